@@ -1,0 +1,31 @@
+/* Averages over some frames, to hold later ones against. Memory does not grow with the number of frames. */
+#ifndef MISSTOP_BASELINE_H
+#define MISSTOP_BASELINE_H
+
+#include <stdbool.h>
+
+#include "misstop/number.h"
+#include "misstop/table.h"
+
+struct baseline;
+
+struct baseline *baseline_new(void);
+void baseline_add(struct baseline *baseline, struct frame *frame);
+void baseline_free(struct baseline *baseline); /* NULL does nothing */
+
+double baseline_seconds(const struct baseline *baseline);
+
+/* The average of a row of `table`, or of its total. Columns go by name, and tasks by command, so the baseline
+ * may come from another run. Not OK if it has no such value. */
+struct cell baseline_cell(const struct baseline *baseline, const struct table *table, const struct table_row *row,
+                          int column);
+
+/* The change from `before`: in points for a percentage, else in percent. False if there is none to give. */
+bool baseline_change(const struct cell *now, const struct cell *before, enum unit unit, double *change);
+
+enum { CHANGE_WIDTH = 7 };
+
+/* As +12.0% or -3.1pt, in at most CHANGE_WIDTH characters. */
+void baseline_format_change(double change, enum unit unit, char out[NUMBER_BYTES]);
+
+#endif

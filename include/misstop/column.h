@@ -1,0 +1,148 @@
+/* The column table: every number that can be shown, as a quantity over a quantity or over time. */
+#ifndef MISSTOP_COLUMN_H
+#define MISSTOP_COLUMN_H
+
+#include <stdbool.h>
+
+#include "misstop/bits.h"
+#include "misstop/error.h"
+
+/* The groups that users switch; the value is the key. Not to be confused with groups of counters. */
+enum topic {
+    TOPIC_ALWAYS,
+    TOPIC_L1D,
+    TOPIC_L2,
+    TOPIC_L3,
+    TOPIC_STALL,
+    TOPIC_TRAFFIC,
+    TOPIC_TLB,
+    TOPIC_SHARING,
+    TOPIC_OS,
+    TOPIC_CUSTOM,
+    TOPIC_COUNT
+};
+
+#define TOPIC_BIT(topic) (1U << (topic))
+#define DEFAULT_TOPICS (TOPIC_BIT(TOPIC_L1D) | TOPIC_BIT(TOPIC_L2) | TOPIC_BIT(TOPIC_L3) | TOPIC_BIT(TOPIC_STALL))
+
+struct topic_info {
+    const char *name;  /* as --groups spells it */
+    const char *title; /* over its columns */
+    const char *help;
+};
+
+extern const struct topic_info topics[TOPIC_COUNT];
+
+enum unit {
+    UNIT_RATE,    /* per second */
+    UNIT_PERCENT, /* 0 to 100 */
+    UNIT_RATIO,   /* IPC, MPKI and the like */
+};
+
+enum column_flag {
+    COLUMN_MAIN = 1,     /* shown when its topic is on */
+    COLUMN_STAND_IN = 2, /* main only where there are no stalls by level */
+    COLUMN_SHARED = 4,   /* belongs to a whole L3 */
+    COLUMN_BOUNDED = 8,  /* above 100% it is impossible */
+};
+
+struct column {
+    const char *name;
+    enum topic topic;
+    enum unit unit;
+    unsigned flags;
+    int priority;        /* from 1, the last to be dropped from a narrow screen, to 9 */
+    const char *heading; /* under its topic's title */
+    const char *label;   /* on its own, such as "L3 miss%" */
+    const char *above;   /* the numerator's quantity; NULL for those that no counter feeds */
+    const char *below;   /* the denominator's; NULL for a rate */
+    double factor;
+    const char *help;
+};
+
+/* Indices into the table. They are no contract: files and users go by names. Custom columns follow these. */
+enum column_id {
+    COL_BUSY_PCT,
+    COL_STEAL_PCT,
+    COL_IPC,
+    COL_COVERAGE_PCT,
+    COL_L1D_ACCESS,
+    COL_L1D_MISS,
+    COL_L1D_MISS_PCT,
+    COL_L1D_MPKI,
+    COL_L1D_HIT,
+    COL_L1D_HIT_PCT,
+    COL_L2_ACCESS,
+    COL_L2_MISS,
+    COL_L2_MISS_PCT,
+    COL_L2_MPKI,
+    COL_L2_HIT,
+    COL_L2_HIT_PCT,
+    COL_L3_ACCESS,
+    COL_L3_MISS,
+    COL_L3_MISS_PCT,
+    COL_L3_MPKI,
+    COL_L3_HIT,
+    COL_L3_HIT_PCT,
+    COL_RAM_PCT,
+    COL_SHARED_L3_ACCESS,
+    COL_SHARED_L3_MISS,
+    COL_SHARED_L3_MISS_PCT,
+    COL_STALL_MEM,
+    COL_STALL_MEM_PCT,
+    COL_STALL_L1D,
+    COL_STALL_L1D_PCT,
+    COL_STALL_L2,
+    COL_STALL_L2_PCT,
+    COL_STALL_L3,
+    COL_STALL_L3_PCT,
+    COL_STALL_BACKEND,
+    COL_STALL_BACKEND_PCT,
+    COL_BOUND_L1_PCT,
+    COL_BOUND_L2_PCT,
+    COL_BOUND_L3_PCT,
+    COL_BOUND_DRAM_PCT,
+    COL_BOUND_STORE_PCT,
+    COL_L1D_FILL,
+    COL_L1D_FILL_PCT,
+    COL_FB_HIT,
+    COL_FB_HIT_PCT,
+    COL_L1I_MISS,
+    COL_L1I_MISS_PCT,
+    COL_L2_ALL,
+    COL_L2_ALL_MISS,
+    COL_L2_ALL_MISS_PCT,
+    COL_L3_ALL,
+    COL_L3_ALL_MISS,
+    COL_L3_ALL_MISS_PCT,
+    COL_RAM_ALL_PCT,
+    COL_DTLB_WALK,
+    COL_DTLB_MPKI,
+    COL_HITM,
+    COL_HITM_PCT,
+    COL_HITM_REMOTE,
+    COL_DRAM_LOCAL,
+    COL_DRAM_REMOTE,
+    COL_CONTEXT_SWITCHES,
+    COL_MIGRATIONS,
+    COL_PAGE_FAULTS,
+    BUILT_IN_COLUMNS,
+    MAX_COLUMNS = 192,
+    NO_COLUMN = -1
+};
+
+extern const struct column built_in_columns[BUILT_IN_COLUMNS];
+
+/* Columns in the order asked for. */
+struct column_list {
+    int ids[MAX_COLUMNS];
+    int count;
+};
+
+void column_list_add(struct column_list *list, int column); /* unless it is there */
+struct bits column_list_bits(const struct column_list *list);
+
+/* Reads a list such as "l1d,os", "1,8" or "all" into TOPIC_BITs. */
+bool topics_parse(const char *list, unsigned *bits, struct error *error);
+
+#endif

@@ -1,0 +1,20 @@
+/* Finding out what can be counted here, and why not more. */
+#ifndef MISSTOP_DOCTOR_H
+#define MISSTOP_DOCTOR_H
+
+#include <stdbool.h>
+
+#include "misstop/catalog.h"
+#include "misstop/source.h"
+
+/* Prints the report on standard output and returns the exit status. The last line is "verdict: WORD". */
+int doctor_run(struct source *source, struct catalog *catalog, enum mux mux);
+
+/* The short form, for a run that can count nothing: sets the cause, the remedy and what would work, with status 3.
+ * False if the machine is not at fault, as when its profile simply lacks the column. */
+bool doctor_diagnose(struct source *source, const struct catalog *catalog, struct error *error);
+
+/* Holds the profile against workloads of known behaviour, on each kind of core. Returns the exit status. */
+int selftest_run(struct source *source, struct catalog *catalog);
+
+#endif

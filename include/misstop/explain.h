@@ -1,0 +1,23 @@
+/* Showing the working: what a column means, and how this CPU measures it. Pure; the text is ASCII. */
+#ifndef MISSTOP_EXPLAIN_H
+#define MISSTOP_EXPLAIN_H
+
+#include <stdbool.h>
+
+#include "misstop/plan.h"
+#include "misstop/text.h"
+
+/* The meaning, formula, events and codes, what is left out, errata, and a perf command, in lines of `width`. */
+void explain_column(const struct plan *plan, int column, int width, struct text *out);
+
+/* The command that finds the code behind a CPU's misses, or with `sharing` its contended lines. One line. */
+void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct text *out);
+
+/* For --explain, --list-columns and --list-events. `present` is false if the profile is of another CPU. */
+bool explain_name(const struct plan *plan, const char *name, bool present, int width, struct text *out,
+                  struct error *error);
+void explain_list_columns(const struct plan *plan, int width, struct text *out);
+bool explain_list_events(const struct plan *plan, const char *word, bool present, int width, struct text *out,
+                         struct error *error);
+
+#endif

@@ -1,0 +1,56 @@
+/* A stream of frames, live or replayed. The screen and batch output know nothing else of where they come from. */
+#ifndef MISSTOP_FEED_H
+#define MISSTOP_FEED_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "misstop/frame.h"
+#include "misstop/wakeup.h"
+
+#define MIN_TICK_NS (50 * INT64_C(1000000))
+#define MAX_TICK_NS (3600 * INT64_C(1000000000))
+
+/* What the reader wants from now on. */
+struct request {
+    struct bits columns;
+    int64_t tick_ns;
+    bool tasks; /* attribute counts to the machine's tasks; a frame's notice says if that cannot be done */
+};
+
+enum feed_result { FEED_FRAME, FEED_WAIT, FEED_END, FEED_ERROR };
+
+struct feed;
+
+struct feed_ops {
+    /* Never blocks. FEED_FRAME gives the caller a reference; after FEED_WAIT, poll `fd` for input. */
+    enum feed_result (*next)(struct feed *feed, struct frame **frame, struct error *error);
+    /* Frees the feed. */
+    void (*close)(struct feed *feed);
+    /* Never blocks; later frames follow it. NULL if what is counted cannot be changed. */
+    void (*request)(struct feed *feed, const struct request *request);
+    /* Offers a signal that would end the program. True: it was passed on, so keep reading. May be NULL. */
+    bool (*interrupt)(struct feed *feed, const struct caught_signal *caught);
+};
+
+/* A recording in a file. Its `next` has a frame at once, so the reader sets the pace. */
+struct playback_ops {
+    /* The wall times of the first and the last frame. */
+    void (*span)(struct feed *feed, int64_t *first_ms, int64_t *last_ms);
+    /* Makes `next` go on from the first frame at or after this time, or else from the last. */
+    bool (*seek)(struct feed *feed, int64_t wall_ms, struct error *error);
+    /* Sets peaks[i] to the column's highest value on any row in the i-th of `count` equal parts of the span, or
+     * NAN. Each call does a few milliseconds of the work; true once it is complete for this column. */
+    bool (*timeline)(struct feed *feed, int column, double *peaks, int count);
+};
+
+/* The first member of each feed's own structure. */
+struct feed {
+    const struct feed_ops *ops;
+    const struct playback_ops *playback; /* or NULL */
+    int fd;
+    struct plan *plan; /* the first frame's; its catalog is that of every frame */
+    bool replayed;
+};
+
+#endif

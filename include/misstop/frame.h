@@ -1,0 +1,85 @@
+/* One tick's counts, with all that is needed to understand them. */
+#ifndef MISSTOP_FRAME_H
+#define MISSTOP_FRAME_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "misstop/plan.h"
+
+/* What one group saw on one row. */
+struct reading {
+    uint64_t running_ns;
+    uint64_t window_ns; /* elapsed time; where the row follows tasks, their time on this CPU or kind of core */
+    uint8_t status;     /* OK, FAILED or OFFLINE; OFF if the group is not counted on this row */
+    uint16_t dead;      /* a bit for each member that runs and counts nothing */
+    /* Set by row_scale: */
+    bool guessed;      /* it saw no activity although the CPU had some */
+    double exposure_s; /* a count over this is a rate per second */
+};
+
+enum row_type { ROW_CPU, ROW_CACHE, ROW_TASK, ROW_TYPES };
+
+enum { UNATTRIBUTED = 0 }; /* the id and pid of what could be charged to no task */
+
+/* Outside text, owned by the frame; any may be NULL. */
+struct task_names {
+    const char *thread, *process, *cgroup;
+};
+
+struct row {
+    enum row_type type;
+    int id;             /* the CPU's number, the L3's, or the thread's */
+    int kind;           /* NOWHERE if unknown: then the status is not OK, and there are no readings */
+    enum status status; /* OK, OFFLINE, ISOLATED or UNSUPPORTED */
+    bool follows_tasks; /* it counts only while some tasks run */
+    int pid, cpu;       /* tasks: the process, and the CPU that this row is about, or NOWHERE */
+    struct task_names names;
+    uint64_t busy_ns, steal_ns, total_ns; /* total_ns is 0 if they are unknown */
+    struct reading *readings;             /* one for each group of its kind's plan */
+    uint64_t *counts;                     /* differences over the tick, at each group's first_slot */
+};
+
+/* Immutable once published. */
+struct frame {
+    atomic_int references;
+    struct plan *plan;
+    int64_t wall_ms; /* at its end */
+    int64_t duration_ns;
+    int64_t tick_ns; /* the length that was asked for */
+    /* By type, id and cpu. Where there are rows of CPUs, those of tasks share out the same events again. */
+    struct row *rows;
+    int row_count;
+    bool attributed;       /* the tasks of the whole machine have rows */
+    uint64_t lost_records; /* of attribution */
+    const char *notice;    /* lines that the user should see once; or NULL */
+    struct arena *arena;
+};
+
+/* Holds the plan. Room is made for `expected_rows`, and more may be added. */
+struct frame *frame_new(struct plan *plan, int expected_rows);
+
+/* Zeroed, with every reading OFF and `cpu` NOWHERE. The pointer lasts until the next row is added. */
+struct row *frame_add_row(struct frame *frame, enum row_type type, int id, int kind);
+
+/* A copy that lives as long as the frame. NULL stays NULL. */
+const char *frame_keep(struct frame *frame, const char *text);
+
+/* Orders the rows and scales them. */
+void frame_finish(struct frame *frame);
+
+struct frame *frame_hold(struct frame *frame);
+void frame_release(struct frame *frame); /* NULL does nothing */
+size_t frame_bytes(const struct frame *frame);
+
+const struct row *frame_find(const struct frame *frame, enum row_type type, int id); /* or NULL */
+
+/* The one place where counts are scaled. Pure: it sets each reading's exposure from the row's raw values. */
+void row_scale(struct row *row, const struct kind_plan *plan, int64_t duration_ns);
+
+/* Adds the raw values of a row of the same kind and plan to `sum`, which must then be scaled again. */
+void row_add(struct row *sum, const struct row *row, const struct kind_plan *plan);
+
+#endif

@@ -1,0 +1,32 @@
+/* The one reader of INI text: config, themes and profiles. */
+#ifndef MISSTOP_INIFILE_H
+#define MISSTOP_INIFILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "misstop/error.h"
+#include "misstop/text.h"
+
+/* It takes UTF-8 or UTF-16, with or without a byte-order mark, any line ending and any indentation. A comment
+ * starts with ';' or '#' at the start of a line, or after white space with ';' or "# ". A line that ends in a
+ * backslash goes on in the next. Callers compare sections and keys with text_same. */
+enum { INI_MAX_BYTES = 1 << 20, INI_MAX_LINE_BYTES = 8192, INI_MAX_NAME_BYTES = 128, INI_MAX_SECTION_BYTES = 48 };
+
+struct ini_entry {
+    const char *section; /* "" before the first */
+    const char *key, *value;
+    int line, last_line; /* from 1; they differ where lines were joined */
+};
+
+/* Returns false to stop: with an error, which gains "ORIGIN:LINE: ", or with its status left 0, as a success. */
+typedef bool ini_visitor(void *context, const struct ini_entry *entry, struct error *error);
+
+bool inifile_parse(const char *origin, const char *bytes, size_t length, ini_visitor *visit, void *context,
+                   struct error *error);
+bool inifile_load(const char *path, ini_visitor *visit, void *context, struct error *error);
+
+/* Adds the bytes to `out` as UTF-8 with no mark and with '\n' ending the lines that `line` counts. */
+bool inifile_decode(const char *bytes, size_t length, struct text *out, struct error *error);
+
+#endif

@@ -1,0 +1,85 @@
+/* The CPUs, how they share cores and caches, and what kinds of core there are. */
+#ifndef MISSTOP_MACHINE_H
+#define MISSTOP_MACHINE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "misstop/cpulist.h"
+#include "misstop/error.h"
+
+enum { MAX_KINDS = 8, MAX_SHARED_PMUS = 4, NOWHERE = -1 };
+enum cache_level { CACHE_L1D, CACHE_L2, CACHE_L3, CACHE_LEVELS };
+
+struct identity {
+    char vendor[32]; /* the x86 vendor string, or "arm", "power" or "sparc" */
+    unsigned family; /* Arm: the implementer */
+    unsigned model;  /* Arm: the part; POWER: the upper half of the PVR */
+    unsigned stepping;
+    char variant[32]; /* POWER and SPARC: the kernel's name for the PMU */
+};
+
+/* Cores of one kind have the same identity, PMU and cache levels. */
+struct core_kind {
+    struct identity identity;
+    char pmu[64];                       /* the kernel's name for their PMU; empty if there is none */
+    int pmu_type;                       /* what the source opens it by */
+    bool smt;                           /* some core runs more than one CPU */
+    bool lacks_l3;                      /* the caches are known, and there is no L3 */
+    uint64_t cache_bytes[CACHE_LEVELS]; /* 0: none, or unknown */
+    char *advertised;                   /* event names that the PMU lists, each between spaces; or NULL */
+};
+
+/* A PMU that belongs to a cache and not to a core, such as amd_l3. */
+struct shared_pmu {
+    char name[64];
+    int type;
+};
+
+struct cpu {
+    int id;   /* the OS's number */
+    int kind; /* an index into kinds; NOWHERE if it has been offline on a machine with several */
+    /* Numbered from 0 in the order of their lowest CPU; node is the OS's number. All are NOWHERE for a CPU
+     * that has not been seen online, and l3 also for one with no L3. */
+    int core, l3, node, socket;
+    bool isolated; /* must not be interrupted unless the user names it */
+};
+
+/* Immutable once shared. */
+struct machine {
+    atomic_int references;
+    char model[128];     /* as the vendor spells it; outside text */
+    char hypervisor[64]; /* empty on bare metal, as far as can be told */
+    struct cpu *cpus;    /* every present CPU, by rising id */
+    int cpu_count, core_count, l3_count, socket_count;
+    struct core_kind kinds[MAX_KINDS];
+    int kind_count;
+    struct shared_pmu shared_pmus[MAX_SHARED_PMUS];
+    int shared_pmu_count;
+};
+
+/* With one reference, and CPUs numbered from 0 that are all NOWHERE. */
+struct machine *machine_new(int cpu_count);
+struct machine *machine_hold(struct machine *machine);
+void machine_release(struct machine *machine);
+
+/* Describes this machine. It briefly changes the environment, so no other thread may be reading that. */
+struct machine *machine_discover(struct error *error);
+
+/* Renumbers cores, L3s and sockets, which may hold any distinct keys, and counts them. */
+void machine_number(struct machine *machine);
+
+/* A copy of `old` in which CPUs that only `fresh` has seen online have their places. No number changes. */
+struct machine *machine_merge(const struct machine *old, const struct machine *fresh);
+
+const struct cpu *machine_cpu(const struct machine *machine, int id);                         /* or NULL */
+const struct shared_pmu *machine_shared_pmu(const struct machine *machine, const char *name); /* or NULL */
+
+/* What the OS says of one CPU now. Times are totals since boot; `total_ns` is 0 if they are unknown. */
+struct cpu_state {
+    bool online;
+    uint64_t user_ns, kernel_ns, steal_ns, total_ns;
+};
+
+#endif

@@ -1,0 +1,20 @@
+/* Values as text, the same in every locale. */
+#ifndef MISSTOP_NUMBER_H
+#define MISSTOP_NUMBER_H
+
+#include "misstop/table.h"
+
+enum { NUMBER_BYTES = 48, BRIEF_WIDTH = 5 };
+
+/* At most BRIEF_WIDTH characters: a rate as 12.3M, a percentage with one decimal, a ratio as 1.57 or 104.3. */
+void number_brief(double value, enum unit unit, char out[NUMBER_BYTES]);
+
+/* For files: at least six significant digits, no exponent and no grouping. */
+void number_exact(double value, char out[NUMBER_BYTES]);
+
+/* A cell for people, in at most BRIEF_WIDTH + 1 characters: the value after '~' or '!' if it is so marked, or the
+ * sign of its status: "-" nothing to divide by, "?" starved, dead or failed, "off" offline, "iso" isolated,
+ * and "n/a" for the rest. */
+void cell_brief(const struct cell *cell, enum unit unit, char out[NUMBER_BYTES]);
+
+#endif

@@ -1,0 +1,30 @@
+/* Printing tables: text, CSV, JSON and Prometheus. */
+#ifndef MISSTOP_OUTPUT_H
+#define MISSTOP_OUTPUT_H
+
+#include <stdbool.h>
+
+#include "misstop/baseline.h"
+#include "misstop/feed.h"
+#include "misstop/table.h"
+#include "misstop/text.h"
+
+enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_PROMETHEUS, FORMAT_COUNT };
+
+extern const char *const format_names[FORMAT_COUNT];
+
+struct output_settings {
+    enum format format;
+    const char *path; /* NULL or "-": standard output */
+    enum scope scope;
+    struct column_list columns;
+    bool columns_named;              /* so that text keeps those that this machine lacks */
+    int sort;                        /* or NO_COLUMN */
+    long iterations;                 /* or 0 for no end */
+    const struct baseline *baseline; /* or NULL */
+};
+
+/* Prints every frame until the feed or the iterations end, a signal comes, or the reader closes the pipe. */
+bool output_run(struct feed *feed, const struct output_settings *settings, struct error *error);
+
+#endif

@@ -1,0 +1,125 @@
+/* Which events are counted together, and how each column is worked out from them. Pure. */
+#ifndef MISSTOP_PLAN_H
+#define MISSTOP_PLAN_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "misstop/catalog.h"
+#include "misstop/machine.h"
+
+enum { MAX_GROUPS = 64, MAX_GROUP_EVENTS = 16, NO_PACE = -1 };
+
+enum mux { MUX_KERNEL, MUX_SAMPLER, MUX_NONE, MUX_COUNT };
+enum mode { MODE_BOTH, MODE_USER, MODE_KERNEL, MODE_COUNT };
+enum origin { ORIGIN_MEASURED, ORIGIN_DEMO, ORIGIN_SIMULATED, ORIGIN_COUNT };
+
+extern const char *const mux_names[MUX_COUNT];       /* kernel, sampler, none */
+extern const char *const mode_names[MODE_COUNT];     /* user+kernel, user, kernel */
+extern const char *const origin_names[ORIGIN_COUNT]; /* measured, demo, simulated */
+
+/* Whether there is a value, and if not, why. Recordings hold these by name. */
+enum status {
+    STATUS_OK,
+    STATUS_UNDEFINED,   /* nothing to divide by */
+    STATUS_OFF,         /* its events are not being counted */
+    STATUS_UNSUPPORTED, /* this CPU, or this source, cannot count it */
+    STATUS_SHARED,      /* it belongs to a whole cache, and this row is less than one */
+    STATUS_STARVED,     /* it got no counter time */
+    STATUS_DEAD,        /* the counter runs and counts nothing */
+    STATUS_FAILED,      /* opening or reading failed */
+    STATUS_ISOLATED,    /* the CPU must not be interrupted */
+    STATUS_OFFLINE,
+    STATUS_COUNT
+};
+
+extern const char *const status_names[STATUS_COUNT];   /* one word each */
+extern const char *const status_reasons[STATUS_COUNT]; /* a phrase each, where no better one is known */
+
+/* Events that run at the same instants. */
+struct group {
+    enum domain domain;
+    int events[MAX_GROUP_EVENTS]; /* indices into the profile's */
+    int event_count;
+    int pace;       /* the member that measures the CPU's activity, the same event in every group; or NO_PACE */
+    int first_slot; /* where its counts start in a row's; set by plan_bind */
+};
+
+/* A formula whose every event knows the groups that it is read from. */
+struct term {
+    const struct formula *formula; /* NULL: a rate has no denominator */
+    uint64_t *groups;              /* for each node, a bit per group */
+    bool shared;                   /* read from the rows of caches, not of CPUs */
+};
+
+struct recipe {
+    enum status status; /* OK, OFF or UNSUPPORTED */
+    const char *reason; /* unless OK */
+    unsigned marks;
+    bool split; /* an estimate because its terms are not counted together */
+    struct term above, below;
+};
+
+struct kind_plan {
+    struct group groups[MAX_GROUPS];
+    int group_count, slot_count;
+    char *refusals[MAX_EVENTS]; /* why an event turned out not to be countable; owned; or NULL */
+    struct recipe recipes[MAX_COLUMNS];
+};
+
+/* How a run counts. */
+struct method {
+    enum mux mux;
+    enum mode mode;
+    enum origin origin;
+    char subject[256]; /* what is counted, such as "pid 42", if not the whole machine; outside text */
+};
+
+/* Immutable once bound. A column has a recipe whenever its events are counted, wanted or not. */
+struct plan {
+    atomic_int references;
+    struct machine *machine;
+    struct catalog *catalog;
+    struct method method;
+    struct bits wanted;      /* the columns that it was made for */
+    struct kind_plan *kinds; /* catalog->kind_count of them */
+};
+
+/* An empty plan that holds the machine and the catalog. Fill its groups and refusals, then bind it. */
+struct plan *plan_new(struct machine *machine, struct catalog *catalog, const struct method *method,
+                      struct bits wanted);
+void plan_bind(struct plan *plan);
+struct plan *plan_hold(struct plan *plan);
+void plan_release(struct plan *plan);
+
+/* Whether these events, all of one domain, can run together. A subset of what fits must fit. */
+typedef bool plan_fits(void *context, struct bits events);
+
+/* Packs the events of the wanted columns into as few groups as it can. Refused events are left out. */
+void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context);
+
+/* The counters that are free on a kind of core. */
+struct capacity {
+    const struct profile *profile;
+    int general;
+    uint32_t fixed_taken; /* a bit for each fixed counter that is missing, or held by someone else */
+};
+
+struct capacity capacity_of(const struct profile *profile); /* all that the profile names */
+bool capacity_fits(void *capacity, struct bits events);     /* a plan_fits */
+
+/* A bound plan from the profiles' word alone, with nothing tried. */
+struct plan *plan_on_paper(struct machine *machine, struct catalog *catalog, const struct method *method,
+                           struct bits wanted);
+
+struct bits group_events(const struct group *group);
+int group_member(const struct group *group, int event); /* or -1 */
+
+/* Why no kind of core can have the column; NULL if one can, were it wanted. */
+const char *plan_lacks(const struct plan *plan, int column);
+
+/* The marks of a column on any kind of core. */
+unsigned plan_marks(const struct plan *plan, int column);
+
+#endif

@@ -1,0 +1,28 @@
+/* What each operating system supplies to the machine part. The build chooses one implementation. */
+#ifndef MISSTOP_PLATFORM_H
+#define MISSTOP_PLATFORM_H
+
+#include <stdbool.h>
+
+#include "misstop/machine.h"
+
+/* The CPUs that are present, online or not. False if only hwloc can tell. */
+bool platform_present_cpus(struct cpulist *present);
+
+/* Sets the model, hypervisor, shared PMUs and `isolated` flags, and for each CPU the identity, pmu, pmu_type
+ * and advertised events in kinds[i], which goes with machine->cpus[i]. */
+void platform_identify(struct machine *machine, struct core_kind *kinds);
+
+/* Fills states[i] for machine->cpus[i]. */
+void platform_cpu_states(const struct machine *machine, struct cpu_state *states);
+
+/* Keeps the calling thread, and those it starts, off the isolated CPUs. */
+void platform_avoid_isolated(const struct machine *machine);
+
+/* Binds the calling thread to one CPU. Returns 0 or an errno. */
+int platform_pin_thread(int cpu);
+
+/* Whether the program holds privileges that its caller lacks, so that the environment is not to be trusted. */
+bool platform_privileged(void);
+
+#endif

@@ -1,0 +1,49 @@
+/* Plans the groups, turns them, reads them and makes frames. */
+#ifndef MISSTOP_SAMPLER_H
+#define MISSTOP_SAMPLER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "misstop/feed.h"
+#include "misstop/source.h"
+
+struct sampler_settings {
+    struct request request;
+    enum mux mux;
+    const struct cpulist *cpus; /* NULL: all but the isolated ones */
+    const char *subject;        /* for the method; or NULL */
+    bool hasty;                 /* a short tick at the start and after each request, for the screen */
+};
+
+struct sampler;
+
+/* Tries the counters, plans and opens. The source and the clock must outlive it. It succeeds even if nothing can
+ * be counted: the plan then has the reasons. */
+struct sampler *sampler_new(struct source *source, struct catalog *catalog, struct clock *clock,
+                            const struct sampler_settings *settings, struct error *error);
+void sampler_free(struct sampler *sampler);
+
+struct plan *sampler_plan(const struct sampler *sampler);
+
+/* The counters that were seen to run on a kind of core. */
+struct capacity sampler_capacity(const struct sampler *sampler, int kind);
+
+/* Does what is due, and returns the time at which to call again. At the end of a tick *frame is the caller's;
+ * otherwise it is NULL. */
+int64_t sampler_step(struct sampler *sampler, struct frame **frame);
+
+/* Ends this tick soon; the next follows the request. Step again afterwards. */
+void sampler_request(struct sampler *sampler, const struct request *request);
+
+/* Ends this tick now, however short it was. */
+struct frame *sampler_finish(struct sampler *sampler);
+
+/* Runs the sampler in a thread, and frees it when closed, or on failure. No frame is dropped: while the reader
+ * lags far behind, the tick grows longer. */
+struct feed *live_feed_start(struct sampler *sampler, struct error *error);
+
+/* Makes a live feed publish what it has counted so far, and then end. */
+void live_feed_finish(struct feed *feed);
+
+#endif

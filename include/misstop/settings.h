@@ -1,0 +1,46 @@
+/* The choices that both the command line and the config file can make. */
+#ifndef MISSTOP_SETTINGS_H
+#define MISSTOP_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "misstop/catalog.h"
+#include "misstop/table.h"
+
+/* Start from {0}: nothing chosen. */
+struct settings {
+    char *columns, *sort, *theme;       /* or NULL; names are checked once there is a catalog */
+    char *columns_origin, *sort_origin; /* "file:line" if a file set them; or NULL */
+    int64_t tick_ns;                    /* or 0 */
+    bool has_topics, has_scope, has_mouse;
+    unsigned topics;
+    enum scope scope;
+    bool mouse;
+};
+
+/* Keys are the long options' names: columns, groups, sort, by, delay, theme, and mouse. Others fail with
+ * status 0. `origin` may be NULL. */
+bool settings_set(struct settings *settings, const char *key, const char *value, const char *origin,
+                  struct error *error);
+
+/* Reads a config file, and takes from it what `settings` has not chosen. Unknown keys are passed over. */
+bool settings_load(struct settings *settings, const char *path, struct error *error);
+void settings_free(struct settings *settings);
+
+/* Settings with their names looked up and the defaults filled in. */
+struct selection {
+    unsigned topics;          /* on at start */
+    struct column_list named; /* by --columns, in order, then those of --event; else empty */
+    int sort;                 /* or NO_COLUMN */
+    enum scope scope;
+    int64_t tick_ns;
+};
+
+bool settings_select(const struct settings *settings, const struct catalog *catalog, struct selection *selection,
+                     struct error *error);
+
+/* The named columns of a topic that is on, or its main ones if none of its columns is named. */
+struct bits selection_columns(const struct selection *selection, const struct catalog *catalog);
+
+#endif

@@ -1,0 +1,19 @@
+/* A source that reads a command's cache behaviour from Valgrind's callgrind. */
+#ifndef MISSTOP_SIMULATOR_H
+#define MISSTOP_SIMULATOR_H
+
+#include "misstop/source.h"
+
+/* Fails, with what to install, if Valgrind is missing. It copies this machine's cache sizes. */
+struct source *source_open_simulator(const struct machine *machine, char *const *command, struct error *error);
+
+/* The command line that runs the command under the simulator; the source keeps it. */
+char *const *simulator_command(struct source *source);
+
+/* The process that will run that command line. Call it before the sampler is made. */
+void simulator_attach(struct source *source, int pid);
+
+/* The process has exited, and is not yet reaped: the next reads give the final totals. Any thread may call it. */
+void simulator_exited(struct source *source);
+
+#endif

@@ -1,0 +1,116 @@
+/* Where counts come from: it opens, starts, stops, reads and closes a group of events on a target. */
+#ifndef MISSTOP_SOURCE_H
+#define MISSTOP_SOURCE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "misstop/clock.h"
+#include "misstop/machine.h"
+#include "misstop/plan.h"
+
+enum target_type {
+    TARGET_CPU,
+    TARGET_CACHE, /* the L3 of `cpu` */
+    TARGET_TASK,  /* one thread, on one kind of core */
+    TARGET_SELF,  /* the calling thread, wherever it runs */
+};
+
+struct target {
+    enum target_type type;
+    int kind;
+    int cpu;       /* CPU and CACHE */
+    int tid, pid;  /* TASK */
+    char name[32]; /* TASK; outside text */
+    bool ended;    /* TASK: read it once more, then close it */
+};
+
+/* Since the group was opened. */
+struct totals {
+    uint64_t enabled_ns; /* time for which it was started */
+    uint64_t running_ns; /* the part of that in which it had counters */
+    uint64_t active_ns;  /* sources that follow tasks: their time on this CPU or kind of core, started or not */
+    uint64_t counts[MAX_GROUP_EVENTS];
+};
+
+enum open_fault {
+    FAULT_EVENT,   /* this event cannot be counted here */
+    FAULT_GROUP,   /* the events do not fit together */
+    FAULT_OFFLINE, /* the CPU is offline, or the task has gone */
+    FAULT_DENIED,  /* no permission */
+    FAULT_BUSY,    /* someone else holds the counters */
+    FAULT_DESCRIPTORS,
+    FAULT_OTHER,
+};
+
+struct open_failure {
+    enum open_fault fault;
+    int member; /* the event that failed */
+    int error;  /* an errno */
+};
+
+/* One open group; each source has its own definition behind this pointer. */
+typedef void counters;
+
+/* What one task did on one CPU since the last collection. */
+struct charge {
+    int cpu;
+    int tid, pid;                                    /* 0: what could not be attributed */
+    const char *thread_name, *process_name, *cgroup; /* outside text; or NULL */
+    uint64_t active_ns;
+    const counters *group; /* NULL if only active_ns is known */
+    uint64_t running_ns;   /* the part of active_ns in which the group ran */
+    const uint64_t *counts;
+};
+
+typedef void charge_visitor(void *context, const struct charge *charge);
+
+struct source;
+
+/* One thread at a time calls these. Those that return an int give 0 or an errno. */
+struct source_ops {
+    /* The events are of one domain and outlive the group, which starts stopped. */
+    counters *(*open)(struct source *source, const struct target *target, const struct event *const *events, int count,
+                      struct open_failure *failure);
+    /* A source that cannot multiplex may take its counters at start, giving EBUSY without them, and free them at stop.
+     */
+    int (*start)(struct source *source, counters *group);
+    int (*stop)(struct source *source, counters *group);
+    /* Started or stopped. ENODEV: the group has fallen apart, as when its CPU went offline. */
+    int (*read)(struct source *source, counters *group, struct totals *totals);
+    void (*close)(struct source *source, counters *group);
+    void (*destroy)(struct source *source);
+
+    /* The rest may be NULL. */
+
+    /* In place of platform_cpu_states. */
+    void (*cpu_states)(struct source *source, const struct machine *machine, struct cpu_state *states);
+    /* The tasks to count in place of CPUs; asked before each tick's reads. The source keeps the array. */
+    int (*tasks)(struct source *source, const struct target **targets);
+    /* Makes groups opened from now on attribute their counts to tasks, or not. They need MUX_SAMPLER. */
+    bool (*attribute)(struct source *source, bool on, struct error *error);
+    /* After each tick's reads while attributing. Returns the number of records that were lost. */
+    uint64_t (*collect)(struct source *source, charge_visitor *visit, void *context);
+};
+
+/* The first member of each source's own structure. */
+struct source {
+    const struct source_ops *ops;
+    const char *name;
+    enum origin origin;
+    enum mode mode;
+    bool multiplexes;   /* started groups that do not fit together take turns by themselves */
+    bool follows_tasks; /* it counts only some tasks, and gives active_ns */
+    bool one_descriptor_per_event;
+    struct machine *machine;         /* held; may be the source's own */
+    const struct embedded *profile;  /* its own profile, for every kind of core; or NULL */
+    const struct event_names *names; /* or NULL */
+};
+
+/* This operating system's counters: perf_event, hwpmc, or a source that opens nothing. */
+struct source *source_open_native(struct machine *machine, enum mode mode, struct error *error);
+
+/* A modelled machine with lively cores. */
+struct source *source_open_demo(struct clock *clock, enum mode mode);
+
+#endif

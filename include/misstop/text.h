@@ -1,0 +1,59 @@
+/* Strings: building, splitting, reading numbers, and making outside text harmless. */
+#ifndef MISSTOP_TEXT_H
+#define MISSTOP_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "misstop/error.h"
+
+/* A growing string. Start from {0}; `data` is NULL until something is added, then always terminated. */
+struct text {
+    char *data;
+    size_t length, room;
+};
+
+void text_add(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_add_bytes(struct text *text, const char *bytes, size_t length);
+void text_clear(struct text *text);
+void text_free(struct text *text);
+const char *text_string(const struct text *text); /* never NULL */
+
+/* Copies as much as fits, always terminated. */
+void text_copy(char *to, size_t room, const char *from);
+
+/* Strips white space from both ends, in place. */
+char *text_trim(char *text);
+
+/* Cuts the next non-empty, trimmed word off *rest, in place. NULL at the end. */
+char *text_next_word(char **rest, const char *separators);
+
+/* Equality without regard to ASCII case, the same in every locale. */
+bool text_same(const char *a, const char *b);
+
+/* Whole-string parsers. Integers are decimal, or hexadecimal after 0x. */
+bool text_to_u64(const char *text, uint64_t *value);
+bool text_to_bool(const char *text, bool *value); /* yes, no, true, false, on, off, 1, 0 */
+
+/* The one sanitiser for outside text. Adds `outside` with control characters, direction overrides and broken
+ * UTF-8 as '?'; with `ascii`, every other character beyond ASCII too. Stops before `max_width` terminal cells
+ * are passed (-1: no limit) and returns the cells used. */
+int text_add_clean(struct text *text, const char *outside, int max_width, bool ascii);
+
+/* Finds the nearest right spelling. Start from {.wrong = word}, offer every name, then read `best`. */
+struct speller {
+    const char *wrong;
+    const char *best;
+    int distance;
+};
+
+void speller_offer(struct speller *speller, const char *name);
+
+/* Fails with "unknown WHAT 'wrong'; did you mean 'best'?" and status 2. */
+void speller_fail(const struct speller *speller, const char *what, struct error *error);
+
+/* The index of `word` among `names`, in any case; else -1 and the error of speller_fail. */
+int text_choose(const char *word, const char *const *names, int count, const char *what, struct error *error);
+
+#endif

@@ -1,0 +1,30 @@
+/* The screen. */
+#ifndef MISSTOP_UI_H
+#define MISSTOP_UI_H
+
+#include <stdbool.h>
+
+#include "misstop/baseline.h"
+#include "misstop/feed.h"
+#include "misstop/settings.h"
+
+struct ui_settings {
+    struct selection selection;
+    const char *theme;       /* a name or a path; or NULL */
+    const char *config_path; /* where W saves; or NULL */
+    bool mouse;
+    long iterations;                 /* or 0 for no end */
+    const struct baseline *baseline; /* to start with; or NULL */
+};
+
+/* False where TERM names a terminal that cannot address the cursor, such as "dumb". */
+bool ui_terminal_draws(void);
+
+/* The columns that the screen will ask for at first, so that the first plan is the right one. */
+struct bits ui_first_columns(const struct selection *selection, const struct catalog *catalog);
+
+/* Runs until the user quits, a signal comes, or a live feed ends. The terminal is restored when it returns.
+ * Keys come from the controlling terminal if standard input is something else. */
+bool ui_run(struct feed *feed, const struct ui_settings *settings, struct error *error);
+
+#endif

@@ -1,0 +1,69 @@
+/* What each operating system supplies to the portable doctor. The build chooses one implementation. */
+#ifndef MISSTOP_DOCTOR_OS_H
+#define MISSTOP_DOCTOR_OS_H
+
+#include <stdbool.h>
+
+#include "misstop/source.h"
+#include "misstop/text.h"
+
+/* Of several findings, the first in this order gives the verdict. doc/troubleshooting.md has a section for each. */
+enum diagnosis {
+    DIAGNOSIS_UNSUPPORTED_OS, /* this build has no source of counters */
+    DIAGNOSIS_NO_DRIVER,      /* the kernel's counter support is missing, or not loaded */
+    DIAGNOSIS_NO_PMU,         /* there are no hardware counters, or only software events */
+    DIAGNOSIS_SANDBOX,        /* a seccomp filter, a container or a jail: becoming root would not help */
+    DIAGNOSIS_PERMISSION,     /* becoming root would help */
+    DIAGNOSIS_DESCRIPTORS,
+    DIAGNOSIS_BUSY,
+    DIAGNOSIS_DEAD,
+    DIAGNOSIS_FAILED,
+    DIAGNOSIS_UNKNOWN_CPU,
+    DIAGNOSIS_OK,
+    DIAGNOSES
+};
+
+/* One event, opened alone through the source and closed again. */
+struct attempt {
+    bool tried; /* false if the profile has no such event */
+    bool opened;
+    struct open_failure failure; /* if it was tried and did not open */
+};
+
+/* A software event and a hardware one, each on an online CPU and on the calling thread. */
+struct trials {
+    const struct source *source; /* with the machine and the mode; `follows_tasks` for -p, -G or a command */
+    struct attempt cpu_software, cpu_hardware, self_software, self_hardware;
+};
+
+/* Both texts are whole sentences, in lines of at most 76 characters with no final newline. A command to type
+ * stands on a line of its own, after two spaces. An empty cause means that it was not found. */
+struct finding {
+    struct text cause, remedy;
+};
+
+/* What would work here in place of the machine's counters. --demo always does. */
+struct alternatives {
+    bool os_group;     /* -g os */
+    bool own_programs; /* -p and -- COMMAND, with hardware events */
+    bool own_os_group; /* the same, with software events only */
+    bool simulator;    /* --simulate, if Valgrind were installed */
+};
+
+/* Adds "label   value" to the doctor's report. The portable part supplies this one. */
+void doctor_line(struct text *report, const char *label, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Adds the system's own lines: its driver, its permission settings, its watchdog. The portable part has the CPU,
+ * the profile, the hypervisor, the PMUs' names, the usable counters, the descriptor limit and the plan. */
+void doctor_os_describe(const struct trials *trials, struct text *report);
+
+/* Fills findings[D] for each D up to DIAGNOSIS_PERMISSION that stands in the way. Only if none does will the
+ * portable part go on to measure the counters and look for the others. */
+void doctor_os_find_obstacles(const struct trials *trials, struct finding findings[DIAGNOSES]);
+
+/* Adds how to find and stop whatever holds the counters, in the form of a finding's remedy. */
+void doctor_os_advise_busy(struct text *remedy);
+
+struct alternatives doctor_os_alternatives(const struct trials *trials);
+
+#endif

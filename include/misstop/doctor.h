@@ -10,9 +10,10 @@
 /* Prints the report on standard output and returns the exit status. The last line is "verdict: WORD". */
 int doctor_run(struct source *source, struct catalog *catalog, enum mux mux);
 
-/* The short form, for a run that can count nothing: sets the cause, the remedy and what would work, with status 3.
- * False if the machine is not at fault, as when its profile simply lacks the column. */
-bool doctor_diagnose(struct source *source, const struct catalog *catalog, struct error *error);
+/* The short form, for a run that can count none of the `wanted` columns: sets the cause, the remedy and what would
+ * work, with status 3. False if the machine is not at fault, as when its profile simply lacks the column.
+ * It tries the counters, so free any sampler first. */
+bool doctor_diagnose(struct source *source, struct catalog *catalog, struct bits wanted, struct error *error);
 
 /* Holds the profile against workloads of known behaviour, on each kind of core. Returns the exit status. */
 int selftest_run(struct source *source, struct catalog *catalog);

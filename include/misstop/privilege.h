@@ -10,7 +10,8 @@
  * which libraries load files or code. */
 bool privilege_guard(struct error *error);
 
-/* In a forked child, before exec: gives up every privilege that came with the program. Async-signal-safe.
+/* In a forked child, before exec: gives up every privilege that came with the program, and puts back in `environ`
+ * the variables that were cleared. Async-signal-safe.
  * Returns 0 or an errno, after which the child must not run. */
 int privilege_drop(void);
 

@@ -1,0 +1,34 @@
+#include <errno.h>
+#include <linux/capability.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "privilege_os.h"
+
+const char privilege_os_advice[] = "To let users count, give it a capability: setcap cap_perfmon=ep FILE";
+
+bool privilege_os_raised(void)
+{
+    return getauxval(AT_SECURE) != 0;
+}
+
+/* The kernel keeps the ambient set within the inheritable one, so this empties both. Root keeps its permitted
+ * set: that is the caller's own, and exec would give it back. */
+int privilege_os_drop(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    if (syscall(SYS_capget, &header, sets) != 0)
+        return errno;
+    bool root = geteuid() == 0;
+    bool changed = false;
+    for (int i = 0; i < _LINUX_CAPABILITY_U32S_3; i++) {
+        changed = changed || sets[i].inheritable || (!root && sets[i].permitted);
+        sets[i].inheritable = 0;
+        if (!root)
+            sets[i].permitted = sets[i].effective = 0;
+    }
+    /* Some sandboxes forbid capset, which need not stop a child that has nothing to give up. */
+    return changed && syscall(SYS_capset, &header, sets) != 0 ? errno : 0;
+}

@@ -1,6 +1,10 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(NCURSES_CFLAGS) $(HWLOC_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(NCURSES_CFLAGS) $(HWLOC_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) \
+	$(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
-LDADD = libmisstop.a $(NCURSES_LIBS) $(HWLOC_LIBS) $(INIH_LIBS) $(JANSSON_LIBS)
+misstop_LDADD = libmisstop.a $(NCURSES_LIBS) $(HWLOC_LIBS) $(INIH_LIBS) $(JANSSON_LIBS)
+LDADD = $(misstop_LDADD) $(CMOCKA_LIBS)
+GNUMAKEFLAGS = --no-print-directory
+ARFLAGS = cr
 EMBED = $(SHELL) $(srcdir)/src/util/embed.sh
 
 bin_PROGRAMS = misstop
@@ -11,9 +15,7 @@ noinst_LIBRARIES = libmisstop.a
 libmisstop_a_SOURCES =
 nodist_libmisstop_a_SOURCES =
 UNIT_TESTS =
-check_PROGRAMS = $(UNIT_TESTS)
-TESTS = $(UNIT_TESTS)
-LDADD += $(CMOCKA_LIBS)
+check_PROGRAMS =
 CLEANFILES = $(nodist_libmisstop_a_SOURCES)
 EXTRA_DIST = LICENSE src/util/embed.sh
 
@@ -24,3 +26,19 @@ include src/record.mk
 include src/doctor.mk
 include src/freebsd.mk
 include src/simulator.mk
+
+if HAVE_CMOCKA
+check_PROGRAMS += $(UNIT_TESTS)
+RUN_TESTS = $(UNIT_TESTS)
+else
+RUN_TESTS = --no-cmocka
+endif
+
+check-local: misstop$(EXEEXT) $(check_PROGRAMS)
+	@srcdir='$(abs_srcdir)' $(SHELL) $(srcdir)/tests/run $(RUN_TESTS)
+
+# How .ci/lint has clang-tidy compile a file, from any folder.
+lint-flags:
+	@echo -std=c11 $(DEFS) -I$(abs_builddir) -I$(abs_srcdir) -I$(abs_srcdir)/include $(AM_CPPFLAGS) $(CPPFLAGS)
+
+.PHONY: lint-flags

@@ -39,6 +39,7 @@ check-local: misstop$(EXEEXT) $(check_PROGRAMS)
 
 # How .ci/lint has clang-tidy compile a file, from any folder.
 lint-flags:
-	@echo -std=c11 $(DEFS) -I$(abs_builddir) -I$(abs_srcdir) -I$(abs_srcdir)/include $(AM_CPPFLAGS) $(CPPFLAGS)
+	@echo -std=c11 $(DEFS) -I$(abs_builddir) -I$(abs_srcdir) -I$(abs_srcdir)/include $(AM_CPPFLAGS) $(CPPFLAGS) \
+		-idirafter $(abs_srcdir)/tests/freebsd/include -idirafter $(abs_srcdir)/tests/freebsd/on-linux
 
 .PHONY: lint-flags

@@ -139,6 +139,12 @@ def wait_until(condition, explain=lambda: "", timeout=PATIENCE):
     return result
 
 
+def trigger(path):
+    """Makes the change that pmurig was given @path for, and returns once it has been made."""
+    path.touch()
+    wait_until(lambda: not path.exists())
+
+
 class Screen:
     """The program in a tmux terminal of its own. Use it in a `with` block."""
 

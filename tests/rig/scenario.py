@@ -1,0 +1,139 @@
+"""What goes wrong on the modelled machine and when, and the whole model in the form that shim/model.c reads."""
+
+import argparse
+import errno
+import os
+import struct
+
+from model import SOFTWARE, cpu_numbers, with_combinations
+from workloads import WORKLOADS
+
+NEVER = 2**62
+FIXED_CYCLES = 1 << 33
+ARM_CYCLES = 1 << 32
+RAW_MASKS = dict(ARM=0xFFFF, x86=0xFF0FFFA4FFFF)  # the bits of a raw config that select an event
+
+
+def calls(text: str) -> tuple[int, int, int]:
+    """N, N-M or N-, then perhaps :ERRNO."""
+    span, _, name = text.partition(":")
+    first, dash, last = span.partition("-")
+    if name and not hasattr(errno, name):
+        raise ValueError(name)
+    return int(first), NEVER if dash and not last else int(last or first), getattr(errno, name or "EIO")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    times = "FROM, TO and AT are seconds from the start, or @FILE: once FILE exists. The rig then removes FILE."
+    add = parser.add_argument_group("what goes wrong", times).add_argument
+    add("--watchdog", action="store_true", help="the NMI watchdog holds a counter")
+    add("--hidden", action="append", default=[], metavar="N[:FROM[:TO]]", help="another user holds the last N counters")
+    add("--offline", action="append", default=[], metavar="CPU:FROM[:TO]")
+    add("--suspend", metavar="AT", help="all events but CPU 0's die, and every CPU stays online")
+    add("--fall", metavar="AT", help="every total drops to half")
+    add("--leap", metavar="AT", help="every total leaps to 10^9 below 2^64, and goes on to wrap")
+    add("--fail-open", type=calls, metavar="N[-[M]][:ERRNO]", help="these perf_event_open calls fail (default EIO)")
+    add("--fail-read", type=calls, metavar="N[-[M]][:ERRNO]", help="these reads of events fail (default EIO)")
+    add("--short-read", type=calls, metavar="N[-[M]]", help="these reads of events lack their last word")
+    add("--miscount", action="append", default=[], metavar="QUANTITY:FACTOR",
+        help="events count this quantity of workloads.py wrongly, such as l3_miss:50")
+    add("--without", action="append", default=[], metavar="EVENT", help="it counts 0, and on Arm is not advertised")
+    add("--isolated", type=cpu_numbers, default=[], metavar="LIST")
+    add("--nohz-full", type=cpu_numbers, default=[], metavar="LIST")
+    add("--cpuset", type=cpu_numbers, default=[], metavar="LIST", help="the program may run only on these CPUs")
+    add("--fault", choices=["paranoid", "seccomp", "no-pmu", "zero"])
+
+
+class Timeline:
+    """The moments at which things happen, in nanoseconds. Others refer to them by index."""
+
+    START, NEVER = 0, 1
+
+    def __init__(self) -> None:
+        self.times = [0, NEVER]
+        self.triggers: dict[str, int] = {}
+
+    def moment(self, text: str | None, default: int = NEVER) -> int:
+        if not text:
+            return default
+        if text.startswith("@"):
+            path = os.path.abspath(text[1:])
+            if path in self.triggers:
+                return self.triggers[path]
+            self.triggers[path] = len(self.times)
+        self.times.append(NEVER if text.startswith("@") else int(float(text) * 1e9))
+        return len(self.times) - 1
+
+    def window(self, spec: str) -> tuple[int, int, int]:
+        """From NUMBER[:FROM[:TO]]."""
+        number, start, end = (spec + "::").split(":")[:3]
+        return int(number), self.moment(start, self.START), self.moment(end)
+
+
+class Scenario:
+    def __init__(self, machine: dict, cpus: list[dict], options: argparse.Namespace) -> None:
+        self.machine, self.cpus, self.options, self.timeline = machine, cpus, options, Timeline()
+        self.away = {cpu: window for cpu, *window in map(self.timeline.window, options.offline)}
+        self.holds = self._holds()
+        self.accidents = [self.timeline.moment(at) for at in (options.suspend, options.fall, options.leap)]
+        for name in options.without:
+            known = [e for pmu in machine["pmus"] for e in pmu["events"] if e["name"].lower() == name.lower()]
+            if not known:
+                raise SystemExit(f"pmurig: this machine has no event {name}")
+            for pmu in machine["pmus"]:
+                pmu["events"] = [event for event in pmu["events"] if event not in known]
+
+    def _holds(self) -> list[tuple[int, int, int]]:
+        """Masks of counters that others hold. AMD has no fixed counter, so there the watchdog takes the last one."""
+        general = (int(self.machine["pmus"][0]["counters"], 16) & 0xFFFFFFFF).bit_length()
+        fixed = dict(GenuineIntel=FIXED_CYCLES, ARM=ARM_CYCLES).get(self.machine["vendor"])
+        holds = [(fixed or 1 << general - 1, Timeline.START, Timeline.NEVER)] if self.options.watchdog else []
+        general -= self.options.watchdog and not fixed
+        for count, start, end in map(self.timeline.window, self.options.hidden):
+            holds.append(((1 << general) - (1 << max(general - count, 0)), start, end))
+        return holds
+
+    def online(self, now: int) -> set[int]:
+        times = self.timeline.times
+        gone = {cpu for cpu, (start, end) in self.away.items() if times[start] <= now < times[end]}
+        return {cpu["id"] for cpu in self.cpus} - gone
+
+    def _pmus(self) -> list[tuple]:
+        arm = self.machine["vendor"] == "ARM"
+        return [(pmu["type"], 0 if self.options.fault == "no-pmu" else int(pmu["counters"], 16),
+                 RAW_MASKS["ARM" if arm else "x86"], arm) for pmu in self.machine["pmus"]]
+
+    def _cpu(self, cpu: dict) -> tuple:
+        unplug, back = self.away.get(cpu["id"], (Timeline.NEVER, Timeline.NEVER))
+        suspend, fall, leap = self.accidents
+        return (cpu["id"], not self.options.cpuset or cpu["id"] in self.options.cpuset, cpu["pmu"],
+                list(WORKLOADS).index(cpu["workload"]), cpu["l3"], float(cpu["scale"]),
+                unplug, suspend if cpu["id"] else Timeline.NEVER, fall, leap, back)
+
+    def _kinds(self) -> list[tuple]:
+        kinds: list[tuple[int, dict]] = [(-1, dict(type=1, config=hex(config), counts=[quantity]))
+                                         for config, quantity in SOFTWARE.items()]
+        for index, pmu in enumerate(self.machine["pmus"]):
+            kinds += [(index, {"type": pmu["type"], **event}) for event in with_combinations(pmu["events"])]
+        for pmu in self.machine.get("uncore", []):
+            kinds += [(-1, dict(event, type=pmu["type"], shared=True)) for event in pmu["events"]]
+        phases = [dict(phase) for load in WORKLOADS.values() for phase in (load.burst, load.rest)]
+        for quantity, factor in (spec.split(":") for spec in self.options.miscount):
+            for phase in phases:
+                phase[quantity] *= float(factor)
+        return [(index, event["type"], int(event["config"], 16), int(event.get("counters", "0"), 16),
+                 event.get("shared", False), *(sum(map(phase.__getitem__, event["counts"]), 0.0) for phase in phases))
+                for index, event in kinds]
+
+    def packed(self, origin: int) -> bytes:
+        options = self.options
+        words = [len(self.timeline.times), *self.timeline.times, origin,
+                 dict(paranoid=errno.EACCES, seccomp=errno.EPERM).get(options.fault, 0), options.fault == "zero",
+                 bool(options.cpuset or options.isolated or options.nohz_full or options.numbers)]
+        for fault in (options.fail_open, options.fail_read, options.short_read):
+            words += fault or (0, 0, 0)
+        loads = [(load.period_ms * 10**6, load.burst_ms * 10**6) for load in WORKLOADS.values()]
+        tables: list[list] = [self._pmus(), self.holds, [self._cpu(cpu) for cpu in self.cpus], loads, self._kinds()]
+        for table in tables:
+            words += [len(table), *(word for row in table for word in row)]
+        return struct.pack("".join("d" if isinstance(word, float) else "q" for word in words), *words)

@@ -1,0 +1,219 @@
+/* What the system calls do to an event. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "shim.h"
+
+static struct event *by_fd[MAX_FDS];
+static bool watched[MAX_CPUS];
+static unsigned long attempts, opens, reads, ioctls;
+
+__attribute__((destructor)) static void report(void)
+{
+    if (opens)
+        note("calls opens=%lu reads=%lu ioctls=%lu\nattempts %lu\n", opens, reads, ioctls, attempts);
+}
+
+static int fail(int error)
+{
+    errno = error;
+    return -1;
+}
+
+static bool strikes(const struct fault *fault, uint64_t call)
+{
+    return fault->first <= call && call <= fault->last;
+}
+
+static const struct kind *find_kind(int pmu, unsigned type, uint64_t config)
+{
+    for (const struct kind *k = rig.kinds; k < rig.kinds + rig.nkinds; k++)
+        if ((k->pmu == pmu || k->pmu < 0) && k->type == type && k->config == config)
+            return k;
+    return NULL;
+}
+
+static bool answers(const struct pmu *pmu, unsigned type)
+{
+    return type == pmu->type || (type == PERF_TYPE_RAW && pmu->takes_raw);
+}
+
+/* Returns an errno. As on hardware, any raw code opens; one that is not modelled counts nothing. */
+static int identify(struct event *e, bool any_cpu)
+{
+    const struct perf_event_attr *a = &e->attr;
+    int pmu = rig.cpus[e->cpu].pmu;
+    if (a->type == PERF_TYPE_SOFTWARE) {
+        e->kind = find_kind(pmu, a->type, a->config);
+        return 0;
+    }
+    if (!rig.pmus[pmu].counters)
+        return ENOENT;
+    bool generic = a->type == PERF_TYPE_HARDWARE || a->type == PERF_TYPE_HW_CACHE;
+    for (int other = 0; any_cpu && other < rig.npmus; other++)
+        e->elsewhere |= other != pmu && rig.pmus[other].type == (generic ? a->config >> 32 : a->type);
+    if (e->elsewhere)
+        return 0;
+    if (generic) {
+        e->kind = find_kind(pmu, a->type, (uint32_t)a->config);
+        return e->kind && answers(&rig.pmus[pmu], a->config >> 32 ? a->config >> 32 : PERF_TYPE_RAW) ? 0 : ENOENT;
+    }
+    if (!answers(&rig.pmus[pmu], a->type)) { /* an uncore PMU, or the other kind of core */
+        e->kind = find_kind(-1, a->type, a->config & 0xffff);
+        bool filtered = a->exclude_user || a->exclude_kernel || a->exclude_hv || a->exclude_guest;
+        return !e->kind ? ENOENT : filtered ? EINVAL : 0;
+    }
+    e->kind = find_kind(pmu, rig.pmus[pmu].type, a->config & rig.pmus[pmu].raw_mask);
+    if (!e->kind)
+        note("unmodelled type=%u config=%#llx\n", a->type, a->config);
+    return 0;
+}
+
+static int join(struct event *e, struct event *leader)
+{
+    if (leader->leader != leader || leader->dead || leader->cpu != e->cpu || e->attr.pinned || e->attr.exclusive)
+        return EINVAL;
+    int size = 1;
+    struct event *last = leader;
+    for (; last->next; last = last->next)
+        size++;
+    uint64_t seated[COUNTERS] = {0};
+    last->next = e;
+    e->leader = leader;
+    if (size < MAX_GROUP && seat_group(seated, leader, rig.pmus[rig.cpus[e->cpu].pmu].counters, true))
+        return 0;
+    last->next = NULL;
+    return EINVAL;
+}
+
+struct event *event_at(int fd)
+{
+    return fd >= 0 && fd < MAX_FDS ? by_fd[fd] : NULL;
+}
+
+int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
+{
+    if (rig.open_errno)
+        return fail(rig.open_errno);
+    if (strikes(&rig.open_fault, ++attempts))
+        return fail(rig.open_fault.error);
+    if (cpu >= rig.ncpus || (cpu >= 0 && !rig.cpus[cpu].present) || (cpu < 0 && pid == -1))
+        return fail(EINVAL);
+    struct cpu *c = &rig.cpus[cpu < 0 ? 0 : cpu];
+    if (!online(c))
+        return fail(ENODEV);
+    if (group_fd != -1 && !event_at(group_fd))
+        return fail(EBADF);
+    int fd = open("/dev/null", O_RDONLY | (flags & PERF_FLAG_FD_CLOEXEC ? O_CLOEXEC : 0));
+    if (fd < 0)
+        return -1;
+    catch_up(c);
+    struct event *e = calloc(1, sizeof *e);
+    memcpy(&e->attr, attr, PERF_ATTR_SIZE_VER1);
+    e->cpu = c - rig.cpus;
+    e->leader = e;
+    e->enabled = !attr->disabled || attr->enable_on_exec;
+    int error = fd >= MAX_FDS || c->ngroups == MAX_GROUPS ? EMFILE
+                : attr->sample_period                     ? EOPNOTSUPP
+                                                          : identify(e, cpu < 0);
+    if (!error && group_fd != -1)
+        error = join(e, event_at(group_fd));
+    if (error) {
+        free(e);
+        REAL(close)(fd);
+        return fail(error);
+    }
+    if (!c->groups)
+        c->groups = calloc(MAX_GROUPS, sizeof *c->groups);
+    if (cpu >= 0 && !watched[cpu])
+        note("watching cpu=%d\n", cpu);
+    watched[e->cpu] |= cpu >= 0;
+    if (e->leader == e)
+        c->groups[c->ngroups++] = e;
+    e->id = ++opens;
+    by_fd[fd] = e;
+    return fd;
+}
+
+static uint64_t total(const struct event *e)
+{
+    return (uint64_t)e->count + e->offset;
+}
+
+ssize_t read_event(struct event *self, void *buffer, size_t size)
+{
+    if (strikes(&rig.read_fault, ++reads))
+        return fail(rig.read_fault.error);
+    catch_up(&rig.cpus[self->cpu]);
+    if (self->failed)
+        return 0;
+    uint64_t format = self->attr.read_format, out[3 + 3 * MAX_GROUP];
+    bool group = format & PERF_FORMAT_GROUP;
+    const struct event *first = group ? self->leader : self;
+    size_t n = 1;
+    out[0] = group ? 0 : total(self);
+    if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+        out[n++] = first->time_enabled;
+    if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+        out[n++] = first->time_running;
+    for (const struct event *e = first; e; e = group ? e->next : NULL) {
+        if (group) {
+            out[0]++;
+            out[n++] = total(e);
+        }
+        if (format & PERF_FORMAT_ID)
+            out[n++] = e->id;
+        if (format & PERF_FORMAT_LOST)
+            out[n++] = 0;
+    }
+    if (size < n * sizeof *out)
+        return fail(ENOSPC);
+    if (strikes(&rig.short_read, reads))
+        n--;
+    memcpy(buffer, out, n * sizeof *out);
+    return n * sizeof *out;
+}
+
+int control_event(struct event *self, unsigned long request, void *arg)
+{
+    ioctls++;
+    catch_up(&rig.cpus[self->cpu]);
+    if (request == PERF_EVENT_IOC_ID) {
+        *(uint64_t *)arg = self->id;
+        return 0;
+    }
+    if (request != PERF_EVENT_IOC_ENABLE && request != PERF_EVENT_IOC_DISABLE && request != PERF_EVENT_IOC_RESET)
+        return fail(ENOTTY);
+    bool group = (uintptr_t)arg & PERF_IOC_FLAG_GROUP;
+    for (struct event *e = group ? self->leader : self; e; e = group ? e->next : NULL) {
+        if (request == PERF_EVENT_IOC_RESET) {
+            e->count = 0;
+            e->offset = 0;
+        } else {
+            e->enabled = request == PERF_EVENT_IOC_ENABLE;
+            e->failed &= !e->enabled;
+        }
+    }
+    return 0;
+}
+
+void close_event(int fd)
+{
+    struct event *self = by_fd[fd];
+    by_fd[fd] = NULL;
+    struct cpu *c = &rig.cpus[self->cpu];
+    catch_up(c);
+    if (self->leader == self) {
+        drop_group(c, self);
+        dissolve(self);
+    } else {
+        struct event *before = self->leader;
+        while (before->next != self)
+            before = before->next;
+        before->next = self->next;
+    }
+    free(self);
+}

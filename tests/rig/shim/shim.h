@@ -1,0 +1,118 @@
+/* The kernel side of pmurig: perf_event_open(2) in counting mode, for a modelled machine.
+ *
+ * Preloaded into the program under test. The launcher describes the machine in the file named by PMURIG_MODEL;
+ * the shim schedules groups on counters as Linux does and integrates known rates. */
+#ifndef PMURIG_SHIM_H
+#define PMURIG_SHIM_H
+
+#include <dlfcn.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum { MAX_CPUS = 8192, MAX_FDS = 1 << 18, MAX_LOADS = 12, MAX_PMUS = 4, MAX_GROUP = 64, MAX_GROUPS = 256 };
+enum { MAX_HOLDS = 8, COUNTERS = 40 };
+
+/* Nanoseconds from the origin. It points into the mapped model, where the launcher may bring it forward. */
+typedef const volatile int64_t *moment;
+
+struct pmu {
+    unsigned type;
+    uint64_t counters;
+    uint64_t raw_mask; /* the bits of a raw config that select an event */
+    bool takes_raw;    /* it answers to PERF_TYPE_RAW, and to generic events that name no PMU */
+};
+
+struct load {
+    int64_t period, burst;
+};
+
+/* Counters that someone else has for a while. */
+struct hold {
+    uint64_t counters;
+    moment from, to;
+};
+
+/* The calls from `first` to `last`, numbered from 1, go wrong. */
+struct fault {
+    uint64_t first, last;
+    int error;
+};
+
+struct kind {
+    int pmu;
+    bool shared;
+    unsigned type;
+    uint64_t config, counters;
+    double rate[MAX_LOADS][2]; /* per second: in a burst, between bursts */
+};
+
+struct event {
+    struct perf_event_attr attr;
+    const struct kind *kind;
+    struct event *leader, *next; /* the group, as a list that starts at its leader */
+    int cpu;
+    uint64_t id;
+    bool enabled, failed, dead;
+    bool elsewhere; /* a task's event for the kind of core that the task is not on: it opens and never runs */
+    double count;
+    uint64_t offset; /* added to the count when it is read */
+    int64_t time_enabled, time_running;
+};
+
+enum accident { UNPLUG, SUSPEND, FALL, LEAP, ACCIDENTS };
+
+struct cpu {
+    bool present, allowed;
+    int pmu, load, domain, ngroups;
+    double scale;
+    moment due[ACCIDENTS], back;
+    bool happened[ACCIDENTS];
+    int64_t clock;
+    struct event **groups; /* in rotation order */
+};
+
+struct model {
+    int64_t origin;
+    int open_errno;
+    bool counts_zero, own_affinity;
+    struct fault open_fault, read_fault, short_read;
+    int npmus, nholds, nloads, nkinds;
+    int ncpus; /* one more than the highest number; 0 outside the rig */
+    struct pmu pmus[MAX_PMUS];
+    struct hold holds[MAX_HOLDS];
+    struct load loads[MAX_LOADS];
+    struct cpu cpus[MAX_CPUS];
+    struct kind *kinds;
+};
+
+extern struct model rig;
+
+#define REAL(name)                          \
+    ({                                      \
+        static void *real;                  \
+        if (!real)                          \
+            real = dlsym(RTLD_NEXT, #name); \
+        (__typeof__(&(name)))real;          \
+    })
+
+/* model.c */
+int64_t now(void);
+bool online(const struct cpu *c);
+__attribute__((format(printf, 1, 2))) void note(const char *format, ...);
+
+/* schedule.c */
+bool seat_group(uint64_t *seated, const struct event *leader, uint64_t available, bool at_open);
+void drop_group(struct cpu *c, const struct event *leader);
+void dissolve(struct event *leader);
+void catch_up(struct cpu *c);
+
+/* events.c. All but event_at() need the lock, and fail as system calls do. */
+struct event *event_at(int fd);
+int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags);
+ssize_t read_event(struct event *self, void *buffer, size_t size);
+int control_event(struct event *self, unsigned long request, void *arg);
+void close_event(int fd);
+
+#endif

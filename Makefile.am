@@ -1,6 +1,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(NCURSES_CFLAGS) $(HWLOC_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) \
 	$(CMOCKA_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
+AM_LDFLAGS = $(HARDENING_LDFLAGS)
 misstop_LDADD = libmisstop.a $(NCURSES_LIBS) $(HWLOC_LIBS) $(INIH_LIBS) $(JANSSON_LIBS)
 LDADD = $(misstop_LDADD) $(CMOCKA_LIBS)
 GNUMAKEFLAGS = --no-print-directory
@@ -17,7 +18,7 @@ nodist_libmisstop_a_SOURCES =
 UNIT_TESTS =
 check_PROGRAMS =
 CLEANFILES = $(nodist_libmisstop_a_SOURCES)
-EXTRA_DIST = LICENSE src/util/embed.sh
+EXTRA_DIST = LICENSE quickstart doc include src/util/embed.sh tests/e2e tests/rig tests/run
 
 include src/core.mk
 include src/profiles.mk
@@ -36,6 +37,10 @@ endif
 
 check-local: misstop$(EXEEXT) $(check_PROGRAMS)
 	@srcdir='$(abs_srcdir)' $(SHELL) $(srcdir)/tests/run $(RUN_TESTS)
+
+dist-hook:
+	chmod -R u+w $(distdir)
+	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
 # How .ci/lint has clang-tidy compile a file, from any folder.
 lint-flags:

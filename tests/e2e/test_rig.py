@@ -167,7 +167,7 @@ def test_big_and_little_cores_have_a_pmu_each():
 
 
 def test_a_stream_hides_from_the_demand_events():
-    with probe("skylakex --workload stream") as call:
+    with probe("skylakex --on 0:stream") as call:
         leader = call("open", 0, RAW, L3_MISS)
         call("open", 0, RAW, 0x412E, leader)
         demand, everything = settled(call, leader)[3:]

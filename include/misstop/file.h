@@ -24,7 +24,7 @@ int file_write_all(int fd, const char *bytes, size_t length);
  * A symbolic link is followed. Returns 0 or an errno. */
 int file_replace(const char *path, const char *bytes, size_t length, unsigned mode);
 
-/* $XDG_CONFIG_HOME/misstop/NAME, to be freed. NULL without a home, or with privileges that the caller lacks. */
+/* $XDG_CONFIG_HOME/misstop/NAME, to be freed. NULL without a home. */
 char *file_config_path(const char *name);
 
 /* The names in a folder that end in `suffix`, sorted and without it. Hidden files are left out. */
@@ -34,6 +34,9 @@ struct names {
 };
 
 struct names file_list(const char *folder, const char *suffix);
+void names_add(struct names *names, const char *name);
+void names_sort(struct names *names);
+bool names_have(const struct names *names, const char *name); /* in any case */
 void names_free(struct names *names);
 
 /* A file built into the program by embed.sh, named without folder or extension. Arrays end with a NULL name. */

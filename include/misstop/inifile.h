@@ -25,6 +25,7 @@ typedef bool ini_visitor(void *context, const struct ini_entry *entry, struct er
 bool inifile_parse(const char *origin, const char *bytes, size_t length, ini_visitor *visit, void *context,
                    struct error *error);
 bool inifile_load(const char *path, ini_visitor *visit, void *context, struct error *error);
+bool inifile_read(const char *path, struct text *bytes, struct error *error); /* to parse later */
 
 /* Adds the bytes to `out` as UTF-8 with no mark and with '\n' ending the lines that `line` counts. */
 bool inifile_decode(const char *bytes, size_t length, struct text *out, struct error *error);

@@ -39,7 +39,7 @@ struct shared_pmu {
 
 struct cpu {
     int id;   /* the OS's number */
-    int kind; /* an index into kinds; NOWHERE if it has been offline on a machine with several */
+    int kind; /* an index into kinds; NOWHERE if it has not been seen online */
     /* Numbered from 0 in the order of their lowest CPU; node is the OS's number. All are NOWHERE for a CPU
      * that has not been seen online, and l3 also for one with no L3. */
     int core, l3, node, socket;
@@ -72,6 +72,9 @@ void machine_number(struct machine *machine);
 
 /* A copy of `old` in which CPUs that only `fresh` has seen online have their places. No number changes. */
 struct machine *machine_merge(const struct machine *old, const struct machine *fresh);
+
+/* The kind with the same identity, PMU and cache levels; or NOWHERE. */
+int machine_find_kind(const struct machine *machine, const struct core_kind *kind);
 
 const struct cpu *machine_cpu(const struct machine *machine, int id);                         /* or NULL */
 const struct shared_pmu *machine_shared_pmu(const struct machine *machine, const char *name); /* or NULL */

@@ -2,6 +2,7 @@
 #ifndef MISSTOP_TEXT_H
 #define MISSTOP_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,6 +16,7 @@ struct text {
 };
 
 void text_add(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_add_list(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 void text_add_bytes(struct text *text, const char *bytes, size_t length);
 void text_clear(struct text *text);
 void text_free(struct text *text);
@@ -31,10 +33,12 @@ char *text_next_word(char **rest, const char *separators);
 
 /* Equality without regard to ASCII case, the same in every locale. */
 bool text_same(const char *a, const char *b);
+char text_lower(char c);
 
 /* Whole-string parsers. Integers are decimal, or hexadecimal after 0x. */
 bool text_to_u64(const char *text, uint64_t *value);
-bool text_to_bool(const char *text, bool *value); /* yes, no, true, false, on, off, 1, 0 */
+bool text_to_decimal(const char *text, double *value); /* digits, with a point or a comma; no sign */
+bool text_to_bool(const char *text, bool *value);      /* yes, no, true, false, on, off, 1, 0 */
 
 /* The one sanitiser for outside text. Adds `outside` with control characters, direction overrides and broken
  * UTF-8 as '?'; with `ascii`, every other character beyond ASCII too. Stops before `max_width` terminal cells

@@ -1,0 +1,104 @@
+/* Which CPUs Linux has, what they are doing, and where our threads may run. */
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "misstop/alloc.h"
+#include "misstop/clock.h"
+#include "misstop/file.h"
+#include "misstop/platform.h"
+#include "sysfs.h"
+
+enum { STAT_BYTES = 16 << 20 };
+enum stat_field { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, STAT_FIELDS };
+
+bool sysfs_cpulist(const char *folder, const char *name, struct cpulist *list)
+{
+    char *text = file_value("%s/%s", folder, name);
+    bool ok = text && cpulist_parse(list, text);
+    free(text);
+    return ok;
+}
+
+bool platform_present_cpus(struct cpulist *present)
+{
+    return sysfs_cpulist(SYSFS_CPU, "present", present);
+}
+
+static void read_times(char *fields, struct cpu_state *state)
+{
+    uint64_t ns[STAT_FIELDS], tick_ns = (uint64_t)(NS_PER_S / sysconf(_SC_CLK_TCK));
+    for (int i = 0; i < STAT_FIELDS; i++) {
+        ns[i] = strtoull(fields, &fields, 10) * tick_ns;
+        state->total_ns += ns[i];
+    }
+    state->user_ns = ns[USER] + ns[NICE];
+    state->kernel_ns = ns[SYSTEM] + ns[IRQ] + ns[SOFTIRQ];
+    state->steal_ns = ns[STEAL];
+}
+
+/* Returns the number of CPUs that have a line, which are those online. */
+static int read_stat(const struct machine *machine, struct cpu_state *states)
+{
+    struct text stat = {0};
+    int found = 0;
+    char *rest = file_read("/proc/stat", STAT_BYTES, &stat) ? NULL : stat.data;
+    for (char *line; (line = text_next_word(&rest, "\n")) && strncmp(line, "cpu", 3) == 0;) {
+        const struct cpu *cpu = line[3] == ' ' ? NULL : machine_cpu(machine, (int)strtol(line + 3, &line, 10));
+        if (cpu && !states[cpu - machine->cpus].online) {
+            states[cpu - machine->cpus].online = true;
+            read_times(line, &states[cpu - machine->cpus]);
+            found++;
+        }
+    }
+    text_free(&stat);
+    return found;
+}
+
+void platform_cpu_states(const struct machine *machine, struct cpu_state *states)
+{
+    memset(states, 0, (size_t)machine->cpu_count * sizeof *states);
+    struct cpulist online;
+    if (read_stat(machine, states) == machine->cpu_count || !sysfs_cpulist(SYSFS_CPU, "online", &online))
+        return;
+    /* Where /proc/stat is hidden or trimmed, a CPU with no line may be online all the same. */
+    for (int i = 0; i < machine->cpu_count; i++)
+        states[i].online = cpulist_has(&online, machine->cpus[i].id);
+}
+
+static cpu_set_t *new_set(void)
+{
+    return xcalloc(1, CPU_ALLOC_SIZE(MAX_CPUS));
+}
+
+void platform_avoid_isolated(const struct machine *machine)
+{
+    size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
+    cpu_set_t *set = new_set();
+    int allowed = sched_getaffinity(0, size, set) == 0 ? CPU_COUNT_S(size, set) : 0;
+    for (int i = 0; i < machine->cpu_count; i++)
+        if (machine->cpus[i].isolated)
+            CPU_CLR_S((size_t)machine->cpus[i].id, size, set);
+    /* Whoever allowed us isolated CPUs alone has chosen for us. */
+    if (CPU_COUNT_S(size, set) > 0 && CPU_COUNT_S(size, set) < allowed)
+        sched_setaffinity(0, size, set);
+    free(set);
+}
+
+int platform_pin_thread(int cpu)
+{
+    size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
+    cpu_set_t *set = new_set();
+    CPU_SET_S((size_t)cpu, size, set);
+    int failure = sched_setaffinity(0, size, set) ? errno : 0;
+    free(set);
+    return failure;
+}
+
+bool platform_privileged(void)
+{
+    return getauxval(AT_SECURE) != 0;
+}

@@ -1,0 +1,66 @@
+/* The PMUs that Linux lists in sysfs. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/file.h"
+#include "sysfs.h"
+
+static char *advertised_events(const char *folder)
+{
+    char *path = xformat("%s/events", folder);
+    struct names events = file_list(path, "");
+    struct text list = {0};
+    text_add(&list, " ");
+    for (int i = 0; i < events.count; i++)
+        text_add(&list, "%s ", events.items[i]);
+    names_free(&events);
+    free(path);
+    return list.data;
+}
+
+/* A core's PMU is "cpu", or lists its CPUs in `cpus`; others use `cpumask`. */
+static void take_core_pmu(struct machine *machine, struct core_kind *kinds, const char *name, const char *folder)
+{
+    struct cpulist cpus;
+    bool listed = sysfs_cpulist(folder, "cpus", &cpus);
+    if (!listed && strcmp(name, "cpu") != 0)
+        return;
+    int type = (int)file_number(-1, "%s/type", folder);
+    char *advertised = advertised_events(folder), *variant = file_value("%s/caps/pmu_name", folder);
+    for (int i = 0; i < machine->cpu_count && type >= 0; i++) {
+        struct core_kind *kind = &kinds[i];
+        if (listed && !cpulist_has(&cpus, machine->cpus[i].id))
+            continue;
+        text_copy(kind->pmu, sizeof kind->pmu, name);
+        kind->pmu_type = type;
+        xreplace(&kind->advertised, advertised);
+        if (variant && strcmp(kind->identity.vendor, "power") == 0)
+            text_copy(kind->identity.variant, sizeof kind->identity.variant, variant);
+    }
+    free(advertised);
+    free(variant);
+}
+
+static bool is_shared_pmu(const char *name)
+{
+    return strcmp(name, "amd_l3") == 0 || strcmp(name, "amd_nb") == 0 || strcmp(name, "amd_l2") == 0;
+}
+
+void sysfs_find_pmus(struct machine *machine, struct core_kind *kinds)
+{
+    struct names pmus = file_list(SYSFS_PMUS, "");
+    for (int i = 0; i < pmus.count; i++) {
+        char *folder = xformat(SYSFS_PMUS "/%s", pmus.items[i]);
+        if (is_shared_pmu(pmus.items[i]) && machine->shared_pmu_count < MAX_SHARED_PMUS) {
+            struct shared_pmu *shared = &machine->shared_pmus[machine->shared_pmu_count];
+            text_copy(shared->name, sizeof shared->name, pmus.items[i]);
+            shared->type = (int)file_number(-1, "%s/type", folder);
+            machine->shared_pmu_count += shared->type >= 0;
+        } else {
+            take_core_pmu(machine, kinds, pmus.items[i], folder);
+        }
+        free(folder);
+    }
+    names_free(&pmus);
+}

@@ -1,0 +1,154 @@
+#include "misstop/machine.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+
+/* The places that are numbered in the order of their lowest CPU. */
+static const struct {
+    size_t in_cpu, count_in_machine;
+} levels[] = {
+    {offsetof(struct cpu, core), offsetof(struct machine, core_count)},
+    {offsetof(struct cpu, l3), offsetof(struct machine, l3_count)},
+    {offsetof(struct cpu, socket), offsetof(struct machine, socket_count)},
+};
+
+static int *place_of(const struct cpu *cpu, int level)
+{
+    return (int *)((char *)cpu + levels[level].in_cpu);
+}
+
+static int *count_of(struct machine *machine, int level)
+{
+    return (int *)((char *)machine + levels[level].count_in_machine);
+}
+
+struct machine *machine_new(int cpu_count)
+{
+    struct machine *machine = xcalloc(1, sizeof *machine);
+    atomic_init(&machine->references, 1);
+    machine->cpus = xcalloc((size_t)cpu_count, sizeof *machine->cpus);
+    machine->cpu_count = cpu_count;
+    for (int i = 0; i < cpu_count; i++)
+        machine->cpus[i] = (struct cpu){i, NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, false};
+    return machine;
+}
+
+struct machine *machine_hold(struct machine *machine)
+{
+    atomic_fetch_add(&machine->references, 1);
+    return machine;
+}
+
+void machine_release(struct machine *machine)
+{
+    if (!machine || atomic_fetch_sub(&machine->references, 1) > 1)
+        return;
+    for (int i = 0; i < machine->kind_count; i++)
+        free(machine->kinds[i].advertised);
+    free(machine->cpus);
+    free(machine);
+}
+
+void machine_number(struct machine *machine)
+{
+    int *keys = xcalloc((size_t)machine->cpu_count, sizeof *keys);
+    for (int level = 0; level < COUNT_OF(levels); level++) {
+        int count = 0;
+        for (int i = 0; i < machine->cpu_count; i++) {
+            int *place = place_of(&machine->cpus[i], level), number = 0;
+            if (*place == NOWHERE)
+                continue;
+            while (number < count && keys[number] != *place)
+                number++;
+            if (number == count)
+                keys[count++] = *place;
+            *place = number;
+        }
+        *count_of(machine, level) = count;
+    }
+    free(keys);
+}
+
+const struct cpu *machine_cpu(const struct machine *machine, int id)
+{
+    if (id >= 0 && id < machine->cpu_count && machine->cpus[id].id == id)
+        return &machine->cpus[id];
+    for (int low = 0, high = machine->cpu_count; low < high;) {
+        int middle = (low + high) / 2;
+        if (machine->cpus[middle].id == id)
+            return &machine->cpus[middle];
+        if (machine->cpus[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+const struct shared_pmu *machine_shared_pmu(const struct machine *machine, const char *name)
+{
+    for (int i = 0; i < machine->shared_pmu_count; i++)
+        if (text_same(machine->shared_pmus[i].name, name))
+            return &machine->shared_pmus[i];
+    return NULL;
+}
+
+int machine_find_kind(const struct machine *machine, const struct core_kind *kind)
+{
+    for (int i = 0; i < machine->kind_count; i++) {
+        const struct core_kind *known = &machine->kinds[i];
+        if (strcmp(known->pmu, kind->pmu) == 0 && known->lacks_l3 == kind->lacks_l3 &&
+            known->identity.family == kind->identity.family && known->identity.model == kind->identity.model)
+            return i;
+    }
+    return NOWHERE;
+}
+
+static struct machine *copy_of(const struct machine *old)
+{
+    struct machine *copy = machine_new(old->cpu_count);
+    text_copy(copy->model, sizeof copy->model, old->model);
+    text_copy(copy->hypervisor, sizeof copy->hypervisor, old->hypervisor);
+    memcpy(copy->cpus, old->cpus, (size_t)old->cpu_count * sizeof *old->cpus);
+    memcpy(copy->kinds, old->kinds, sizeof old->kinds);
+    memcpy(copy->shared_pmus, old->shared_pmus, sizeof old->shared_pmus);
+    copy->core_count = old->core_count;
+    copy->l3_count = old->l3_count;
+    copy->socket_count = old->socket_count;
+    copy->kind_count = old->kind_count;
+    copy->shared_pmu_count = old->shared_pmu_count;
+    for (int i = 0; i < copy->kind_count; i++)
+        copy->kinds[i].advertised = old->kinds[i].advertised ? xstrdup(old->kinds[i].advertised) : NULL;
+    return copy;
+}
+
+/* The number that `machine` gives to the place that `seen` has in `fresh`: a neighbour's, or a new one. */
+static int translate_place(struct machine *machine, const struct machine *fresh, const struct cpu *seen, int level)
+{
+    if (*place_of(seen, level) == NOWHERE)
+        return NOWHERE;
+    for (int i = 0; i < fresh->cpu_count; i++) {
+        const struct cpu *known = machine_cpu(machine, fresh->cpus[i].id);
+        if (known && *place_of(known, level) != NOWHERE && *place_of(&fresh->cpus[i], level) == *place_of(seen, level))
+            return *place_of(known, level);
+    }
+    return (*count_of(machine, level))++;
+}
+
+struct machine *machine_merge(const struct machine *old, const struct machine *fresh)
+{
+    struct machine *merged = copy_of(old);
+    for (struct cpu *cpu = merged->cpus; cpu < merged->cpus + merged->cpu_count; cpu++) {
+        const struct cpu *seen = machine_cpu(fresh, cpu->id);
+        if (cpu->core != NOWHERE || !seen || seen->core == NOWHERE)
+            continue;
+        for (int level = 0; level < COUNT_OF(levels); level++)
+            *place_of(cpu, level) = translate_place(merged, fresh, seen, level);
+        cpu->node = seen->node;
+        cpu->kind = seen->kind == NOWHERE ? NOWHERE : machine_find_kind(merged, &fresh->kinds[seen->kind]);
+    }
+    return merged;
+}

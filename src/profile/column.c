@@ -1,0 +1,152 @@
+#include "misstop/column.h"
+
+#include <stdlib.h>
+
+#include "misstop/alloc.h"
+#include "misstop/text.h"
+
+const struct topic_info topics[TOPIC_COUNT] = {
+    [TOPIC_ALWAYS] = {"always", "", "how busy each CPU is, and how well it is covered"},
+    [TOPIC_L1D] = {"l1d", "L1D", "demand accesses to the level 1 data cache"},
+    [TOPIC_L2] = {"l2", "L2", "demand data accesses that reach level 2"},
+    [TOPIC_L3] = {"l3", "L3", "demand data accesses that reach level 3, and RAM"},
+    [TOPIC_STALL] = {"stall", "STALL", "cycles lost waiting for data"},
+    [TOPIC_TRAFFIC] = {"traffic", "TRAFFIC", "all traffic, with stores, code and prefetches"},
+    [TOPIC_TLB] = {"tlb", "TLB", "page-table walks"},
+    [TOPIC_SHARING] = {"sharing", "SHARING", "lines taken from other cores, and near and far RAM"},
+    [TOPIC_OS] = {"os", "OS", "context switches, migrations and page faults"},
+    [TOPIC_CUSTOM] = {"custom", "CUSTOM", "your own events and columns"},
+};
+
+#define MAIN COLUMN_MAIN
+#define SHARED (COLUMN_MAIN | COLUMN_SHARED)
+#define STAND_IN COLUMN_STAND_IN
+
+/* clang-format off */
+#define FROM_OS(name, priority, heading, help) \
+    {name, TOPIC_ALWAYS, UNIT_PERCENT, MAIN, priority, heading, heading, NULL, NULL, 100, help}
+#define RATE(name, topic, flags, priority, heading, label, help) \
+    {name, TOPIC_##topic, UNIT_RATE, flags, priority, heading, label, name, NULL, 1, help}
+/* A part of a whole, which cannot pass 100%. */
+#define SHARE(above, below, topic, flags, priority, heading, label, help) \
+    {above "_pct", TOPIC_##topic, UNIT_PERCENT, (flags) | COLUMN_BOUNDED, priority, heading, label, above, below, 100, help}
+#define PER_100(above, below, topic, flags, priority, heading, label, help) \
+    {above "_pct", TOPIC_##topic, UNIT_PERCENT, flags, priority, heading, label, above, below, 100, help}
+#define MPKI(name, above, topic, flags, priority, label, help) \
+    {name, TOPIC_##topic, UNIT_RATIO, flags, priority, "MPKI", label, above, "instructions", 1000, help}
+
+const struct column built_in_columns[BUILT_IN_COLUMNS] = {
+    [COL_BUSY_PCT] = FROM_OS("busy_pct", 2, "busy%", "share of the tick spent running something, as the OS accounts it"),
+    [COL_STEAL_PCT] = FROM_OS("steal_pct", 9, "steal%", "share of the tick that the hypervisor gave to other guests"),
+    [COL_IPC] = {"ipc", TOPIC_ALWAYS, UNIT_RATIO, MAIN, 3, "IPC", "IPC", "instructions", "cycles", 1, "instructions retired per cycle"},
+    [COL_COVERAGE_PCT] = FROM_OS("coverage_pct", 9, "cover%", "least share of the tick for which any group was counting; the rest is scaled"),
+
+    [COL_L1D_ACCESS] = RATE("l1d_access", L1D, MAIN, 2, "acc/s", "L1D acc/s", "demand accesses to the L1 data cache per second"),
+    [COL_L1D_MISS] = RATE("l1d_miss", L1D, MAIN, 5, "miss/s", "L1D miss/s", "demand accesses per second that miss L1D and go to L2"),
+    [COL_L1D_MISS_PCT] = SHARE("l1d_miss", "l1d_access", L1D, MAIN, 1, "miss%", "L1D miss%", "share of L1D accesses that miss"),
+    [COL_L1D_MPKI] = MPKI("l1d_mpki", "l1d_miss", L1D, 0, 7, "L1D MPKI", "L1D misses per 1,000 instructions"),
+    [COL_L1D_HIT] = RATE("l1d_hit", L1D, 0, 8, "hit/s", "L1D hit/s", "L1D accesses per second that send no request to L2"),
+    [COL_L1D_HIT_PCT] = SHARE("l1d_hit", "l1d_access", L1D, 0, 8, "hit%", "L1D hit%", "share of L1D accesses that send no request to L2"),
+
+    [COL_L2_ACCESS] = RATE("l2_access", L2, MAIN, 2, "acc/s", "L2 acc/s", "demand data accesses per second that reach L2"),
+    [COL_L2_MISS] = RATE("l2_miss", L2, MAIN, 5, "miss/s", "L2 miss/s", "demand data accesses per second that miss L2"),
+    [COL_L2_MISS_PCT] = SHARE("l2_miss", "l2_access", L2, MAIN, 1, "miss%", "L2 miss%", "share of L2 accesses that miss"),
+    [COL_L2_MPKI] = MPKI("l2_mpki", "l2_miss", L2, 0, 7, "L2 MPKI", "L2 misses per 1,000 instructions"),
+    [COL_L2_HIT] = RATE("l2_hit", L2, 0, 8, "hit/s", "L2 hit/s", "demand data accesses per second that L2 serves"),
+    [COL_L2_HIT_PCT] = SHARE("l2_hit", "l2_access", L2, 0, 8, "hit%", "L2 hit%", "share of L2 accesses that hit"),
+
+    [COL_L3_ACCESS] = RATE("l3_access", L3, MAIN, 2, "acc/s", "L3 acc/s", "demand data accesses per second that reach L3"),
+    [COL_L3_MISS] = RATE("l3_miss", L3, MAIN, 3, "miss/s", "L3 miss/s", "demand data accesses per second that miss L3"),
+    [COL_L3_MISS_PCT] = SHARE("l3_miss", "l3_access", L3, MAIN, 1, "miss%", "L3 miss%", "share of L3 accesses that miss"),
+    [COL_L3_MPKI] = MPKI("l3_mpki", "l3_miss", L3, MAIN, 6, "L3 MPKI", "L3 misses per 1,000 instructions"),
+    [COL_L3_HIT] = RATE("l3_hit", L3, 0, 8, "hit/s", "L3 hit/s", "demand data accesses per second that L3 serves"),
+    [COL_L3_HIT_PCT] = SHARE("l3_hit", "l3_access", L3, 0, 8, "hit%", "L3 hit%", "share of L3 accesses that hit"),
+    [COL_RAM_PCT] = SHARE("ram", "l1d_access", L3, MAIN, 7, "RAM%", "RAM%", "share of L1D accesses served from past this core's L3: RAM, or another L3 on a large machine"),
+    [COL_SHARED_L3_ACCESS] = RATE("shared_l3_access", L3, SHARED, 7, "s.acc", "shared L3 acc/s", "requests per second to a whole L3, from its own counters, prefetches and code included"),
+    [COL_SHARED_L3_MISS] = RATE("shared_l3_miss", L3, SHARED, 6, "s.miss", "shared L3 miss/s", "requests per second that miss a whole L3, from its own counters"),
+    [COL_SHARED_L3_MISS_PCT] = SHARE("shared_l3_miss", "shared_l3_access", L3, SHARED, 4, "s.mis%", "shared L3 miss%", "share of the requests to a whole L3 that miss"),
+
+    [COL_STALL_MEM] = RATE("stall_mem", STALL, 0, 8, "mem/s", "load stalls/s", "cycles per second stalled with any load pending"),
+    [COL_STALL_MEM_PCT] = SHARE("stall_mem", "cycles", STALL, MAIN, 1, "mem%", "load stall%", "share of cycles stalled with any load pending"),
+    [COL_STALL_L1D] = RATE("stall_l1d", STALL, 0, 8, "L1D/s", "L1D stalls/s", "cycles per second stalled with an L1D miss pending"),
+    [COL_STALL_L1D_PCT] = SHARE("stall_l1d", "cycles", STALL, MAIN, 4, "L1D%", "L1D stall%", "share of cycles stalled with an L1D miss pending"),
+    [COL_STALL_L2] = RATE("stall_l2", STALL, 0, 8, "L2/s", "L2 stalls/s", "cycles per second stalled with an L2 miss pending"),
+    [COL_STALL_L2_PCT] = SHARE("stall_l2", "cycles", STALL, MAIN, 4, "L2%", "L2 stall%", "share of cycles stalled with an L2 miss pending"),
+    [COL_STALL_L3] = RATE("stall_l3", STALL, 0, 8, "L3/s", "L3 stalls/s", "cycles per second stalled with an L3 miss pending"),
+    [COL_STALL_L3_PCT] = SHARE("stall_l3", "cycles", STALL, MAIN, 4, "L3%", "L3 stall%", "share of cycles stalled with an L3 miss pending"),
+    [COL_STALL_BACKEND] = RATE("stall_backend", STALL, 0, 8, "back/s", "back-end stalls/s", "cycles per second stalled for any back-end cause"),
+    [COL_STALL_BACKEND_PCT] = SHARE("stall_backend", "cycles", STALL, STAND_IN, 3, "back%", "back-end stall%", "share of cycles stalled for any back-end cause"),
+    [COL_BOUND_L1_PCT] = SHARE("bound_l1", "cycles", STALL, 0, 6, "@L1%", "L1-bound%", "share of cycles stalled on loads that did not miss L1D: TLB misses, store forwarding, plain latency"),
+    [COL_BOUND_L2_PCT] = SHARE("bound_l2", "cycles", STALL, 0, 6, "@L2%", "L2-bound%", "share of cycles stalled on loads that L2 serves"),
+    [COL_BOUND_L3_PCT] = SHARE("bound_l3", "cycles", STALL, 0, 6, "@L3%", "L3-bound%", "share of cycles stalled on loads that L3 serves"),
+    [COL_BOUND_DRAM_PCT] = SHARE("bound_dram", "cycles", STALL, 0, 6, "@RAM%", "DRAM-bound%", "share of cycles stalled on loads served from past L3"),
+    [COL_BOUND_STORE_PCT] = SHARE("bound_store", "cycles", STALL, 0, 7, "store%", "store-bound%", "share of cycles stalled because the store buffer is full"),
+
+    [COL_L1D_FILL] = RATE("l1d_fill", TRAFFIC, MAIN, 6, "fill/s", "L1D fill/s", "lines brought into L1D per second, for loads, stores and prefetches"),
+    [COL_L1D_FILL_PCT] = PER_100("l1d_fill", "loads_stores", TRAFFIC, 0, 8, "fill%", "L1D fill%", "lines brought into L1D per 100 loads and stores"),
+    [COL_FB_HIT] = RATE("fb_hit", TRAFFIC, 0, 8, "FB/s", "fill-buffer hit/s", "loads per second whose line was already on its way"),
+    [COL_FB_HIT_PCT] = SHARE("fb_hit", "l1d_access", TRAFFIC, 0, 8, "FB%", "fill-buffer hit%", "share of L1D accesses whose line was already on its way"),
+    [COL_L1I_MISS] = RATE("l1i_miss", TRAFFIC, 0, 8, "L1I/s", "L1I miss/s", "misses of the L1 instruction cache per second"),
+    [COL_L1I_MISS_PCT] = PER_100("l1i_miss", "instructions", TRAFFIC, 0, 8, "L1I%", "L1I miss%", "misses of the L1 instruction cache per 100 instructions"),
+    [COL_L2_ALL] = RATE("l2_all", TRAFFIC, 0, 7, "L2/s", "L2 all/s", "requests of every kind to L2 per second"),
+    [COL_L2_ALL_MISS] = RATE("l2_all_miss", TRAFFIC, MAIN, 5, "L2m/s", "L2 all miss/s", "requests of every kind per second that miss L2"),
+    [COL_L2_ALL_MISS_PCT] = SHARE("l2_all_miss", "l2_all", TRAFFIC, 0, 7, "L2m%", "L2 all miss%", "share of all requests to L2 that miss"),
+    [COL_L3_ALL] = RATE("l3_all", TRAFFIC, 0, 7, "L3/s", "L3 all/s", "requests of every kind to L3 per second"),
+    [COL_L3_ALL_MISS] = RATE("l3_all_miss", TRAFFIC, MAIN, 2, "L3m/s", "L3 all miss/s", "requests of every kind per second that miss L3: what a core draws from RAM, prefetches included"),
+    [COL_L3_ALL_MISS_PCT] = SHARE("l3_all_miss", "l3_all", TRAFFIC, MAIN, 5, "L3m%", "L3 all miss%", "share of all requests to L3 that miss"),
+    [COL_RAM_ALL_PCT] = PER_100("ram_all", "loads_stores", TRAFFIC, MAIN, 3, "RAM%", "RAM all%", "lines fetched from beyond L3 per 100 loads and stores, prefetches included"),
+
+    [COL_DTLB_WALK] = RATE("dtlb_walk", TLB, MAIN, 3, "walk/s", "TLB walk/s", "page-table walks per second for data that missed every TLB"),
+    [COL_DTLB_MPKI] = MPKI("dtlb_mpki", "dtlb_walk", TLB, MAIN, 5, "TLB MPKI", "page-table walks for data per 1,000 instructions"),
+
+    [COL_HITM] = RATE("hitm", SHARING, MAIN, 3, "hitm/s", "HITM/s", "loads per second served from a line that another core had modified"),
+    [COL_HITM_PCT] = SHARE("hitm", "l3_access", SHARING, MAIN, 3, "hitm%", "HITM%", "share of L3 accesses served from a line that another core had modified"),
+    [COL_HITM_REMOTE] = RATE("hitm_remote", SHARING, MAIN, 6, "rhit/s", "remote HITM/s", "loads per second served from a cache on another socket or node"),
+    [COL_DRAM_LOCAL] = RATE("dram_local", SHARING, MAIN, 5, "near/s", "local DRAM/s", "demand accesses per second served by this node's RAM"),
+    [COL_DRAM_REMOTE] = RATE("dram_remote", SHARING, MAIN, 5, "far/s", "remote DRAM/s", "demand accesses per second served by another node's RAM"),
+
+    [COL_CONTEXT_SWITCHES] = RATE("context_switches", OS, MAIN, 3, "csw/s", "switches/s", "context switches per second"),
+    [COL_MIGRATIONS] = RATE("migrations", OS, MAIN, 5, "migr/s", "migrations/s", "tasks per second that arrive from another CPU"),
+    [COL_PAGE_FAULTS] = RATE("page_faults", OS, MAIN, 3, "flt/s", "page faults/s", "page faults per second, minor and major"),
+};
+/* clang-format on */
+
+void column_list_add(struct column_list *list, int column)
+{
+    if (!bits_has(column_list_bits(list), column))
+        list->ids[list->count++] = column;
+}
+
+struct bits column_list_bits(const struct column_list *list)
+{
+    struct bits columns = {{0}};
+    for (int i = 0; i < list->count; i++)
+        columns = bits_with(columns, list->ids[i]);
+    return columns;
+}
+
+static bool add_topic(const char *word, unsigned *bits, struct error *error)
+{
+    enum { NONE = TOPIC_ALWAYS, ALL = TOPIC_COUNT };
+    const char *names[TOPIC_COUNT + 1] = {[NONE] = "none", [ALL] = "all"};
+    for (int topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++)
+        names[topic] = topics[topic].name;
+    bool key = word[0] >= '1' && word[0] <= '9' && !word[1];
+    int choice = key ? word[0] - '0' : text_choose(word, names, COUNT_OF(names), "group", error);
+    if (choice == ALL)
+        *bits = TOPIC_BIT(TOPIC_COUNT) - TOPIC_BIT(TOPIC_L1D);
+    else if (choice > NONE)
+        *bits |= TOPIC_BIT(choice);
+    return choice >= 0;
+}
+
+bool topics_parse(const char *list, unsigned *bits, struct error *error)
+{
+    char *copy = xstrdup(list), *rest = copy;
+    bool ok = true;
+    *bits = 0;
+    for (char *word; ok && (word = text_next_word(&rest, ", \t"));)
+        ok = add_topic(word, bits, error);
+    free(copy);
+    return ok;
+}

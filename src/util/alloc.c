@@ -1,0 +1,85 @@
+#include "misstop/alloc.h"
+
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "misstop/file.h"
+#include "misstop/text.h"
+
+static void (*_Atomic on_exhaustion)(void);
+
+void alloc_on_exhaustion(void (*cleanup)(void))
+{
+    on_exhaustion = cleanup;
+}
+
+_Noreturn void alloc_exhausted(void)
+{
+    static const char message[] = "misstop: out of memory; free some, or watch fewer CPUs with -C\n";
+    void (*cleanup)(void) = atomic_exchange(&on_exhaustion, NULL);
+    if (cleanup)
+        cleanup();
+    file_write_all(STDERR_FILENO, message, sizeof message - 1);
+    /* Not exit(): another thread may be using what its handlers tear down. */
+    _exit(EXIT_FAILED);
+}
+
+static void *checked(void *block)
+{
+    if (!block)
+        alloc_exhausted();
+    return block;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *xrealloc(void *block, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes))
+        alloc_exhausted();
+    return checked(realloc(block, bytes ? bytes : 1));
+}
+
+char *xstrdup(const char *text)
+{
+    return checked(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+    return checked(strndup(text, length));
+}
+
+char *xformat(const char *format, ...)
+{
+    struct text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&text, format, arguments);
+    va_end(arguments);
+    return checked(text.data);
+}
+
+void *xgrow(void *array, int count, size_t size)
+{
+    /* The room is the next power of two, so the array is full exactly when the count is one. */
+    if (!array || (count & (count - 1)) == 0)
+        array = xrealloc(array, count ? 2 * (size_t)count : 1, size);
+    memset((char *)array + (size_t)count * size, 0, size);
+    return array;
+}
+
+void xreplace(char **slot, const char *text)
+{
+    char *copy = text ? xstrdup(text) : NULL;
+    free(*slot);
+    *slot = copy;
+}

@@ -1,0 +1,185 @@
+#include "misstop/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "misstop/alloc.h"
+
+enum { KERNEL_FILE_BYTES = 1 << 20 };
+
+static int read_rest(int fd, size_t limit, struct text *out)
+{
+    for (;;) {
+        char block[4096];
+        ssize_t got = read(fd, block, sizeof block);
+        if (got == 0)
+            return 0;
+        if (got < 0 && errno != EINTR)
+            return errno;
+        if (got > 0)
+            text_add_bytes(out, block, (size_t)got);
+        if (out->length > limit)
+            return EFBIG;
+    }
+}
+
+int file_read(const char *path, size_t limit, struct text *out)
+{
+    text_clear(out);
+    text_add_bytes(out, "", 0);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int failure = read_rest(fd, limit, out);
+    close(fd);
+    return failure;
+}
+
+static PRINTF_LIKE(1, 0) char *read_value(const char *path_format, va_list arguments)
+{
+    struct text path = {0}, contents = {0};
+    text_add_list(&path, path_format, arguments);
+    char *value = file_read(path.data, KERNEL_FILE_BYTES, &contents) ? NULL : xstrdup(text_trim(contents.data));
+    text_free(&path);
+    text_free(&contents);
+    return value;
+}
+
+char *file_value(const char *path_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, path_format);
+    char *value = read_value(path_format, arguments);
+    va_end(arguments);
+    return value;
+}
+
+long file_number(long fallback, const char *path_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, path_format);
+    char *value = read_value(path_format, arguments);
+    va_end(arguments);
+    if (!value)
+        return fallback;
+    char *end;
+    long number = strtol(value, &end, 0);
+    bool whole = end != value && !*end;
+    free(value);
+    return whole ? number : fallback;
+}
+
+int file_write_all(int fd, const char *bytes, size_t length)
+{
+    while (length) {
+        ssize_t written = write(fd, bytes, length);
+        if (written >= 0) {
+            bytes += written;
+            length -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
+}
+
+static int fill_and_close(int fd, const char *bytes, size_t length, unsigned mode)
+{
+    int failure = fchmod(fd, (mode_t)mode) ? errno : file_write_all(fd, bytes, length);
+    if (close(fd) && !failure)
+        failure = errno;
+    return failure;
+}
+
+int file_replace(const char *path, const char *bytes, size_t length, unsigned mode)
+{
+    char *resolved = realpath(path, NULL);
+    const char *target = resolved ? resolved : path;
+    char *draft = xformat("%s.XXXXXX", target);
+    int fd = mkstemp(draft);
+    int failure = fd < 0 ? errno : fill_and_close(fd, bytes, length, mode);
+    if (!failure && rename(draft, target))
+        failure = errno;
+    if (failure && fd >= 0)
+        unlink(draft);
+    free(draft);
+    free(resolved);
+    return failure;
+}
+
+char *file_config_path(const char *name)
+{
+    const char *base = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+    if (base && base[0] == '/')
+        return xformat("%s/misstop/%s", base, name);
+    return home && *home ? xformat("%s/.config/misstop/%s", home, name) : NULL;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void names_add(struct names *names, const char *name)
+{
+    names->items = xgrow(names->items, names->count, sizeof *names->items);
+    names->items[names->count++] = xstrdup(name);
+}
+
+void names_sort(struct names *names)
+{
+    if (names->count)
+        qsort(names->items, (size_t)names->count, sizeof *names->items, compare_names);
+}
+
+bool names_have(const struct names *names, const char *name)
+{
+    for (int i = 0; i < names->count; i++)
+        if (text_same(names->items[i], name))
+            return true;
+    return false;
+}
+
+void names_free(struct names *names)
+{
+    for (int i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
+    *names = (struct names){0};
+}
+
+struct names file_list(const char *folder, const char *suffix)
+{
+    struct names names = {0};
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return names;
+    size_t tail = strlen(suffix);
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        size_t length = strlen(entry->d_name);
+        if (entry->d_name[0] == '.' || length <= tail || strcmp(entry->d_name + length - tail, suffix) != 0)
+            continue;
+        names_add(&names, entry->d_name);
+        names.items[names.count - 1][length - tail] = '\0';
+    }
+    closedir(listing);
+    names_sort(&names);
+    return names;
+}
+
+const struct embedded *embedded_find(const struct embedded *files, const char *name)
+{
+    for (; files->name; files++)
+        if (text_same(files->name, name))
+            return files;
+    return NULL;
+}

@@ -1,0 +1,77 @@
+/* The nearest right spelling. */
+#include <string.h>
+
+#include "misstop/text.h"
+
+enum { LONGEST = 80 };
+
+static int least(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static bool alike(char a, char b)
+{
+    return text_lower(a) == text_lower(b) || (strchr("-_.:", a) && strchr("-_.:", b));
+}
+
+/* Edit distance, with two neighbours swapped as one edit. */
+static int distance(const char *a, const char *b)
+{
+    int rows = (int)strnlen(a, LONGEST), columns = (int)strnlen(b, LONGEST);
+    int cost[LONGEST + 1][LONGEST + 1] = {{0}};
+    for (int i = 0; i <= rows; i++) {
+        for (int j = 0; j <= columns; j++) {
+            if (!i || !j) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            int best =
+                least(least(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
+            if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
+                best = least(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[rows][columns];
+}
+
+static bool abbreviates(const char *word, const char *name)
+{
+    size_t length = 0;
+    while (word[length] && name[length] && alike(word[length], name[length]))
+        length++;
+    return length >= 3 && !word[length];
+}
+
+void speller_offer(struct speller *speller, const char *name)
+{
+    /* In half edits, so that an abbreviation ranks between one slip and two. */
+    int edits = 2 * distance(speller->wrong, name);
+    if (abbreviates(speller->wrong, name))
+        edits = least(edits, 3);
+    if (!speller->best || edits < speller->distance) {
+        speller->best = name;
+        speller->distance = edits;
+    }
+}
+
+void speller_fail(const struct speller *speller, const char *what, struct error *error)
+{
+    if (speller->best)
+        error_set(error, EXIT_USAGE, "unknown %s '%.100s'; did you mean '%s'?", what, speller->wrong, speller->best);
+    else
+        error_set(error, EXIT_USAGE, "unknown %s '%.100s'", what, speller->wrong);
+}
+
+int text_choose(const char *word, const char *const *names, int count, const char *what, struct error *error)
+{
+    for (int i = 0; i < count; i++)
+        if (text_same(word, names[i]))
+            return i;
+    struct speller speller = {.wrong = word};
+    for (int i = 0; i < count; i++)
+        speller_offer(&speller, names[i]);
+    speller_fail(&speller, what, error);
+    return -1;
+}

@@ -93,7 +93,7 @@ void plan_bind(struct plan *plan);
 struct plan *plan_hold(struct plan *plan);
 void plan_release(struct plan *plan);
 
-/* Whether these events, all of one domain, can run together. A subset of what fits must fit. */
+/* Whether these events can run together. A subset of what fits must fit. */
 typedef bool plan_fits(void *context, struct bits events);
 
 /* Packs the events of the wanted columns into as few groups as it can. Refused events are left out. */
@@ -109,12 +109,16 @@ struct capacity {
 struct capacity capacity_of(const struct profile *profile); /* all that the profile names */
 bool capacity_fits(void *capacity, struct bits events);     /* a plan_fits */
 
+/* The general counters that these events take, however many are free; -1 if they cannot all be seated. */
+int capacity_needed(const struct capacity *capacity, struct bits events);
+uint32_t capacity_counters_for(const struct profile *profile, const struct event *event);
+
 /* A bound plan from the profiles' word alone, with nothing tried. */
 struct plan *plan_on_paper(struct machine *machine, struct catalog *catalog, const struct method *method,
                            struct bits wanted);
 
 struct bits group_events(const struct group *group);
-int group_member(const struct group *group, int event); /* or -1 */
+int group_index_of(const struct group *group, int event); /* or -1 */
 
 /* Why no kind of core can have the column; NULL if one can, were it wanted. */
 const char *plan_lacks(const struct plan *plan, int column);

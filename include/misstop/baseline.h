@@ -10,10 +10,13 @@
 struct baseline;
 
 struct baseline *baseline_new(void);
-void baseline_add(struct baseline *baseline, struct frame *frame);
+void baseline_add(struct baseline *baseline, struct frame *frame); /* all frames have one catalog */
 void baseline_free(struct baseline *baseline); /* NULL does nothing */
 
 double baseline_seconds(const struct baseline *baseline);
+
+/* Why a run with this plan is not like for like with the baseline, as a sentence for the user; or NULL. */
+const char *baseline_caveat(const struct baseline *baseline, const struct plan *plan);
 
 /* The average of a row of `table`, or of its total. Columns go by name, and tasks by command, so the baseline
  * may come from another run. Not OK if it has no such value. */

@@ -1,0 +1,236 @@
+#include "misstop/baseline.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/clock.h"
+
+/* Commands and cgroups come and go without end. Those that appear after this many have no baseline. */
+enum { MAX_NAMED_ENTRIES = 4096 };
+
+enum key_type { KEY_TOTAL, KEY_NUMBERED, KEY_NAMED };
+
+struct key {
+    enum scope scope;
+    enum key_type type;
+    int id;
+    const char *name;
+};
+
+/* Integrals over the time for which the cell had sums. */
+struct sum {
+    double above, below, seconds;
+    unsigned marks;
+};
+
+struct entry {
+    struct key key;
+    char *name; /* what the key points to */
+    struct sum *sums;
+};
+
+struct baseline {
+    struct plan *plan;     /* the first frame's */
+    struct entry *entries; /* in order of key */
+    int entry_count, named_count;
+    double seconds;
+    struct table table;
+};
+
+struct baseline *baseline_new(void)
+{
+    return xcalloc(1, sizeof(struct baseline));
+}
+
+void baseline_free(struct baseline *baseline)
+{
+    if (!baseline)
+        return;
+    for (int i = 0; i < baseline->entry_count; i++) {
+        free(baseline->entries[i].name);
+        free(baseline->entries[i].sums);
+    }
+    free(baseline->entries);
+    table_free(&baseline->table);
+    if (baseline->plan)
+        plan_release(baseline->plan);
+    free(baseline);
+}
+
+double baseline_seconds(const struct baseline *baseline)
+{
+    return baseline->seconds;
+}
+
+const char *baseline_caveat(const struct baseline *baseline, const struct plan *plan)
+{
+    const struct plan *before = baseline->plan;
+    if (!before)
+        return NULL;
+    if (before->method.origin != plan->method.origin)
+        return "the baseline and this run are not both measured, both demos or both simulated";
+    if (before->method.mode != plan->method.mode)
+        return "the baseline and this run differ in --user or --kernel";
+    if (strcmp(before->machine->model, plan->machine->model) != 0 ||
+        before->machine->cpu_count != plan->machine->cpu_count)
+        return "the baseline is from a machine with other CPUs, whose events may mean other things";
+    return NULL;
+}
+
+static struct key key_of(const struct table *table, const struct table_row *row)
+{
+    if (row == &table->total)
+        return (struct key){table->scope, KEY_TOTAL, 0, ""};
+    if (!scope_of_tasks(table->scope) || row->id == UNATTRIBUTED)
+        return (struct key){table->scope, KEY_NUMBERED, row->id, ""};
+    const char *name = table->scope == SCOPE_CGROUP ? row->cgroup : row->command;
+    return (struct key){table->scope, KEY_NAMED, 0, name ? name : ""};
+}
+
+static int compare_keys(const struct key *a, const struct key *b)
+{
+    if (a->scope != b->scope)
+        return a->scope < b->scope ? -1 : 1;
+    if (a->type != b->type)
+        return a->type < b->type ? -1 : 1;
+    if (a->id != b->id)
+        return a->id < b->id ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+/* The key's entry; or NULL, and in *place where it belongs. */
+static struct entry *find_entry(const struct baseline *baseline, const struct key *key, int *place)
+{
+    int low = 0;
+    int high = baseline->entry_count;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        int order = compare_keys(&baseline->entries[middle].key, key);
+        if (order == 0)
+            return &baseline->entries[middle];
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *place = low;
+    return NULL;
+}
+
+static struct entry *find_or_add_entry(struct baseline *baseline, struct key key)
+{
+    int place = 0;
+    struct entry *entry = find_entry(baseline, &key, &place);
+    if (entry || (key.type == KEY_NAMED && baseline->named_count == MAX_NAMED_ENTRIES))
+        return entry;
+    baseline->named_count += key.type == KEY_NAMED;
+    baseline->entries = xgrow(baseline->entries, baseline->entry_count, sizeof *entry);
+    entry = &baseline->entries[place];
+    memmove(entry + 1, entry, (size_t)(baseline->entry_count++ - place) * sizeof *entry);
+    *entry = (struct entry){key, xstrdup(key.name), xcalloc(baseline->plan->catalog->column_count, sizeof(struct sum))};
+    entry->key.name = entry->name;
+    return entry;
+}
+
+/* Columns that no counter feeds have no sums of their own, so their values are averaged over time. */
+static void add_cell(struct sum *sum, const struct cell *cell, const struct column *column, double seconds)
+{
+    if (cell->status != STATUS_OK && !(cell->status == STATUS_UNDEFINED && column->above))
+        return;
+    sum->above += (column->above ? cell->above : cell->value) * seconds;
+    sum->below += cell->below * seconds;
+    sum->seconds += seconds;
+    sum->marks |= cell->marks & (MARK_ESTIMATE | MARK_PROXY);
+}
+
+static void add_row(struct baseline *baseline, const struct table_row *row, double seconds)
+{
+    const struct catalog *catalog = baseline->plan->catalog;
+    struct entry *entry = find_or_add_entry(baseline, key_of(&baseline->table, row));
+    for (int column = 0; entry && column < catalog->column_count; column++)
+        add_cell(&entry->sums[column], &row->cells[column], &catalog->columns[column], seconds);
+}
+
+void baseline_add(struct baseline *baseline, struct frame *frame)
+{
+    if (!baseline->plan)
+        baseline->plan = plan_hold(frame->plan);
+    struct bits columns = {{0}};
+    for (int column = 0; column < frame->plan->catalog->column_count; column++)
+        columns = bits_with(columns, column);
+
+    double seconds = (double)frame->duration_ns / NS_PER_S;
+    baseline->seconds += seconds;
+    for (int scope = 0; scope < SCOPE_COUNT; scope++) {
+        table_build(&baseline->table, frame, (enum scope)scope, columns);
+        add_row(baseline, &baseline->table.total, seconds);
+        for (int i = 0; i < baseline->table.row_count; i++)
+            add_row(baseline, &baseline->table.rows[i], seconds);
+    }
+}
+
+/* A custom column counts as the same one if it has the same name and the same unit. */
+static int own_column(const struct catalog *own, const struct catalog *other, int column)
+{
+    if (column < BUILT_IN_COLUMNS)
+        return column;
+    const struct column *wanted = &other->columns[column];
+    for (int i = BUILT_IN_COLUMNS; i < own->column_count; i++)
+        if (text_same(own->columns[i].name, wanted->name) && own->columns[i].unit == wanted->unit)
+            return i;
+    return NO_COLUMN;
+}
+
+struct cell baseline_cell(const struct baseline *baseline, const struct table *table, const struct table_row *row,
+                          int column)
+{
+    const struct cell absent = {.status = STATUS_OFF, .reason = "the baseline has no such value"};
+    struct key key = key_of(table, row);
+    int place = 0;
+    const struct entry *entry = find_entry(baseline, &key, &place);
+    if (!entry)
+        return absent;
+    const struct catalog *catalog = baseline->plan->catalog;
+    int own = own_column(catalog, table->frame->plan->catalog, column);
+    if (own == NO_COLUMN || entry->sums[own].seconds <= 0)
+        return absent;
+
+    const struct sum *sum = &entry->sums[own];
+    struct cell cell = {.marks = sum->marks, .above = sum->above / sum->seconds, .below = sum->below / sum->seconds};
+    if (catalog->columns[own].above)
+        cell_settle(&cell, &catalog->columns[own], sum->seconds);
+    else
+        cell.value = cell.above;
+    return cell;
+}
+
+bool baseline_change(const struct cell *now, const struct cell *before, enum unit unit, double *change)
+{
+    if (now->status != STATUS_OK || before->status != STATUS_OK)
+        return false;
+    double difference = now->value - before->value;
+    /* Averaging equal values leaves an error in the last bits, which is no change. */
+    if (fabs(difference) <= before->value * 1e-12)
+        *change = 0;
+    else if (unit == UNIT_PERCENT)
+        *change = difference;
+    else if (before->value > 0)
+        *change = 100 * difference / before->value;
+    else
+        return false;
+    return isfinite(*change);
+}
+
+void baseline_format_change(double change, enum unit unit, char out[NUMBER_BYTES])
+{
+    const char *suffix = unit == UNIT_PERCENT ? "pt" : "%";
+    if (fabs(change) < 0.05)
+        change = 0;
+    if (snprintf(out, NUMBER_BYTES, "%+.1f%s", change, suffix) <= CHANGE_WIDTH ||
+        snprintf(out, NUMBER_BYTES, "%+.0f%s", change, suffix) <= CHANGE_WIDTH)
+        return;
+    snprintf(out, NUMBER_BYTES, "%s%s%s", change > 0 ? ">+" : "<-", unit == UNIT_PERCENT ? "999" : "9999", suffix);
+}

@@ -22,6 +22,7 @@ struct output_settings {
     int sort;                        /* or NO_COLUMN */
     long iterations;                 /* or 0 for no end */
     const struct baseline *baseline; /* or NULL */
+    bool silent;                     /* print no table, as when standard output carries a recording */
 };
 
 /* Prints every frame until the feed or the iterations end, a signal comes, or the reader closes the pipe. */

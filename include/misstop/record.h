@@ -20,4 +20,7 @@ struct feed *replay_feed(const char *path, struct settings *recorded, struct err
 /* The averages of a whole recording. */
 struct baseline *replay_baseline(const char *path, struct error *error);
 
+/* Whether a regular file starts as a recording does, so that nothing else is written over it. */
+bool record_recognise(const char *path);
+
 #endif

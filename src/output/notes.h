@@ -1,0 +1,24 @@
+/* What batch output says on standard error, each thing once: why cells are empty, and what the numbers are not. */
+#ifndef MISSTOP_OUTPUT_NOTES_H
+#define MISSTOP_OUTPUT_NOTES_H
+
+#include <stdint.h>
+
+#include "misstop/output.h"
+
+/* Start with only `settings` set. */
+struct notes {
+    const struct output_settings *settings;
+    struct bits absences[STATUS_COUNT]; /* the columns that have been explained */
+    struct bits estimates, proxies, impossible;
+    char *notice; /* the last one */
+    uint64_t lost_records;
+    bool said_no_rows;
+};
+
+void notes_begin(const struct notes *notes, const struct plan *plan);
+void notes_on_frame(struct notes *notes, const struct frame *frame);
+void notes_on_table(struct notes *notes, const struct table *table);
+void notes_end(struct notes *notes);
+
+#endif

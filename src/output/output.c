@@ -1,0 +1,121 @@
+/* The loop that all four formats share. */
+#include "misstop/output.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+
+#include "destination.h"
+#include "misstop/alloc.h"
+#include "notes.h"
+#include "printer.h"
+
+const char *const format_names[FORMAT_COUNT] = {"text", "csv", "json", "prometheus"};
+
+static const struct printer_ops *const printers[FORMAT_COUNT] = {&text_printer, &csv_printer, &json_printer,
+                                                                 &prometheus_printer};
+
+struct run {
+    struct feed *feed;
+    const struct output_settings *settings;
+    const struct printer_ops *ops;
+    struct printer printer;
+    struct destination destination;
+    struct notes notes;
+    struct table table;
+    bool signalled;
+};
+
+static bool flush(struct run *run, struct error *error)
+{
+    bool written = run->settings->silent || destination_write(&run->destination, &run->printer.out, error);
+    text_clear(&run->printer.out);
+    return written;
+}
+
+static bool print_frame(struct run *run, struct frame *frame, struct error *error)
+{
+    notes_on_frame(&run->notes, frame);
+    if (run->settings->silent)
+        return true;
+    table_build(&run->table, frame, run->settings->scope, run->printer.columns);
+    notes_on_table(&run->notes, &run->table);
+    if (run->settings->sort != NO_COLUMN)
+        table_sort(&run->table, run->settings->sort, false);
+    run->ops->print(&run->printer, &run->table);
+    return flush(run, error);
+}
+
+/* True if a signal has come that the feed does not pass on. */
+static bool must_stop(struct run *run)
+{
+    struct caught_signal caught;
+    while (signals_next(&caught)) {
+        run->signalled = true;
+        if (!run->feed->ops->interrupt || !run->feed->ops->interrupt(run->feed, &caught))
+            return true;
+    }
+    return false;
+}
+
+static bool wait_for_news(const struct feed *feed, struct error *error)
+{
+    struct pollfd waits[] = {{.fd = feed->fd, .events = POLLIN}, {.fd = signals_fd(), .events = POLLIN}};
+    return poll(waits, COUNT_OF(waits), -1) >= 0 || errno == EINTR ||
+           FAIL(error, EXIT_FAILED, "cannot wait for the next tick: %s", strerror(errno));
+}
+
+static bool print_frames(struct run *run, struct error *error)
+{
+    long limit = run->settings->iterations;
+    bool fine = true;
+    for (long printed = 0; fine && (limit == 0 || printed < limit) && !run->destination.sink.gone && !must_stop(run);) {
+        struct frame *frame = NULL;
+        switch (run->feed->ops->next(run->feed, &frame, error)) {
+        case FEED_FRAME:
+            fine = print_frame(run, frame, error);
+            frame_release(frame);
+            printed++;
+            break;
+        case FEED_WAIT:
+            fine = wait_for_news(run->feed, error);
+            break;
+        case FEED_END:
+            return true;
+        case FEED_ERROR:
+            return false;
+        }
+    }
+    return fine;
+}
+
+static bool print_to_destination(struct run *run, struct error *error)
+{
+    if (!destination_open(&run->destination, run->settings, error))
+        return false;
+    notes_begin(&run->notes, run->feed->plan);
+    bool fine = flush(run, error) && print_frames(run, error);
+    notes_end(&run->notes);
+    return destination_close(&run->destination, run->signalled || !fine, fine ? error : NULL) && fine;
+}
+
+bool output_run(struct feed *feed, const struct output_settings *settings, struct error *error)
+{
+    struct run run = {
+        .feed = feed,
+        .settings = settings,
+        .ops = printers[settings->format],
+        .printer = {.settings = settings, .catalog = feed->plan->catalog},
+        .notes = {.settings = settings},
+    };
+    run.printer.columns = column_list_bits(&settings->columns);
+    if (settings->sort != NO_COLUMN)
+        run.printer.columns = bits_with(run.printer.columns, settings->sort);
+
+    bool fine = run.ops->begin(&run.printer, feed->plan, error) && print_to_destination(&run, error);
+    if (run.ops->end)
+        run.ops->end(&run.printer);
+    table_free(&run.table);
+    text_free(&run.printer.out);
+    return fine;
+}

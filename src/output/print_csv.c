@@ -1,0 +1,100 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/clock.h"
+#include "printer.h"
+
+/* Spreadsheets run a field that starts with one of these as a formula, quoted or not. */
+static bool starts_formula(const char *field)
+{
+    char first = field[strspn(field, " ")];
+    return first && strchr("=+-@", first);
+}
+
+static void add_outside_text(struct text *out, const char *outside)
+{
+    if (!outside)
+        return;
+    char *field = xformat("%s%s", starts_formula(outside) ? "'" : "", outside);
+    printer_add_quoted(out, field, '"');
+    free(field);
+}
+
+/* A column may be named after an event, with commas and the like. */
+static void add_heading(struct text *out, const char *name, const char *suffix)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:-=/";
+    char *heading = xformat("%s%s", name, suffix);
+    text_add_bytes(out, ",", 1);
+    if (heading[strspn(heading, plain)] || starts_formula(heading))
+        add_outside_text(out, heading);
+    else
+        text_add(out, "%s", heading);
+    free(heading);
+}
+
+static void add_number(struct text *out, bool present, double value)
+{
+    char field[1 + NUMBER_BYTES] = ",";
+    if (present)
+        number_exact(value, field + 1);
+    text_add_bytes(out, field, strlen(field));
+}
+
+static bool has_command(enum scope scope)
+{
+    return scope == SCOPE_PROCESS || scope == SCOPE_THREAD;
+}
+
+static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
+{
+    static const char *const fields[] = {"time", "scope", "id", "command"};
+    const struct output_settings *settings = printer->settings;
+    const struct column *columns = plan->catalog->columns;
+    text_add(&printer->out, "time,scope,id");
+    for (int i = 0; i < settings->columns.count; i++)
+        add_heading(&printer->out, columns[settings->columns.ids[i]].name, "");
+    if (has_command(settings->scope))
+        text_add(&printer->out, ",command");
+    for (int i = 0; settings->baseline && i < settings->columns.count; i++)
+        add_heading(&printer->out, columns[settings->columns.ids[i]].name, "_change");
+    text_add(&printer->out, "\n");
+    return printer_check_names(printer, fields, COUNT_OF(fields), error);
+}
+
+static void print_row(struct printer *printer, const struct table *table, const struct table_row *row)
+{
+    struct text *out = &printer->out;
+    const struct column_list *columns = &printer->settings->columns;
+    if (table->scope == SCOPE_CGROUP)
+        add_outside_text(out, printer_row_name(table, row));
+    else if (row->id != NOWHERE)
+        text_add(out, "%d", row->id);
+    for (int i = 0; i < columns->count; i++) {
+        const struct cell *cell = &row->cells[columns->ids[i]];
+        add_number(out, cell->status == STATUS_OK, cell->value);
+    }
+    if (has_command(table->scope)) {
+        text_add_bytes(out, ",", 1);
+        add_outside_text(out, printer_row_name(table, row));
+    }
+    for (int i = 0; printer->settings->baseline && i < columns->count; i++) {
+        double change = 0;
+        bool present = printer_change(printer, table, row, columns->ids[i], &change);
+        add_number(out, present, change);
+    }
+    text_add_bytes(out, "\n", 1);
+}
+
+static void print(struct printer *printer, const struct table *table)
+{
+    char time[ISO_TIME_BYTES];
+    clock_format_iso(table->frame->wall_ms, time);
+    for (int i = 0; i < table->row_count; i++) {
+        text_add(&printer->out, "%s,%s,", time, scope_names[table->scope]);
+        print_row(printer, table, &table->rows[i]);
+    }
+}
+
+const struct printer_ops csv_printer = {begin, print, NULL};

@@ -1,0 +1,334 @@
+/* Exports the quantities behind the columns as counters, since ratios cannot be added across CPUs or hosts. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/clock.h"
+#include "printer.h"
+#include "series.h"
+
+/* A task that does not run has no row, and its counters stand still. After this long it is taken to have ended. */
+static const double keep_idle_tasks_s = 300;
+
+/* One quantity. */
+struct family {
+    const char *quantity;
+    bool custom;
+    bool per_cache;    /* it belongs to a whole L3, and the rows are smaller */
+    int rate;          /* the column that is its rate; or NO_COLUMN */
+    int share;         /* for time that the OS reports: the column that is its percentage; or NO_COLUMN */
+    struct bits above; /* the ratios that it is a term of */
+    struct bits below;
+};
+
+struct exporter {
+    struct family families[2 * MAX_COLUMNS];
+    int family_count;
+    struct text labels; /* of every series */
+    struct series_set rows, caches;
+    struct table cache_table;
+    bool has_caches;
+};
+
+static bool is_quantity(const char *name, const char *quantity)
+{
+    return name && text_same(name, quantity);
+}
+
+static int find_rate(const struct catalog *catalog, const char *quantity)
+{
+    for (int id = 0; id < catalog->column_count; id++)
+        if (is_quantity(catalog->columns[id].above, quantity) && !catalog->columns[id].below)
+            return id;
+    return NO_COLUMN;
+}
+
+static const struct quantity *kind_quantity(const struct catalog *catalog, int kind, const char *name)
+{
+    const struct quantity *quantity = profile_find_quantity(catalog->profiles[kind], name);
+    return quantity && quantity->formula.count > 0 ? quantity : NULL;
+}
+
+static bool is_shared(const struct catalog *catalog, const char *name)
+{
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        const struct quantity *quantity = kind_quantity(catalog, kind, name);
+        int event = quantity ? bits_next(formula_events(&quantity->formula), 0) : -1;
+        if (event >= 0 && catalog->profiles[kind]->events[event].domain == DOMAIN_SHARED)
+            return true;
+    }
+    return false;
+}
+
+static struct family *family_of(struct printer *printer, const char *quantity, bool custom)
+{
+    struct exporter *exporter = printer->state;
+    for (int i = 0; i < exporter->family_count; i++)
+        if (exporter->families[i].custom == custom && text_same(exporter->families[i].quantity, quantity))
+            return &exporter->families[i];
+    struct family *family = &exporter->families[exporter->family_count++];
+    *family = (struct family){.quantity = quantity, .custom = custom, .share = NO_COLUMN};
+    family->rate = find_rate(printer->catalog, quantity);
+    family->per_cache = printer->settings->scope < SCOPE_L3 && is_shared(printer->catalog, quantity);
+    exporter->has_caches = exporter->has_caches || family->per_cache;
+    if (family->rate != NO_COLUMN)
+        printer->columns = bits_with(printer->columns, family->rate);
+    return family;
+}
+
+static void add_families(struct printer *printer, int id)
+{
+    const struct column *column = &printer->catalog->columns[id];
+    if (id == COL_BUSY_PCT || id == COL_STEAL_PCT)
+        family_of(printer, id == COL_BUSY_PCT ? "busy_seconds" : "steal_seconds", false)->share = id;
+    if (!column->above)
+        return;
+    struct family *above = family_of(printer, column->above, id >= BUILT_IN_COLUMNS);
+    if (!column->below)
+        return;
+    above->above = bits_with(above->above, id);
+    struct family *below = family_of(printer, column->below, id >= BUILT_IN_COLUMNS);
+    below->below = bits_with(below->below, id);
+}
+
+static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
+{
+    (void)error;
+    struct exporter *exporter = xcalloc(1, sizeof *exporter);
+    printer->state = exporter;
+    struct bits columns = column_list_bits(&printer->settings->columns);
+    BITS_EACH (id, columns)
+        add_families(printer, id);
+    printer->columns = bits_with(printer->columns, COL_COVERAGE_PCT);
+    exporter->rows.tally_count = exporter->caches.tally_count = exporter->family_count;
+
+    if (plan->method.origin != ORIGIN_MEASURED)
+        label_add(&exporter->labels, "origin", origin_names[plan->method.origin]);
+    if (plan->method.mode != MODE_BOTH)
+        label_add(&exporter->labels, "mode", mode_names[plan->method.mode]);
+    if (plan->method.subject[0])
+        label_add(&exporter->labels, "subject", plan->method.subject);
+    if (printer->settings->baseline)
+        report("Prometheus output takes no baseline; compare with 'offset' in a query instead");
+    return true;
+}
+
+static bool has_sums(const struct cell *cell)
+{
+    return cell->status == STATUS_OK || cell->status == STATUS_UNDEFINED;
+}
+
+/* The family's rate on a row: from its own column, which pools every group, or else from the term of a ratio. */
+static bool find_amount(const struct family *family, const struct cell *cells, double *per_second)
+{
+    if (family->share != NO_COLUMN) {
+        *per_second = cells[family->share].above;
+        return cells[family->share].status == STATUS_OK;
+    }
+    if (family->rate != NO_COLUMN && has_sums(&cells[family->rate])) {
+        *per_second = cells[family->rate].above;
+        return true;
+    }
+    struct bits ratios = bits_union(family->above, family->below);
+    BITS_EACH (id, ratios) {
+        if (has_sums(&cells[id])) {
+            *per_second = bits_has(family->above, id) ? cells[id].above : cells[id].below;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool was_missed(const struct cell *cells, struct bits columns)
+{
+    BITS_EACH (id, columns)
+        if (cells[id].status == STATUS_STARVED || cells[id].status == STATUS_DEAD || cells[id].status == STATUS_FAILED)
+            return true;
+    return false;
+}
+
+static void count_row(struct printer *printer, struct series *series, const struct table_row *row, bool per_cache,
+                      double seconds)
+{
+    const struct exporter *exporter = printer->state;
+    for (int i = 0; i < exporter->family_count; i++) {
+        double per_second = 0;
+        if (exporter->families[i].per_cache == per_cache &&
+            find_amount(&exporter->families[i], row->cells, &per_second))
+            tally_add(&series->tallies[i], per_second * seconds);
+        else
+            series->tallies[i].present = false;
+    }
+    if (was_missed(row->cells, printer->columns))
+        series->missed_s += seconds;
+    if (row->cells[COL_COVERAGE_PCT].status == STATUS_OK)
+        series->coverage = row->cells[COL_COVERAGE_PCT].value / 100;
+}
+
+static void count_table(struct printer *printer, struct series_set *set, const struct table *table, bool per_cache)
+{
+    double seconds = (double)table->frame->duration_ns / NS_PER_S;
+    series_age(set, seconds, keep_idle_tasks_s);
+    for (int i = 0; i < table->row_count; i++) {
+        const struct table_row *row = &table->rows[i];
+        /* The place of a CPU that has never been online is not known, and labels must not change later. */
+        bool placed = table->scope != SCOPE_CPU || machine_cpu(table->frame->plan->machine, row->id)->core != NOWHERE;
+        if (!placed && row->status != STATUS_OK)
+            continue;
+        count_row(printer, series_of_row(set, table, row), row, per_cache, seconds);
+    }
+}
+
+/* It is announced with its first sample, so that one without any leaves no trace. The collector refuses files
+ * whose help for one name differs, so the help never depends on the machine. */
+struct metric {
+    const char *name, *type, *help;
+    int decimals;
+    bool announced;
+};
+
+static void add_sample(struct printer *printer, struct metric *metric, const char *labels, const char *more_labels,
+                       double value)
+{
+    const struct exporter *exporter = printer->state;
+    struct text *out = &printer->out;
+    if (!metric->announced)
+        text_add(out, "# HELP misstop_%s %s\n# TYPE misstop_%s %s\n", metric->name, metric->help, metric->name,
+                 metric->type);
+    metric->announced = true;
+    text_add(out, "misstop_%s", metric->name);
+    size_t start = out->length;
+    text_add(out, "%s%s%s", labels, more_labels, text_string(&exporter->labels));
+    if (out->length > start) {
+        out->data[start] = '{'; /* in place of the first label's comma */
+        text_add(out, "}");
+    }
+    text_add(out, " %.*f\n", metric->decimals, value);
+}
+
+static void add_counters(struct printer *printer, struct metric *metric, int family, const char *labels)
+{
+    const struct exporter *exporter = printer->state;
+    const struct series_set *set = exporter->families[family].per_cache ? &exporter->caches : &exporter->rows;
+    for (int i = 0; i < set->count; i++)
+        if (set->items[i].tallies[family].present)
+            add_sample(printer, metric, labels, set->items[i].labels, set->items[i].tallies[family].shown);
+}
+
+static void print_built_in(struct printer *printer, const struct family *family, int index)
+{
+    bool is_time = family->share != NO_COLUMN;
+    char *name = xformat("%s_total", family->quantity);
+    char *help = is_time ? xformat("CPU time behind the column %s, as the operating system reports it.",
+                                   built_in_columns[family->share].name)
+                         : xformat("Count of %s since misstop started, scaled to full coverage.", family->quantity);
+    add_counters(printer, &(struct metric){name, "counter", help, is_time ? 3 : 0, false}, index, "");
+    free(help);
+    free(name);
+}
+
+/* The user's names need not be fit for metrics, so they are labels. */
+static void print_families(struct printer *printer)
+{
+    const struct exporter *exporter = printer->state;
+    for (int i = 0; i < exporter->family_count; i++)
+        if (!exporter->families[i].custom)
+            print_built_in(printer, &exporter->families[i], i);
+    struct metric custom = {"custom_total", "counter", "Scaled count behind one of the user's own columns.", 3, false};
+    for (int i = 0; i < exporter->family_count; i++) {
+        if (!exporter->families[i].custom)
+            continue;
+        struct text labels = {0};
+        label_add(&labels, "quantity", exporter->families[i].quantity);
+        add_counters(printer, &custom, i, labels.data);
+        text_free(&labels);
+    }
+}
+
+static void print_coverage(struct printer *printer, const struct series_set *set)
+{
+    struct metric coverage = {"coverage_ratio", "gauge",
+                              "Least share of the last tick for which a group of events was counting.", 4, false};
+    for (int i = 0; i < set->count; i++)
+        if (set->items[i].coverage >= 0)
+            add_sample(printer, &coverage, set->items[i].labels, "", set->items[i].coverage);
+    struct metric missed = {"missed_seconds_total", "counter",
+                            "Time left out of some count because its events starved, were dead or failed.", 3, false};
+    for (int i = 0; i < set->count; i++)
+        if (set->items[i].coverage >= 0 || set->items[i].missed_s > 0)
+            add_sample(printer, &missed, set->items[i].labels, "", set->items[i].missed_s);
+}
+
+static void print_mark(struct printer *printer, struct metric *metric, const char *name, enum mark mark,
+                       const char *mark_name)
+{
+    unsigned marks = 0;
+    for (int kind = 0; kind < printer->catalog->kind_count; kind++) {
+        const struct quantity *quantity = kind_quantity(printer->catalog, kind, name);
+        marks |= quantity ? quantity->marks : 0;
+    }
+    if (!(marks & mark))
+        return;
+    struct text labels = {0};
+    label_add(&labels, "quantity", name);
+    label_add(&labels, "mark", mark_name);
+    add_sample(printer, metric, labels.data, "", 1);
+    text_free(&labels);
+}
+
+static void print_marks(struct printer *printer)
+{
+    const struct exporter *exporter = printer->state;
+    struct metric metric = {"quantity_info", "gauge", "A count that is an estimate or a proxy on this CPU.", 0, false};
+    for (int i = 0; i < exporter->family_count; i++) {
+        print_mark(printer, &metric, exporter->families[i].quantity, MARK_ESTIMATE, "estimate");
+        print_mark(printer, &metric, exporter->families[i].quantity, MARK_PROXY, "proxy");
+    }
+}
+
+static void print_run(struct printer *printer, const struct frame *frame)
+{
+    const struct plan *plan = frame->plan;
+    struct text by = {0};
+    struct text labels = {0};
+    label_add(&by, "by", scope_names[printer->settings->scope]);
+    label_add(&labels, "version", PACKAGE_VERSION);
+    label_add(&labels, "model", plan->machine->model);
+    label_add(&labels, "profile", plan->catalog->profiles[0]->name);
+    label_add(&labels, "mux", mux_names[plan->method.mux]);
+    add_sample(printer, &(struct metric){"info", "gauge", "What is counting, and on which CPU.", 0, false}, by.data,
+               labels.data, 1);
+    add_sample(printer, &(struct metric){"tick_seconds", "gauge", "Length of a tick, as asked for.", 3, false}, by.data,
+               "", (double)frame->tick_ns / NS_PER_S);
+    add_sample(printer, &(struct metric){"last_tick_timestamp_seconds", "gauge", "End of the last tick.", 3, false},
+               by.data, "", (double)frame->wall_ms / 1000);
+    text_free(&labels);
+    text_free(&by);
+}
+
+static void print(struct printer *printer, const struct table *table)
+{
+    struct exporter *exporter = printer->state;
+    count_table(printer, &exporter->rows, table, false);
+    if (exporter->has_caches) {
+        table_build(&exporter->cache_table, table->frame, SCOPE_L3, printer->columns);
+        count_table(printer, &exporter->caches, &exporter->cache_table, true);
+    }
+    print_run(printer, table->frame);
+    print_families(printer);
+    print_coverage(printer, &exporter->rows);
+    print_marks(printer);
+    text_add(&printer->out, "\n");
+}
+
+static void end(struct printer *printer)
+{
+    struct exporter *exporter = printer->state;
+    series_free(&exporter->rows);
+    series_free(&exporter->caches);
+    table_free(&exporter->cache_table);
+    text_free(&exporter->labels);
+    free(exporter);
+}
+
+const struct printer_ops prometheus_printer = {begin, print, end};

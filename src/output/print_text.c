@@ -1,0 +1,189 @@
+/* A table for people, with the screen's numbers and marks. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/clock.h"
+#include "printer.h"
+
+enum { CELL_WIDTH = BRIEF_WIDTH + 1, TASK_ID_WIDTH = 7, CPU_ID_WIDTH = 4 };
+
+struct field {
+    int column;
+    struct text heading;
+    int heading_width, width;
+};
+
+struct layout {
+    struct field fields[MAX_COLUMNS];
+    int count;
+    int id_width;
+    int change_width; /* with the space before it; 0 without a baseline */
+};
+
+static int larger(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+/* Users who name columns see those names; otherwise the headings are the screen's, under their groups' titles. */
+static void add_field(struct layout *layout, const struct printer *printer, const struct plan *plan, int id)
+{
+    const struct column *column = &plan->catalog->columns[id];
+    struct field *field = &layout->fields[layout->count++];
+    *field = (struct field){.column = id};
+    field->heading_width =
+        text_add_clean(&field->heading, printer->settings->columns_named ? column->name : column->heading, -1, false);
+    if (plan_marks(plan, id) & MARK_PROXY) {
+        text_add(&field->heading, "*");
+        field->heading_width++;
+    }
+    field->width = larger(field->heading_width, CELL_WIDTH);
+}
+
+static void lay_out(struct layout *layout, const struct printer *printer, const struct plan *plan)
+{
+    const struct output_settings *settings = printer->settings;
+    layout->count = 0;
+    layout->id_width = larger((int)strlen(scope_names[settings->scope]),
+                              scope_of_tasks(settings->scope) ? TASK_ID_WIDTH : CPU_ID_WIDTH);
+    layout->change_width = settings->baseline ? 1 + CHANGE_WIDTH : 0;
+    for (int i = 0; i < settings->columns.count; i++)
+        if (settings->columns_named || !plan_lacks(plan, settings->columns.ids[i]))
+            add_field(layout, printer, plan, settings->columns.ids[i]);
+}
+
+static void end_line(struct text *out)
+{
+    while (out->length > 0 && out->data[out->length - 1] == ' ')
+        out->data[--out->length] = '\0';
+    text_add_bytes(out, "\n", 1);
+}
+
+static void add_rule(struct text *out, int width)
+{
+    for (int i = 0; i < width; i++)
+        text_add_bytes(out, "-", 1);
+}
+
+static void add_title(struct text *out, enum topic topic, int width)
+{
+    const char *title = topics[topic].title;
+    int spare = width - (int)strlen(title) - 2;
+    if (topic == TOPIC_ALWAYS || spare < 2) {
+        text_add(out, " %*.*s", width, width, topic == TOPIC_ALWAYS ? "" : title);
+        return;
+    }
+    text_add(out, " ");
+    add_rule(out, spare / 2);
+    text_add(out, " %s ", title);
+    add_rule(out, spare - spare / 2);
+}
+
+static void print_titles(struct printer *printer, const struct layout *layout)
+{
+    const struct column *columns = printer->catalog->columns;
+    text_add(&printer->out, "%*s", layout->id_width, "");
+    for (int i = 0; i < layout->count;) {
+        enum topic topic = columns[layout->fields[i].column].topic;
+        int width = -1;
+        for (; i < layout->count && columns[layout->fields[i].column].topic == topic; i++)
+            width += 1 + layout->fields[i].width + layout->change_width;
+        add_title(&printer->out, topic, width);
+    }
+    end_line(&printer->out);
+}
+
+static void print_headings(struct text *out, const struct layout *layout, enum scope scope)
+{
+    text_add(out, "%*s", layout->id_width, scope == SCOPE_CGROUP ? "" : scope_names[scope]);
+    for (int i = 0; i < layout->count; i++) {
+        const struct field *field = &layout->fields[i];
+        text_add(out, " %*s%s", field->width - field->heading_width, "", text_string(&field->heading));
+        if (layout->change_width)
+            text_add(out, "%*s", layout->change_width, "change");
+    }
+    if (scope_of_tasks(scope))
+        text_add(out, "  %s", scope == SCOPE_CGROUP ? "cgroup" : "command");
+    end_line(out);
+}
+
+static void add_id(struct text *out, const struct layout *layout, const struct table *table,
+                   const struct table_row *row)
+{
+    if (row == &table->total)
+        text_add(out, "%*s", layout->id_width, "all");
+    else if (row->id == NOWHERE || table->scope == SCOPE_CGROUP)
+        text_add(out, "%*s", layout->id_width, "-");
+    else
+        text_add(out, "%*d", layout->id_width, row->id);
+}
+
+static void print_row(struct printer *printer, const struct layout *layout, const struct table *table,
+                      const struct table_row *row)
+{
+    struct text *out = &printer->out;
+    add_id(out, layout, table, row);
+    for (int i = 0; i < layout->count; i++) {
+        int column = layout->fields[i].column;
+        enum unit unit = printer->catalog->columns[column].unit;
+        char brief[NUMBER_BYTES];
+        cell_brief(&row->cells[column], unit, brief);
+        text_add(out, " %*s", layout->fields[i].width, brief);
+        double change = 0;
+        if (layout->change_width && printer_change(printer, table, row, column, &change))
+            baseline_format_change(change, unit, brief);
+        else
+            text_copy(brief, sizeof brief, layout->change_width ? "-" : "");
+        text_add(out, "%*s", layout->change_width, brief);
+    }
+    if (scope_of_tasks(table->scope) && row != &table->total) {
+        const char *name = printer_row_name(table, row);
+        text_add(out, "  ");
+        text_add_clean(out, name ? name : "?", -1, false);
+    }
+    end_line(out);
+}
+
+static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
+{
+    (void)error;
+    struct text *out = &printer->out;
+    text_add_clean(out, plan->machine->model, -1, false);
+    for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
+        text_add(out, "%s", kind == 0 ? ", profile " : " + ");
+        text_add_clean(out, plan->catalog->profiles[kind]->name, -1, false);
+    }
+    text_add(out, ", %s", mode_names[plan->method.mode]);
+    if (plan->method.subject[0]) {
+        text_add(out, ", ");
+        text_add_clean(out, plan->method.subject, -1, false);
+    }
+    end_line(out);
+    return true;
+}
+
+static void print(struct printer *printer, const struct table *table)
+{
+    const struct frame *frame = table->frame;
+    char time[ISO_TIME_BYTES];
+    clock_format_iso(frame->wall_ms, time);
+    text_add(&printer->out, "\n%s  %.2f s", time, (double)frame->duration_ns / NS_PER_S);
+    if (frame->plan->method.origin != ORIGIN_MEASURED)
+        text_add(&printer->out, "  %s", origin_names[frame->plan->method.origin]);
+    end_line(&printer->out);
+
+    struct layout layout;
+    lay_out(&layout, printer, frame->plan);
+    if (!printer->settings->columns_named)
+        print_titles(printer, &layout);
+    print_headings(&printer->out, &layout, table->scope);
+    print_row(printer, &layout, table, &table->total);
+    for (int i = 0; table->scope != SCOPE_ALL && i < table->row_count; i++)
+        print_row(printer, &layout, table, &table->rows[i]);
+    for (int i = 0; i < layout.count; i++)
+        text_free(&layout.fields[i].heading);
+}
+
+const struct printer_ops text_printer = {begin, print, NULL};

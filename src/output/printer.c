@@ -1,0 +1,40 @@
+#include "printer.h"
+
+const char *printer_row_name(const struct table *table, const struct table_row *row)
+{
+    if (row->id == UNATTRIBUTED)
+        return UNATTRIBUTED_NAME;
+    return table->scope == SCOPE_CGROUP ? row->cgroup : row->command;
+}
+
+bool printer_change(const struct printer *printer, const struct table *table, const struct table_row *row, int column,
+                    double *change)
+{
+    struct cell before = baseline_cell(printer->settings->baseline, table, row, column);
+    return baseline_change(&row->cells[column], &before, printer->catalog->columns[column].unit, change);
+}
+
+void printer_add_quoted(struct text *out, const char *outside, char escape)
+{
+    struct text clean = {0};
+    text_add_clean(&clean, outside, -1, false);
+    text_add_bytes(out, "\"", 1);
+    for (const char *at = text_string(&clean); *at; at++) {
+        if (*at == '"' || *at == escape)
+            text_add_bytes(out, &escape, 1);
+        text_add_bytes(out, at, 1);
+    }
+    text_add_bytes(out, "\"", 1);
+    text_free(&clean);
+}
+
+bool printer_check_names(const struct printer *printer, const char *const *fields, int count, struct error *error)
+{
+    const struct output_settings *settings = printer->settings;
+    for (int i = 0; i < settings->columns.count; i++)
+        for (int field = 0; field < count; field++)
+            if (text_same(printer->catalog->columns[settings->columns.ids[i]].name, fields[field]))
+                return FAIL(error, EXIT_USAGE, "%s output has a field '%s' of its own; give your column another name",
+                            format_names[settings->format], fields[field]);
+    return true;
+}

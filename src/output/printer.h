@@ -1,0 +1,41 @@
+/* What the formats have in common. Each adds to `out`, which the loop then writes in one piece. */
+#ifndef MISSTOP_OUTPUT_PRINTER_H
+#define MISSTOP_OUTPUT_PRINTER_H
+
+#include <stdbool.h>
+
+#include "misstop/output.h"
+
+#define UNATTRIBUTED_NAME "[unattributed]"
+
+struct printer {
+    const struct output_settings *settings;
+    const struct catalog *catalog;
+    struct bits columns; /* to evaluate; a format may add to them as it begins */
+    struct text out;
+    void *state; /* the format's own */
+};
+
+/* `end` may be NULL; it is called even if `begin` failed. */
+struct printer_ops {
+    bool (*begin)(struct printer *printer, const struct plan *plan, struct error *error);
+    void (*print)(struct printer *printer, const struct table *table);
+    void (*end)(struct printer *printer);
+};
+
+extern const struct printer_ops text_printer, csv_printer, json_printer, prometheus_printer;
+
+/* A task row's command, or a cgroup's path. Outside text; NULL if unknown. */
+const char *printer_row_name(const struct table *table, const struct table_row *row);
+
+/* The change against the baseline; false if there is none to give. */
+bool printer_change(const struct printer *printer, const struct table *table, const struct table_row *row, int column,
+                    double *change);
+
+/* Outside text, made harmless and put in double quotes. `escape` goes before each quote within it, and itself. */
+void printer_add_quoted(struct text *out, const char *outside, char escape);
+
+/* Fails if a column has the name of one of a format's own fields. */
+bool printer_check_names(const struct printer *printer, const char *const *fields, int count, struct error *error);
+
+#endif

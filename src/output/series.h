@@ -1,0 +1,44 @@
+/* The running totals behind Prometheus counters, kept for each row from one tick to the next. */
+#ifndef MISSTOP_OUTPUT_SERIES_H
+#define MISSTOP_OUTPUT_SERIES_H
+
+#include <stdbool.h>
+
+#include "misstop/table.h"
+
+struct tally {
+    double sum;   /* of every tick's amount, negative ones too */
+    double shown; /* the highest that the sum has been */
+    bool present; /* the row's last tick had a value */
+};
+
+struct series {
+    int id;
+    char *labels; /* each after a comma */
+    struct tally *tallies;
+    double missed_s;
+    double coverage; /* from 0 to 1; negative if unknown */
+    double idle_s;   /* since the row was last in a table */
+};
+
+/* Start with only `tally_count` set. */
+struct series_set {
+    int tally_count;
+    struct series *items; /* by id, then by labels */
+    int count;
+};
+
+/* The row's series, made if need be. The pointer lasts until the next call. */
+struct series *series_of_row(struct series_set *set, const struct table *table, const struct table_row *row);
+
+/* Lets a tick pass, and forgets the series whose rows have been missing for longer than `keep_s`. */
+void series_age(struct series_set *set, double seconds, double keep_s);
+void series_free(struct series_set *set);
+
+/* A counter must never fall, so a negative amount is carried forward and set against later ones. */
+void tally_add(struct tally *tally, double amount);
+
+/* Adds ,NAME="VALUE". */
+void label_add(struct text *labels, const char *name, const char *outside);
+
+#endif

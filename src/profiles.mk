@@ -114,3 +114,21 @@ EXTRA_DIST += $(PROFILES)
 nodist_libmisstop_a_SOURCES += embedded_profiles.c
 embedded_profiles.c: $(PROFILES) Makefile
 	$(AM_V_GEN)$(EMBED) embedded_profiles $(srcdir) $(PROFILES) >$@.new && mv $@.new $@
+
+libmisstop_a_SOURCES += \
+	src/explain/column.c \
+	src/explain/command.c \
+	src/explain/event.c \
+	src/explain/list.c \
+	src/explain/words.c \
+	src/explain/words.h \
+	src/source/encode.c \
+	src/source/encode_custom.c \
+	src/source/encode_generic.c \
+	src/source/encode_private.h
+
+if HAVE_LIBPFM
+libmisstop_a_SOURCES += src/source/encode_libpfm.c
+else
+libmisstop_a_SOURCES += src/source/encode_without_libpfm.c
+endif

@@ -1,4 +1,5 @@
-/* Event names to codes, through libpfm4, which is loaded only when first needed. Not thread-safe. */
+/* Event names to codes. libpfm4 is loaded only when a name first needs it, which briefly changes the environment:
+ * call these before any other thread starts. `present` is false where the profile is of another CPU than this. */
 #ifndef MISSTOP_ENCODE_H
 #define MISSTOP_ENCODE_H
 
@@ -7,14 +8,35 @@
 #include "misstop/machine.h"
 #include "misstop/profile.h"
 
-/* Sets the type, code and code1 of `event` from a name in libpfm4's or perf's spelling. With `pmu`, one of
- * libpfm4's PMU names, for that CPU whether or not it is present. */
-bool encode_event(const char *name, const char *pmu, struct event *event, struct error *error);
+enum lookup {
+    LOOKUP_FOUND,
+    LOOKUP_UNKNOWN, /* no such name; the error suggests the nearest */
+    LOOKUP_REFUSED, /* it is known, and cannot be counted as it is spelled */
+};
 
+/* Looks for a name among the profile's events, as r<hex>, among the kernel's own, and in libpfm4, in that order.
+ * If the profile has the event, under any name, *event is a shallow copy and *index says which. Otherwise *event
+ * has only a domain, a type and codes, and *index is -1. */
+enum lookup encode_find(const struct profile *profile, bool present, const char *name, struct event *event, int *index,
+                        struct error *error);
+
+/* Whether two names are the same but for case, and for '.' in place of ':'. */
+bool encode_same_name(const char *a, const char *b);
+
+/* The name of libpfm4's table for a profile's kind of core; NULL if it has none. */
+const char *encode_table(const struct profile *profile, bool present);
+
+/* Sets the type, code and code1 of `event` from one of libpfm4's tables alone. */
+enum lookup encode_event(const char *table, const char *name, struct event *event, struct error *error);
+
+/* The strings last only for the call. */
 typedef void event_visitor(void *context, const char *name, const char *description);
 
-/* Visits libpfm4's events, each unit mask as EVENT:MASK, for `pmu` or else this CPU. False if it has none. */
-bool encode_each_event(const char *pmu, event_visitor *visit, void *context);
+/* Visits a table's events, each unit mask as EVENT.MASK. A NULL table has none. */
+void encode_each_event(const char *table, event_visitor *visit, void *context);
+
+/* Visits the kernel's generic and software events, by perf's names. */
+void encode_each_generic(event_visitor *visit, void *context);
 
 /* Gives codes to the profile's CODE_BY_NAME events, marks those that have none absent, and resolves it. */
 bool encode_profile(struct profile *profile, bool present, struct error *error);

@@ -1,0 +1,179 @@
+/* What a column means, and how each kind of core measures it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/explain.h"
+#include "words.h"
+
+const char why_stall_events[] =
+    "STALLS_ events are used, and not CYCLES_ events. A CYCLES_ event ticks whenever a miss is outstanding, even "
+    "while out-of-order execution hides it behind other work. A STALLS_ event ticks only if nothing is done in that "
+    "cycle as well, which is the time that is really lost. Under SMT a thread can look stalled while its sibling "
+    "keeps the core busy.";
+
+/* What the columns of a group have in common; or NULL. */
+static const char *background(const struct column *column)
+{
+    if (column->flags & COLUMN_SHARED)
+        return "These counters belong to a whole L3, so the column has a value only with --by l3 and above.";
+    switch (column->topic) {
+    case TOPIC_L1D:
+    case TOPIC_L2:
+    case TOPIC_L3:
+        return "Groups 1 to 3 follow demand data accesses, so one level's misses are the next level's accesses. A "
+               "well-prefetched stream can fill the memory bus with few such misses: group 5 shows it.";
+    case TOPIC_STALL:
+        return why_stall_events;
+    case TOPIC_TRAFFIC:
+        return "Group 5 takes in stores, code and prefetches, so its numbers do not compare with those of groups 1 "
+               "to 3.";
+    default:
+        return NULL;
+    }
+}
+
+static const char *source_without_counters(int column)
+{
+    return column == COL_COVERAGE_PCT
+               ? "misstop works it out from the time for which each group of events held the counters. Below 100%, "
+                 "groups take turns and their counts are scaled up; switching a group off raises it."
+               : "It comes from the operating system's account of CPU time, and needs no counter.";
+}
+
+static void add_definition(const struct page *page, const struct column *column)
+{
+    struct text factor = {0};
+    if (column->factor != 1)
+        text_add(&factor, "%.10g * ", column->factor);
+    page_field(page, "Formula", "%s%s / %s", text_string(&factor), column->above,
+               column->below ? column->below : "seconds");
+    text_free(&factor);
+}
+
+static void add_working(const struct page *page, const struct profile *profile, const struct quantity *quantity)
+{
+    struct text formula = {0};
+    words_for_formula(profile, &quantity->formula, &formula);
+    page_field(page, "", "%s = %s", quantity->name, text_string(&formula));
+    text_free(&formula);
+}
+
+/* The numerator and the denominator often have the same to say. Sentences are added once each. */
+static void add_new_sentences(struct text *said, const char *words)
+{
+    while (words && *words) {
+        const char *stop = strstr(words, ". ");
+        char *sentence = xstrndup(words, stop ? (size_t)(stop - words) + 1 : strlen(words));
+        if (!strstr(text_string(said), sentence))
+            text_add(said, "%s%s", !said->length ? "" : said->data[said->length - 1] == '.' ? " " : "; ", sentence);
+        free(sentence);
+        words = stop ? stop + 2 : NULL;
+    }
+}
+
+static void add_remark(const struct page *page, const char *label, const char *first, const char *second)
+{
+    struct text said = {0};
+    add_new_sentences(&said, first);
+    add_new_sentences(&said, second);
+    if (said.length)
+        page_field(page, label, "%s", said.data);
+    text_free(&said);
+}
+
+static void add_events(const struct page *page, const struct profile *profile, struct bits events)
+{
+    const char *label = "Events";
+    BITS_EACH (i, events) {
+        struct text words = {0};
+        words_for_event(profile, &profile->events[i], &words);
+        page_field(page, label, "%s: %s", profile->events[i].name, words.data);
+        text_free(&words);
+        label = "";
+    }
+}
+
+static void add_errata(const struct page *page, const struct profile *profile, struct bits events)
+{
+    const char *label = "Errata";
+    BITS_EACH (i, events) {
+        if (profile->events[i].errata) {
+            page_field(page, label, "%s: %s", profile->events[i].name, profile->events[i].errata);
+            label = "";
+        }
+    }
+}
+
+static void add_check(const struct page *page, const struct plan *plan, int kind, struct bits events)
+{
+    const struct profile *profile = plan->catalog->profiles[kind];
+    const struct event *list[MAX_EVENTS];
+    int count = 0;
+    bool one_domain = true;
+    BITS_EACH (i, events) {
+        list[count] = &profile->events[i];
+        one_domain &= list[count]->domain == list[0]->domain;
+        count++;
+    }
+    struct capacity capacity = capacity_of(profile);
+    if (count)
+        page_command(page, plan, kind, list, count, one_domain && capacity_fits(&capacity, events));
+}
+
+static void add_kind(const struct page *page, const struct plan *plan, int kind, int id)
+{
+    static const struct quantity nothing;
+    const struct profile *profile = plan->catalog->profiles[kind];
+    const struct column *column = &plan->catalog->columns[id];
+    const struct recipe *recipe = &plan->kinds[kind].recipes[id];
+    const char *lack = catalog_lacks(plan->catalog, kind, id);
+    page_profile(page, profile);
+    add_definition(page, column);
+    if (lack) {
+        page_field(page, "Absent", "%s", lack);
+        return;
+    }
+    const struct quantity *above = profile_find_quantity(profile, column->above);
+    const struct quantity *below = column->below ? profile_find_quantity(profile, column->below) : &nothing;
+    struct bits events = column_events(profile, column);
+    add_working(page, profile, above);
+    if (column->below)
+        add_working(page, profile, below);
+    add_events(page, profile, events);
+    if (recipe->status == STATUS_UNSUPPORTED && recipe->reason)
+        page_field(page, "Absent", "%s", recipe->reason);
+    add_remark(page, "Proxy *", above->proxy, below->proxy);
+    add_remark(page, "Estimate", above->estimate, below->estimate);
+    if (recipe->status == STATUS_OK && recipe->split)
+        page_field(page, "Estimate", "its events do not fit on the counters together, so they take turns");
+    add_remark(page, "Scope", above->note, below->note);
+    add_errata(page, profile, events);
+    add_remark(page, "This CPU", profile->note, NULL);
+    add_check(page, plan, kind, events);
+}
+
+static void add_paragraph(const struct page *page, const char *words)
+{
+    if (words) {
+        text_add(page->out, "\n");
+        page_wrap(page, "", 0, words);
+    }
+}
+
+void explain_column(const struct plan *plan, int column, int width, struct text *out)
+{
+    const struct page page = {out, width};
+    const struct column *about = &plan->catalog->columns[column];
+    struct text meaning = {0};
+    text_add(&meaning, "%s: %s", about->name, about->help ? about->help : "a column of your own");
+    if (about->topic != TOPIC_ALWAYS)
+        text_add(&meaning, " (group %d, %s)", (int)about->topic, topics[about->topic].name);
+    page_wrap(&page, "", 0, meaning.data);
+    text_free(&meaning);
+    for (int kind = 0; about->above && kind < plan->catalog->kind_count; kind++) {
+        text_add(out, "\n");
+        add_kind(&page, plan, kind, column);
+    }
+    add_paragraph(&page, about->above ? background(about) : source_without_counters(column));
+}

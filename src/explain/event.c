@@ -1,0 +1,231 @@
+/* What an event is on each kind of core, and the search among all events. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/encode.h"
+#include "misstop/explain.h"
+#include "words.h"
+
+enum { DESCRIPTION_INDENT = 4 };
+
+struct wanted_description {
+    const char *name, *alias;
+    char *description;
+};
+
+static void keep_description(void *context, const char *name, const char *description)
+{
+    struct wanted_description *wanted = context;
+    if (encode_same_name(name, wanted->name) || (wanted->alias && encode_same_name(name, wanted->alias)))
+        xreplace(&wanted->description, description);
+}
+
+static void add_description(const struct page *page, const char *table, const struct event *event)
+{
+    struct wanted_description wanted = {.name = event->name, .alias = event->libpfm};
+    encode_each_generic(keep_description, &wanted);
+    encode_each_event(table, keep_description, &wanted);
+    if (wanted.description && *wanted.description)
+        page_field(page, "Counts", "%s", wanted.description);
+    free(wanted.description);
+}
+
+static void add_columns_fed(const struct catalog *catalog, int kind, int event, struct text *out)
+{
+    int listed = 0;
+    for (int i = 0; event >= 0 && i < catalog->column_count; i++) {
+        const struct column *column = &catalog->columns[i];
+        if (bits_has(column_events(catalog->profiles[kind], column), event) && !catalog_lacks(catalog, kind, i))
+            text_add(out, "%s%s", listed++ ? ", " : "", column->name);
+    }
+}
+
+/* The meaning and scope of the first column that is this event and nothing else. */
+static void add_meaning(const struct page *page, const struct catalog *catalog, int kind, int event)
+{
+    const struct profile *profile = catalog->profiles[kind];
+    for (int i = 0; event >= 0 && i < BUILT_IN_COLUMNS; i++) {
+        const struct column *column = &catalog->columns[i];
+        if (!column->above || column->below || profile_plain_event(profile, column->above) != event)
+            continue;
+        const struct quantity *quantity = profile_find_quantity(profile, column->above);
+        page_field(page, "Column", "%s: %s", column->name, column->help);
+        if (quantity->proxy)
+            page_field(page, "Proxy *", "%s", quantity->proxy);
+        if (quantity->note)
+            page_field(page, "Scope", "%s", quantity->note);
+        return;
+    }
+}
+
+static void add_event(const struct page *page, const struct plan *plan, int kind, bool present,
+                      const struct event *event, int index)
+{
+    const struct profile *profile = plan->catalog->profiles[kind];
+    struct text words = {0};
+    words_for_event(profile, event, &words);
+    page_field(page, "Event", "%s: %s", event->name, words.data);
+    add_description(page, encode_table(profile, present), event);
+    add_meaning(page, plan->catalog, kind, index);
+    text_clear(&words);
+    add_columns_fed(plan->catalog, kind, index, &words);
+    if (words.length)
+        page_field(page, "Feeds", "%s", words.data);
+    else if (!event->absent)
+        page_field(page, "Feeds", "no column; -e %s adds one", event->name);
+    text_free(&words);
+    if (event->errata)
+        page_field(page, "Errata", "%s", event->errata);
+    if (event->absent)
+        page_field(page, "Absent", "%s", event->absent);
+    else
+        page_command(page, plan, kind, &event, 1, false);
+}
+
+static bool mentions(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    char *part = xcalloc(length + 1, 1);
+    bool found = !length;
+    for (; *text && !found; text++) {
+        text_copy(part, length + 1, text);
+        found = encode_same_name(part, word);
+    }
+    free(part);
+    return found;
+}
+
+/* Fails with the error of the first kind of core, unless one of them has the event. */
+static enum lookup explain_event(const struct page *page, const struct plan *plan, const char *name, bool present,
+                                 struct error *error)
+{
+    struct text text = {0};
+    const struct page draft = {&text, page->width};
+    enum lookup outcome = LOOKUP_UNKNOWN;
+    char *typed = xstrdup(name);
+    for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
+        struct event event;
+        struct error why = {0};
+        int index = -1;
+        enum lookup result = encode_find(plan->catalog->profiles[kind], present, name, &event, &index, &why);
+        text_add(&text, "%s", kind ? "\n" : "");
+        page_profile(&draft, plan->catalog->profiles[kind]);
+        if (result == LOOKUP_FOUND) {
+            event.name = event.name ? event.name : typed;
+            add_event(&draft, plan, kind, present, &event, index);
+        } else {
+            page_field(&draft, "Absent", "this kind of core has no event %s", name);
+        }
+        if (result == LOOKUP_FOUND || !kind)
+            outcome = result;
+        if (result != LOOKUP_FOUND && !kind)
+            *error = why;
+    }
+    if (outcome == LOOKUP_FOUND) {
+        text_add(page->out, "%s", text_string(&text));
+        if (mentions(name, "STALLS_") || mentions(name, "CYCLE_ACTIVITY")) {
+            text_add(page->out, "\n");
+            page_wrap(page, "", 0, why_stall_events);
+        }
+    }
+    text_free(&text);
+    free(typed);
+    return outcome;
+}
+
+/* Whether a wrong name was more likely meant for a column than for an event. */
+static bool looks_like_column(const struct catalog *catalog, const char *name)
+{
+    struct speller speller = {.wrong = name};
+    for (int i = 0; i < catalog->column_count; i++)
+        speller_offer(&speller, catalog->columns[i].name);
+    return !strpbrk(name, ".:-") && (size_t)speller.distance <= strlen(name);
+}
+
+bool explain_name(const struct plan *plan, const char *name, bool present, int width, struct text *out,
+                  struct error *error)
+{
+    struct error no_column = {0}, no_event = {0};
+    int column = catalog_find_column(plan->catalog, name, &no_column);
+    if (column != NO_COLUMN) {
+        explain_column(plan, column, width, out);
+        return true;
+    }
+    enum lookup result = explain_event(&(struct page){out, width}, plan, name, present, &no_event);
+    if (result != LOOKUP_FOUND)
+        *error = result == LOOKUP_UNKNOWN && looks_like_column(plan->catalog, name) ? no_column : no_event;
+    return result == LOOKUP_FOUND;
+}
+
+struct search {
+    struct page page;
+    const struct profile *profile;
+    const char *word;
+    const char *heading; /* yet to be printed, or NULL */
+    int found;
+};
+
+static void list_event(struct search *search, const char *name, const char *description)
+{
+    if (!mentions(name, search->word) && !mentions(description, search->word))
+        return;
+    if (search->heading) {
+        text_add(search->page.out, "%s", search->found ? "\n" : "");
+        page_wrap(&search->page, "", 0, search->heading);
+        search->heading = NULL;
+    }
+    search->found++;
+    page_wrap(&search->page, "", 2, name);
+    if (*description)
+        page_wrap(&search->page, "", 2 + DESCRIPTION_INDENT, description);
+}
+
+static void list_unless_in_profile(void *context, const char *name, const char *description)
+{
+    struct search *search = context;
+    if (profile_find_event(search->profile, name) < 0)
+        list_event(search, name, description);
+}
+
+static void list_profile(struct search *search, const struct catalog *catalog, int kind)
+{
+    const struct profile *profile = search->profile;
+    for (int i = 0; i < profile->event_count; i++) {
+        struct text words = {0}, fed = {0};
+        words_for_event(profile, &profile->events[i], &words);
+        add_columns_fed(catalog, kind, i, &fed);
+        if (fed.length)
+            text_add(&words, "; feeds %s", fed.data);
+        if (profile->events[i].absent)
+            text_add(&words, "; absent: %s", profile->events[i].absent);
+        list_event(search, profile->events[i].name, words.data);
+        text_free(&words);
+        text_free(&fed);
+    }
+}
+
+bool explain_list_events(const struct plan *plan, const char *word, bool present, int width, struct text *out,
+                         struct error *error)
+{
+    struct search search = {.page = {out, width}, .word = word ? word : ""};
+    struct text heading = {0};
+    for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
+        search.profile = plan->catalog->profiles[kind];
+        text_clear(&heading);
+        text_add(&heading, "In the profile %s:", search.profile->name);
+        search.heading = heading.data;
+        list_profile(&search, plan->catalog, kind);
+
+        const char *table = encode_table(search.profile, present);
+        text_clear(&heading);
+        text_add(&heading, "More in libpfm4's table %s:", table ? table : "");
+        search.heading = heading.data;
+        encode_each_event(table, list_unless_in_profile, &search);
+    }
+    text_free(&heading);
+    search.heading = "More of the kernel's own:";
+    encode_each_generic(list_unless_in_profile, &search);
+    return search.found ||
+           FAIL(error, EXIT_USAGE, "no event mentions '%.100s'; --list-events alone shows them all", search.word);
+}

@@ -1,0 +1,94 @@
+/* Which columns this machine can measure, and why not the rest. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/explain.h"
+#include "words.h"
+
+enum { NAME_WIDTH = 19, VERDICT_WIDTH = 4, HELP_INDENT = 2 + NAME_WIDTH + 1 + VERDICT_WIDTH + 1 };
+
+static const char *kind_lacks(const struct plan *plan, int kind, int column)
+{
+    const struct recipe *recipe = &plan->kinds[kind].recipes[column];
+    const char *lack = catalog_lacks(plan->catalog, kind, column);
+    return lack || recipe->status != STATUS_UNSUPPORTED ? lack : recipe->reason;
+}
+
+/* Returns the number of kinds of core that lack the column. */
+static int add_reasons(const struct plan *plan, int column, struct text *out)
+{
+    int kinds = plan->catalog->kind_count, lacking = 0;
+    const char *first = kind_lacks(plan, 0, column);
+    bool alike = first != NULL;
+    for (int kind = 1; alike && kind < kinds; kind++) {
+        const char *lack = kind_lacks(plan, kind, column);
+        alike = lack && strcmp(lack, first) == 0;
+    }
+    if (alike) {
+        text_add(out, "%s", first);
+        return kinds;
+    }
+    for (int kind = 0; kind < kinds; kind++) {
+        const struct profile *profile = plan->catalog->profiles[kind];
+        const char *lack = kind_lacks(plan, kind, column);
+        if (lack)
+            text_add(out, "%snot on %s cores: %s", lacking++ ? "; " : "",
+                     profile->label ? profile->label : profile->name, lack);
+    }
+    return lacking;
+}
+
+static void list_column(const struct page *page, const struct plan *plan, int id)
+{
+    const struct column *column = &plan->catalog->columns[id];
+    struct text reasons = {0}, words = {0};
+    int lacking = add_reasons(plan, id, &reasons);
+    bool measured = lacking < plan->catalog->kind_count;
+    unsigned marks = measured ? plan_marks(plan, id) : 0;
+    const char *help = measured && column->help ? column->help : "";
+    text_add(&words, "%s%s%s", help, *help && lacking ? "; " : "", text_string(&reasons));
+    char *label = xformat("  %-*s %s%s%s", NAME_WIDTH, column->name,
+                          !measured ? "no"
+                          : lacking ? "some"
+                                    : "yes",
+                          marks & MARK_ESTIMATE ? "~" : "", marks & MARK_PROXY ? "*" : "");
+    page_wrap(page, label, HELP_INDENT, text_string(&words));
+    free(label);
+    text_free(&reasons);
+    text_free(&words);
+}
+
+static void list_topic(const struct page *page, const struct plan *plan, enum topic topic)
+{
+    bool begun = false;
+    for (int id = 0; id < plan->catalog->column_count; id++) {
+        if (plan->catalog->columns[id].topic != topic)
+            continue;
+        if (!begun && topic == TOPIC_ALWAYS)
+            text_add(page->out, "\nAlways on\n");
+        else if (!begun)
+            text_add(page->out, "\nGroup %d, %s\n", (int)topic, topics[topic].name);
+        begun = true;
+        list_column(page, plan, id);
+    }
+}
+
+void explain_list_columns(const struct plan *plan, int width, struct text *out)
+{
+    const struct page page = {out, width};
+    for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
+        const struct profile *profile = plan->catalog->profiles[kind];
+        page_profile(&page, profile);
+        if (profile->note)
+            page_wrap(&page, "", 2, profile->note);
+        if (profile->fallback)
+            page_wrap(
+                &page, "", 2,
+                "To add a profile, put a file in $XDG_CONFIG_HOME/misstop/profiles/; profiles.md gives the format.");
+    }
+    for (int topic = 0; topic < TOPIC_COUNT; topic++)
+        list_topic(&page, plan, (enum topic)topic);
+    text_add(out, "\n");
+    page_wrap(&page, "", 0, "~ is an estimate, and * a proxy or another scope. --explain COLUMN shows the working.");
+}

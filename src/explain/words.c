@@ -1,0 +1,167 @@
+#include "words.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+
+enum { LEAST_ROOM = 20 };
+
+void page_wrap(const struct page *page, const char *label, int indent, const char *words)
+{
+    int used = text_add_clean(page->out, label, -1, true);
+    if (page->width - indent < LEAST_ROOM)
+        indent = indent < 4 ? indent : 4;
+    struct text clean = {0};
+    text_add_clean(&clean, words, -1, true);
+    char *rest = clean.data;
+    for (const char *word = rest ? text_next_word(&rest, " ") : NULL; word; word = text_next_word(&rest, " ")) {
+        int length = (int)strlen(word), gap = used < indent ? indent - used : used > 0;
+        if (used >= indent && used > 0 && used + gap + length > page->width) {
+            text_add(page->out, "\n");
+            used = 0;
+            gap = indent;
+        }
+        text_add(page->out, "%*s%s", gap, "", word);
+        used += gap + length;
+    }
+    text_add(page->out, "\n");
+    text_free(&clean);
+}
+
+void page_field(const struct page *page, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *words = NULL;
+    int length = vasprintf(&words, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        alloc_exhausted();
+    char *start = xformat("  %s", label);
+    page_wrap(page, start, FIELD_INDENT, words);
+    free(start);
+    free(words);
+}
+
+void page_profile(const struct page *page, const struct profile *profile)
+{
+    char *line = profile->title ? xformat("%s (profile %s)", profile->title, profile->name)
+                                : xformat("Profile %s", profile->name);
+    page_wrap(page, "", 0, line);
+    free(line);
+}
+
+static void add_counters(uint32_t counters, struct text *out)
+{
+    text_add(out, ", counter%s ", counters & (counters - 1) ? "s" : "");
+    const char *separator = "";
+    for (int first = 0; first < MAX_COUNTERS; first++) {
+        if (!(counters >> first & 1))
+            continue;
+        int last = first;
+        while (last + 1 < MAX_COUNTERS && counters >> (last + 1) & 1)
+            last++;
+        text_add(out, "%s%d", separator, first);
+        if (last > first)
+            text_add(out, "-%d", last);
+        separator = ",";
+        first = last;
+    }
+}
+
+static void add_limits(const struct profile *profile, const struct event *event, struct text *out)
+{
+    int general = profile->smt || !profile->counters_no_smt ? profile->counters : profile->counters_no_smt;
+    uint32_t all = general >= MAX_COUNTERS ? UINT32_MAX : (UINT32_C(1) << general) - 1;
+    uint32_t usable = (profile->smt ? event->counters : event->counters_no_smt) & all;
+    if (usable && usable != all)
+        add_counters(usable, out);
+    if (event->fixed != NO_FIXED)
+        text_add(out, ", fixed counter %d%s", event->fixed, usable ? " or another" : "");
+    if (event->halves && profile->smt)
+        text_add(out, ", halves the usable counters under SMT");
+}
+
+void words_for_event(const struct profile *profile, const struct event *event, struct text *out)
+{
+    static const char *const types[] = {
+        [CODE_RAW] = "code",
+        [CODE_GENERIC] = "the kernel's generic event",
+        [CODE_CACHE] = "the kernel's generic cache event",
+        [CODE_SOFTWARE] = "the kernel's software event",
+    };
+    if (event->type == CODE_BY_NAME)
+        text_add(out, "opened by name");
+    else
+        text_add(out, "%s 0x%" PRIx64, types[event->type], event->code);
+    if (event->code1)
+        text_add(out, " with config1 0x%" PRIx64, event->code1);
+    if (event->domain == DOMAIN_CORE)
+        add_limits(profile, event, out);
+    if (event->domain == DOMAIN_SHARED)
+        text_add(out, ", once for each L3%s%s", event->pmu ? " on " : "", event->pmu ? event->pmu : "");
+    if (event->masks) {
+        text_add(out, ", unit masks ");
+        for (const char *at = event->masks; *at; at++)
+            text_add_bytes(out, *at == '+' ? " + " : at, *at == '+' ? 3 : 1);
+    }
+}
+
+static int binding(enum operation operation)
+{
+    if (operation == OP_ADD || operation == OP_SUBTRACT)
+        return 1;
+    return operation == OP_MULTIPLY || operation == OP_DIVIDE ? 2 : 3;
+}
+
+static char *operand(const char *words, bool enclosed)
+{
+    return enclosed ? xformat("(%s)", words) : xstrdup(words);
+}
+
+/* `words` holds those of the earlier nodes. */
+static char *words_for_node(const struct profile *profile, const struct formula *formula, int at, char *const *words)
+{
+    static const char signs[] = {[OP_ADD] = '+', [OP_SUBTRACT] = '-', [OP_MULTIPLY] = '*', [OP_DIVIDE] = '/'};
+    const struct node *node = &formula->nodes[at];
+    if (node->operation == OP_NUMBER)
+        return xformat("%.10g", node->number);
+    if (node->operation == OP_EVENT)
+        return xstrdup(profile->events[node->event].name);
+    int own = binding(node->operation), right_binding = binding(formula->nodes[node->right].operation);
+    bool plain_sum = node->operation == OP_ADD && formula->nodes[node->right].operation == OP_ADD;
+    char *left = operand(words[node->left], binding(formula->nodes[node->left].operation) < own);
+    char *right = operand(words[node->right], right_binding <= own && !plain_sum);
+    char *both = xformat("%s %c %s", left, signs[node->operation], right);
+    free(left);
+    free(right);
+    return both;
+}
+
+void words_for_formula(const struct profile *profile, const struct formula *formula, struct text *out)
+{
+    char **words = (char **)xcalloc((size_t)formula->count, sizeof *words);
+    for (int i = 0; i < formula->count; i++)
+        words[i] = words_for_node(profile, formula, i, words);
+    if (formula->count)
+        text_add(out, "%s", words[formula->count - 1]);
+    for (int i = 0; i < formula->count; i++)
+        free(words[i]);
+    free((void *)words);
+}
+
+struct bits column_events(const struct profile *profile, const struct column *column)
+{
+    struct bits events = {{0}};
+    const char *names[] = {column->above, column->below};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        const struct quantity *quantity = names[i] ? profile_find_quantity(profile, names[i]) : NULL;
+        if (quantity && quantity->formula.count)
+            events = bits_union(events, formula_events(&quantity->formula));
+    }
+    return events;
+}

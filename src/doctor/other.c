@@ -1,0 +1,32 @@
+/* On a Unix whose counters we cannot read, there is one diagnosis. */
+#include "os.h"
+
+#include <sys/utsname.h>
+
+void doctor_os_describe(const struct trials *trials, struct text *report)
+{
+    (void)trials;
+    struct utsname system;
+    if (uname(&system) >= 0)
+        doctor_line(report, "system", "%s %s", system.sysname, system.release);
+}
+
+void doctor_os_find_obstacles(const struct trials *trials, struct finding findings[DIAGNOSES])
+{
+    (void)trials;
+    struct finding *finding = &findings[DIAGNOSIS_UNSUPPORTED_OS];
+    text_add(&finding->cause, "misstop reads counters only on Linux and FreeBSD.");
+    text_add(&finding->remedy, "Record on such a machine with --record FILE, and look at it here:\n"
+                               "  misstop --replay FILE");
+}
+
+void doctor_os_advise_busy(struct text *remedy)
+{
+    (void)remedy;
+}
+
+struct alternatives doctor_os_alternatives(const struct trials *trials)
+{
+    (void)trials;
+    return (struct alternatives){0};
+}

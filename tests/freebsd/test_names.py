@@ -1,0 +1,39 @@
+"""The hwpmc names of each profile must add up to the code that the profile has."""
+
+import pytest
+
+import names
+
+UNIT_MASK = 0xFF00
+FIXED = {0x100: 0xC0, 0x200: 0x3C}  # what Intel's lists call the fixed counters' events
+SELECTS_NOTHING = {("amdzen4", 0x43): 0x2000, ("amdzen5", 0x43): 0x2000}  # set in 'all', and reserved
+
+
+@pytest.mark.parametrize("profile", names.TABLES)
+def test_names_add_up_to_the_code(profile):
+    table_name = names.TABLES[profile]
+    table = names.libpmc_table(table_name)
+    for event, (code, terms) in names.events(profile).items():
+        if not terms:
+            continue
+        assert {name for _, name in terms} <= set(table), f"{event}: run list_names.py"
+        codes = [(sign, FIXED.get(table[name], table[name])) for sign, name in terms]
+        if table_name == "armv8":
+            assert codes == [(1, code)], event
+            continue
+        assert {term & ~UNIT_MASK for _, term in codes} == {code & ~UNIT_MASK}, event
+        compared = UNIT_MASK & ~SELECTS_NOTHING.get((table_name, code & 0xFF), 0)
+        for bit in (bit for bit in range(16) if compared >> bit & 1):
+            assert sum(sign * (term >> bit & 1) for sign, term in codes) == code >> bit & 1, f"{event}, bit {bit}"
+
+
+def test_every_event_has_names_or_a_reason():
+    forgotten = [(profile, event) for profile in names.TABLES
+                 for event, (_, terms) in names.events(profile).items() if terms is None]
+    assert not forgotten
+
+
+def test_every_file_is_checked_and_built_in():
+    assert set(names.NAME_FILES) <= {name for profile in names.TABLES for name in names.chain(profile)}
+    makefile = (names.HERE.parents[1] / "src/freebsd.mk").read_text()
+    assert not [name for name in names.NAME_FILES if f"src/profile/hwpmc/{name}.ini" not in makefile]

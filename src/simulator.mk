@@ -5,3 +5,15 @@ EXTRA_DIST += src/source/demo.ini
 nodist_libmisstop_a_SOURCES += embedded_demo.c
 embedded_demo.c: src/source/demo.ini
 	$(AM_V_GEN)$(EMBED) embedded_demo $(srcdir) src/source/demo.ini >$@.new && mv $@.new $@
+
+libmisstop_a_SOURCES += \
+	src/source/simulator/callgrind.c src/source/simulator/callgrind.h \
+	src/source/simulator/ledger.c src/source/simulator/ledger.h \
+	src/source/simulator/process.c src/source/simulator/process.h \
+	src/source/simulator/simulator.c \
+	src/source/simulator/valgrind.c src/source/simulator/valgrind.h \
+	src/source/simulator/watcher.c src/source/simulator/watcher.h
+EXTRA_DIST += src/source/simulator/callgrind.ini
+nodist_libmisstop_a_SOURCES += embedded_callgrind.c
+embedded_callgrind.c: src/source/simulator/callgrind.ini
+	$(AM_V_GEN)$(EMBED) embedded_callgrind $(srcdir) src/source/simulator/callgrind.ini >$@.new && mv $@.new $@

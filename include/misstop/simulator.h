@@ -16,4 +16,8 @@ void simulator_attach(struct source *source, int pid);
 /* The process has exited, and is not yet reaped: the next reads give the final totals. Any thread may call it. */
 void simulator_exited(struct source *source);
 
+/* Once the sampler has stopped: lines for the user, on Valgrind's failures and on what went uncounted; or NULL.
+ * The source keeps them. Destroying it removes its temporary folder, so do that on every way out. */
+const char *simulator_remarks(struct source *source);
+
 #endif

@@ -1,0 +1,158 @@
+#include "callgrind.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/text.h"
+
+/* More may follow these, and go unheeded. */
+#define EVENT_NAMES "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw"
+
+enum { MAX_SLOTS = 1 << 16, LINE_BYTES = 64, MAX_CACHE_BYTES = 1 << 30 };
+
+struct slot *slots_at(struct slots *slots, int index)
+{
+    for (; slots->count <= index; slots->count++)
+        slots->items = xgrow(slots->items, slots->count, sizeof *slots->items);
+    return &slots->items[index];
+}
+
+void slots_free(struct slots *slots)
+{
+    free(slots->items);
+    *slots = (struct slots){0};
+}
+
+/* What follows `prefix`, or NULL. */
+static const char *after(const char *text, const char *prefix)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static const char *next_line(const char *line)
+{
+    const char *end = strchr(line, '\n');
+    return end ? end + 1 : NULL;
+}
+
+/* What follows the digits, or NULL if there are none. */
+static const char *read_number(const char *text, uint64_t *number)
+{
+    if (!text || *text < '0' || *text > '9')
+        return NULL;
+    char *end;
+    *number = strtoull(text, &end, 10);
+    return end;
+}
+
+/* The slot that a number and then `ending` name, or NULL. */
+static struct slot *read_slot(const char **text, const char *ending, struct slots *slots)
+{
+    uint64_t number = 0;
+    *text = after(read_number(*text, &number), ending);
+    return *text && number >= 1 && number <= MAX_SLOTS ? slots_at(slots, (int)number - 1) : NULL;
+}
+
+/* Callgrind leaves out the zeros at the end. A line that has no end may have been cut short. */
+static bool read_costs(const char *text, struct slot *slot)
+{
+    for (int i = 0; i < COSTS && text && *text != '\n'; i++)
+        text = read_number(text + strspn(text, " "), &slot->costs[i]);
+    return text && strchr(text, '\n');
+}
+
+static void read_tid(const char *text, struct slot *slot)
+{
+    const char *mark = strstr(text, "(lwpid ");
+    uint64_t tid = 0;
+    if (mark && mark < text + strcspn(text, "\n") && read_number(after(mark, "(lwpid "), &tid) && tid <= INT32_MAX)
+        slot->tid = (int)tid;
+}
+
+bool callgrind_read_status(const char *answer, struct slots *slots)
+{
+    bool named = false;
+    bool complete = false;
+    for (const char *line = answer; line; line = next_line(line)) {
+        named = named || after(line, "events: " EVENT_NAMES);
+        complete = complete || after(line, "sched status:");
+
+        const char *rest = after(line, "events-");
+        struct slot *slot = read_slot(&rest, ": ", slots);
+        if (slot && !read_costs(rest, slot))
+            return false;
+
+        rest = after(line, "Thread ");
+        slot = read_slot(&rest, ": status", slots);
+        if (slot)
+            read_tid(rest, slot);
+    }
+    return named && complete && slots->count > 0;
+}
+
+bool callgrind_read_output(const char *head, struct slots *slots)
+{
+    bool named = false;
+    struct slot *slot = NULL;
+    for (const char *line = head; line; line = next_line(line)) {
+        named = named || after(line, "events: " EVENT_NAMES);
+        const char *rest = after(line, "thread: ");
+        if (rest)
+            slot = read_slot(&rest, "\n", slots);
+        rest = after(line, "summary: ");
+        if (rest)
+            return named && slot && read_costs(rest, slot);
+    }
+    return false;
+}
+
+/* The last part of the command's first word, in which a backslash guards the next character. */
+static void read_name(const char *command, char *name, size_t room)
+{
+    size_t length = 0;
+    for (; *command && *command != ' ' && *command != '\n'; command++) {
+        if (*command == '\\' && command[1])
+            command++;
+        if (*command == '/')
+            length = 0;
+        else if (length + 1 < room)
+            name[length++] = *command;
+    }
+    name[length] = '\0';
+}
+
+/* Lines start with a mark such as "==123== ". */
+static const char *past_mark(const char *line)
+{
+    uint64_t pid;
+    const char *rest = after(read_number(after(line, "=="), &pid), "== ");
+    return rest ? rest : line;
+}
+
+struct run_log callgrind_read_log(const char *log)
+{
+    struct run_log facts = {0};
+    for (const char *line = log; line; line = next_line(line)) {
+        const char *words = past_mark(line);
+        const char *command = after(words, "Command: ");
+        if (command && !facts.name[0])
+            read_name(command, facts.name, sizeof facts.name);
+        facts.from_exec = facts.from_exec || after(words, "For interactive control");
+        facts.finished = facts.finished || after(words, "Collected :");
+        facts.complains = facts.complains || after(words, "valgrind: ") || after(words, "Callgrind: ");
+    }
+    return facts;
+}
+
+struct geometry callgrind_geometry(uint64_t bytes, unsigned ways)
+{
+    unsigned lines = (unsigned)(bytes < MAX_CACHE_BYTES ? bytes : MAX_CACHE_BYTES) / LINE_BYTES;
+    if (lines < ways)
+        lines = ways;
+    unsigned sets = 1;
+    while (2 * sets * ways <= lines)
+        sets *= 2;
+    ways = (lines + sets / 2) / sets;
+    return (struct geometry){sets * ways * LINE_BYTES, ways, LINE_BYTES};
+}

@@ -1,0 +1,313 @@
+#include "watcher.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "misstop/alloc.h"
+#include "misstop/file.h"
+#include "misstop/wakeup.h"
+#include "process.h"
+
+/* Valgrind stands still for 100 ms after each answer, so ticks are stretched to leave the command time to run. */
+#define REST_NS (250 * NS_PER_MS)
+/* A process that has not answered in this time is taken to be asleep. */
+#define ANSWER_NS (200 * NS_PER_MS)
+#define REFRESH_NS (REST_NS + ANSWER_NS + 50 * NS_PER_MS)
+/* One that falls asleep cannot tell what it did since it was last asked, so it is asked within long ticks too. */
+#define STALE_NS (1500 * NS_PER_MS)
+#define STOCKTAKING_NS (100 * NS_PER_MS)
+
+enum { MAX_QUOTED_BYTES = 3000 };
+
+struct watcher {
+    const struct valgrind *valgrind;
+    struct ledger *ledger;
+    int command_pid;
+    pthread_t thread;
+    bool joinable;
+
+    struct wakeup asking, answering;
+    atomic_uint asked, answered;
+    atomic_bool finishing;
+
+    /* The thread's own, until it is joined. */
+    struct process *processes;
+    int cut_short, unseen_forks, survivors;
+    struct text remarks;
+};
+
+static int ms_until(int64_t time_ns)
+{
+    int64_t left_ns = time_ns - clock_now_ns();
+    return left_ns > 0 ? (int)((left_ns + NS_PER_MS - 1) / NS_PER_MS) : 0;
+}
+
+static void forget(struct watcher *watcher, struct process *process)
+{
+    struct process **link = &watcher->processes;
+    while (*link != process)
+        link = &(*link)->next;
+    *link = process->next;
+    process_free(process);
+}
+
+static void quote_log(struct watcher *watcher, const struct process *process, const char *log)
+{
+    if (watcher->remarks.length == 0)
+        text_add(&watcher->remarks, "Valgrind had trouble with process %d, and said:\n%.*s\n", process->pid,
+                 MAX_QUOTED_BYTES, log);
+}
+
+static void close_account(struct watcher *watcher, struct process *process)
+{
+    struct text log = {0};
+    process_read_log(process, &log);
+    if (process->log.complains)
+        quote_log(watcher, process, text_string(&log));
+    text_free(&log);
+
+    watcher->unseen_forks += !process->log.from_exec && process->log.finished && process->charged.count == 0;
+    watcher->cut_short += !process->log.finished || !process_charge_output(process, watcher->valgrind, watcher->ledger);
+    process_end_threads(process, 0, watcher->ledger);
+    forget(watcher, process);
+}
+
+/* After an exec the main thread keeps its number, and so its row. */
+static void admit(struct watcher *watcher, int pid)
+{
+    int main_tid = 0;
+    for (struct process *old = watcher->processes; old; old = old->next) {
+        if (old->pid == pid) {
+            main_tid = old->charged.count > 0 ? old->charged.items[0].tid : 0;
+            process_end_threads(old, 1, watcher->ledger);
+            forget(watcher, old);
+            break;
+        }
+    }
+    struct process *process = process_new(watcher->valgrind, pid);
+    if (!process)
+        return;
+    if (main_tid)
+        slots_at(&process->charged, 0)->tid = main_tid;
+    process->next = watcher->processes;
+    watcher->processes = process;
+}
+
+static void admit_new_processes(struct watcher *watcher)
+{
+    struct names files = file_list(watcher->valgrind->folder, "");
+    for (int i = 0; i < files.count; i++) {
+        uint64_t pid;
+        if (strncmp(files.items[i], LOG_PREFIX, strlen(LOG_PREFIX)) == 0 &&
+            text_to_u64(files.items[i] + strlen(LOG_PREFIX), &pid) && pid > 0 && pid <= INT32_MAX)
+            admit(watcher, (int)pid);
+    }
+    names_free(&files);
+}
+
+/* Whether it has run another program since the folder was listed. */
+static bool superseded(const struct watcher *watcher, const struct process *process)
+{
+    char *path = xformat("%s/" LOG_PREFIX "%d", watcher->valgrind->folder, process->pid);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+static void take_stock(struct watcher *watcher, bool command_ended)
+{
+    admit_new_processes(watcher);
+    for (struct process *process = watcher->processes, *next; process; process = next) {
+        next = process->next;
+        bool gone =
+            (command_ended && process->pid == watcher->command_pid) || (kill(process->pid, 0) != 0 && errno == ESRCH);
+        process_read_log(process, NULL);
+        if (process->log.finished || (gone && !superseded(watcher, process)))
+            close_account(watcher, process);
+    }
+}
+
+static void take_answer(struct watcher *watcher, struct process *process)
+{
+    struct slots totals = {0};
+    process_read_log(process, NULL);
+    if (callgrind_read_status(text_string(&process->query.answer), &totals) && !superseded(watcher, process))
+        process_charge(process, &totals, watcher->ledger);
+    slots_free(&totals);
+    query_end(&process->query);
+}
+
+/* Takes in answers until the time comes, one is complete, or the thread is wanted. */
+static void listen_until(struct watcher *watcher, int64_t time_ns)
+{
+    nfds_t count = 1;
+    for (const struct process *process = watcher->processes; process; process = process->next)
+        count += process->query.pid != 0;
+    struct pollfd *waits = xcalloc(count, sizeof *waits);
+    struct pollfd *wait = waits;
+    *wait = (struct pollfd){.fd = watcher->asking.read_fd, .events = POLLIN};
+    for (const struct process *process = watcher->processes; process; process = process->next)
+        if (process->query.pid)
+            *++wait = (struct pollfd){.fd = process->query.fd, .events = POLLIN};
+
+    poll(waits, count, ms_until(time_ns));
+    wakeup_drain(&watcher->asking);
+    wait = waits;
+    for (struct process *process = watcher->processes; process; process = process->next)
+        if (process->query.pid && (++wait)->revents && query_read(&process->query))
+            take_answer(watcher, process);
+    free(waits);
+}
+
+/* When the last answer that is worth waiting for is due; 0 if there is none. */
+static int64_t answers_due_ns(const struct watcher *watcher)
+{
+    int64_t due_ns = 0;
+    for (const struct process *process = watcher->processes; process; process = process->next)
+        if (process->query.pid && process->query.started_ns + ANSWER_NS > due_ns)
+            due_ns = process->query.started_ns + ANSWER_NS;
+    return due_ns;
+}
+
+/* A forked process is counted only from its first answer. */
+static bool overdue(const struct process *process)
+{
+    return (!process->log.from_exec && process->charged.count == 0) ||
+           clock_now_ns() > process->charged_at_ns + STALE_NS;
+}
+
+static void ask(struct watcher *watcher, bool everyone)
+{
+    take_stock(watcher, false);
+    for (struct process *process = watcher->processes; process; process = process->next)
+        if (!process->query.pid && (everyone || overdue(process)))
+            query_start(&process->query, watcher->valgrind, process->pid);
+}
+
+static void refresh(struct watcher *watcher)
+{
+    unsigned asked = watcher->asked;
+    ask(watcher, true);
+    while (!watcher->finishing && clock_now_ns() < answers_due_ns(watcher))
+        listen_until(watcher, answers_due_ns(watcher));
+    watcher->answered = asked;
+    wakeup_send(&watcher->answering);
+}
+
+static void remark_on(struct watcher *watcher, int processes, const char *fate)
+{
+    if (processes > 0)
+        text_add(&watcher->remarks, "%d simulated process%s %s\n", processes, processes == 1 ? "" : "es", fate);
+}
+
+static void settle(struct watcher *watcher)
+{
+    take_stock(watcher, true);
+    for (; watcher->processes; watcher->survivors++) {
+        process_end_threads(watcher->processes, 0, watcher->ledger);
+        forget(watcher, watcher->processes);
+    }
+    remark_on(watcher, watcher->cut_short, "left no final totals, as after SIGKILL; the last moments are not counted");
+    remark_on(watcher, watcher->unseen_forks, "forked and ended too soon to be counted");
+    remark_on(watcher, watcher->survivors, "had not ended; the rest of the work is not counted");
+}
+
+static void *watch(void *context)
+{
+    struct watcher *watcher = context;
+    int64_t rested_ns = 0;
+    int64_t stocktaking_ns = 0;
+    while (!watcher->finishing) {
+        bool wanted = watcher->asked != watcher->answered;
+        int64_t now_ns = clock_now_ns();
+        if (wanted && now_ns >= rested_ns) {
+            rested_ns = now_ns + REST_NS;
+            refresh(watcher);
+        } else if (now_ns >= stocktaking_ns) {
+            stocktaking_ns = now_ns + STOCKTAKING_NS;
+            ask(watcher, false);
+        } else {
+            listen_until(watcher, wanted && rested_ns < stocktaking_ns ? rested_ns : stocktaking_ns);
+        }
+    }
+    return NULL;
+}
+
+struct watcher *watcher_new(const struct valgrind *valgrind, struct ledger *ledger, struct error *error)
+{
+    struct watcher *watcher = xcalloc(1, sizeof *watcher);
+    watcher->valgrind = valgrind;
+    watcher->ledger = ledger;
+    if (wakeup_open(&watcher->asking, error)) {
+        if (wakeup_open(&watcher->answering, error))
+            return watcher;
+        wakeup_close(&watcher->asking);
+    }
+    free(watcher);
+    return NULL;
+}
+
+void watcher_start(struct watcher *watcher, int pid)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    watcher->command_pid = pid;
+    int failure = pthread_create(&watcher->thread, NULL, watch, watcher);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    watcher->joinable = failure == 0;
+    if (failure)
+        text_add(&watcher->remarks, "there were no live figures, for want of a thread: %s\n", strerror(failure));
+}
+
+void watcher_finish(struct watcher *watcher)
+{
+    watcher->finishing = true;
+    wakeup_send(&watcher->asking);
+}
+
+/* From here on the caller's thread owns the processes. */
+static void stop(struct watcher *watcher)
+{
+    watcher_finish(watcher);
+    if (watcher->joinable)
+        pthread_join(watcher->thread, NULL);
+    watcher->joinable = false;
+    if (watcher->command_pid)
+        settle(watcher);
+    watcher->command_pid = 0;
+}
+
+void watcher_refresh(struct watcher *watcher)
+{
+    int64_t deadline_ns = clock_now_ns() + REFRESH_NS;
+    unsigned asked = ++watcher->asked;
+    wakeup_send(&watcher->asking);
+    while (watcher->joinable && !watcher->finishing && watcher->answered != asked && clock_now_ns() < deadline_ns) {
+        poll(&(struct pollfd){.fd = watcher->answering.read_fd, .events = POLLIN}, 1, ms_until(deadline_ns));
+        wakeup_drain(&watcher->answering);
+    }
+    if (watcher->finishing)
+        stop(watcher);
+}
+
+const char *watcher_remarks(struct watcher *watcher)
+{
+    stop(watcher);
+    return watcher->remarks.data ? text_trim(watcher->remarks.data) : NULL;
+}
+
+void watcher_free(struct watcher *watcher)
+{
+    stop(watcher);
+    wakeup_close(&watcher->asking);
+    wakeup_close(&watcher->answering);
+    text_free(&watcher->remarks);
+    free(watcher);
+}

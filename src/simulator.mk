@@ -17,3 +17,21 @@ EXTRA_DIST += src/source/simulator/callgrind.ini
 nodist_libmisstop_a_SOURCES += embedded_callgrind.c
 embedded_callgrind.c: src/source/simulator/callgrind.ini
 	$(AM_V_GEN)$(EMBED) embedded_callgrind $(srcdir) src/source/simulator/callgrind.ini >$@.new && mv $@.new $@
+
+UNIT_TESTS += tests/unit/callgrind
+
+# Built apart from the user's CFLAGS: a sanitizer cannot run under Valgrind, and what they do must not vary.
+BENCH_HELPERS = tests/bench/workload tests/bench/measure
+BUILD_HELPER = $(AM_V_CCLD)$(MKDIR_P) tests/bench && $(CC) -D_GNU_SOURCE $(AM_CFLAGS) -O2 -o $@ $(srcdir)/$@.c
+tests/bench/workload: tests/bench/workload.c
+	$(BUILD_HELPER)
+tests/bench/measure: tests/bench/measure.c
+	$(BUILD_HELPER)
+check_DATA = tests/bench/workload
+CLEANFILES += $(BENCH_HELPERS)
+EXTRA_DIST += tests/bench
+
+bench: misstop$(EXEEXT) $(BENCH_HELPERS)
+	@python3 -B $(srcdir)/tests/bench/bench --build . $(ROWS)
+
+.PHONY: bench

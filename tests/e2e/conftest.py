@@ -23,6 +23,8 @@ PERF_EVENT_OPEN = dict(x86_64=298, i686=336, aarch64=241, riscv64=241, armv7l=36
 
 
 def pytest_configure(config):
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    os.environ["PATH"] += f":{cache}/misstop/tools/usr/bin"  # what `./quickstart check` unpacks
     for name, meaning in MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
 

@@ -30,7 +30,8 @@ struct attempt {
     struct open_failure failure; /* if it was tried and did not open */
 };
 
-/* A software event and a hardware one, each on an online CPU and on the calling thread. */
+/* A software event and a hardware one. `cpu_` is on an online CPU or, if the source has tasks, on the first of
+ * them. `self_` is on the calling thread, in user mode only where the system allows that. */
 struct trials {
     const struct source *source; /* with the machine and the mode; `follows_tasks` for -p, -G or a command */
     struct attempt cpu_software, cpu_hardware, self_software, self_hardware;

@@ -1,0 +1,92 @@
+/* The doctor's short form: the error of a run that can count nothing. */
+#include "examine.h"
+#include "misstop/doctor.h"
+
+void finding_format(const struct finding *finding, struct text *out)
+{
+    text_add(out, "%s\n", text_string(&finding->cause));
+    if (finding->remedy.length)
+        text_add(out, "%s\n", text_string(&finding->remedy));
+}
+
+static void add_alternative(struct text *out, const char *arguments, const char *effect)
+{
+    text_add(out, "  misstop %-23s%s\n", arguments, effect);
+}
+
+void alternatives_format(const struct trials *trials, struct text *out)
+{
+    struct alternatives works = doctor_os_alternatives(trials);
+    text_add(out, "What you can do as things are:\n");
+    if (works.own_programs) {
+        add_alternative(out, "-- COMMAND", "count a command of your own, in user mode");
+        add_alternative(out, "-p PID", "the same for a running process");
+    }
+    if (works.simulator)
+        add_alternative(out, "--simulate -- COMMAND", "simulate a command's caches, with Valgrind");
+    if (works.os_group)
+        add_alternative(out, "-g os", "context switches, migrations and page faults");
+    else if (works.own_os_group)
+        add_alternative(out, "-g os -- COMMAND", "page faults of a command of your own");
+    add_alternative(out, "--demo", "try the screen on a modelled machine");
+    if (!works.os_group && trials->cpu_software.failure.fault == FAULT_DENIED)
+        text_add(out, "The whole machine's software events (-g os) need a permission that you lack.\n");
+}
+
+static bool wants_topic(const struct catalog *catalog, struct bits wanted, enum topic topic)
+{
+    BITS_EACH (column, wanted)
+        if (catalog->columns[column].topic == topic)
+            return true;
+    return false;
+}
+
+/* Whether a finding is a reason why none of the wanted columns can be counted. */
+static bool explains(const struct examination *exam, struct bits wanted, enum diagnosis diagnosis)
+{
+    const struct catalog *catalog = exam->plan->catalog;
+    struct bits caches = cache_columns(catalog, wanted);
+    bool software = wants_topic(catalog, wanted, TOPIC_OS);
+    bool hardware = !software || !bits_empty(caches);
+    bool no_pmu = examination_found(exam, DIAGNOSIS_NO_PMU);
+    switch (diagnosis) {
+    case DIAGNOSIS_NO_PMU:
+        return hardware;
+    case DIAGNOSIS_SANDBOX:
+    case DIAGNOSIS_PERMISSION:
+        return software || !no_pmu;
+    case DIAGNOSIS_BUSY:
+    case DIAGNOSIS_DEAD:
+    case DIAGNOSIS_FAILED:
+        return bits_empty(cache_columns(catalog, exam->counted));
+    case DIAGNOSIS_UNKNOWN_CPU:
+        return !bits_empty(caches) && exam->trials.cpu_hardware.opened &&
+               bits_empty(available_columns(exam->plan, caches));
+    default:
+        return true;
+    }
+}
+
+bool doctor_diagnose(struct source *source, struct catalog *catalog, struct bits wanted, struct error *error)
+{
+    if (source->origin != ORIGIN_MEASURED)
+        return false;
+    struct examination exam;
+    examine(&exam, source, catalog, source->multiplexes ? MUX_KERNEL : MUX_SAMPLER, wanted);
+    struct text message = {0};
+    for (int i = 0; i < DIAGNOSES; i++) {
+        enum diagnosis diagnosis = (enum diagnosis)i;
+        if (examination_found(&exam, diagnosis) && explains(&exam, wanted, diagnosis)) {
+            finding_format(&exam.findings[diagnosis], &message);
+            text_add(&message, "\n");
+        }
+    }
+    bool at_fault = message.length > 0;
+    if (at_fault) {
+        alternatives_format(&exam.trials, &message);
+        error_set(error, EXIT_UNCOUNTABLE, "%sFor the whole picture, run misstop --doctor.", message.data);
+    }
+    text_free(&message);
+    examination_free(&exam);
+    return at_fault;
+}

@@ -1,0 +1,244 @@
+#include "examine.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+#include "misstop/sampler.h"
+
+/* Long enough for every group to have its turns, and for the OS to see a CPU as busy. */
+#define TRIAL_TICK_NS (400 * NS_PER_MS)
+
+struct bits cache_columns(const struct catalog *catalog, struct bits columns)
+{
+    struct bits caches = {{0}};
+    BITS_EACH (column, columns) {
+        enum topic topic = catalog->columns[column].topic;
+        if (topic != TOPIC_ALWAYS && topic != TOPIC_OS)
+            caches = bits_with(caches, column);
+    }
+    return caches;
+}
+
+struct bits available_columns(const struct plan *plan, struct bits columns)
+{
+    struct bits available = {{0}};
+    BITS_EACH (column, columns)
+        if (!plan_lacks(plan, column))
+            available = bits_with(available, column);
+    return available;
+}
+
+long descriptors_needed(const struct plan *plan)
+{
+    const struct machine *machine = plan->machine;
+    struct cpulist caches_seen = {{0}};
+    long needed = 0;
+    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+        if (cpu->kind == NOWHERE || cpu->isolated)
+            continue;
+        bool opens_cache = cpu->l3 != NOWHERE && !cpulist_has(&caches_seen, cpu->l3);
+        if (opens_cache)
+            cpulist_add(&caches_seen, cpu->l3);
+        const struct kind_plan *kind = &plan->kinds[cpu->kind];
+        for (int i = 0; i < kind->group_count; i++)
+            if (kind->groups[i].domain != DOMAIN_SHARED || opens_cache)
+                needed += kind->groups[i].event_count;
+    }
+    return needed;
+}
+
+void identity_format(const struct identity *identity, struct text *out)
+{
+    text_add_clean(out, identity->vendor[0] ? identity->vendor : "unknown vendor", -1, true);
+    if (strcmp(identity->vendor, "arm") == 0) {
+        text_add(out, " implementer %#x part %#x", identity->family, identity->model);
+    } else if (identity->variant[0]) {
+        text_add(out, " ");
+        text_add_clean(out, identity->variant, -1, true);
+    } else {
+        text_add(out, " family %u model %#x stepping %u", identity->family, identity->model, identity->stepping);
+    }
+}
+
+/* It spins rather than sleeps: only on a busy CPU can a counter at zero be called dead. */
+static struct frame *count_one_tick(struct sampler *sampler)
+{
+    struct frame *frame = NULL;
+    for (int64_t due_ns = 0; !frame;)
+        if (clock_now_ns() >= due_ns)
+            due_ns = sampler_step(sampler, &frame);
+    return frame;
+}
+
+static struct bits columns_with_values(const struct table *table, struct bits wanted)
+{
+    struct bits counted = {{0}};
+    for (int row = 0; row < table->row_count; row++)
+        BITS_EACH (column, wanted)
+            if (table->rows[row].cells[column].status == STATUS_OK)
+                counted = bits_with(counted, column);
+    BITS_EACH (column, wanted) /* those of a whole cache have values only here */
+        if (table->total.cells[column].status == STATUS_OK)
+            counted = bits_with(counted, column);
+    return counted;
+}
+
+static void blame_setup(struct examination *exam, const struct source *source, const struct error *error)
+{
+    enum { OTHER_DESCRIPTORS = 16 };
+    struct rlimit limit;
+    rlim_t needed = (rlim_t)descriptors_needed(exam->plan) + OTHER_DESCRIPTORS;
+    bool too_few = source->one_descriptor_per_event && getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_max < needed;
+    text_add(&exam->findings[too_few ? DIAGNOSIS_DESCRIPTORS : DIAGNOSIS_FAILED].cause, "%s", error->text);
+}
+
+static void measure(struct examination *exam, struct source *source, struct catalog *catalog, enum mux mux,
+                    struct bits wanted)
+{
+    struct sampler_settings settings = {.request = {.columns = wanted, .tick_ns = TRIAL_TICK_NS}, .mux = mux};
+    struct error error = {0};
+    struct sampler *sampler = sampler_new(source, catalog, clock_system(), &settings, &error);
+    if (!sampler) {
+        blame_setup(exam, source, &error);
+        return;
+    }
+    struct frame *frame = count_one_tick(sampler);
+    table_build(&exam->table, frame, SCOPE_CPU, wanted);
+    plan_release(exam->plan);
+    exam->plan = plan_hold(frame->plan);
+    frame_release(frame);
+    for (int kind = 0; kind < catalog->kind_count; kind++)
+        exam->capacities[kind] = sampler_capacity(sampler, kind);
+    sampler_free(sampler);
+    exam->counted = columns_with_values(&exam->table, wanted);
+    exam->measured = true;
+}
+
+/* The first cell, on any CPU, that has this status; or NULL. */
+static const struct cell *find_cell(const struct table *table, struct bits columns, enum status status)
+{
+    for (int row = 0; row < table->row_count; row++)
+        BITS_EACH (column, columns)
+            if (table->rows[row].cells[column].status == status)
+                return &table->rows[row].cells[column];
+    return NULL;
+}
+
+const struct cell *examination_failure(const struct examination *exam, int column)
+{
+    static const enum status most_telling[] = {STATUS_DEAD, STATUS_FAILED, STATUS_STARVED, STATUS_UNSUPPORTED};
+    for (size_t i = 0; i < sizeof most_telling / sizeof *most_telling; i++) {
+        const struct cell *cell = find_cell(&exam->table, bits_of(column), most_telling[i]);
+        if (cell)
+            return cell;
+    }
+    return exam->table.row_count ? &exam->table.total.cells[column] : NULL;
+}
+
+/* One missing counter is usual, as the NMI watchdog takes it. A fallback profile does not know how many to expect. */
+static bool lacks_counters(const struct capacity *capacity)
+{
+    return capacity->general == 0 ||
+           (!capacity->profile->fallback && capacity->general < capacity_of(capacity->profile).general - 1);
+}
+
+static void find_busy(struct examination *exam, struct bits wanted)
+{
+    struct finding *finding = &exam->findings[DIAGNOSIS_BUSY];
+    for (int kind = 0; kind < exam->plan->catalog->kind_count && !finding->cause.length; kind++) {
+        const struct capacity *capacity = &exam->capacities[kind];
+        if (lacks_counters(capacity))
+            text_add(&finding->cause,
+                     "The counters are busy: %d of this CPU's %d general counters can be used.\n"
+                     "Another tool, the NMI watchdog, the firmware or a hypervisor has the rest.",
+                     capacity->general, capacity_of(capacity->profile).general);
+    }
+    bool all_starved = bits_empty(bits_minus(exam->counted, bits_minus(exam->counted, wanted))) &&
+                       find_cell(&exam->table, wanted, STATUS_STARVED);
+    if (!finding->cause.length && all_starved)
+        text_add(&finding->cause, "The counters are busy: events open, but are given no time on them.");
+    if (finding->cause.length)
+        doctor_os_advise_busy(&finding->remedy);
+}
+
+static void find_dead(struct examination *exam, struct bits wanted)
+{
+    if (!find_cell(&exam->table, wanted, STATUS_DEAD))
+        return;
+    struct finding *finding = &exam->findings[DIAGNOSIS_DEAD];
+    text_add(&finding->cause, "Counters open and run, but cycles or loads stay at 0 on a busy CPU.");
+    text_add(&finding->remedy, "A hypervisor may accept events that it does not pass on: allow them in the\n"
+                               "host's PMU settings, or use a larger or bare-metal instance. On bare metal\n"
+                               "the profile is probably wrong; please report the output of:\n"
+                               "  misstop --selftest");
+}
+
+static void find_failed(struct examination *exam, struct bits wanted)
+{
+    const struct cell *cell = find_cell(&exam->table, wanted, STATUS_FAILED);
+    BITS_EACH (column, bits_minus(wanted, available_columns(exam->plan, wanted)))
+        if (!cell && !examination_found(exam, DIAGNOSIS_BUSY) &&
+            bits_empty(cache_columns(exam->plan->catalog, exam->counted)))
+            cell = examination_failure(exam, column);
+    if (!cell)
+        return;
+    struct finding *finding = &exam->findings[DIAGNOSIS_FAILED];
+    text_add(&finding->cause, "Counting failed: %s.", cell->reason);
+    text_add(&finding->remedy, "If --profile chose another CPU's profile, leave it out. Otherwise please\n"
+                               "report this, with the output of:\n"
+                               "  misstop --doctor");
+}
+
+static void find_unknown_cpu(struct examination *exam)
+{
+    const struct catalog *catalog = exam->plan->catalog;
+    struct finding *finding = &exam->findings[DIAGNOSIS_UNKNOWN_CPU];
+    for (int kind = 0; kind < catalog->kind_count && !finding->cause.length; kind++) {
+        if (!catalog->profiles[kind]->fallback)
+            continue;
+        text_add(&finding->cause, "Unknown CPU model: ");
+        identity_format(&exam->plan->machine->kinds[kind].identity, &finding->cause);
+        text_add(&finding->cause, ".\nIt has no profile, so only architectural or advertised events are counted.");
+        text_add(&finding->remedy, "Update misstop, or write a profile as profiles.md describes. A related\n"
+                                   "model's codes may mean something else, so test one before you trust it:\n"
+                                   "  misstop --profile NAME --selftest");
+    }
+}
+
+static bool has_obstacle(const struct examination *exam)
+{
+    for (int diagnosis = 0; diagnosis <= DIAGNOSIS_PERMISSION; diagnosis++)
+        if (examination_found(exam, (enum diagnosis)diagnosis))
+            return true;
+    return false;
+}
+
+void examine(struct examination *exam, struct source *source, struct catalog *catalog, enum mux mux, struct bits wanted)
+{
+    struct method method = {.mux = mux, .mode = source->mode, .origin = source->origin};
+    *exam = (struct examination){
+        .trials = trials_run(source, catalog),
+        .plan = plan_on_paper(source->machine, catalog, &method, wanted),
+    };
+    struct bits promised = cache_columns(catalog, available_columns(exam->plan, wanted));
+    if (source->origin == ORIGIN_MEASURED)
+        doctor_os_find_obstacles(&exam->trials, exam->findings);
+    if (!has_obstacle(exam) && !source->follows_tasks)
+        measure(exam, source, catalog, mux, wanted);
+    if (exam->measured && !bits_empty(promised)) {
+        find_busy(exam, promised);
+        find_dead(exam, promised);
+        find_failed(exam, promised);
+    }
+    find_unknown_cpu(exam);
+}
+
+void examination_free(struct examination *exam)
+{
+    for (int diagnosis = 0; diagnosis < DIAGNOSES; diagnosis++) {
+        text_free(&exam->findings[diagnosis].cause);
+        text_free(&exam->findings[diagnosis].remedy);
+    }
+    table_free(&exam->table);
+    plan_release(exam->plan);
+}

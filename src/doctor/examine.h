@@ -1,0 +1,56 @@
+/* Trying the counters, for the doctor's report and for its short form. */
+#ifndef MISSTOP_DOCTOR_EXAMINE_H
+#define MISSTOP_DOCTOR_EXAMINE_H
+
+#include <stdbool.h>
+
+#include "misstop/table.h"
+#include "os.h"
+
+struct examination {
+    struct trials trials;
+    struct finding findings[DIAGNOSES];
+    struct plan *plan;                     /* as measured, or else on paper */
+    bool measured;                         /* the rest is known */
+    struct capacity capacities[MAX_KINDS]; /* by kind of core */
+    struct table table;                    /* one tick, by CPU */
+    struct bits counted;                   /* the columns that had a value on some CPU */
+};
+
+/* Opens events to find the obstacles. If there are none, and the source counts CPUs, it counts for a moment. */
+void examine(struct examination *exam, struct source *source, struct catalog *catalog, enum mux mux,
+             struct bits wanted);
+void examination_free(struct examination *exam);
+
+static inline bool examination_found(const struct examination *exam, enum diagnosis diagnosis)
+{
+    return exam->findings[diagnosis].cause.length > 0;
+}
+
+/* The cell that best says why a column was not counted; NULL if there are no CPUs. */
+const struct cell *examination_failure(const struct examination *exam, int column);
+
+/* Those of the columns that a core's or a cache's counters feed, less IPC. */
+struct bits cache_columns(const struct catalog *catalog, struct bits columns);
+
+/* Those of the columns that some kind of core has, by the plan's word. */
+struct bits available_columns(const struct plan *plan, struct bits columns);
+
+/* How many descriptors the plan holds open at once, if each event takes one. */
+long descriptors_needed(const struct plan *plan);
+
+struct trials trials_run(struct source *source, const struct catalog *catalog);
+
+/* Adds the cause and the remedy, and a final newline. */
+void finding_format(const struct finding *finding, struct text *out);
+
+/* Adds the ways to use misstop in spite of the obstacles. */
+void alternatives_format(const struct trials *trials, struct text *out);
+
+/* Writes to standard output. False, after a message, if that failed for another reason than a closed pipe. */
+bool doctor_print(const struct text *text);
+
+/* Adds "vendor family 6 model 0x3a stepping 9", in the vendor's own terms. */
+void identity_format(const struct identity *identity, struct text *out);
+
+#endif

@@ -1,0 +1,261 @@
+/* Reads perf_event_open's refusals, with what /proc says of the kernel and of this process. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "misstop/file.h"
+#include "os.h"
+
+enum { BIT_SYS_ADMIN = 21, BIT_PERFMON = 38, SECCOMP_FILTERING = 2, STATUS_MAX_BYTES = 1 << 20 };
+#define NO_LEVEL LONG_MIN
+
+struct standing {
+    long paranoid; /* or NO_LEVEL */
+    bool admin, perfmon;
+    bool kernel_has_perfmon; /* since Linux 5.8 */
+    bool filtered;           /* by seccomp */
+    bool user_namespace;     /* in which capabilities do not count */
+};
+
+static unsigned long long status_field(const char *status, const char *line_start, int base)
+{
+    const char *line = strstr(status, line_start);
+    return line ? strtoull(line + strlen(line_start), NULL, base) : 0;
+}
+
+static struct standing read_standing(void)
+{
+    struct text status = {0};
+    (void)file_read("/proc/self/status", STATUS_MAX_BYTES, &status);
+    unsigned long long capabilities = status_field(text_string(&status), "\nCapEff:", 16);
+    char *uid_map = file_value("/proc/self/uid_map");
+    struct standing standing = {
+        .paranoid = file_number(NO_LEVEL, "/proc/sys/kernel/perf_event_paranoid"),
+        .admin = capabilities >> BIT_SYS_ADMIN & 1,
+        .perfmon = capabilities >> BIT_PERFMON & 1,
+        .kernel_has_perfmon = file_number(BIT_PERFMON, "/proc/sys/kernel/cap_last_cap") >= BIT_PERFMON,
+        .filtered = status_field(text_string(&status), "\nSeccomp:", 10) == SECCOMP_FILTERING,
+        .user_namespace = uid_map && !strstr(uid_map, "4294967295"),
+    };
+    free(uid_map);
+    text_free(&status);
+    return standing;
+}
+
+static int error_of(const struct attempt *attempt)
+{
+    return attempt->tried && !attempt->opened ? attempt->failure.error : 0;
+}
+
+static const char *outcome(const struct attempt *attempt)
+{
+    if (!attempt->tried)
+        return "none to try";
+    return attempt->opened ? "open" : strerror(attempt->failure.error);
+}
+
+static bool watchdog_is_on(void)
+{
+    return file_number(0, "/proc/sys/kernel/nmi_watchdog") > 0;
+}
+
+static const char *capabilities_of(const struct standing *standing)
+{
+    if (standing->admin)
+        return "CAP_SYS_ADMIN";
+    return standing->perfmon ? "CAP_PERFMON" : "neither CAP_PERFMON nor CAP_SYS_ADMIN";
+}
+
+void doctor_os_describe(const struct trials *trials, struct text *report)
+{
+    struct standing standing = read_standing();
+    char *release = file_value("/proc/sys/kernel/osrelease");
+    doctor_line(report, "kernel", "Linux %s", release ? release : "");
+    free(release);
+    doctor_line(report, "NMI watchdog", "%s", watchdog_is_on() ? "on; it may hold a counter on each CPU" : "off");
+
+    struct text level = {0};
+    if (standing.paranoid == NO_LEVEL)
+        text_add(&level, "missing");
+    else
+        text_add(&level, "%ld", standing.paranoid);
+    doctor_line(report, "permission", "perf_event_paranoid is %s; this process has %s%s%s", level.data,
+                capabilities_of(&standing), standing.user_namespace ? ", in a user namespace" : "",
+                standing.filtered ? "; a seccomp filter is in force" : "");
+    text_free(&level);
+    doctor_line(report, "  on a CPU", "hardware events: %s; software events: %s", outcome(&trials->cpu_hardware),
+                outcome(&trials->cpu_software));
+    doctor_line(report, "  on itself", "hardware events: %s; software events: %s", outcome(&trials->self_hardware),
+                outcome(&trials->self_software));
+}
+
+/* A refusal hides a missing PMU, so sysfs decides; but a container may have no sysfs. */
+static bool lacks_pmu(const struct trials *trials)
+{
+    if (trials->cpu_hardware.opened || trials->self_hardware.opened)
+        return false;
+    const struct machine *machine = trials->source->machine;
+    for (int kind = 0; kind < machine->kind_count; kind++)
+        if (machine->kinds[kind].pmu[0])
+            return false;
+    return access("/sys/bus/event_source/devices/software", F_OK) == 0 || trials->self_software.opened;
+}
+
+static void explain_no_pmu(const struct machine *machine, struct finding *finding)
+{
+    text_add(&finding->cause, "No PMU: this machine offers no hardware performance counters.");
+    if (!machine->hypervisor[0]) {
+        text_add(&finding->remedy, "The kernel may have no driver for this CPU, or the firmware may have turned\n"
+                                   "the counters off. The kernel's log says which:\n"
+                                   "  sudo dmesg | grep -iE 'performance events|pmu'\n"
+                                   "If this is a virtual machine, enable the virtual PMU on its host.");
+        return;
+    }
+    text_add(&finding->cause, "\nIt is a virtual machine (");
+    text_add_clean(&finding->cause, machine->hypervisor, -1, true);
+    text_add(&finding->cause, "), and its host does not pass them on.");
+    text_add(&finding->remedy, "Enable the virtual PMU on the host, then stop and start the guest:\n"
+                               "  QEMU, KVM   -cpu host,pmu=on (libvirt: <cpu mode='host-passthrough'/>)\n"
+                               "  VMware      vpmc.enable = \"TRUE\"\n"
+                               "  Hyper-V     Set-VMProcessor NAME -Perfmon pmu\n"
+                               "  a cloud     a bare-metal instance, or a type that has a PMU");
+}
+
+static void explain_no_driver(struct finding *finding)
+{
+    text_add(&finding->cause, "This kernel has no perf_event support.");
+    text_add(&finding->remedy, "Boot a kernel built with CONFIG_PERF_EVENTS=y. gVisor and WSL 1 have none.");
+}
+
+/* Above level 2, only the kernels of Debian and Ubuntu refuse more, so this goes by what was refused. */
+static bool needs_admin(const struct trials *trials, const struct standing *standing)
+{
+    return !standing->kernel_has_perfmon || (standing->paranoid > 2 && !trials->self_software.opened);
+}
+
+static void explain_seccomp(const struct trials *trials, const struct standing *standing, struct finding *finding)
+{
+    text_add(&finding->cause, "A seccomp filter forbids perf_event_open, as a container's does by default.");
+    text_add(&finding->remedy,
+             "Run misstop on the host, or start the container with:\n"
+             "  docker run --cap-add %s ...\n"
+             "If it is still refused, add --security-opt seccomp=unconfined.\n"
+             "In a systemd unit, add SystemCallFilter=perf_event_open.",
+             needs_admin(trials, standing) ? "SYS_ADMIN" : "PERFMON");
+}
+
+static void explain_user_namespace(const struct standing *standing, struct finding *finding)
+{
+    text_add(&finding->cause,
+             "No permission: perf_event_paranoid is %ld, and capabilities do not count in a\n"
+             "user namespace, such as a rootless container's.",
+             standing->paranoid);
+    text_add(&finding->remedy, "Run misstop on the host, or there let every user count, until the next boot:\n"
+                               "  sudo sysctl kernel.perf_event_paranoid=0");
+}
+
+static void explain_security_module(int error, struct finding *finding)
+{
+    text_add(&finding->cause,
+             "A security policy refuses perf_event_open (%s),\n"
+             "although perf_event_paranoid would let this process count.",
+             strerror(error));
+    text_add(&finding->remedy, "Look for a denial by SELinux or AppArmor, and allow it there:\n"
+                               "  sudo dmesg | grep -iE 'avc|apparmor|lockdown'");
+}
+
+/* As a word for the shell. A path that quoting cannot make safe is left for the user to fill in. */
+static void add_own_path(struct text *out)
+{
+    char path[256] = "";
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path - 1);
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-";
+    bool usable = length > 0 && (size_t)length < sizeof path - 1 && strspn(path, plain) == (size_t)length;
+    text_add(out, "%s", usable ? path : "\"$(command -v misstop)\"");
+}
+
+static void explain_paranoid(const struct trials *trials, const struct standing *standing, struct finding *finding)
+{
+    bool admin = needs_admin(trials, standing);
+    text_add(&finding->cause, "No permission to count %s: perf_event_paranoid is %ld.",
+             trials->source->follows_tasks ? "this" : "whole CPUs", standing->paranoid);
+    if (admin && standing->paranoid > 2)
+        text_add(&finding->cause, "\nAbove level 2 this kernel needs CAP_SYS_ADMIN; CAP_PERFMON is not enough.");
+    if (geteuid() == 0)
+        text_add(&finding->cause, "\nThis is root without capabilities; give a container --cap-add %s.",
+                 admin ? "SYS_ADMIN" : "PERFMON");
+
+    text_add(&finding->remedy, "Run it as root:\n  sudo ");
+    add_own_path(&finding->remedy);
+    if (standing->kernel_has_perfmon) {
+        text_add(&finding->remedy, "\nor let this program count, whoever runs it:\n");
+        if (admin)
+            text_add(&finding->remedy, "  sudo sysctl kernel.perf_event_paranoid=2\n");
+        text_add(&finding->remedy, "  sudo setcap cap_perfmon=ep ");
+        add_own_path(&finding->remedy);
+    }
+    text_add(&finding->remedy, "\nor let every program count, until the next boot:\n"
+                               "  sudo sysctl kernel.perf_event_paranoid=0");
+}
+
+static void explain_other_user(struct finding *finding)
+{
+    text_add(&finding->cause, "No permission: that process belongs to another user, or may not be traced.");
+    text_add(&finding->remedy, "Run misstop as root, or with CAP_PERFMON.");
+}
+
+static void explain_refusal(const struct trials *trials, const struct standing *standing, int error,
+                            struct finding findings[DIAGNOSES])
+{
+    const struct source *source = trials->source;
+    bool capable = standing->admin || (standing->perfmon && !needs_admin(trials, standing));
+    bool level_allows_tasks = standing->paranoid <= 1 || source->mode == MODE_USER;
+    if (error != EACCES && standing->filtered)
+        explain_seccomp(trials, standing, &findings[DIAGNOSIS_SANDBOX]);
+    else if (error == EACCES && source->ops->tasks && trials->self_software.opened && level_allows_tasks && !capable)
+        explain_other_user(&findings[DIAGNOSIS_PERMISSION]);
+    else if (error == EACCES && standing->paranoid > 0 && capable && standing->user_namespace)
+        explain_user_namespace(standing, &findings[DIAGNOSIS_SANDBOX]);
+    else if (error == EACCES && standing->paranoid > 0 && !capable)
+        explain_paranoid(trials, standing, &findings[DIAGNOSIS_PERMISSION]);
+    else
+        explain_security_module(error, &findings[DIAGNOSIS_SANDBOX]);
+}
+
+void doctor_os_find_obstacles(const struct trials *trials, struct finding findings[DIAGNOSES])
+{
+    struct standing standing = read_standing();
+    /* A software event has no other reason to fail, so it tells a refusal from a lack of hardware. */
+    int error = error_of(&trials->cpu_software);
+    if (error == ENOSYS && standing.paranoid == NO_LEVEL) {
+        explain_no_driver(&findings[DIAGNOSIS_NO_DRIVER]);
+        return;
+    }
+    if (lacks_pmu(trials))
+        explain_no_pmu(trials->source->machine, &findings[DIAGNOSIS_NO_PMU]);
+    if (error == EACCES || error == EPERM || error == ENOSYS)
+        explain_refusal(trials, &standing, error, findings);
+}
+
+void doctor_os_advise_busy(struct text *remedy)
+{
+    if (watchdog_is_on())
+        text_add(remedy, "Free the NMI watchdog's counter, until the next boot:\n"
+                         "  sudo sysctl kernel.nmi_watchdog=0\n");
+    text_add(remedy, "List the processes that hold counters, and stop those that you can:\n"
+                     "  sudo find /proc/[0-9]*/fd -lname '*perf_event*' | cut -d/ -f3 | uniq\n"
+                     "In a guest, the host decides how many counters there are.");
+}
+
+struct alternatives doctor_os_alternatives(const struct trials *trials)
+{
+    bool whole_machine = !trials->source->follows_tasks;
+    return (struct alternatives){
+        .os_group = trials->cpu_software.opened,
+        .own_programs = whole_machine && trials->self_hardware.opened && !trials->cpu_hardware.opened,
+        .own_os_group = trials->self_software.opened,
+        .simulator = true,
+    };
+}

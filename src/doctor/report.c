@@ -1,0 +1,281 @@
+/* The report of --doctor. */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "examine.h"
+#include "misstop/doctor.h"
+
+enum { LABEL_WIDTH = 14, PAGE_WIDTH = 79 };
+
+static const char *const verdict_words[DIAGNOSES] = {
+    [DIAGNOSIS_UNSUPPORTED_OS] = "unsupported-os",
+    [DIAGNOSIS_NO_DRIVER] = "no-driver",
+    [DIAGNOSIS_NO_PMU] = "no-pmu",
+    [DIAGNOSIS_SANDBOX] = "sandbox",
+    [DIAGNOSIS_PERMISSION] = "permission",
+    [DIAGNOSIS_DESCRIPTORS] = "descriptors",
+    [DIAGNOSIS_BUSY] = "busy",
+    [DIAGNOSIS_DEAD] = "dead-counters",
+    [DIAGNOSIS_FAILED] = "failed",
+    [DIAGNOSIS_UNKNOWN_CPU] = "unknown-cpu",
+    [DIAGNOSIS_OK] = "ok",
+};
+
+/* The value may hold outside text. It is folded at spaces, under its own first line. */
+void doctor_line(struct text *report, const char *label, const char *format, ...)
+{
+    char value[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(value, sizeof value, format, arguments);
+    va_end(arguments);
+
+    text_add(report, "%-*s", LABEL_WIDTH - 1, label);
+    int used = LABEL_WIDTH - 1;
+    char *rest = value;
+    for (const char *word = text_next_word(&rest, " "); word; word = text_next_word(&rest, " ")) {
+        if (used >= LABEL_WIDTH && used + 1 + (int)strlen(word) > PAGE_WIDTH) {
+            used = LABEL_WIDTH - 1;
+            text_add(report, "\n%*s", used, "");
+        }
+        text_add(report, " ");
+        used += 1 + text_add_clean(report, word, -1, true);
+    }
+    text_add(report, "\n");
+}
+
+bool doctor_print(const struct text *text)
+{
+    int failure = fputs(text_string(text), stdout) < 0 || fflush(stdout) != 0 ? errno : 0;
+    if (failure && failure != EPIPE)
+        report("cannot write to standard output: %s", strerror(failure));
+    return !failure || failure == EPIPE;
+}
+
+static const char *plural(int count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void describe_machine(const struct machine *machine, struct text *report)
+{
+    doctor_line(report, "CPU", "%s", machine->model[0] ? machine->model : "unnamed");
+    doctor_line(report, "topology", "%d CPU%s, %d core%s, %d L3%s, %d socket%s", machine->cpu_count,
+                plural(machine->cpu_count), machine->core_count, plural(machine->core_count), machine->l3_count,
+                plural(machine->l3_count), machine->socket_count, plural(machine->socket_count));
+    if (machine->hypervisor[0])
+        doctor_line(report, "hypervisor",
+                    "%s. The topology is only what the hypervisor reports: other guests may share these cores "
+                    "and caches.",
+                    machine->hypervisor);
+    else
+        doctor_line(report, "hypervisor", "none found");
+
+    struct cpulist isolated = {{0}};
+    for (int i = 0; i < machine->cpu_count; i++)
+        if (machine->cpus[i].isolated)
+            cpulist_add(&isolated, machine->cpus[i].id);
+    struct text list = {0};
+    cpulist_format(&isolated, &list);
+    if (list.length)
+        doctor_line(report, "isolated", "%s: not counted unless -C names them", list.data);
+    text_free(&list);
+}
+
+static void describe_pmus(const struct machine *machine, struct text *report)
+{
+    struct text names = {0};
+    for (int kind = 0; kind < machine->kind_count; kind++) {
+        bool unseen = machine->kinds[kind].pmu[0];
+        for (int earlier = 0; earlier < kind; earlier++)
+            unseen = unseen && strcmp(machine->kinds[earlier].pmu, machine->kinds[kind].pmu) != 0;
+        if (unseen)
+            text_add(&names, "%s%s", names.length ? ", " : "", machine->kinds[kind].pmu);
+    }
+    for (int i = 0; i < machine->shared_pmu_count; i++)
+        text_add(&names, "%s%s (shared)", names.length ? ", " : "", machine->shared_pmus[i].name);
+    doctor_line(report, "PMUs", "%s", names.length ? names.data : "none");
+    text_free(&names);
+}
+
+static const char *verification(const struct profile *profile)
+{
+    if (profile->fallback)
+        return "a fallback, as this model has none of its own";
+    if (profile->verified && text_same(profile->verified, "silicon"))
+        return "checked on silicon";
+    return "not yet checked on silicon, which --selftest does";
+}
+
+static void describe_counters(const struct capacity *capacity, struct text *report)
+{
+    struct text fixed = {0};
+    for (int counter = 0; counter < MAX_COUNTERS; counter++)
+        if (capacity->fixed_taken >> counter & 1)
+            text_add(&fixed, "; fixed counter %d is taken or missing", counter);
+    doctor_line(report, "counters", "%d general usable, as measured, of the profile's %d%s", capacity->general,
+                capacity_of(capacity->profile).general, text_string(&fixed));
+    text_free(&fixed);
+}
+
+static void describe_groups(const struct examination *exam, int kind, struct text *report)
+{
+    const struct profile *profile = exam->plan->catalog->profiles[kind];
+    const struct kind_plan *plan = &exam->plan->kinds[kind];
+    doctor_line(report, "plan", "%d group%s with --mux %s%s", plan->group_count, plural(plan->group_count),
+                mux_names[exam->plan->method.mux], exam->measured ? "" : ", on paper only");
+    for (int i = 0; i < plan->group_count; i++) {
+        const struct group *group = &plan->groups[i];
+        struct text names = {0};
+        for (int member = 0; member < group->event_count; member++)
+            text_add(&names, " %s", profile->events[group->events[member]].name);
+        char label[32];
+        (void)snprintf(label, sizeof label, "  group %d", i + 1);
+        doctor_line(report, label, "%s", text_string(&names));
+        text_free(&names);
+    }
+}
+
+static void describe_kind(const struct examination *exam, int kind, struct text *report)
+{
+    const struct profile *profile = exam->plan->catalog->profiles[kind];
+    struct text identity = {0};
+    identity_format(&exam->plan->machine->kinds[kind].identity, &identity);
+    text_add(report, "\n");
+    doctor_line(report, "core", "%s%s%s", profile->label ? profile->label : "", profile->label ? ": " : "",
+                identity.data);
+    text_free(&identity);
+    doctor_line(report, "profile", "%s (%s); %s", profile->name, profile->title ? profile->title : "untitled",
+                verification(profile));
+    if (profile->note)
+        doctor_line(report, "", "%s", profile->note);
+    if (exam->measured)
+        describe_counters(&exam->capacities[kind], report);
+    else
+        doctor_line(report, "counters", "none usable");
+    if (!examination_found(exam, DIAGNOSIS_NO_PMU))
+        describe_groups(exam, kind, report);
+}
+
+static void format_limit(rlim_t limit, char out[32])
+{
+    if (limit == RLIM_INFINITY)
+        text_copy(out, 32, "none");
+    else
+        (void)snprintf(out, 32, "%llu", (unsigned long long)limit);
+}
+
+static void describe_descriptors(const struct examination *exam, const struct rlimit *limit, struct text *report)
+{
+    char soft[32];
+    char hard[32];
+    format_limit(limit->rlim_cur, soft);
+    format_limit(limit->rlim_max, hard);
+    long needed = exam->trials.source->one_descriptor_per_event ? descriptors_needed(exam->plan) : 0;
+    doctor_line(report, "descriptors", "%ld for the plan; the limit is %s, and can be raised to %s", needed, soft,
+                hard);
+}
+
+static void add_column_names(const struct catalog *catalog, struct bits columns, struct text *out)
+{
+    BITS_EACH (column, columns)
+        text_add(out, " %s", catalog->columns[column].name);
+}
+
+static const char *why_not(const struct examination *exam, int column)
+{
+    const struct cell *cell = examination_failure(exam, column);
+    return cell && cell->reason ? cell->reason : "it had no value";
+}
+
+/* Columns that are missing for the same reason share a line. */
+static void describe_columns(const struct examination *exam, struct bits wanted, struct text *report)
+{
+    const struct catalog *catalog = exam->plan->catalog;
+    struct text names = {0};
+    add_column_names(catalog, exam->counted, &names);
+    text_add(report, "\n");
+    doctor_line(report, "counted", "%s", names.length ? names.data : "nothing");
+    for (struct bits rest = bits_minus(wanted, exam->counted); !bits_empty(rest);) {
+        const char *reason = why_not(exam, bits_next(rest, 0));
+        struct bits alike = {{0}};
+        BITS_EACH (column, rest)
+            if (strcmp(why_not(exam, column), reason) == 0)
+                alike = bits_with(alike, column);
+        text_clear(&names);
+        add_column_names(catalog, alike, &names);
+        doctor_line(report, "not counted", "%s: %s", text_string(&names), reason);
+        rest = bits_minus(rest, alike);
+    }
+    text_free(&names);
+}
+
+/* The default columns; or, on a CPU that has none of those, all the main ones. */
+static struct bits columns_to_try(const struct catalog *catalog)
+{
+    struct bits usual = catalog_main_columns(catalog, DEFAULT_TOPICS);
+    BITS_EACH (column, cache_columns(catalog, usual))
+        for (int kind = 0; kind < catalog->kind_count; kind++)
+            if (!catalog_lacks(catalog, kind, column))
+                return usual;
+    return catalog_main_columns(catalog, TOPIC_BIT(TOPIC_COUNT) - 1);
+}
+
+/* "permission" promises that root could count, so it yields to a CPU that has nothing to count. */
+static enum diagnosis verdict_of(const struct examination *exam, struct bits wanted)
+{
+    bool promising = !bits_empty(cache_columns(exam->plan->catalog, available_columns(exam->plan, wanted)));
+    for (int i = 0; i < DIAGNOSIS_OK; i++)
+        if (examination_found(exam, (enum diagnosis)i) && (i != DIAGNOSIS_PERMISSION || promising))
+            return (enum diagnosis)i;
+    return promising ? DIAGNOSIS_OK : DIAGNOSIS_UNKNOWN_CPU;
+}
+
+static void describe(const struct examination *exam, const struct rlimit *limit, struct bits wanted,
+                     struct text *report)
+{
+    const struct source *source = exam->trials.source;
+    doctor_line(report, "misstop", "%s, source %s (%s)", PACKAGE_VERSION, source->name, origin_names[source->origin]);
+    describe_machine(source->machine, report);
+    describe_pmus(source->machine, report);
+    if (source->origin == ORIGIN_MEASURED)
+        doctor_os_describe(&exam->trials, report);
+    describe_descriptors(exam, limit, report);
+    for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++)
+        describe_kind(exam, kind, report);
+    if (exam->measured)
+        describe_columns(exam, wanted, report);
+    for (int i = 0; i < DIAGNOSES; i++) {
+        if (examination_found(exam, (enum diagnosis)i)) {
+            text_add(report, "\n");
+            finding_format(&exam->findings[i], report);
+        }
+    }
+}
+
+int doctor_run(struct source *source, struct catalog *catalog, enum mux mux)
+{
+    struct rlimit limit = {0}; /* before the sampler raises it */
+    (void)getrlimit(RLIMIT_NOFILE, &limit);
+    struct bits wanted = columns_to_try(catalog);
+    struct examination exam;
+    examine(&exam, source, catalog, mux, wanted);
+    bool countable = !bits_empty(cache_columns(catalog, exam.counted));
+
+    struct text out = {0};
+    describe(&exam, &limit, wanted, &out);
+    if (!countable) {
+        text_add(&out, "\n");
+        alternatives_format(&exam.trials, &out);
+    }
+    text_add(&out, "\nverdict: %s\n", verdict_words[verdict_of(&exam, wanted)]);
+    examination_free(&exam);
+    bool printed = doctor_print(&out);
+    text_free(&out);
+    if (!printed)
+        return EXIT_FAILED;
+    return countable ? EXIT_DONE : EXIT_UNCOUNTABLE;
+}

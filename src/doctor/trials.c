@@ -1,0 +1,77 @@
+/* Opens single events, to learn what the system refuses. */
+#include <stdlib.h>
+
+#include "examine.h"
+#include "misstop/alloc.h"
+#include "misstop/platform.h"
+
+/* The quantity's event, or else any of the domain. NULL if there is none. */
+static const struct event *sample_event(const struct profile *profile, const char *quantity, enum domain domain)
+{
+    int preferred = profile_plain_event(profile, quantity);
+    if (preferred >= 0 && !profile->events[preferred].absent)
+        return &profile->events[preferred];
+    for (int i = 0; i < profile->event_count; i++)
+        if (profile->events[i].domain == domain && !profile->events[i].absent)
+            return &profile->events[i];
+    return NULL;
+}
+
+static struct attempt attempt(struct source *source, const struct target *target, const struct event *event)
+{
+    struct attempt result = {.tried = event != NULL};
+    counters *group = event ? source->ops->open(source, target, &event, 1, &result.failure) : NULL;
+    if (group)
+        source->ops->close(source, group);
+    result.opened = group != NULL;
+    return result;
+}
+
+static void attempt_both(struct source *source, const struct catalog *catalog, const struct target *target,
+                         struct attempt *software, struct attempt *hardware)
+{
+    const struct profile *profile = catalog->profiles[target->kind];
+    *software = attempt(source, target, sample_event(profile, "page_faults", DOMAIN_SOFTWARE));
+    *hardware = attempt(source, target, sample_event(profile, "cycles", DOMAIN_CORE));
+}
+
+/* The first CPU that is online and may be interrupted. */
+static struct target first_cpu(struct source *source)
+{
+    const struct machine *machine = source->machine;
+    struct cpu_state *states = xcalloc((size_t)machine->cpu_count, sizeof *states);
+    if (source->ops->cpu_states)
+        source->ops->cpu_states(source, machine, states);
+    else
+        platform_cpu_states(machine, states);
+    struct target target = {.type = TARGET_CPU};
+    for (int i = machine->cpu_count - 1; i >= 0; i--) {
+        const struct cpu *cpu = &machine->cpus[i];
+        if (states[i].online && !cpu->isolated && cpu->kind != NOWHERE)
+            target = (struct target){.type = TARGET_CPU, .kind = cpu->kind, .cpu = cpu->id};
+    }
+    free(states);
+    return target;
+}
+
+static struct target subject_of(struct source *source)
+{
+    const struct target *tasks = NULL;
+    return source->ops->tasks && source->ops->tasks(source, &tasks) > 0 ? tasks[0] : first_cpu(source);
+}
+
+struct trials trials_run(struct source *source, const struct catalog *catalog)
+{
+    struct trials trials = {.source = source};
+    struct target subject = subject_of(source);
+    attempt_both(source, catalog, &subject, &trials.cpu_software, &trials.cpu_hardware);
+
+    struct error ignored = {0};
+    struct source *modest =
+        source->origin == ORIGIN_MEASURED ? source_open_native(source->machine, MODE_USER, &ignored) : NULL;
+    struct target self = {.type = TARGET_SELF, .kind = subject.kind};
+    attempt_both(modest ? modest : source, catalog, &self, &trials.self_software, &trials.self_hardware);
+    if (modest)
+        modest->ops->destroy(modest);
+    return trials;
+}

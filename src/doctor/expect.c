@@ -1,0 +1,206 @@
+/* The ranges are as narrow as every CPU allows. They tell one event from another, not 1% from 2%. */
+#include "expect.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+
+#define KIB UINT64_C(1024)
+#define MIB (KIB * KIB)
+
+const char *const depth_names[DEPTHS] = {"L1D", "L2", "L3", "RAM"};
+
+/* Where the OS gives no size, as in Arm guests, the cache is taken to lie between these. */
+static const uint64_t least_bytes[CACHE_LEVELS] = {16 * KIB, 256 * KIB, 0};
+static const uint64_t most_bytes[CACHE_LEVELS] = {64 * KIB, 2 * MIB, 128 * MIB};
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* What the caches up to this level can hold between them, if none repeats another's lines. */
+static uint64_t held_up_to(const struct core_kind *kind, int level)
+{
+    uint64_t bytes = 0;
+    for (int i = 0; i <= level; i++)
+        if (i != CACHE_L3 || !kind->lacks_l3)
+            bytes += kind->cache_bytes[i] ? kind->cache_bytes[i] : most_bytes[i];
+    return bytes;
+}
+
+/* A chase is sized by the caches that it must overflow, and only capped by the one that it must fit. A guest may
+ * be told the L3 of a whole socket, of which a core can use a small part, or a size that is made up. */
+uint64_t chase_bytes(const struct core_kind *kind, bool guest, enum depth depth, uint64_t memory_bytes)
+{
+    if (depth == DEPTH_RAM) {
+        uint64_t wanted = guest ? UINT64_MAX : 8 * held_up_to(kind, CACHE_L3);
+        return smaller(smaller(wanted < 256 * MIB ? 256 * MIB : wanted, 1024 * MIB), memory_bytes / 4);
+    }
+    uint64_t own = kind->cache_bytes[depth] ? kind->cache_bytes[depth] : least_bytes[depth];
+    if (depth == DEPTH_L1D)
+        return own / 4;
+    uint64_t inner = held_up_to(kind, (int)depth - 1);
+    uint64_t bytes = smaller(own / 2, 4 * inner);
+    return 2 * bytes >= 3 * inner ? bytes : 0;
+}
+
+static bool walks_pages(const struct scene *scene)
+{
+    /* A guest's huge page may lie on the host's small ones. */
+    return scene->depth >= DEPTH_L3 && (!scene->huge_pages || scene->guest);
+}
+
+/* Events that are not taken at retirement also see page walks, and those of all traffic see prefetches. */
+static double most_per_load(const struct scene *scene, bool wide)
+{
+    return 1.3 + (walks_pages(scene) ? 2 : 0) + (wide ? 2 : 0);
+}
+
+static struct range loads(const struct scene *scene, bool wide)
+{
+    return (struct range){0.9, scene->depth == DEPTH_L1D ? 1.3 : most_per_load(scene, wide)};
+}
+
+/* Per load. A chase that fits may still lose lines to a sibling thread or, in L3, to any program. */
+static struct range misses(const struct scene *scene, int level, bool wide)
+{
+    static const double strays[CACHE_LEVELS] = {0.05, 0.25, 0.4};
+    if ((int)scene->depth > level) {
+        double share = 1 - (double)held_up_to(scene->kind, level) / (double)scene->bytes;
+        return (struct range){fmax(share, 0) * (scene->guest ? 0.5 : 0.7), most_per_load(scene, wide)};
+    }
+    if (scene->depth == DEPTH_L3 && scene->guest)
+        return (struct range){0, most_per_load(scene, wide)};
+    return (struct range){0, strays[scene->depth] * (wide ? 2 : 1)};
+}
+
+static struct range accesses(const struct scene *scene, int level, bool wide)
+{
+    return level == CACHE_L1D ? loads(scene, wide) : misses(scene, level - 1, wide);
+}
+
+static struct range hits(const struct scene *scene, int level, bool wide)
+{
+    struct range in = accesses(scene, level, wide);
+    struct range out = misses(scene, level, wide);
+    bool serves = (int)scene->depth == level && out.high < 1;
+    return (struct range){serves ? fmax(in.low - out.high, 0.1) : 0, in.high - out.low};
+}
+
+/* The share of cycles stalled on a load that has missed this level. A step takes about 8 cycles besides the load. */
+static struct range stalls(const struct scene *scene, int level)
+{
+    static const double least[DEPTHS] = {0, 0.05, 0.15, 0.4};
+    static const double most_if_served_before[CACHE_LEVELS] = {0.15, 0.5, 1.1};
+    if ((int)scene->depth <= level)
+        return (struct range){0, most_if_served_before[scene->depth]};
+    bool overflows = 2 * held_up_to(scene->kind, level) <= scene->bytes;
+    return (struct range){overflows ? least[scene->depth] / (walks_pages(scene) ? 3 : 1) : 0, 1.1};
+}
+
+/* The share of cycles stalled on a load that this level serves. */
+static struct range bound(const struct scene *scene, int level)
+{
+    if ((int)scene->depth < level)
+        return stalls(scene, level - 1);
+    bool serves = (int)scene->depth == level && !(scene->guest && level == CACHE_L3);
+    return (struct range){serves ? stalls(scene, level - 1).low / 2 : 0, 1.1};
+}
+
+enum behaviour { ACCESSES, MISSES, HITS, STALLS, ANY_STALLS, BOUND };
+
+static const struct rule {
+    const char *quantity;
+    enum behaviour behaviour;
+    enum cache_level level;
+    bool all_traffic;
+} rules[] = {
+    {"l1d_access", ACCESSES, CACHE_L1D, false},  {"l1d_miss", MISSES, CACHE_L1D, false},
+    {"l1d_hit", HITS, CACHE_L1D, false},         {"l2_access", ACCESSES, CACHE_L2, false},
+    {"l2_miss", MISSES, CACHE_L2, false},        {"l2_hit", HITS, CACHE_L2, false},
+    {"l3_access", ACCESSES, CACHE_L3, false},    {"l3_miss", MISSES, CACHE_L3, false},
+    {"l3_hit", HITS, CACHE_L3, false},           {"ram", MISSES, CACHE_L3, false},
+    {"loads_stores", ACCESSES, CACHE_L1D, true}, {"l1d_fill", MISSES, CACHE_L1D, true},
+    {"l2_all", ACCESSES, CACHE_L2, true},        {"l2_all_miss", MISSES, CACHE_L2, true},
+    {"l3_all", ACCESSES, CACHE_L3, true},        {"l3_all_miss", MISSES, CACHE_L3, true},
+    {"ram_all", MISSES, CACHE_L3, true},         {"stall_backend", ANY_STALLS, CACHE_L1D, false},
+    {"stall_mem", ANY_STALLS, CACHE_L1D, false}, {"stall_l1d", STALLS, CACHE_L1D, false},
+    {"stall_l2", STALLS, CACHE_L2, false},       {"stall_l3", STALLS, CACHE_L3, false},
+    {"bound_l2", BOUND, CACHE_L2, false},        {"bound_l3", BOUND, CACHE_L3, false},
+    {"bound_dram", STALLS, CACHE_L3, false},
+};
+
+static const struct rule *rule_for(const char *quantity)
+{
+    for (int i = 0; i < COUNT_OF(rules); i++)
+        if (strcmp(rules[i].quantity, quantity) == 0)
+            return &rules[i];
+    return NULL;
+}
+
+static bool is_proxy(const struct profile *profile, const char *name)
+{
+    const struct quantity *quantity = profile_find_quantity(profile, name);
+    return quantity && quantity->marks & MARK_PROXY;
+}
+
+static bool per_load(const struct scene *scene, const struct profile *profile, const char *quantity,
+                     struct range *range)
+{
+    if (strcmp(quantity, "instructions") == 0) {
+        *range = (struct range){4, 20};
+        return true;
+    }
+    const struct rule *rule = rule_for(quantity);
+    if (!rule || rule->behaviour > HITS)
+        return false;
+    bool wide = rule->all_traffic || is_proxy(profile, quantity);
+    if (rule->behaviour == ACCESSES)
+        *range = accesses(scene, rule->level, wide);
+    else
+        *range = rule->behaviour == MISSES ? misses(scene, rule->level, wide) : hits(scene, rule->level, wide);
+    return true;
+}
+
+static bool per_cycle(const struct scene *scene, const struct profile *profile, const char *quantity,
+                      struct range *range)
+{
+    if (strcmp(quantity, "instructions") == 0) {
+        *range = scene->depth == DEPTH_L1D ? (struct range){0.1, 3} : (struct range){0, 0.5};
+        return scene->depth == DEPTH_L1D || (scene->depth == DEPTH_RAM && stalls(scene, CACHE_L3).low > 0);
+    }
+    /* A stand-in for stalls, such as a full queue, need not follow a single chain of loads. */
+    const struct rule *rule = rule_for(quantity);
+    if (!rule || rule->behaviour < STALLS || is_proxy(profile, quantity))
+        return false;
+    if (rule->behaviour == ANY_STALLS)
+        *range = (struct range){scene->depth >= DEPTH_L3 ? stalls(scene, CACHE_L1D).low : 0, 1.1};
+    else
+        *range = rule->behaviour == STALLS ? stalls(scene, rule->level) : bound(scene, rule->level);
+    return true;
+}
+
+bool expected_range(const struct scene *scene, const struct profile *profile, const struct column *column,
+                    struct range *range)
+{
+    if (!column->above)
+        return false;
+    struct range above = {0};
+    struct range below = {1, 1};
+    if (column->below && strcmp(column->below, "cycles") == 0) {
+        if (!per_cycle(scene, profile, column->above, &above))
+            return false;
+    } else if (!per_load(scene, profile, column->above, &above) ||
+               (column->below && (!per_load(scene, profile, column->below, &below) || below.low == 0))) {
+        return false;
+    }
+    double factor = column->below ? column->factor : 100;
+    *range = (struct range){factor * above.low / below.high, factor * above.high / below.low};
+    if (column->unit != UNIT_PERCENT)
+        return true;
+    if (column->flags & COLUMN_BOUNDED)
+        range->high = fmin(range->high, 110);
+    return range->low > 0 || range->high < 100;
+}

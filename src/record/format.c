@@ -7,6 +7,72 @@
 
 #include "misstop/record.h"
 
+const char *const domain_names[DOMAIN_COUNT] = {
+    [DOMAIN_CORE] = "core", [DOMAIN_SOFTWARE] = "software", [DOMAIN_SHARED] = "shared"};
+const char *const code_type_names[CODE_TYPE_COUNT] = {[CODE_RAW] = "raw",
+                                                      [CODE_GENERIC] = "generic",
+                                                      [CODE_CACHE] = "cache",
+                                                      [CODE_SOFTWARE] = "software",
+                                                      [CODE_BY_NAME] = "name"};
+const char *const row_type_names[ROW_TYPES] = {[ROW_CPU] = "cpu", [ROW_CACHE] = "l3", [ROW_TASK] = "tid"};
+const char *const cache_level_names[CACHE_LEVELS] = {
+    [CACHE_L1D] = "l1d_bytes", [CACHE_L2] = "l2_bytes", [CACHE_L3] = "l3_bytes"};
+
+const struct member profile_texts[] = {
+    {"title", offsetof(struct profile, title)},
+    {"label", offsetof(struct profile, label)},
+    {"note", offsetof(struct profile, note)},
+    {"verified", offsetof(struct profile, verified)},
+    {"libpfm", offsetof(struct profile, libpfm_pmu)},
+    {"precise_miss", offsetof(struct profile, precise_miss)},
+    {NULL, 0},
+};
+
+const struct member event_texts[] = {
+    {"pmu", offsetof(struct event, pmu)},       {"libpfm", offsetof(struct event, libpfm)},
+    {"masks", offsetof(struct event, masks)},   {"errata", offsetof(struct event, errata)},
+    {"absent", offsetof(struct event, absent)}, {NULL, 0},
+};
+
+const struct member quantity_texts[] = {
+    {"formula", offsetof(struct quantity, written)},
+    {"absent", offsetof(struct quantity, absent)},
+    {NULL, 0},
+};
+
+const struct member quantity_words[] = {
+    {"estimate", offsetof(struct quantity, estimate)},
+    {"proxy", offsetof(struct quantity, proxy)},
+    {"note", offsetof(struct quantity, note)},
+    {NULL, 0},
+};
+
+const struct member column_texts[] = {
+    {"heading", offsetof(struct profile_column, heading)},
+    {"help", offsetof(struct profile_column, help)},
+    {NULL, 0},
+};
+
+const struct member cpu_places[] = {
+    {"kind", offsetof(struct cpu, kind)}, {"core", offsetof(struct cpu, core)},     {"l3", offsetof(struct cpu, l3)},
+    {"node", offsetof(struct cpu, node)}, {"socket", offsetof(struct cpu, socket)}, {NULL, 0},
+};
+
+/* Roughly what the parser takes for each, on a 64-bit machine. */
+enum { OBJECT_BYTES = 256, ARRAY_BYTES = 128, VALUE_BYTES = 64, MAX_PARSED_BYTES = 512 << 20 };
+
+bool line_is_reasonable(const char *line, size_t length)
+{
+    if (length > MAX_LINE_BYTES)
+        return false;
+    if (length < MAX_PARSED_BYTES / OBJECT_BYTES)
+        return true;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < length; i++)
+        bytes += line[i] == '{' ? OBJECT_BYTES : line[i] == '[' ? ARRAY_BYTES : strchr(",:", line[i]) ? VALUE_BYTES : 0;
+    return bytes <= MAX_PARSED_BYTES;
+}
+
 bool record_recognise(const char *path)
 {
     struct stat status;

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "misstop/frame.h"
 
@@ -11,6 +12,27 @@
 #define TIME_KEY "time_ms"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, MAX_LINE_BYTES = 64 << 20 };
+enum { DOMAIN_COUNT = DOMAIN_SHARED + 1, CODE_TYPE_COUNT = CODE_BY_NAME + 1 };
+
+extern const char *const domain_names[DOMAIN_COUNT];
+extern const char *const code_type_names[CODE_TYPE_COUNT];
+extern const char *const row_type_names[ROW_TYPES];
+extern const char *const cache_level_names[CACHE_LEVELS];
+
+/* Members that are stored under their own name and in the same way, so that one table serves both directions. */
+struct member {
+    const char *key;
+    size_t offset;
+};
+
+/* Strings that may be NULL. Each table ends with a NULL key. */
+extern const struct member profile_texts[], event_texts[], quantity_texts[], quantity_words[], column_texts[];
+
+/* Integers that are left out when they are NOWHERE. */
+extern const struct member cpu_places[];
+
+/* Whether a line is small enough to be parsed: a few bytes of JSON can ask for hundreds of bytes of memory. */
+bool line_is_reasonable(const char *line, size_t length);
 
 #endif

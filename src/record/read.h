@@ -1,0 +1,20 @@
+/* From parsed lines back to what they stand for. Each gives a reference, or NULL once the check has failed. */
+#ifndef MISSTOP_RECORD_READ_H
+#define MISSTOP_RECORD_READ_H
+
+#include "fields.h"
+#include "misstop/frame.h"
+#include "misstop/settings.h"
+
+struct machine *read_machine(struct field machine);
+struct catalog *read_catalog(struct field profiles, const struct machine *machine);
+struct plan *read_plan(struct field plan, struct machine *machine, struct catalog *catalog);
+struct frame *read_frame(struct field line, struct plan *plan);
+
+/* Fills in what `settings` has not chosen. */
+void read_selection(struct field selection, const struct catalog *catalog, struct settings *settings);
+
+/* The end of the year 9999. */
+#define MAX_WALL_MS INT64_C(253402300799999)
+
+#endif

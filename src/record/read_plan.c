@@ -1,0 +1,158 @@
+/* What a run counted, and what it chose to show. */
+#include <stdlib.h>
+
+#include "misstop/alloc.h"
+#include "misstop/feed.h"
+#include "read.h"
+
+/* NO_COLUMN for one that only a later release knows, which is no reason to refuse the rest. */
+static int read_column_name(struct field field, const struct catalog *catalog)
+{
+    char *name = field_name(field);
+    int column = catalog->column_count - 1;
+    while (column != NO_COLUMN && !text_same(catalog->columns[column].name, name))
+        column--;
+    free(name);
+    return column;
+}
+
+static struct column_list read_column_names(struct field names, const struct catalog *catalog)
+{
+    struct column_list list = {.count = 0};
+    int count = field_length(names, 0, BITS_MAX);
+    for (int i = 0; i < count; i++) {
+        int column = read_column_name(field_item(names, i), catalog);
+        if (column != NO_COLUMN)
+            column_list_add(&list, column);
+    }
+    return list;
+}
+
+/* -1 on failure. */
+static int read_event_name(struct field field, const struct profile *profile)
+{
+    char *name = field_name(field);
+    int event = profile_find_event(profile, name);
+    if (event < 0)
+        check_fail(field.check, "the profile has no event '%s'", name);
+    free(name);
+    return event;
+}
+
+static void read_group(struct field from, struct group *group, const struct profile *profile)
+{
+    struct field events = field_member(from, "events");
+    struct field pace = field_member(from, "pace");
+    int pace_event = pace.json ? read_event_name(pace, profile) : -1;
+    int count = field_length(events, 1, MAX_GROUP_EVENTS);
+    *group = (struct group){.pace = NO_PACE};
+    for (int i = 0; i < count; i++) {
+        int event = read_event_name(field_item(events, i), profile);
+        if (event < 0)
+            return;
+        if (bits_has(group_events(group), event) || (i > 0 && profile->events[event].domain != group->domain))
+            check_fail(from.check, "event '%s' cannot be in that group", profile->events[event].name);
+        if (event == pace_event)
+            group->pace = i;
+        group->domain = profile->events[event].domain;
+        group->events[group->event_count++] = event;
+    }
+    if (pace.json && group->pace == NO_PACE)
+        check_fail(from.check, "'pace' must be one of its group's events");
+}
+
+static void read_refusal(struct field from, struct kind_plan *plan, const struct profile *profile)
+{
+    int event = read_event_name(field_member(from, "event"), profile);
+    char *reason = field_prose(field_member(from, "reason"));
+    if (!reason)
+        check_fail(from.check, "'reason' is missing");
+    if (event >= 0)
+        xreplace(&plan->refusals[event], reason);
+    free(reason);
+}
+
+static void read_kind_plan(struct field from, struct kind_plan *plan, const struct profile *profile)
+{
+    struct field groups = field_member(from, "groups");
+    struct field refusals = field_member(from, "refusals");
+    plan->group_count = field_length(groups, 0, MAX_GROUPS);
+    for (int i = 0; i < plan->group_count; i++)
+        read_group(field_item(groups, i), &plan->groups[i], profile);
+    int count = field_length(refusals, 0, MAX_EVENTS);
+    for (int i = 0; i < count; i++)
+        read_refusal(field_item(refusals, i), plan, profile);
+}
+
+struct plan *read_plan(struct field from, struct machine *machine, struct catalog *catalog)
+{
+    struct method method = {.mux = (enum mux)field_choice(field_member(from, "mux"), mux_names, MUX_COUNT)};
+    method.mode = (enum mode)field_choice(field_member(from, "mode"), mode_names, MODE_COUNT);
+    method.origin = (enum origin)field_choice(field_member(from, "origin"), origin_names, ORIGIN_COUNT);
+    field_copy(field_member(from, "subject"), method.subject, sizeof method.subject);
+    struct column_list wanted = read_column_names(field_member(from, "wanted"), catalog);
+    struct field kinds = field_member(from, "kinds");
+    int count = field_length(kinds, catalog->kind_count, catalog->kind_count);
+    if (machine->kind_count != catalog->kind_count)
+        check_fail(from.check, "the machine's kinds of core are not those of the header");
+    if (from.check->failed)
+        return NULL;
+
+    struct plan *plan = plan_new(machine, catalog, &method, column_list_bits(&wanted));
+    for (int kind = 0; kind < count; kind++)
+        read_kind_plan(field_item(kinds, kind), &plan->kinds[kind], catalog->profiles[kind]);
+    if (from.check->failed) {
+        plan_release(plan);
+        return NULL;
+    }
+    plan_bind(plan);
+    return plan;
+}
+
+static unsigned read_topics(struct field names)
+{
+    unsigned bits = 0;
+    int count = field_length(names, 0, BITS_MAX);
+    for (int i = 0; i < count; i++) {
+        char *name = field_name(field_item(names, i));
+        for (int topic = TOPIC_ALWAYS + 1; topic < TOPIC_COUNT; topic++)
+            if (text_same(topics[topic].name, name))
+                bits |= TOPIC_BIT(topic);
+        free(name);
+    }
+    return bits;
+}
+
+static char *join_names(const struct column_list *list, const struct catalog *catalog)
+{
+    struct text names = {0};
+    for (int i = 0; i < list->count; i++)
+        text_add(&names, "%s%s", i ? "," : "", catalog->columns[list->ids[i]].name);
+    return names.data;
+}
+
+void read_selection(struct field from, const struct catalog *catalog, struct settings *settings)
+{
+    unsigned topic_bits = read_topics(field_member(from, "groups"));
+    struct column_list columns = read_column_names(field_member(from, "columns"), catalog);
+    struct field sort_name = field_member(from, "sort");
+    int sort = sort_name.json ? read_column_name(sort_name, catalog) : NO_COLUMN;
+    enum scope scope = (enum scope)field_choice(field_member(from, "by"), scope_names, SCOPE_COUNT);
+    int64_t tick_ns = field_integer(field_member(from, "tick_ns"), MIN_TICK_NS, MAX_TICK_NS);
+    if (from.check->failed || !settings)
+        return;
+
+    /* Groups and columns are one choice: whoever makes either wants nothing of the other from the file. */
+    if (!settings->columns && !settings->has_topics) {
+        settings->columns = join_names(&columns, catalog);
+        settings->topics = topic_bits;
+        settings->has_topics = true;
+    }
+    if (!settings->sort && sort != NO_COLUMN)
+        settings->sort = xstrdup(catalog->columns[sort].name);
+    if (!settings->has_scope)
+        settings->scope = scope;
+    settings->has_scope = true;
+    if (!settings->tick_ns)
+        settings->tick_ns = tick_ns;
+}

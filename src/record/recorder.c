@@ -1,0 +1,93 @@
+/* A feed that writes down the frames of another. */
+#include <stdlib.h>
+
+#include "format.h"
+#include "misstop/alloc.h"
+#include "misstop/record.h"
+#include "misstop/sink.h"
+#include "write.h"
+
+struct recorder {
+    struct feed feed;
+    struct feed_ops ops; /* with those that the inner feed lacks left out */
+    struct feed *inner;
+    struct sink sink;
+    struct machine *first_machine;
+    struct plan *plan; /* the last one written */
+    struct text lines;
+};
+
+static bool record_frame(struct recorder *recorder, const struct frame *frame, struct error *error)
+{
+    struct text *lines = &recorder->lines;
+    text_clear(lines);
+    if (frame->plan != recorder->plan) {
+        write_plan(lines, frame->plan, recorder->first_machine);
+        plan_release(recorder->plan);
+        recorder->plan = plan_hold(frame->plan);
+    }
+    write_frame(lines, frame);
+    if (!line_is_reasonable(lines->data, lines->length))
+        return FAIL(error, EXIT_FAILED, "a tick with %d rows is too large to be replayed; use a shorter --delay",
+                    frame->row_count);
+    return sink_write(&recorder->sink, lines, error);
+}
+
+static enum feed_result next(struct feed *feed, struct frame **frame, struct error *error)
+{
+    struct recorder *recorder = (struct recorder *)feed;
+    if (recorder->sink.gone)
+        return FEED_END;
+    enum feed_result result = recorder->inner->ops->next(recorder->inner, frame, error);
+    if (result != FEED_FRAME)
+        return result;
+    bool recorded = record_frame(recorder, *frame, error);
+    if (recorded && !recorder->sink.gone)
+        return FEED_FRAME;
+    frame_release(*frame);
+    *frame = NULL;
+    return recorded ? FEED_END : FEED_ERROR;
+}
+
+static void close_feed(struct feed *feed)
+{
+    struct recorder *recorder = (struct recorder *)feed;
+    struct error error;
+    if (!sink_close(&recorder->sink, &error))
+        report("%s", error.text);
+    plan_release(recorder->plan);
+    machine_release(recorder->first_machine);
+    text_free(&recorder->lines);
+    recorder->inner->ops->close(recorder->inner);
+    free(recorder);
+}
+
+static void request(struct feed *feed, const struct request *wanted)
+{
+    struct feed *inner = ((struct recorder *)feed)->inner;
+    inner->ops->request(inner, wanted);
+}
+
+static bool interrupt(struct feed *feed, const struct caught_signal *caught)
+{
+    struct feed *inner = ((struct recorder *)feed)->inner;
+    return inner->ops->interrupt && inner->ops->interrupt(inner, caught);
+}
+
+struct feed *record_feed(struct feed *inner, const char *path, bool overwrite, const struct selection *selection,
+                         struct error *error)
+{
+    struct recorder *recorder = xcalloc(1, sizeof *recorder);
+    *recorder = (struct recorder){
+        .feed = {.ops = &recorder->ops, .fd = inner->fd, .plan = inner->plan, .replayed = inner->replayed},
+        .ops = {next, close_feed, inner->ops->request ? request : NULL, interrupt},
+        .inner = inner,
+        .first_machine = machine_hold(inner->plan->machine),
+        .plan = plan_hold(inner->plan),
+    };
+    write_header(&recorder->lines, inner->plan, selection);
+    if (sink_open(&recorder->sink, path, overwrite, error) && sink_write(&recorder->sink, &recorder->lines, error))
+        return &recorder->feed;
+    close_feed(&recorder->feed);
+    return NULL;
+}

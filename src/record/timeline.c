@@ -1,0 +1,135 @@
+#include "timeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "misstop/alloc.h"
+#include "misstop/clock.h"
+
+/* The span is cut finer than any screen, so that a resize does not start the work again. */
+enum { SLOTS = 8192 };
+
+#define STINT_NS (5 * NS_PER_MS)
+
+/* Kept for each column, so that going back to one costs nothing. */
+struct progress {
+    double *peaks; /* SLOTS of them; NULL until begun */
+    struct bookmark next;
+    bool complete;
+};
+
+struct timeline {
+    struct cursor cursor;
+    int column; /* that the cursor is working on */
+    int64_t first_ms, last_ms;
+    struct progress columns[MAX_COLUMNS];
+    struct table table;
+};
+
+struct timeline *timeline_new(const struct recording *recording, int64_t first_ms, int64_t last_ms)
+{
+    struct timeline *timeline = xcalloc(1, sizeof *timeline);
+    cursor_open(&timeline->cursor, recording);
+    timeline->column = NO_COLUMN;
+    timeline->first_ms = first_ms;
+    timeline->last_ms = last_ms;
+    return timeline;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    if (!timeline)
+        return;
+    for (int column = 0; column < MAX_COLUMNS; column++)
+        free(timeline->columns[column].peaks);
+    table_free(&timeline->table);
+    cursor_free(&timeline->cursor);
+    free(timeline);
+}
+
+/* A ratio of a handful of events is no spike. */
+static double peak_in_scope(struct table *table, struct frame *frame, enum scope scope, int column)
+{
+    double peak = NAN;
+    table_build(table, frame, scope, bits_of(column));
+    for (int i = 0; i < table->row_count; i++) {
+        const struct cell *cell = &table->rows[i].cells[column];
+        if (cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
+            peak = fmax(peak, cell->value);
+    }
+    return peak;
+}
+
+/* From the finest rows that have the column. */
+static double peak_of(struct table *table, struct frame *frame, int column)
+{
+    double peak = peak_in_scope(table, frame, SCOPE_CPU, column);
+    if (table->row_count == 0)
+        return peak_in_scope(table, frame, SCOPE_THREAD, column);
+    return isnan(peak) ? peak_in_scope(table, frame, SCOPE_L3, column) : peak;
+}
+
+static int64_t slot_of(const struct timeline *timeline, int64_t wall_ms)
+{
+    if (wall_ms <= timeline->first_ms)
+        return 0;
+    if (wall_ms >= timeline->last_ms)
+        return SLOTS - 1;
+    return (wall_ms - timeline->first_ms) * SLOTS / (timeline->last_ms - timeline->first_ms);
+}
+
+/* A frame fills the whole time that it stands for, so that a short recording has no holes. */
+static void add_frame(struct timeline *timeline, struct frame *frame, double *peaks)
+{
+    double peak = peak_of(&timeline->table, frame, timeline->column);
+    int64_t last = timeline->first_ms == timeline->last_ms ? SLOTS - 1 : slot_of(timeline, frame->wall_ms);
+    int64_t first = slot_of(timeline, frame->wall_ms - frame->duration_ns / NS_PER_MS + 1);
+    for (int64_t slot = first < last ? first : last; slot <= last; slot++)
+        peaks[slot] = fmax(peaks[slot], peak);
+}
+
+static void turn_to(struct timeline *timeline, int column)
+{
+    struct progress *progress = &timeline->columns[column];
+    if (!progress->peaks) {
+        progress->peaks = xcalloc(SLOTS, sizeof *progress->peaks);
+        for (int slot = 0; slot < SLOTS; slot++)
+            progress->peaks[slot] = NAN;
+        progress->next.line = timeline->cursor.recording->body;
+    }
+    struct error error;
+    if (!cursor_seek(&timeline->cursor, &progress->next, &error))
+        progress->complete = true;
+    timeline->column = column;
+}
+
+static void work(struct timeline *timeline, struct progress *progress)
+{
+    int64_t deadline_ns = clock_now_ns() + STINT_NS;
+    do {
+        struct frame *frame = NULL;
+        struct error error;
+        progress->complete = cursor_next(&timeline->cursor, &frame, &error) != FEED_FRAME;
+        /* The file may have grown since its span was taken. */
+        if (frame && frame->wall_ms <= timeline->last_ms)
+            add_frame(timeline, frame, progress->peaks);
+        frame_release(frame);
+    } while (!progress->complete && clock_now_ns() < deadline_ns);
+    progress->next = (struct bookmark){timeline->cursor.lines.next, timeline->cursor.plan_position};
+}
+
+bool timeline_advance(struct timeline *timeline, int column, double *peaks, int count)
+{
+    struct progress *progress = &timeline->columns[column];
+    if (column != timeline->column)
+        turn_to(timeline, column);
+    if (!progress->complete)
+        work(timeline, progress);
+    for (int64_t part = 0; part < count; part++) {
+        int64_t slot = part * SLOTS / count;
+        peaks[part] = progress->peaks[slot];
+        while (++slot < (part + 1) * SLOTS / count)
+            peaks[part] = fmax(peaks[part], progress->peaks[slot]);
+    }
+    return progress->complete;
+}

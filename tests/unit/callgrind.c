@@ -71,12 +71,24 @@ static void an_output_file_gives_its_summary(void **state)
 static void a_log_tells_an_exec_from_a_fork(void **state)
 {
     (void)state;
-    struct run_log log = callgrind_read_log("==7== Command: /a/my\\ prog -x /b\n==7== For interactive control, run\n");
+    struct run_log log = callgrind_read_log("==7== Command: /a/my\\ prog -x /b\n==7== For interactive control, run\n"
+                                            "==8== Collected : 241056 58726\n",
+                                            7);
     assert_string_equal(log.name, "my prog");
     assert_true(log.from_exec && !log.finished && !log.complains);
-    log = callgrind_read_log("==8== Command: sh -c valgrind: \n==8== \n==8== Collected : 244675 59721\n");
+    log = callgrind_read_log("==8== Command: sh -c valgrind: \n==8== \n==8== Collected : 244675 59721\n", 8);
     assert_true(!log.from_exec && log.finished && !log.complains);
-    assert_true(callgrind_read_log("==9== valgrind: Unrecognised instruction at address 0x109125.\n").complains);
+}
+
+static void a_complaint_is_cut_out_of_its_log(void **state)
+{
+    (void)state;
+    const char *log =
+        "==9== For interactive control, run\n==9== valgrind: Unrecognised instruction\n==9== Events    : Ir\n";
+    assert_true(callgrind_read_log(log, 9).complains);
+    char *complaint = callgrind_complaint(log);
+    assert_string_equal(complaint, "==9== valgrind: Unrecognised instruction\n");
+    free(complaint);
 }
 
 static void any_cache_size_is_made_acceptable(void **state)
@@ -155,6 +167,7 @@ int main(void)
         cmocka_unit_test(a_cut_or_foreign_status_is_refused),
         cmocka_unit_test(an_output_file_gives_its_summary),
         cmocka_unit_test(a_log_tells_an_exec_from_a_fork),
+        cmocka_unit_test(a_complaint_is_cut_out_of_its_log),
         cmocka_unit_test(any_cache_size_is_made_acceptable),
         cmocka_unit_test(threads_that_follow_each_other_in_a_slot_are_told_apart),
         cmocka_unit_test(a_fork_is_not_charged_its_parents_work_and_totals_never_fall),

@@ -8,6 +8,8 @@
 
 /* More may follow these, and go unheeded. */
 #define EVENT_NAMES "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw"
+/* Callgrind says this as it starts, which it does not do again after a fork. */
+#define GREETING_END "For interactive control"
 
 enum { MAX_SLOTS = 1 << 16, LINE_BYTES = 64, MAX_CACHE_BYTES = 1 << 30 };
 
@@ -122,27 +124,32 @@ static void read_name(const char *command, char *name, size_t room)
     name[length] = '\0';
 }
 
-/* Lines start with a mark such as "==123== ". */
-static const char *past_mark(const char *line)
-{
-    uint64_t pid;
-    const char *rest = after(read_number(after(line, "=="), &pid), "== ");
-    return rest ? rest : line;
-}
-
-struct run_log callgrind_read_log(const char *log)
+struct run_log callgrind_read_log(const char *log, int pid)
 {
     struct run_log facts = {0};
     for (const char *line = log; line; line = next_line(line)) {
-        const char *words = past_mark(line);
+        uint64_t writer = 0;
+        const char *words = after(read_number(after(line, "=="), &writer), "== ");
+        facts.complains = facts.complains || after(words ? words : line, "valgrind: ") || after(line, "Callgrind: ");
+        if (writer != (uint64_t)pid)
+            continue;
         const char *command = after(words, "Command: ");
         if (command && !facts.name[0])
             read_name(command, facts.name, sizeof facts.name);
-        facts.from_exec = facts.from_exec || after(words, "For interactive control");
+        facts.from_exec = facts.from_exec || after(words, GREETING_END);
         facts.finished = facts.finished || after(words, "Collected :");
-        facts.complains = facts.complains || after(words, "valgrind: ") || after(words, "Callgrind: ");
     }
     return facts;
+}
+
+char *callgrind_complaint(const char *log)
+{
+    const char *greeting = strstr(log, GREETING_END);
+    const char *start = greeting && next_line(greeting) ? next_line(greeting) : log;
+    const char *end = strstr(start, "== Events ");
+    while (end && end > start && end[-1] != '\n')
+        end--;
+    return end ? xstrndup(start, (size_t)(end - start)) : xstrdup(start);
 }
 
 struct geometry callgrind_geometry(uint64_t bytes, unsigned ways)

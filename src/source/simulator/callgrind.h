@@ -38,7 +38,11 @@ struct run_log {
     bool complains; /* Valgrind has hit a fault of its own */
 };
 
-struct run_log callgrind_read_log(const char *log);
+/* Lines of other processes go unheeded: once a process has been asked, those that it forks write to its log. */
+struct run_log callgrind_read_log(const char *log, int pid);
+
+/* A copy of the log without the greeting and the totals, to be freed. */
+char *callgrind_complaint(const char *log);
 
 struct geometry {
     unsigned bytes, ways, line_bytes;

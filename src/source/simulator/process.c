@@ -1,5 +1,6 @@
 #include "process.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,32 +39,19 @@ void process_free(struct process *process)
     free(process);
 }
 
-void process_read_log(struct process *process, struct text *text)
+void process_observe(struct process *process, struct text *text)
 {
     struct text own = {0};
     if (!text)
         text = &own;
     if (file_read(process->log_path, MAX_LOG_BYTES, text) == 0)
-        process->log = callgrind_read_log(text_string(text));
+        process->log = callgrind_read_log(text_string(text), process->pid);
     text_free(&own);
-}
-
-/* The CPU time used since the last call; once the process has gone, the elapsed time must do. */
-static int64_t take_active_ns(struct process *process)
-{
-    int64_t now_ns = clock_now_ns();
-    int64_t active_ns = now_ns - process->charged_at_ns;
-    process->charged_at_ns = now_ns;
 
     clockid_t clock;
     struct timespec used;
-    if (clock_getcpuclockid(process->pid, &clock) == 0 && clock_gettime(clock, &used) == 0) {
-        int64_t cpu_ns = used.tv_sec * NS_PER_S + used.tv_nsec;
-        if (cpu_ns >= process->charged_cpu_ns && cpu_ns - process->charged_cpu_ns < active_ns)
-            active_ns = cpu_ns - process->charged_cpu_ns;
-        process->charged_cpu_ns = cpu_ns;
-    }
-    return active_ns;
+    if (clock_getcpuclockid(process->pid, &clock) == 0 && clock_gettime(clock, &used) == 0)
+        process->cpu_ns = used.tv_sec * NS_PER_S + used.tv_nsec;
 }
 
 static struct usage added(const struct slot *before, const struct slot *now)
@@ -115,7 +103,9 @@ void process_charge(struct process *process, struct slots *totals, struct ledger
     double instructions = 0;
     for (int i = 0; i < totals->count; i++)
         instructions += (double)added(slots_at(&process->charged, i), &totals->items[i]).costs[COST_IR];
-    double active_ns = (double)take_active_ns(process);
+    double active_ns = fmax(0, (double)(process->cpu_ns - process->charged_cpu_ns));
+    process->charged_cpu_ns = process->cpu_ns;
+    process->charged_at_ns = clock_now_ns();
     for (int i = 0; i < totals->count; i++)
         charge_slot(process, i, &totals->items[i], instructions > 0 ? active_ns / instructions : 0, ledger);
 }

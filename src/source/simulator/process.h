@@ -12,15 +12,16 @@ struct process {
     struct run_log log;
     struct query query;
     struct slots charged; /* the totals that the ledger has had, and the thread that had each slot's last */
-    int64_t charged_at_ns, charged_cpu_ns;
+    int64_t charged_at_ns;
+    int64_t cpu_ns, charged_cpu_ns;
 };
 
 /* Takes over the log that has appeared under its number, so that the next to appear there means an exec. */
 struct process *process_new(const struct valgrind *valgrind, int pid);
 void process_free(struct process *process);
 
-/* Reads the log afresh, into `log` and, unless that is NULL, `text`. */
-void process_read_log(struct process *process, struct text *text);
+/* Notes its CPU time, while that can be had, and reads its log afresh: into `text` too, unless that is NULL. */
+void process_observe(struct process *process, struct text *text);
 
 /* Charges the threads with what has been added to these totals. A slot with no tid means that its thread has ended. */
 void process_charge(struct process *process, struct slots *totals, struct ledger *ledger);

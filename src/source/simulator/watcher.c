@@ -56,44 +56,50 @@ static void forget(struct watcher *watcher, struct process *process)
     process_free(process);
 }
 
-static void quote_log(struct watcher *watcher, const struct process *process, const char *log)
-{
-    if (watcher->remarks.length == 0)
-        text_add(&watcher->remarks, "Valgrind had trouble with process %d, and said:\n%.*s\n", process->pid,
-                 MAX_QUOTED_BYTES, log);
-}
-
-static void close_account(struct watcher *watcher, struct process *process)
+/* Only the first complaint, since the others are likely to be the same. */
+static void pass_on_complaint(struct watcher *watcher, struct process *process)
 {
     struct text log = {0};
-    process_read_log(process, &log);
-    if (process->log.complains)
-        quote_log(watcher, process, text_string(&log));
+    process_observe(process, &log);
+    if (process->log.complains && watcher->remarks.length == 0) {
+        char *complaint = callgrind_complaint(text_string(&log));
+        text_add(&watcher->remarks, "Valgrind had trouble with the command, and said:\n%.*s\n", MAX_QUOTED_BYTES,
+                 text_trim(complaint));
+        free(complaint);
+    }
     text_free(&log);
-
-    watcher->unseen_forks += !process->log.from_exec && process->log.finished && process->charged.count == 0;
-    watcher->cut_short += !process->log.finished || !process_charge_output(process, watcher->valgrind, watcher->ledger);
-    process_end_threads(process, 0, watcher->ledger);
-    forget(watcher, process);
 }
 
-/* After an exec the main thread keeps its number, and so its row. */
+/* Returns whether it left final totals. */
+static bool close_account(struct watcher *watcher, struct process *process)
+{
+    pass_on_complaint(watcher, process);
+    bool unseen_fork = !process->log.from_exec && process->charged.count == 0;
+    bool complete = process_charge_output(process, watcher->valgrind, watcher->ledger);
+    watcher->unseen_forks += complete && unseen_fork;
+    process_end_threads(process, 0, watcher->ledger);
+    forget(watcher, process);
+    return complete;
+}
+
 static void admit(struct watcher *watcher, int pid)
 {
-    int main_tid = 0;
-    for (struct process *old = watcher->processes; old; old = old->next) {
-        if (old->pid == pid) {
-            main_tid = old->charged.count > 0 ? old->charged.items[0].tid : 0;
-            process_end_threads(old, 1, watcher->ledger);
-            forget(watcher, old);
-            break;
-        }
+    struct process *old = watcher->processes;
+    while (old && old->pid != pid)
+        old = old->next;
+    struct process before = old ? *old : (struct process){0};
+    int main_tid = before.charged.count > 0 ? before.charged.items[0].tid : 0;
+    if (old) {
+        process_end_threads(old, 1, watcher->ledger);
+        forget(watcher, old);
     }
     struct process *process = process_new(watcher->valgrind, pid);
     if (!process)
         return;
+    /* After an exec the main thread keeps its number, and so its row. */
     if (main_tid)
         slots_at(&process->charged, 0)->tid = main_tid;
+    process->charged_cpu_ns = before.charged_cpu_ns;
     process->next = watcher->processes;
     watcher->processes = process;
 }
@@ -126,16 +132,16 @@ static void take_stock(struct watcher *watcher, bool command_ended)
         next = process->next;
         bool gone =
             (command_ended && process->pid == watcher->command_pid) || (kill(process->pid, 0) != 0 && errno == ESRCH);
-        process_read_log(process, NULL);
+        process_observe(process, NULL);
         if (process->log.finished || (gone && !superseded(watcher, process)))
-            close_account(watcher, process);
+            watcher->cut_short += !close_account(watcher, process);
     }
 }
 
 static void take_answer(struct watcher *watcher, struct process *process)
 {
     struct slots totals = {0};
-    process_read_log(process, NULL);
+    process_observe(process, NULL);
     if (callgrind_read_status(text_string(&process->query.answer), &totals) && !superseded(watcher, process))
         process_charge(process, &totals, watcher->ledger);
     slots_free(&totals);
@@ -208,10 +214,8 @@ static void remark_on(struct watcher *watcher, int processes, const char *fate)
 static void settle(struct watcher *watcher)
 {
     take_stock(watcher, true);
-    for (; watcher->processes; watcher->survivors++) {
-        process_end_threads(watcher->processes, 0, watcher->ledger);
-        forget(watcher, watcher->processes);
-    }
+    while (watcher->processes)
+        watcher->survivors += !close_account(watcher, watcher->processes);
     remark_on(watcher, watcher->cut_short, "left no final totals, as after SIGKILL; the last moments are not counted");
     remark_on(watcher, watcher->unseen_forks, "forked and ended too soon to be counted");
     remark_on(watcher, watcher->survivors, "had not ended; the rest of the work is not counted");

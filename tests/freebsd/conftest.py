@@ -43,7 +43,7 @@ def freebsd_program() -> Path:
     tool(folder, *shlex.split(os.environ.get("CC", "cc")), *flags, "-c", HERE / "libpmc.c", HERE / "system.c")
     tool(folder, "ar", "cr", "libpmc.a", "libpmc.o", "system.o")
     (build_folder("freebsd") / "misstop").unlink(missing_ok=True)
-    return build("freebsd", f"CPPFLAGS={STAND_IN_HEADERS}", f"CFLAGS=-O0 -g {SANITIZERS}", f"LDFLAGS=-L{folder}")
+    return build("freebsd", f"CPPFLAGS={STAND_IN_HEADERS}", f"CFLAGS=-Og -g1 {SANITIZERS}", f"LDFLAGS=-L{folder}")
 
 
 @pytest.fixture(scope="session")

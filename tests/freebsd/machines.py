@@ -5,9 +5,9 @@ import json
 import tempfile
 from pathlib import Path
 
-import model
+import model  # type: ignore[import]  # the rig's, as is workloads
 import names
-from workloads import WORKLOADS
+from workloads import WORKLOADS  # type: ignore[import]
 
 TSC, K8, IAF, IAP, UCP, SOFT, ARMV8 = 0, 2, 6, 7, 9, 15, 17
 STEADY = ["compute", "in-l2", "in-l3", "chase", "server", "idle"]
@@ -75,7 +75,8 @@ class Machine:
         elif self.table == "ivybridge":
             event.update(rows=BRIDGE_ROWS.get(code & 0xFF, 0xFF))
         elif self.general_class == K8 and name.startswith("l3_"):
-            event.update(rows=0xFC0, of_l3=1, signal=f"L3 {code:#x}", config=hex(code | WHOLE_L3[self.silicon["family"]]))
+            config = code | WHOLE_L3[self.silicon["family"]]
+            event.update(rows=0xFC0, of_l3=1, signal=f"L3 {code:#x}", config=hex(config))
         elif self.general_class == K8:
             event.update(rows=0x3F)
         return event

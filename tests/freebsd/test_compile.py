@@ -53,7 +53,7 @@ def test_compiles_for_freebsd(architecture, freebsd_program, tmp_path):
     files = [support.SOURCE / name for name in sources if name.endswith(".c")]
     files += [build / name for name in generated if name.endswith(".c")]
     assert support.SOURCE / "src/source/freebsd/hwpmc.c" in files and "-Werror" in warnings
-    assert not [file for file in files if "linux" in str(file).removeprefix(str(support.SOURCE)).removeprefix(str(build))]
+    assert not [name for name in sources if "linux" in name]
     borrow_headers(tmp_path / "include")
     command = [os.environ["ZIG"], "cc", "-target", f"{architecture}-freebsd", "-std=c11", "-O0", "-g0",
                "-fno-sanitize=undefined", *warnings, "-DNCURSES_WIDECHAR=1", "-include", build / "config.h",

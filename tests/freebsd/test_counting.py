@@ -62,7 +62,8 @@ def test_each_l3_is_counted_once(name, count):
 def test_busy_time(count):
     machine = Machine("zen4")
     shown, _ = count(machine, "busy_pct,ipc")
-    assert [row["busy_pct"] for row in shown.values()] == pytest.approx([100 * cpu["busy"] for cpu in machine.cpus], abs=5)
+    true = [100 * cpu["busy"] for cpu in machine.cpus]
+    assert [row["busy_pct"] for row in shown.values()] == pytest.approx(true, abs=5)
 
 
 def test_counters_that_are_never_stopped(count):

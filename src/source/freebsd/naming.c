@@ -15,17 +15,16 @@
 #define ZEN_WHOLE_L3 UINT64_C(0xff0f000000000000)
 #define ZEN3_WHOLE_L3 UINT64_C(0x0300c00000000000)
 
-static bool same_code(const struct event *event, uint64_t config)
+static bool same_code(const struct event *event, uint64_t config, uint64_t compared)
 {
-    /* One term of a sum has the code of the whole, with all its unit masks. */
-    uint64_t compared = event->masks ? EVENT_BITS & ~UNIT_MASK : EVENT_BITS;
     return event->type != CODE_RAW || ((config ^ event->code) & compared) == 0;
 }
 
 static bool right_on_amd(const struct event *event, const struct identity *identity,
                          const struct pmc_md_amd_op_pmcallocate *request)
 {
-    if (!same_code(event, request->pm_amd_config))
+    /* Most of AMD's names are terms of a sum, and come with the unit masks of the whole. */
+    if (!same_code(event, request->pm_amd_config, EVENT_BITS & ~UNIT_MASK))
         return false;
     if (event->domain != DOMAIN_SHARED)
         return request->pm_amd_sub_class == PMC_AMD_SUB_CLASS_CORE;
@@ -36,7 +35,7 @@ static bool right_on_amd(const struct event *event, const struct identity *ident
 /* The kernel programs an offcore event's second word as 0, whatever it is given. */
 static bool right_on_intel(const struct event *event, const struct pmc_md_iap_op_pmcallocate *request)
 {
-    return same_code(event, request->pm_iap_config) && request->pm_iap_rsp == 0;
+    return same_code(event, request->pm_iap_config, EVENT_BITS) && request->pm_iap_rsp == 0;
 }
 #endif
 

@@ -20,13 +20,16 @@ enum lookup {
 enum lookup encode_find(const struct profile *profile, bool present, const char *name, struct event *event, int *index,
                         struct error *error);
 
+/* Whether a profile's entry is only what is left of an event that `NAME = none` took away. */
+bool encode_is_removed(const struct event *event);
+
 /* Whether two names are the same but for case, and for '.' in place of ':'. */
 bool encode_same_name(const char *a, const char *b);
 
 /* The name of libpfm4's table for a profile's kind of core; NULL if it has none. */
 const char *encode_table(const struct profile *profile, bool present);
 
-/* Sets the type, code and code1 of `event` from one of libpfm4's tables alone. */
+/* Sets the type, code and code1 of `event` from one of libpfm4's tables alone. TABLE::NAME overrides `table`. */
 enum lookup encode_event(const char *table, const char *name, struct event *event, struct error *error);
 
 /* The strings last only for the call. */

@@ -146,7 +146,7 @@ static void add_kind(const struct page *page, const struct plan *plan, int kind,
     add_remark(page, "Proxy *", above->proxy, below->proxy);
     add_remark(page, "Estimate", above->estimate, below->estimate);
     if (recipe->status == STATUS_OK && recipe->split)
-        page_field(page, "Estimate", "its events do not fit on the counters together, so they take turns");
+        page_field(page, "Estimate", "Its events do not fit on the counters together, so they take turns.");
     add_remark(page, "Scope", above->note, below->note);
     add_errata(page, profile, events);
     add_remark(page, "This CPU", profile->note, NULL);

@@ -184,7 +184,8 @@ static void list_event(struct search *search, const char *name, const char *desc
 static void list_unless_in_profile(void *context, const char *name, const char *description)
 {
     struct search *search = context;
-    if (profile_find_event(search->profile, name) < 0)
+    int own = profile_find_event(search->profile, name);
+    if (own < 0 || encode_is_removed(&search->profile->events[own]))
         list_event(search, name, description);
 }
 
@@ -192,6 +193,8 @@ static void list_profile(struct search *search, const struct catalog *catalog, i
 {
     const struct profile *profile = search->profile;
     for (int i = 0; i < profile->event_count; i++) {
+        if (encode_is_removed(&profile->events[i]))
+            continue;
         struct text words = {0}, fed = {0};
         words_for_event(profile, &profile->events[i], &words);
         add_columns_fed(catalog, kind, i, &fed);

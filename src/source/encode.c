@@ -19,6 +19,11 @@ bool encode_same_name(const char *a, const char *b)
     return !*a && !*b;
 }
 
+bool encode_is_removed(const struct event *event)
+{
+    return event->absent && event->type == CODE_RAW && !event->code;
+}
+
 bool encode_is_raw(const char *name)
 {
     if (text_lower(*name) != 'r')
@@ -42,7 +47,7 @@ const char *encode_table(const struct profile *profile, bool present)
 static int find_name(const struct profile *profile, const char *name)
 {
     for (int i = 0; i < profile->event_count; i++)
-        if (encode_same_name(profile->events[i].name, name))
+        if (!encode_is_removed(&profile->events[i]) && encode_same_name(profile->events[i].name, name))
             return i;
     return -1;
 }
@@ -54,7 +59,8 @@ static int find_code(const struct profile *profile, const struct event *event)
     int index = quantity ? profile_plain_event(profile, quantity) : -1;
     for (int i = 0; index < 0 && event->type != CODE_BY_NAME && i < profile->event_count; i++) {
         const struct event *known = &profile->events[i];
-        if (!known->pmu && known->type == event->type && known->code == event->code && known->code1 == event->code1)
+        if (!known->pmu && !encode_is_removed(known) && known->type == event->type && known->code == event->code &&
+            known->code1 == event->code1)
             index = i;
     }
     return index;
@@ -134,7 +140,8 @@ static enum lookup fail_unknown(const struct profile *profile, const char *table
     }
     struct suggestion suggestion = {.speller.wrong = name};
     for (int i = 0; i < profile->event_count; i++)
-        suggest(&suggestion, profile->events[i].name, NULL);
+        if (!encode_is_removed(&profile->events[i]))
+            suggest(&suggestion, profile->events[i].name, NULL);
     encode_each_generic(suggest, &suggestion);
     encode_each_event(table, suggest, &suggestion);
     speller_fail(&suggestion.speller, "event", error);
@@ -147,9 +154,9 @@ static enum lookup fail_unknown(const struct profile *profile, const char *table
 static enum lookup find_in_library(const struct profile *profile, bool present, const char *name, struct event *event,
                                    struct error *error)
 {
-    const char *table = encode_table(profile, present), *prefix_end = strstr(name, "::"), *bare = name;
-    if (prefix_end) {
-        char *prefix = xstrndup(name, (size_t)(prefix_end - name));
+    const char *table = encode_table(profile, present), *bare = name;
+    for (const char *prefix_end = strstr(bare, "::"); prefix_end; prefix_end = strstr(bare, "::")) {
+        char *prefix = xstrndup(bare, (size_t)(prefix_end - bare));
         bool ours = table && text_same(prefix, table);
         free(prefix);
         if (!ours) {

@@ -124,20 +124,45 @@ static enum lookup explain_failure(int failure, const char *name, struct error *
     }
 }
 
+/* For perf_event, libpfm4 encodes a cache's events only where their PMU is present, so the register's value is taken.
+ */
+static int encode_uncore(const char *name, struct perf_event_attr *attr)
+{
+    const uint64_t control_bits = 0x530000; /* enable, interrupt and the modes, which the kernel sets */
+    uint64_t codes[4] = {0};
+    pfm_pmu_encode_arg_t request = {.codes = codes, .count = COUNT_OF(codes), .size = sizeof request};
+    int failure = pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &request);
+    attr->config = codes[0] & ~control_bits;
+    return failure;
+}
+
+static int encode_in(const pfm_pmu_info_t *table, const char *name, struct perf_event_attr *attr)
+{
+    pfm_perf_encode_arg_t request = {.attr = attr, .size = sizeof request};
+    char *qualified = xformat("%s::%s", table->name, name);
+    for (char *dot = strchr(qualified, '.'); dot; dot = strchr(dot, '.'))
+        *dot = ':';
+    int failure = table->type == PFM_PMU_TYPE_UNCORE
+                      ? encode_uncore(qualified, attr)
+                      : pfm.get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+    free(qualified);
+    return failure;
+}
+
 enum lookup encode_event(const char *table, const char *name, struct event *event, struct error *error)
 {
-    if (!encode_has_table(table)) {
+    const char *prefix_end = strstr(name, "::");
+    char *prefix = prefix_end ? xstrndup(name, (size_t)(prefix_end - name)) : NULL;
+    pfm_pmu_info_t info;
+    bool known = find_table(prefix ? prefix : table, &info);
+    free(prefix);
+    if (!known) {
         error_set(error, EXIT_USAGE, "'%s' needs libpfm4, which %s", name,
                   load() ? "does not know this CPU" : "is not installed");
         return LOOKUP_UNKNOWN;
     }
     struct perf_event_attr attr = {.size = sizeof attr};
-    pfm_perf_encode_arg_t request = {.attr = &attr, .size = sizeof request};
-    char *qualified = xformat("%s::%s", table, name);
-    for (char *dot = strchr(qualified, '.'); dot; dot = strchr(dot, '.'))
-        *dot = ':';
-    int failure = pfm.get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
-    free(qualified);
+    int failure = encode_in(&info, prefix_end ? prefix_end + 2 : name, &attr);
     if (failure)
         return explain_failure(failure, name, error);
     if (attr.exclude_user || attr.exclude_kernel) {

@@ -6,6 +6,7 @@ import statistics
 import pytest
 
 import model
+import names
 import support
 from machines import UCP, Machine
 
@@ -180,3 +181,9 @@ def test_the_screen(freebsd_program, tmp_path):
         screen.wait_for(lambda text: "7950X" in text and "2.80" in text)  # the model, and the IPC of CPU 0
         screen.keys("4", "5", "q")
         assert screen.wait_exit() == 0
+
+
+def test_every_profile_loads_with_its_names(run):
+    machine = Machine("zen4")
+    for profile in names.TABLES:
+        assert "ipc" in run(machine, "--profile", profile, "--list-columns").stdout

@@ -51,7 +51,7 @@ struct frame {
     int64_t tick_ns; /* the length that was asked for */
     /* By type, id and cpu. Where there are rows of CPUs, those of tasks share out the same events again. */
     struct row *rows;
-    int row_count;
+    int row_count, row_room;
     bool attributed;       /* the tasks of the whole machine have rows */
     uint64_t lost_records; /* of attribution */
     const char *notice;    /* lines that the user should see once; or NULL */

@@ -64,7 +64,7 @@ struct machine *machine_new(int cpu_count);
 struct machine *machine_hold(struct machine *machine);
 void machine_release(struct machine *machine);
 
-/* Describes this machine. It briefly changes the environment, so no other thread may be reading that. */
+/* Describes this machine. The first call briefly changes the environment, so make it before any thread. */
 struct machine *machine_discover(struct error *error);
 
 /* Renumbers cores, L3s and sockets, which may hold any distinct keys, and counts them. */

@@ -13,7 +13,7 @@
 
 enum { MAX_EVENTS = BITS_MAX, MAX_QUANTITIES = 256, MAX_EXTENDS_DEPTH = 16, MAX_COUNTERS = 32, NO_FIXED = -1 };
 
-/* Events of different domains never share a group. */
+/* Software events join a core's group only where a formula ties them to it; shared events keep to themselves. */
 enum domain { DOMAIN_CORE, DOMAIN_SOFTWARE, DOMAIN_SHARED };
 
 enum code_type {
@@ -128,6 +128,12 @@ void profile_free(struct profile *profile);
 
 int profile_find_event(const struct profile *profile, const char *name);                       /* or -1 */
 const struct quantity *profile_find_quantity(const struct profile *profile, const char *name); /* or NULL */
+
+/* The name, if a built-in column is made of a quantity so called; else NULL. */
+const char *profile_standard_quantity(const char *name);
+
+/* Why a quantity that the profile does not define is absent. */
+const char *profile_no_event(const struct profile *profile);
 
 /* The one event that a quantity is, or -1. */
 int profile_plain_event(const struct profile *profile, const char *quantity);

@@ -29,6 +29,11 @@ struct plan *sampler_plan(const struct sampler *sampler);
 /* The counters that were seen to run on a kind of core. */
 struct capacity sampler_capacity(const struct sampler *sampler, int kind);
 
+/* Before the first step: why counts cannot be attributed to tasks as requested, and why no group opened on any
+ * target although the plan has some. Each is NULL if all is well. */
+const char *sampler_unattributed(const struct sampler *sampler);
+const char *sampler_uncounted(const struct sampler *sampler);
+
 /* Does what is due, and returns the time at which to call again. At the end of a tick *frame is the caller's;
  * otherwise it is NULL. */
 int64_t sampler_step(struct sampler *sampler, struct frame **frame);
@@ -39,8 +44,8 @@ void sampler_request(struct sampler *sampler, const struct request *request);
 /* Ends this tick now, however short it was. */
 struct frame *sampler_finish(struct sampler *sampler);
 
-/* Runs the sampler in a thread, and frees it when closed, or on failure. No frame is dropped: while the reader
- * lags far behind, the tick grows longer. */
+/* Runs a sampler that is on the system clock in a thread, and frees it when closed, or on failure. No frame is dropped:
+ * while the reader lags far behind, the tick grows longer. */
 struct feed *live_feed_start(struct sampler *sampler, struct error *error);
 
 /* Makes a live feed publish what it has counted so far, and then end. */

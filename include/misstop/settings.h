@@ -26,6 +26,7 @@ bool settings_set(struct settings *settings, const char *key, const char *value,
 
 /* Reads a config file, and takes from it what `settings` has not chosen. Unknown keys are passed over. */
 bool settings_load(struct settings *settings, const char *path, struct error *error);
+void settings_fill(struct settings *settings, const struct settings *from); /* likewise, from other settings */
 void settings_free(struct settings *settings);
 
 /* Settings with their names looked up and the defaults filled in. */

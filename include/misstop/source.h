@@ -46,7 +46,7 @@ enum open_fault {
 struct open_failure {
     enum open_fault fault;
     int member; /* the event that failed */
-    int error;  /* an errno */
+    int error;  /* an errno; EDOM if the event cannot be counted in one mode alone */
 };
 
 /* One open group; each source has its own definition behind this pointer. */
@@ -69,7 +69,7 @@ struct source;
 
 /* One thread at a time calls these. Those that return an int give 0 or an errno. */
 struct source_ops {
-    /* The events are of one domain and outlive the group, which starts stopped. */
+    /* The events outlive the group, which starts stopped. */
     counters *(*open)(struct source *source, const struct target *target, const struct event *const *events, int count,
                       struct open_failure *failure);
     /* A source that cannot multiplex may take its counters at start, giving EBUSY without them, and free them at stop.
@@ -89,7 +89,10 @@ struct source_ops {
     int (*tasks)(struct source *source, const struct target **targets);
     /* Makes groups opened from now on attribute their counts to tasks, or not. They need MUX_SAMPLER. */
     bool (*attribute)(struct source *source, bool on, struct error *error);
-    /* After each tick's reads while attributing. Returns the number of records that were lost. */
+    /* Called often while attributing, to empty buffers. */
+    void (*drain)(struct source *source);
+    /* After each tick's reads once attribution was asked for; where it failed, it may still say who ran. Charges come
+     * CPU by CPU and task by task, each with the task's whole active time. Returns the number of lost records. */
     uint64_t (*collect)(struct source *source, charge_visitor *visit, void *context);
 };
 

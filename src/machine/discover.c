@@ -13,6 +13,10 @@
 /* Plugins bring XML, PCI and GPU libraries that we have no use for, and only the environment turns them off. */
 static int init_without_plugins(hwloc_topology_t *topology)
 {
+    /* Later, when a CPU comes online, other threads may be reading it. */
+    static atomic_flag called = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&called))
+        return hwloc_topology_init(topology);
     char *saved = NULL;
     xreplace(&saved, getenv(PLUGINS_VARIABLE));
     setenv(PLUGINS_VARIABLE, "/dev/null", 1);

@@ -1,0 +1,32 @@
+/* Sources that count only some tasks: those of -p, of -G, or of a command. */
+#ifndef MISSTOP_TASKS_H
+#define MISSTOP_TASKS_H
+
+#include "misstop/source.h"
+
+enum task_rows {
+    ROWS_OF_CPUS,
+    ROWS_OF_PROCESSES,
+    ROWS_OF_THREADS,
+};
+
+/* One of `pids` and `cgroup`. */
+struct task_choice {
+    const int *pids;
+    int pid_count;
+    bool command; /* the one pid is our child, which has yet to call exec; its descendants count too */
+    const char *cgroup;
+    enum task_rows rows;
+};
+
+/* If MODE_BOTH is not permitted and user mode is, the source counts that, and its `mode` says so. */
+struct source *source_open_tasks(struct machine *machine, enum mode mode, const struct task_choice *choice,
+                                 struct error *error);
+
+/* The command has called exec. Call it before the sampler's first step. */
+void tasks_command_began(struct source *source);
+
+/* Whether any of the processes, or the cgroup, still exists. Any thread may call it. */
+bool tasks_remain(const struct source *source);
+
+#endif

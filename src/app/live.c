@@ -1,0 +1,142 @@
+/* Starts counting. */
+#include <stdlib.h>
+
+#include "misstop/doctor.h"
+#include "misstop/platform.h"
+#include "misstop/sampler.h"
+#include "misstop/ui.h"
+#include "run.h"
+
+static bool open_source(struct run *run, struct error *error)
+{
+    const struct options *options = run->options;
+    if (options_follow_tasks(options))
+        return FAIL(error, EXIT_USAGE, "counting tasks is not available yet");
+    return session_open_whole(&run->session, options, options->mode, error);
+}
+
+static bool check_source(const struct run *run, struct error *error)
+{
+    const struct options *options = run->options;
+    const struct source *source = run->session.source;
+    if (options->mode != MODE_BOTH && source->mode != options->mode)
+        return FAIL(error, EXIT_UNCOUNTABLE,
+                    "--%s cannot be used here: %s counts user and kernel mode together; leave it out",
+                    mode_names[options->mode], source->name);
+    if (options->has_mux && options->mux == MUX_KERNEL && !source->multiplexes && source->origin == ORIGIN_MEASURED)
+        return FAIL(error, EXIT_UNCOUNTABLE,
+                    "--mux kernel cannot be used here: %s cannot turn groups; use --mux sampler", source->name);
+    for (int cpu = 0; options->has_cpus && cpu < MAX_CPUS; cpu++) {
+        if (!cpulist_has(&options->cpus, cpu) || machine_cpu(source->machine, cpu))
+            continue;
+        struct cpulist present = {{0}};
+        struct text list = {0};
+        for (int i = 0; i < source->machine->cpu_count; i++)
+            cpulist_add(&present, source->machine->cpus[i].id);
+        cpulist_format(&present, &list);
+        error_set(error, EXIT_USAGE, "--cpu: there is no CPU %d; this machine has %s", cpu, text_string(&list));
+        text_free(&list);
+        return false;
+    }
+    return true;
+}
+
+static struct bits wanted_columns(const struct run *run)
+{
+    const struct selection *selection = &run->selection;
+    const struct settings *settings = &run->options->settings;
+    if (run->on_screen)
+        return ui_first_columns(selection, run->session.catalog);
+    struct bits wanted = column_list_bits(&run->printed);
+    /* With both, the groups are counted for the recording, and the columns are printed. */
+    if (run->options->record && settings->has_topics)
+        wanted = bits_union(wanted, catalog_main_columns(run->session.catalog, settings->topics));
+    return selection->sort == NO_COLUMN ? wanted : bits_with(wanted, selection->sort);
+}
+
+/* Why none of the columns that counters feed has a recipe; NULL if one has, or none was asked for. */
+static const char *nothing_countable(const struct plan *plan, struct bits asked, int *example)
+{
+    const char *reason = NULL;
+    BITS_EACH (column, asked) {
+        for (int kind = 0; plan->catalog->columns[column].above && kind < plan->catalog->kind_count; kind++) {
+            const struct recipe *recipe = &plan->kinds[kind].recipes[column];
+            if (recipe->status == STATUS_OK)
+                return NULL;
+            if (!reason) {
+                reason = recipe->reason;
+                *example = column;
+            }
+        }
+    }
+    return reason;
+}
+
+static bool can_count(const struct run *run, const struct sampler *sampler, struct error *error)
+{
+    const struct plan *plan = sampler_plan(sampler);
+    int column = 0;
+    const char *reason = nothing_countable(plan, run->asked, &column);
+    if (reason)
+        return FAIL(error, EXIT_UNCOUNTABLE,
+                    "nothing that was asked for can be counted here. %s: %s\n"
+                    "'misstop --list-columns' shows what can, and --demo needs no counters.",
+                    plan->catalog->columns[column].name, reason);
+    reason = sampler_uncounted(sampler);
+    if (!reason && !run->on_screen)
+        reason = sampler_unattributed(sampler);
+    return !reason || FAIL(error, EXIT_UNCOUNTABLE, "%s", reason);
+}
+
+static struct sampler *make_sampler(struct run *run, struct error *error)
+{
+    const struct options *options = run->options;
+    struct session *session = &run->session;
+    struct sampler_settings settings = {
+        .request = {wanted_columns(run), run->selection.tick_ns, scope_of_tasks(run->selection.scope)},
+        .mux = options->mux,
+        .cpus = options->has_cpus ? &options->cpus : NULL,
+        .hasty = run->on_screen,
+    };
+    struct sampler *sampler = sampler_new(session->source, session->catalog, clock_system(), &settings, error);
+    if (!sampler || can_count(run, sampler, error))
+        return sampler;
+    sampler_free(sampler);
+    struct error diagnosis;
+    if (session->source->origin == ORIGIN_MEASURED &&
+        doctor_diagnose(session->source, session->catalog, run->asked, &diagnosis))
+        *error = diagnosis;
+    return NULL;
+}
+
+static void warn_of_profile(const struct run *run)
+{
+    const struct catalog *catalog = run->session.catalog;
+    const struct machine *machine = run->session.source->machine;
+    if (!run->session.present)
+        report("the profile '%s' is not for this CPU (%s), so its events may count something else",
+               catalog->profiles[0]->name, machine->model);
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        if (catalog->profiles[kind]->fallback && machine->kinds[kind].pmu[0] && !run->options->profile) {
+            report("this CPU model (%s) is unknown, so only events that are sure to be right are counted.\n"
+                   "To count more, add a profile in ~/.config/misstop/profiles/; 'man misstop' says how.",
+                   machine->model);
+            return;
+        }
+    }
+}
+
+bool run_start_live(struct run *run, struct error *error)
+{
+    struct session *session = &run->session;
+    if (!open_source(run, error) || !check_source(run, error) || !session_load_catalog(session, run->options, error) ||
+        !run_select(run, session->catalog, error))
+        return false;
+    platform_avoid_isolated(session->source->machine);
+    struct sampler *sampler = make_sampler(run, error);
+    if (!sampler)
+        return false;
+    warn_of_profile(run);
+    run->feed = live_feed_start(sampler, error);
+    return run->feed;
+}

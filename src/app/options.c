@@ -1,0 +1,286 @@
+/* One table gives the parser, the spelling hints and --help. Not getopt_long: the abbreviations that it accepts
+ * would stop working in users' scripts as options are added. */
+#include "options.h"
+
+#include <limits.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+
+struct option;
+typedef bool option_setter(struct options *options, const struct option *option, const char *value,
+                           struct error *error);
+
+struct option {
+    char letter;
+    const char *name;
+    const char *value; /* its name in the help, in brackets if it may be left out; NULL if it takes none */
+    option_setter *set;
+    size_t detail; /* for the setter: a field's offset, or a constant */
+    const char *help;
+    const char *section; /* of the help, if one starts here */
+};
+
+static bool set_setting(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    return settings_set(&options->settings, option->name, value, NULL, error);
+}
+
+static bool set_text(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    (void)error;
+    *(const char **)((char *)options + option->detail) = value;
+    return true;
+}
+
+static bool set_flag(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    (void)value;
+    (void)error;
+    *(bool *)((char *)options + option->detail) = true;
+    return true;
+}
+
+static bool set_action(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    if (options->action == ACTION_HELP)
+        return true;
+    if (options->action != ACTION_WATCH && options->action != option->detail && option->detail != ACTION_HELP)
+        return FAIL(error, EXIT_USAGE, "it cannot be combined with another report; ask for one at a time");
+    options->action = (enum action)option->detail;
+    options->word = value;
+    return true;
+}
+
+static bool set_mode(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    (void)value;
+    if (options->mode != MODE_BOTH && options->mode != option->detail)
+        return FAIL(error, EXIT_USAGE, "give --user or --kernel, or neither to count both");
+    options->mode = (enum mode)option->detail;
+    return true;
+}
+
+static bool set_no_mouse(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    (void)option;
+    (void)value;
+    return settings_set(&options->settings, "mouse", "no", NULL, error);
+}
+
+static bool parse_positive(const char *text, const char *what, int *number, struct error *error)
+{
+    uint64_t value;
+    if (!text_to_u64(text, &value) || value < 1 || value > INT_MAX)
+        return FAIL(error, EXIT_USAGE, "'%s' is no %s; give a whole number from 1 up", text, what);
+    *number = (int)value;
+    return true;
+}
+
+static bool set_iterations(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    (void)option;
+    int count = 0;
+    bool ok = parse_positive(value, "number of ticks", &count, error);
+    options->iterations = count;
+    return ok;
+}
+
+static bool set_format(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    int format = text_choose(value, format_names, FORMAT_COUNT, option->name, error);
+    options->format = format < 0 ? FORMAT_TEXT : (enum format)format;
+    return options->has_format = format >= 0;
+}
+
+static bool set_mux(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    (void)option;
+    int mux = text_choose(value, mux_names, MUX_COUNT, "way of taking turns", error);
+    options->mux = mux < 0 ? MUX_KERNEL : (enum mux)mux;
+    return options->has_mux = mux >= 0;
+}
+
+static bool set_cpus(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    (void)option;
+    return options->has_cpus = (strpbrk(value, "0123456789") && cpulist_parse(&options->cpus, value)) ||
+                               FAIL(error, EXIT_USAGE, "'%s' is no list of CPUs; write it as 0-3,8", value);
+}
+
+static bool add_event(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    (void)option;
+    (void)error;
+    names_add(&options->events, value);
+    return true;
+}
+
+static bool add_pid(struct options *options, const char *word, struct error *error)
+{
+    int pid;
+    if (!parse_positive(word, "process id", &pid, error))
+        return false;
+    for (int i = 0; i < options->pid_count; i++)
+        if (options->pids[i] == pid)
+            return true;
+    options->pids = xgrow(options->pids, options->pid_count, sizeof *options->pids);
+    options->pids[options->pid_count++] = pid;
+    return true;
+}
+
+static bool add_pids(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    (void)option;
+    char *copy = xstrdup(value), *rest = copy;
+    bool ok = true;
+    for (const char *word; ok && (word = text_next_word(&rest, ", \n"));)
+        ok = add_pid(options, word, error);
+    free(copy);
+    return ok && (options->pid_count || FAIL(error, EXIT_USAGE, "give process ids, as in 1234,5678"));
+}
+
+#define FIELD(name) offsetof(struct options, name)
+
+/* clang-format off */
+static const struct option table[] = {
+    {'d', "delay", "TIME", set_setting, 0, "tick length: 2, 0.5 or 250ms; default 1", "What to show"},
+    {'g', "groups", "LIST", set_setting, 0, "l1d,l2,l3,stall (the default), traffic, tlb, sharing, os", NULL},
+    {'c', "columns", "LIST", set_setting, 0, "these columns; see --list-columns", NULL},
+    {'e', "event", "[NAME=]EVENT", add_event, 0, "one more column: an event's name, or r<hex>", NULL},
+    {'s', "sort", "COLUMN", set_setting, 0, "highest first", NULL},
+    {0, "by", "ROW", set_setting, 0, "cpu, core, l3, node, socket, all, process, thread, cgroup", NULL},
+    {0, "theme", "NAME|FILE", set_setting, 0, "the screen's colours", NULL},
+    {0, "no-mouse", NULL, set_no_mouse, 0, "leave the mouse to the terminal", NULL},
+    {0, "config", "FILE", set_text, FIELD(config), "read settings from FILE, in batch mode too", NULL},
+
+    {'C', "cpu", "LIST", set_cpus, 0, "only these CPUs, as in 0-3,8", "What to count"},
+    {'p', "pid", "LIST", add_pids, 0, "only these processes", NULL},
+    {'G', "cgroup", "PATH", set_text, FIELD(cgroup), "only this cgroup", NULL},
+    {0, "user", NULL, set_mode, MODE_USER, "only user mode", NULL},
+    {0, "kernel", NULL, set_mode, MODE_KERNEL, "only kernel mode", NULL},
+    {0, "mux", "WHO", set_mux, 0, "who turns the groups: kernel, sampler or none", NULL},
+    {0, "profile", "NAME|FILE", set_text, FIELD(profile), "use this CPU profile", NULL},
+    {0, "demo", NULL, set_flag, FIELD(demo), "a built-in modelled machine; needs no counters", NULL},
+    {0, "simulate", NULL, set_flag, FIELD(simulate), "COMMAND under a cache simulator; needs no counters", NULL},
+
+    {'b', "batch", NULL, set_flag, FIELD(batch), "print, do not draw", "Without the screen"},
+    {'f', "format", "FORMAT", set_format, 0, "text, csv, json or prometheus", NULL},
+    {'o', "output", "FILE", set_text, FIELD(output), "print to FILE", NULL},
+    {'n', "iterations", "N", set_iterations, 0, "stop after N ticks", NULL},
+
+    {0, "record", "FILE", set_text, FIELD(record), "keep the counts in FILE; - is standard output", "Recordings"},
+    {0, "overwrite", NULL, set_flag, FIELD(overwrite), "let --record replace an existing file", NULL},
+    {0, "replay", "FILE", set_text, FIELD(replay), "show a recording; - is standard input", NULL},
+    {0, "baseline", "FILE", set_text, FIELD(baseline), "show the change from a recording's averages", NULL},
+
+    {0, "doctor", NULL, set_action, ACTION_DOCTOR, "what can be counted here, and why not more", "Reports"},
+    {0, "selftest", NULL, set_action, ACTION_SELFTEST, "check this CPU's profile against known workloads", NULL},
+    {0, "explain", "COLUMN|EVENT", set_action, ACTION_EXPLAIN, "its meaning, formula and events", NULL},
+    {0, "list-columns", NULL, set_action, ACTION_LIST_COLUMNS, "what this CPU can measure", NULL},
+    {0, "list-events", "[WORD]", set_action, ACTION_LIST_EVENTS, "search this CPU's events", NULL},
+    {0, "list-names", "KIND", set_action, ACTION_LIST_NAMES, "bare names of columns, groups, themes or profiles", NULL},
+    {'h', "help", NULL, set_action, ACTION_HELP, "this text", NULL},
+    {'V', "version", NULL, set_action, ACTION_VERSION, "the version", NULL},
+};
+/* clang-format on */
+
+void options_print_help(FILE *to)
+{
+    fputs("Usage: misstop [options] [-- COMMAND [ARG...]]\n"
+          "Shows each CPU's cache accesses, misses and stalls; with COMMAND, only its own.\n",
+          to);
+    for (const struct option *option = table; option < table + COUNT_OF(table); option++) {
+        char form[64];
+        if (option->section)
+            fprintf(to, "\n%s:\n", option->section);
+        snprintf(form, sizeof form, "%c%c%c --%s %s", option->letter ? '-' : ' ', option->letter ? option->letter : ' ',
+                 option->letter ? ',' : ' ', option->name, option->value ? option->value : "");
+        fprintf(to, strlen(form) > 22 ? " %s\n                       %s\n" : " %-22s%s\n", form, option->help);
+    }
+    fputs("\nExit status: 0 done, 1 failed while running, 2 bad option or file, 3 nothing\n"
+          "can be counted here; with COMMAND, its own. On the screen, h lists the keys.\n",
+          to);
+}
+
+static bool unknown_option(const char *word, const char *name, struct error *error)
+{
+    struct speller speller = {.wrong = name};
+    for (int i = 0; i < COUNT_OF(table); i++)
+        speller_offer(&speller, table[i].name);
+    return FAIL(error, EXIT_USAGE, "unknown option '%.100s'; did you mean '--%s'? --help lists them all", word,
+                speller.best);
+}
+
+/* `attached` is the value within the same word, or NULL; *next is the word after it. */
+static bool apply(struct options *options, const struct option *option, const char *attached, char ***next,
+                  struct error *error)
+{
+    bool optional = option->value && strcmp(option->value, "[WORD]") == 0;
+    const char *value = attached;
+    if (option->value && !value && **next && strcmp(**next, "--") != 0 && !(optional && (**next)[0] == '-'))
+        value = *(*next)++;
+    if (!option->value && value)
+        return FAIL(error, EXIT_USAGE, "--%s takes no value", option->name);
+    if (option->value && !optional && (!value || !*value))
+        return FAIL(error, EXIT_USAGE, "--%s needs a value: --%s %s", option->name, option->name, option->value);
+    if (option->set(options, option, value, error))
+        return true;
+    error_prefix(error, "--%s: ", option->name);
+    return false;
+}
+
+static bool parse_long(struct options *options, const char *word, char ***next, struct error *error)
+{
+    const char *equals = strchr(word, '=');
+    char *name = xstrndup(word + 2, strcspn(word + 2, "="));
+    const struct option *option = table;
+    while (option < table + COUNT_OF(table) && !text_same(option->name, name))
+        option++;
+    bool ok = option < table + COUNT_OF(table) ? apply(options, option, equals ? equals + 1 : NULL, next, error)
+                                               : unknown_option(word, name, error);
+    free(name);
+    return ok;
+}
+
+static bool parse_letters(struct options *options, const char *word, char ***next, struct error *error)
+{
+    for (const char *letter = word + 1; *letter; letter++) {
+        const struct option *option = table;
+        while (option < table + COUNT_OF(table) && option->letter != *letter)
+            option++;
+        if (option == table + COUNT_OF(table))
+            return unknown_option(word, word + 1, error);
+        if (option->value)
+            return apply(options, option, letter[1] ? letter + 1 : NULL, next, error);
+        if (!apply(options, option, NULL, next, error))
+            return false;
+    }
+    return true;
+}
+
+bool options_parse(struct options *options, char **arguments, struct error *error)
+{
+    while (*arguments) {
+        const char *word = *arguments++;
+        if (strcmp(word, "--") == 0) {
+            options->command = *arguments ? arguments : NULL;
+            return options->command || FAIL(error, EXIT_USAGE, "a command must follow '--'");
+        }
+        if (word[0] != '-' || !word[1])
+            return FAIL(error, EXIT_USAGE, "unexpected '%.100s'; to count a command, write: misstop -- %.100s", word,
+                        word);
+        if (!(word[1] == '-' ? parse_long : parse_letters)(options, word, &arguments, error))
+            return false;
+    }
+    return true;
+}
+
+void options_free(struct options *options)
+{
+    settings_free(&options->settings);
+    names_free(&options->events);
+    free(options->pids);
+}

@@ -1,0 +1,97 @@
+/* The options that print a report and end. */
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "app.h"
+#include "misstop/alloc.h"
+#include "misstop/doctor.h"
+#include "misstop/explain.h"
+#include "misstop/platform.h"
+#include "misstop/ui.h"
+#include "session.h"
+
+struct names ui_theme_names(void);
+
+enum { LEAST_WIDTH = 40, USUAL_WIDTH = 80, MOST_WIDTH = 120 };
+
+static int report_width(void)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) || size.ws_col < LEAST_WIDTH)
+        return USUAL_WIDTH;
+    return size.ws_col < MOST_WIDTH ? size.ws_col : MOST_WIDTH;
+}
+
+static bool list_names(const struct catalog *catalog, const char *word, struct text *out, struct error *error)
+{
+    enum { COLUMNS, GROUPS, THEMES, PROFILES };
+    static const char *const kinds[] = {"columns", "groups", "themes", "profiles"};
+    int kind = text_choose(word, kinds, COUNT_OF(kinds), "kind of name", error);
+    struct names names = kind == THEMES     ? ui_theme_names()
+                         : kind == PROFILES ? profile_names(false)
+                                            : (struct names){0};
+    for (int i = 0; kind == COLUMNS && i < catalog->column_count; i++)
+        names_add(&names, catalog->columns[i].name);
+    for (int topic = TOPIC_L1D; kind == GROUPS && topic < TOPIC_COUNT; topic++)
+        names_add(&names, topics[topic].name);
+    for (int i = 0; i < names.count; i++) {
+        text_add_clean(out, names.items[i], -1, false);
+        text_add(out, "\n");
+    }
+    names_free(&names);
+    return kind >= 0;
+}
+
+static bool describe(const struct options *options, const struct plan *plan, bool present, struct text *out,
+                     struct error *error)
+{
+    switch (options->action) {
+    case ACTION_EXPLAIN:
+        return explain_name(plan, options->word, present, report_width(), out, error);
+    case ACTION_LIST_EVENTS:
+        return explain_list_events(plan, options->word, present, report_width(), out, error);
+    case ACTION_LIST_NAMES:
+        return list_names(plan->catalog, options->word, out, error);
+    default:
+        explain_list_columns(plan, report_width(), out);
+        return true;
+    }
+}
+
+static bool report_on_paper(struct session *session, const struct options *options, struct error *error)
+{
+    struct plan *plan = session_paper_plan(session, options, error);
+    struct text out = {0};
+    bool ok = plan && describe(options, plan, session->present && !options->demo, &out, error);
+    if (ok)
+        fputs(text_string(&out), stdout);
+    text_free(&out);
+    plan_release(plan);
+    return ok;
+}
+
+/* Returns the exit status, or -1 after an error. */
+static int report_by_trial(struct session *session, const struct options *options, struct error *error)
+{
+    bool selftest = options->action == ACTION_SELFTEST;
+    if (!session_open_whole(session, options, selftest ? MODE_USER : options->mode, error) ||
+        !session_load_catalog(session, options, error))
+        return -1;
+    platform_avoid_isolated(session->source->machine);
+    return selftest ? selftest_run(session->source, session->catalog)
+                    : doctor_run(session->source, session->catalog, options->mux);
+}
+
+int app_report(const struct options *options, struct error *error)
+{
+    struct session session = {0};
+    int status = options->action == ACTION_DOCTOR || options->action == ACTION_SELFTEST
+                     ? report_by_trial(&session, options, error)
+                 : report_on_paper(&session, options, error) ? EXIT_DONE
+                                                             : -1;
+    session_close(&session);
+    if (status >= 0)
+        error->status = 0;
+    return status < 0 ? error->status : status;
+}

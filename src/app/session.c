@@ -1,0 +1,118 @@
+#include "session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/encode.h"
+
+bool session_open_whole(struct session *session, const struct options *options, enum mode mode, struct error *error)
+{
+    if (options->demo) {
+        session->source = source_open_demo(clock_system(), mode);
+        return true;
+    }
+    struct machine *machine = machine_discover(error);
+    session->source = machine ? source_open_native(machine, mode, error) : NULL;
+    machine_release(machine);
+    return session->source;
+}
+
+static struct profile_setting setting_for(const struct source *source, int kind)
+{
+    return (struct profile_setting){source->machine, &source->machine->kinds[kind], source->names,
+                                    source->profile != NULL};
+}
+
+static bool suits_some_kind(const struct source *source, const char *name)
+{
+    for (int kind = 0; kind < source->machine->kind_count; kind++) {
+        struct profile_setting setting = setting_for(source, kind);
+        if (profile_accepts(name, &setting))
+            return true;
+    }
+    return false;
+}
+
+/* On a hybrid part, a profile that is for one kind of core leaves the others theirs. */
+static struct profile *load_profile(const struct session *session, const char *chosen, int kind, struct error *error)
+{
+    const struct source *source = session->source;
+    struct profile_setting setting = setting_for(source, kind);
+    if (source->profile)
+        return profile_parse(source->profile->name, source->profile->text, strlen(source->profile->text), &setting,
+                             error);
+    if (chosen && (!session->present || profile_accepts(chosen, &setting)))
+        return profile_load(chosen, &setting, error);
+    char *name = profile_match(&setting, error);
+    struct profile *profile = name ? profile_load(name, &setting, error) : NULL;
+    free(name);
+    return profile;
+}
+
+/* Takes the profiles over; any may be NULL after a failure. */
+static bool make_catalog(struct session *session, const struct options *options, const struct machine *machine,
+                         struct profile **profiles, bool present, struct error *error)
+{
+    struct text warning = {0};
+    bool ok = true;
+    for (int kind = 0; ok && kind < machine->kind_count; kind++)
+        ok = profiles[kind] && encode_profile(profiles[kind], present, error);
+    for (int i = 0; ok && i < options->events.count; i++)
+        ok = encode_custom(options->events.items[i], machine, profiles, present, &warning, error);
+    if (ok && warning.length)
+        report("%s", text_trim(warning.data));
+    text_free(&warning);
+    for (int kind = 0; !ok && kind < machine->kind_count; kind++)
+        profile_free(profiles[kind]);
+    session->catalog = ok ? catalog_new(profiles, machine->kind_count, error) : NULL;
+    return session->catalog;
+}
+
+bool session_load_catalog(struct session *session, const struct options *options, struct error *error)
+{
+    const struct machine *machine = session->source->machine;
+    struct profile *profiles[MAX_KINDS] = {0};
+    session->present = !options->profile || suits_some_kind(session->source, options->profile);
+    for (int kind = 0; kind < machine->kind_count && (!kind || profiles[kind - 1]); kind++)
+        profiles[kind] = load_profile(session, options->profile, kind, error);
+    return make_catalog(session, options, machine, profiles, !session->source->profile, error);
+}
+
+static struct machine *load_absent_cpu(struct session *session, const struct options *options, struct error *error)
+{
+    struct machine *machine = machine_new(1);
+    machine->cpus[0] = (struct cpu){0};
+    machine->kind_count = machine->core_count = machine->l3_count = machine->socket_count = 1;
+    struct profile *profile = profile_load(options->profile, &(struct profile_setting){0}, error);
+    session->present = false;
+    make_catalog(session, options, machine, &profile, false, error);
+    return machine;
+}
+
+struct plan *session_paper_plan(struct session *session, const struct options *options, struct error *error)
+{
+    if (!session_open_whole(session, options, options->mode, error))
+        return NULL;
+    struct machine *machine;
+    if (options->profile && !suits_some_kind(session->source, options->profile)) {
+        machine = load_absent_cpu(session, options, error);
+    } else {
+        machine = machine_hold(session->source->machine);
+        session_load_catalog(session, options, error);
+    }
+    struct bits every = {{0}};
+    for (int column = 0; session->catalog && column < session->catalog->column_count; column++)
+        every = bits_with(every, column);
+    struct method method = {.mux = options->mux, .mode = options->mode, .origin = session->source->origin};
+    struct plan *plan = session->catalog ? plan_on_paper(machine, session->catalog, &method, every) : NULL;
+    machine_release(machine);
+    return plan;
+}
+
+void session_close(struct session *session)
+{
+    if (session->source)
+        session->source->ops->destroy(session->source);
+    catalog_release(session->catalog);
+    *session = (struct session){0};
+}

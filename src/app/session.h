@@ -1,0 +1,25 @@
+/* The machine, the source of its counts, and what they can show. */
+#ifndef MISSTOP_APP_SESSION_H
+#define MISSTOP_APP_SESSION_H
+
+#include "misstop/source.h"
+#include "options.h"
+
+struct session {
+    struct source *source;
+    struct catalog *catalog;
+    bool present; /* the profiles are those of this machine's CPUs */
+};
+
+/* The machine's own counters or the demo, as the options say, with no catalog yet. */
+bool session_open_whole(struct session *session, const struct options *options, enum mode mode, struct error *error);
+
+/* Loads a profile for each of the source's kinds of core, and adds the user's events. */
+bool session_load_catalog(struct session *session, const struct options *options, struct error *error);
+
+/* For reports, which may be about a CPU that is not present: then the machine is a stand-in with one CPU. */
+struct plan *session_paper_plan(struct session *session, const struct options *options, struct error *error);
+
+void session_close(struct session *session);
+
+#endif

@@ -1,0 +1,163 @@
+/* Joins a feed to the screen or to batch output. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "app.h"
+#include "misstop/alloc.h"
+#include "misstop/record.h"
+#include "misstop/ui.h"
+#include "run.h"
+
+#define CONFIG_NAME "misstop.ini"
+
+static bool records_to_stdout(const struct options *options)
+{
+    return options->record && strcmp(options->record, "-") == 0;
+}
+
+static bool wants_screen(const struct options *options)
+{
+    return !options->batch && !options->has_format && !options->output && !records_to_stdout(options) &&
+           isatty(STDOUT_FILENO) && ui_terminal_draws();
+}
+
+static char *config_path(const struct options *options)
+{
+    return options->config ? xstrdup(options->config) : file_config_path(CONFIG_NAME);
+}
+
+/* The screen may be about to create the file; batch output depends on one only if it is named. */
+static bool load_config(struct run *run, struct error *error)
+{
+    struct options *options = run->options;
+    bool has_scope = options->settings.has_scope;
+    char *path = run->on_screen || options->config ? config_path(options) : NULL;
+    bool missing = path && run->on_screen && !options->config && access(path, F_OK) != 0;
+    bool ok = !path || missing || settings_load(&options->settings, path, error);
+    /* Rows that were saved for the whole machine say nothing of how to show one program. */
+    if (options_follow_tasks(options))
+        options->settings.has_scope = has_scope;
+    free(path);
+    return ok;
+}
+
+static bool is_users_event(const struct options *options, const char *column)
+{
+    for (int i = 0; i < options->events.count; i++) {
+        char *name = xstrndup(options->events.items[i], strcspn(options->events.items[i], "="));
+        bool same = text_same(name, column) || text_same(options->events.items[i], column);
+        free(name);
+        if (same)
+            return true;
+    }
+    return false;
+}
+
+static void add_users_events(struct run *run, const struct catalog *catalog)
+{
+    struct selection *selection = &run->selection;
+    if (run->options->events.count)
+        selection->topics |= TOPIC_BIT(TOPIC_CUSTOM);
+    for (int column = BUILT_IN_COLUMNS; selection->named.count && column < catalog->column_count; column++)
+        if (is_users_event(run->options, catalog->columns[column].name))
+            column_list_add(&selection->named, column);
+}
+
+static void choose_printed(struct run *run, const struct catalog *catalog)
+{
+    const struct selection *selection = &run->selection;
+    bool has_caches = selection->scope >= SCOPE_L3 && !scope_of_tasks(selection->scope);
+    run->printed = selection->named;
+    if (!selection->named.count)
+        BITS_EACH (column, catalog_main_columns(catalog, selection->topics))
+            if (has_caches || !(catalog->columns[column].flags & COLUMN_SHARED))
+                column_list_add(&run->printed, column);
+}
+
+bool run_select(struct run *run, const struct catalog *catalog, struct error *error)
+{
+    const struct settings *settings = &run->options->settings;
+    if (!settings_select(settings, catalog, &run->selection, error))
+        return false;
+    add_users_events(run, catalog);
+    choose_printed(run, catalog);
+    /* IPC comes with every group, so it alone does not answer a request for one. */
+    run->asked = column_list_bits(&run->printed);
+    if (!run->selection.named.count && settings->has_topics && run->selection.topics)
+        run->asked = bits_minus(run->asked, bits_of(COL_IPC));
+    return true;
+}
+
+static bool start_replay(struct run *run, struct error *error)
+{
+    run->feed = replay_feed(run->options->replay, &run->options->settings, error);
+    return run->feed && run_select(run, run->feed->plan->catalog, error);
+}
+
+static bool start(struct run *run, struct error *error)
+{
+    const struct options *options = run->options;
+    if (!signals_open(error) || !load_config(run, error))
+        return false;
+    if (options->baseline && !(run->baseline = replay_baseline(options->baseline, error)))
+        return false;
+    return options->replay ? start_replay(run, error) : run_start_live(run, error);
+}
+
+static bool show(struct run *run, struct error *error)
+{
+    const struct options *options = run->options;
+    if (!run->on_screen) {
+        struct output_settings output = {
+            .format = options->format,
+            .path = options->output,
+            .scope = run->selection.scope,
+            .columns = run->printed,
+            .columns_named = run->selection.named.count > 0,
+            .sort = run->selection.sort,
+            .iterations = options->iterations,
+            .baseline = run->baseline,
+            .silent = records_to_stdout(options) && !options->output,
+        };
+        return output_run(run->feed, &output, error);
+    }
+    char *path = config_path(options);
+    struct ui_settings ui = {
+        .selection = run->selection,
+        .theme = options->settings.theme,
+        .config_path = path,
+        .mouse = !options->settings.has_mouse || options->settings.mouse,
+        .iterations = options->iterations,
+        .baseline = run->baseline,
+    };
+    bool ok = ui_run(run->feed, &ui, error);
+    free(path);
+    return ok;
+}
+
+static bool start_recording(struct run *run, struct error *error)
+{
+    const struct options *options = run->options;
+    if (options->record)
+        run->feed = record_feed(run->feed, options->record, options->overwrite, &run->selection, error);
+    return run->feed;
+}
+
+int app_watch(struct options *options, struct error *error)
+{
+    struct run *run = xcalloc(1, sizeof *run);
+    run->options = options;
+    run->on_screen = wants_screen(options);
+    bool ok = start(run, error) && start_recording(run, error) && show(run, error);
+    int status = ok ? EXIT_DONE : error->status;
+    if (ok)
+        error->status = 0;
+    if (run->feed)
+        run->feed->ops->close(run->feed);
+    session_close(&run->session);
+    baseline_free(run->baseline);
+    free(run);
+    return status;
+}

@@ -1,0 +1,127 @@
+#include "misstop/settings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/feed.h"
+#include "misstop/inifile.h"
+
+static bool parse_tick(const char *text, int64_t *tick_ns, struct error *error)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
+    size_t length = strspn(text, "0123456789.,");
+    char *digits = xstrndup(text, length);
+    double number, ns = -1;
+    for (int i = 0; i < COUNT_OF(units); i++)
+        if (text_same(text + length + strspn(text + length, " "), units[i].name) && text_to_decimal(digits, &number))
+            ns = round(number * units[i].ns);
+    free(digits);
+    if (ns < 0)
+        return FAIL(error, EXIT_USAGE, "'%s' is no tick length; write it as 2, 0.5 or 250ms", text);
+    if (ns < (double)MIN_TICK_NS || ns > (double)MAX_TICK_NS)
+        return FAIL(error, EXIT_USAGE, "a tick of '%s' is out of range; choose from 50ms to 1h", text);
+    *tick_ns = (int64_t)ns;
+    return true;
+}
+
+static bool set_name(char **slot, char **slot_origin, const char *value, const char *origin)
+{
+    xreplace(slot, value);
+    if (slot_origin)
+        xreplace(slot_origin, origin);
+    return true;
+}
+
+static bool set_scope(struct settings *settings, const char *value, struct error *error)
+{
+    int scope = text_choose(value, scope_names, SCOPE_COUNT, "kind of row", error);
+    settings->has_scope = scope >= 0;
+    settings->scope = scope >= 0 ? (enum scope)scope : SCOPE_CPU;
+    return scope >= 0;
+}
+
+bool settings_set(struct settings *settings, const char *key, const char *value, const char *origin,
+                  struct error *error)
+{
+    if (text_same(key, "columns"))
+        return set_name(&settings->columns, &settings->columns_origin, value, origin);
+    if (text_same(key, "sort"))
+        return set_name(&settings->sort, &settings->sort_origin, value, origin);
+    if (text_same(key, "theme"))
+        return set_name(&settings->theme, NULL, value, origin);
+    if (text_same(key, "delay"))
+        return parse_tick(value, &settings->tick_ns, error);
+    if (text_same(key, "by"))
+        return set_scope(settings, value, error);
+    if (text_same(key, "groups"))
+        return settings->has_topics = topics_parse(value, &settings->topics, error);
+    if (text_same(key, "mouse"))
+        return settings->has_mouse = text_to_bool(value, &settings->mouse) ||
+                                     FAIL(error, EXIT_USAGE, "mouse is yes or no, not '%s'", value);
+    return FAIL(error, 0, "unknown setting '%s'", key);
+}
+
+struct config_file {
+    const char *path;
+    struct settings settings;
+};
+
+static bool take_line(void *context, const struct ini_entry *entry, struct error *error)
+{
+    struct config_file *file = context;
+    if (*entry->section && !text_same(entry->section, "misstop"))
+        return true;
+    char *origin = xformat("%s:%d", file->path, entry->line);
+    bool ok = settings_set(&file->settings, entry->key, entry->value, origin, error) || !error->status;
+    free(origin);
+    return ok;
+}
+
+void settings_fill(struct settings *settings, const struct settings *from)
+{
+    /* Columns and groups make one choice between them, so either one overrides both. */
+    if (!settings->columns && !settings->has_topics) {
+        set_name(&settings->columns, &settings->columns_origin, from->columns, from->columns_origin);
+        settings->has_topics = from->has_topics;
+        settings->topics = from->topics;
+    }
+    if (!settings->sort)
+        set_name(&settings->sort, &settings->sort_origin, from->sort, from->sort_origin);
+    if (!settings->theme)
+        xreplace(&settings->theme, from->theme);
+    if (!settings->tick_ns)
+        settings->tick_ns = from->tick_ns;
+    if (!settings->has_scope) {
+        settings->has_scope = from->has_scope;
+        settings->scope = from->scope;
+    }
+    if (!settings->has_mouse) {
+        settings->has_mouse = from->has_mouse;
+        settings->mouse = from->mouse;
+    }
+}
+
+bool settings_load(struct settings *settings, const char *path, struct error *error)
+{
+    struct config_file file = {.path = path};
+    bool ok = inifile_load(path, take_line, &file, error);
+    if (ok)
+        settings_fill(settings, &file.settings);
+    settings_free(&file.settings);
+    return ok;
+}
+
+void settings_free(struct settings *settings)
+{
+    free(settings->columns);
+    free(settings->sort);
+    free(settings->theme);
+    free(settings->columns_origin);
+    free(settings->sort_origin);
+    *settings = (struct settings){0};
+}

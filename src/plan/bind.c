@@ -1,0 +1,106 @@
+/* Works out from the groups how each column is read. */
+#include "misstop/alloc.h"
+#include "terms.h"
+
+struct terms terms_of(const struct plan *plan, int kind, int column)
+{
+    const struct profile *profile = plan->catalog->profiles[kind];
+    const struct column *about = &plan->catalog->columns[column];
+    struct terms terms = {.lack = catalog_lacks(plan->catalog, kind, column)};
+    if (terms.lack)
+        return terms;
+    terms.above = profile_find_quantity(profile, about->above);
+    terms.events = formula_events(&terms.above->formula);
+    if (about->below) {
+        terms.below = profile_find_quantity(profile, about->below);
+        terms.events = bits_union(terms.events, formula_events(&terms.below->formula));
+    }
+    BITS_EACH (event, terms.events)
+        terms.lack = terms.lack ? terms.lack : plan->kinds[kind].refusals[event];
+    return terms;
+}
+
+bool terms_tied(const struct formula *formula, int node)
+{
+    const struct node *at = &formula->nodes[node];
+    return at->operation > OP_ADD && !bits_empty(formula_events_at(formula, at->left)) &&
+           !bits_empty(formula_events_at(formula, at->right));
+}
+
+static uint64_t groups_with(const struct kind_plan *kind, struct bits events)
+{
+    uint64_t groups = 0;
+    for (int i = 0; i < kind->group_count; i++)
+        if (bits_within(events, group_events(&kind->groups[i])))
+            groups |= UINT64_C(1) << i;
+    return groups;
+}
+
+/* `chosen` holds the groups that a node above has settled on, if one has. Returns whether terms had to be split. */
+static bool bind_node(const struct kind_plan *kind, struct term *term, int node, uint64_t chosen)
+{
+    const struct node *at = &term->formula->nodes[node];
+    bool tied = terms_tied(term->formula, node);
+    if (!chosen && (tied || at->operation == OP_EVENT))
+        chosen = groups_with(kind, formula_events_at(term->formula, node));
+    term->groups[node] = chosen;
+    if (at->operation < OP_ADD)
+        return false;
+    bool left = bind_node(kind, term, at->left, chosen), right = bind_node(kind, term, at->right, chosen);
+    return (tied && !chosen) || left || right;
+}
+
+static bool bind_term(const struct plan *plan, int kind, struct term *term, const struct quantity *quantity,
+                      uint64_t chosen)
+{
+    const struct formula *formula = &quantity->formula;
+    term->formula = formula;
+    term->groups = xcalloc((size_t)formula->count, sizeof *term->groups);
+    term->shared = plan->catalog->profiles[kind]->events[bits_next(formula_events(formula), 0)].domain == DOMAIN_SHARED;
+    return bind_node(&plan->kinds[kind], term, formula->count - 1, chosen);
+}
+
+static const char *why_off(const struct plan *plan, int column)
+{
+    if (!bits_has(plan->wanted, column))
+        return status_reasons[STATUS_OFF];
+    return plan->method.mux == MUX_NONE
+               ? "its events do not fit beside the others, and --mux none takes no turns"
+               : "its events would need more groups than can take turns; ask for fewer columns";
+}
+
+static struct recipe bind_column(const struct plan *plan, int kind, int column, struct bits counted)
+{
+    struct terms terms = terms_of(plan, kind, column);
+    if (terms.lack)
+        return (struct recipe){.status = STATUS_UNSUPPORTED, .reason = terms.lack};
+    struct recipe recipe = {.marks = terms.above->marks | (terms.below ? terms.below->marks : 0)};
+    if (!bits_within(terms.events, counted)) {
+        recipe.status = STATUS_OFF;
+        recipe.reason = why_off(plan, column);
+        return recipe;
+    }
+    uint64_t together = terms.below ? groups_with(&plan->kinds[kind], terms.events) : 0;
+    recipe.split = bind_term(plan, kind, &recipe.above, terms.above, together);
+    if (terms.below)
+        recipe.split |= bind_term(plan, kind, &recipe.below, terms.below, together) || !together;
+    recipe.marks |= recipe.split ? MARK_ESTIMATE : 0;
+    return recipe;
+}
+
+void plan_bind(struct plan *plan)
+{
+    for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
+        struct kind_plan *own = &plan->kinds[kind];
+        struct bits counted = {{0}};
+        own->slot_count = 0;
+        for (struct group *group = own->groups; group < own->groups + own->group_count; group++) {
+            group->first_slot = own->slot_count;
+            own->slot_count += group->event_count;
+            counted = bits_union(counted, group_events(group));
+        }
+        for (int column = 0; column < plan->catalog->column_count; column++)
+            if (plan->catalog->columns[column].above)
+                own->recipes[column] = bind_column(plan, kind, column, counted);
+    }
+}

@@ -1,0 +1,249 @@
+/* The planner: from the wanted columns to sets of events that must run together, and from those to groups. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/random.h"
+#include "terms.h"
+
+enum { MAX_SETS = 512, ORDERS_TRIED = 24, LAST_PRIORITY = 9 };
+
+struct sets {
+    struct bits items[MAX_SETS];
+    int count;
+};
+
+struct packer {
+    struct plan *plan;
+    int kind;
+    const struct profile *profile;
+    plan_fits *fits;
+    void *context;
+    struct sets needs, paced, trial, best;
+};
+
+/* The event that says where a set is counted: software events go wherever the others do. */
+static const struct event *leading_event(const struct packer *packer, struct bits events)
+{
+    BITS_EACH (event, events)
+        if (packer->profile->events[event].domain != DOMAIN_SOFTWARE)
+            return &packer->profile->events[event];
+    return &packer->profile->events[bits_next(events, 0)];
+}
+
+static bool same_counters(const struct event *a, const struct event *b)
+{
+    return a->domain == b->domain && strcmp(a->pmu ? a->pmu : "", b->pmu ? b->pmu : "") == 0;
+}
+
+static bool can_group(const struct packer *packer, struct bits events)
+{
+    const struct event *leader = leading_event(packer, events);
+    BITS_EACH (index, events) {
+        const struct event *event = &packer->profile->events[index];
+        if (!same_counters(leader, event) && !(leader->domain == DOMAIN_CORE && event->domain == DOMAIN_SOFTWARE))
+            return false;
+    }
+    return bits_count(events) <= MAX_GROUP_EVENTS && packer->fits(packer->context, events);
+}
+
+/* Software events need no counter, so they do not take turns unless a formula ties them to hardware. */
+static bool can_merge(const struct packer *packer, struct bits a, struct bits b)
+{
+    return same_counters(leading_event(packer, a), leading_event(packer, b)) && can_group(packer, bits_union(a, b));
+}
+
+/* Keeps only sets that no other holds. */
+static void sets_add(struct sets *sets, struct bits events)
+{
+    int kept = 0;
+    for (int i = 0; i < sets->count; i++)
+        if (bits_within(events, sets->items[i]))
+            return;
+    for (int i = 0; i < sets->count; i++)
+        if (!bits_within(sets->items[i], events))
+            sets->items[kept++] = sets->items[i];
+    if (kept < MAX_SETS)
+        sets->items[kept++] = events;
+    sets->count = kept;
+}
+
+static void sets_copy(struct sets *to, const struct sets *from)
+{
+    to->count = from->count;
+    memcpy(to->items, from->items, (size_t)from->count * sizeof *from->items);
+}
+
+static void need_node(struct packer *packer, const struct formula *formula, int node)
+{
+    const struct node *at = &formula->nodes[node];
+    struct bits events = formula_events_at(formula, node);
+    if (at->operation == OP_EVENT || (terms_tied(formula, node) && can_group(packer, events))) {
+        sets_add(&packer->needs, events);
+    } else if (at->operation != OP_NUMBER) {
+        need_node(packer, formula, at->left);
+        need_node(packer, formula, at->right);
+    }
+}
+
+static void need_column(struct packer *packer, const struct terms *terms)
+{
+    if (terms->below && can_group(packer, terms->events)) {
+        sets_add(&packer->needs, terms->events);
+        return;
+    }
+    need_node(packer, &terms->above->formula, terms->above->formula.count - 1);
+    if (terms->below)
+        need_node(packer, &terms->below->formula, terms->below->formula.count - 1);
+}
+
+/* Without turns there is one group for each set of counters, and a column is taken whole or not at all. */
+static void need_column_at_once(struct packer *packer, const struct terms *terms)
+{
+    struct sets *groups = &packer->trial;
+    sets_copy(groups, &packer->needs);
+    BITS_EACH (event, terms->events) {
+        int i = 0;
+        while (i < groups->count &&
+               !same_counters(leading_event(packer, groups->items[i]), &packer->profile->events[event]))
+            i++;
+        if (i == groups->count)
+            groups->items[groups->count++] = bits_of(event);
+        groups->items[i] = bits_with(groups->items[i], event);
+        if (!can_group(packer, groups->items[i]))
+            return;
+    }
+    sets_copy(&packer->needs, groups);
+}
+
+static void refuse_unseatable(struct packer *packer, struct bits events)
+{
+    char **refusals = packer->plan->kinds[packer->kind].refusals;
+    BITS_EACH (event, events)
+        if (!can_group(packer, bits_of(event)))
+            refusals[event] = xformat("no counter is free for %s; 'misstop --doctor' says who may hold them",
+                                      packer->profile->events[event].name);
+}
+
+static void gather_needs(struct packer *packer)
+{
+    const struct plan *plan = packer->plan;
+    for (int priority = 1; priority <= LAST_PRIORITY; priority++) {
+        BITS_EACH (column, plan->wanted) {
+            if (column >= plan->catalog->column_count || plan->catalog->columns[column].priority != priority ||
+                !plan->catalog->columns[column].above)
+                continue;
+            struct terms terms = terms_of(plan, packer->kind, column);
+            if (!terms.lack)
+                refuse_unseatable(packer, terms.events);
+            terms = terms_of(plan, packer->kind, column);
+            if (!terms.lack)
+                (plan->method.mux == MUX_NONE ? need_column_at_once : need_column)(packer, &terms);
+        }
+    }
+}
+
+/* Puts each set, in the order given, into the group that it adds the fewest events to. */
+static void pack_in_order(const struct packer *packer, const struct sets *sets, struct sets *groups)
+{
+    groups->count = 0;
+    for (const struct bits *set = sets->items; set < sets->items + sets->count; set++) {
+        int best = groups->count, least_added = MAX_EVENTS;
+        for (int i = 0; i < groups->count; i++) {
+            int added = bits_count(bits_minus(*set, groups->items[i]));
+            if (added < least_added && can_merge(packer, groups->items[i], *set)) {
+                best = i;
+                least_added = added;
+            }
+        }
+        groups->items[best] = best == groups->count ? *set : bits_union(groups->items[best], *set);
+        groups->count += best == groups->count;
+    }
+}
+
+/* Packing is hard in general, and the best of a few orders, always the same ones, is close enough. */
+static void pack_tightly(struct packer *packer, struct sets *sets)
+{
+    uint64_t seed = 0;
+    pack_in_order(packer, sets, &packer->best);
+    for (int attempt = 0; attempt < ORDERS_TRIED && packer->best.count > 2; attempt++) {
+        random_shuffle(&seed, sets->items, sets->count, sizeof *sets->items);
+        pack_in_order(packer, sets, &packer->trial);
+        if (packer->trial.count < packer->best.count)
+            sets_copy(&packer->best, &packer->trial);
+    }
+}
+
+static bool takes_pace(const struct packer *packer, struct bits events, int pace)
+{
+    return pace >= 0 && can_merge(packer, events, bits_of(pace));
+}
+
+/* The measure of activity that the most sets have room for. */
+static int choose_pace(const struct packer *packer, const struct sets *sets)
+{
+    static const char *const candidates[] = {"cycles", "ref_cycles", "instructions"};
+    int best = NO_PACE, most = 0;
+    for (int i = 0; i < COUNT_OF(candidates); i++) {
+        int event = profile_plain_event(packer->profile, candidates[i]), room = 0;
+        if (event < 0 || packer->plan->kinds[packer->kind].refusals[event] ||
+            packer->profile->events[event].domain != DOMAIN_CORE)
+            continue;
+        for (int set = 0; set < sets->count; set++)
+            room += takes_pace(packer, sets->items[set], event);
+        if (room > most) {
+            best = event;
+            most = room;
+        }
+    }
+    return best;
+}
+
+static int count_core_groups(const struct packer *packer)
+{
+    int count = 0;
+    for (int i = 0; i < packer->best.count; i++)
+        count += leading_event(packer, packer->best.items[i])->domain == DOMAIN_CORE;
+    return count;
+}
+
+static void add_group(const struct packer *packer, struct bits events, int pace)
+{
+    struct kind_plan *own = &packer->plan->kinds[packer->kind];
+    if (own->group_count == MAX_GROUPS)
+        return;
+    struct group *group = &own->groups[own->group_count++];
+    *group = (struct group){.domain = leading_event(packer, events)->domain};
+    /* Hardware first: the leader decides which PMU a group belongs to. */
+    for (int software = 0; software <= 1; software++)
+        BITS_EACH (event, events)
+            if ((packer->profile->events[event].domain == DOMAIN_SOFTWARE) == software)
+                group->events[group->event_count++] = event;
+    group->pace = group_index_of(group, pace);
+}
+
+void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context)
+{
+    struct packer *packer = xcalloc(1, sizeof *packer);
+    packer->plan = plan;
+    packer->kind = kind;
+    packer->profile = plan->catalog->profiles[kind];
+    packer->fits = fits;
+    packer->context = context;
+    gather_needs(packer);
+    pack_tightly(packer, &packer->needs);
+
+    /* Groups that take turns are scaled by the pace, so room is kept for it. A lone group takes it only if there
+     * is room left, as a sign that the counters are alive. */
+    bool turns = count_core_groups(packer) > 1;
+    int pace = choose_pace(packer, turns ? &packer->needs : &packer->best);
+    if (turns) {
+        for (const struct bits *need = packer->needs.items; need < packer->needs.items + packer->needs.count; need++)
+            sets_add(&packer->paced, takes_pace(packer, *need, pace) ? bits_with(*need, pace) : *need);
+        pack_tightly(packer, &packer->paced);
+    }
+    plan->kinds[kind].group_count = 0;
+    for (const struct bits *events = packer->best.items; events < packer->best.items + packer->best.count; events++)
+        add_group(packer, takes_pace(packer, *events, pace) ? bits_with(*events, pace) : *events, pace);
+    free(packer);
+}

@@ -1,0 +1,115 @@
+#include "misstop/plan.h"
+
+#include <stdlib.h>
+
+#include "misstop/alloc.h"
+
+const char *const mux_names[MUX_COUNT] = {"kernel", "sampler", "none"};
+const char *const mode_names[MODE_COUNT] = {"user+kernel", "user", "kernel"};
+const char *const origin_names[ORIGIN_COUNT] = {"measured", "demo", "simulated"};
+
+const char *const status_names[STATUS_COUNT] = {
+    [STATUS_OK] = "ok",
+    [STATUS_UNDEFINED] = "undefined",
+    [STATUS_OFF] = "off",
+    [STATUS_UNSUPPORTED] = "unsupported",
+    [STATUS_SHARED] = "shared",
+    [STATUS_STARVED] = "starved",
+    [STATUS_DEAD] = "dead",
+    [STATUS_FAILED] = "failed",
+    [STATUS_ISOLATED] = "isolated",
+    [STATUS_OFFLINE] = "offline",
+};
+
+const char *const status_reasons[STATUS_COUNT] = {
+    [STATUS_OK] = "measured",
+    [STATUS_UNDEFINED] = "nothing to divide by",
+    [STATUS_OFF] = "its events are not being counted",
+    [STATUS_UNSUPPORTED] = "it cannot be counted here",
+    [STATUS_SHARED] = "it belongs to a whole L3; see it with --by l3",
+    [STATUS_STARVED] = "its events got no counter time in this tick",
+    [STATUS_DEAD] = "the counters run but stay at 0 on a busy CPU, as under a hypervisor that only pretends to count",
+    [STATUS_FAILED] = "its counters could not be opened or read",
+    [STATUS_ISOLATED] = "the CPU is isolated and must not be interrupted; name it with -C to count it",
+    [STATUS_OFFLINE] = "the CPU is offline",
+};
+
+struct plan *plan_new(struct machine *machine, struct catalog *catalog, const struct method *method, struct bits wanted)
+{
+    struct plan *plan = xcalloc(1, sizeof *plan);
+    atomic_init(&plan->references, 1);
+    plan->machine = machine_hold(machine);
+    plan->catalog = catalog_hold(catalog);
+    plan->method = *method;
+    plan->wanted = wanted;
+    plan->kinds = xcalloc((size_t)catalog->kind_count, sizeof *plan->kinds);
+    return plan;
+}
+
+struct plan *plan_hold(struct plan *plan)
+{
+    atomic_fetch_add(&plan->references, 1);
+    return plan;
+}
+
+void plan_release(struct plan *plan)
+{
+    if (!plan || atomic_fetch_sub(&plan->references, 1) > 1)
+        return;
+    for (struct kind_plan *kind = plan->kinds; kind < plan->kinds + plan->catalog->kind_count; kind++) {
+        for (int i = 0; i < MAX_EVENTS; i++)
+            free(kind->refusals[i]);
+        for (int i = 0; i < MAX_COLUMNS; i++) {
+            free(kind->recipes[i].above.groups);
+            free(kind->recipes[i].below.groups);
+        }
+    }
+    free(plan->kinds);
+    catalog_release(plan->catalog);
+    machine_release(plan->machine);
+    free(plan);
+}
+
+struct plan *plan_on_paper(struct machine *machine, struct catalog *catalog, const struct method *method,
+                           struct bits wanted)
+{
+    struct plan *plan = plan_new(machine, catalog, method, wanted);
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        struct capacity capacity = capacity_of(catalog->profiles[kind]);
+        plan_pack(plan, kind, capacity_fits, &capacity);
+    }
+    plan_bind(plan);
+    return plan;
+}
+
+struct bits group_events(const struct group *group)
+{
+    struct bits events = {{0}};
+    for (int i = 0; i < group->event_count; i++)
+        events = bits_with(events, group->events[i]);
+    return events;
+}
+
+int group_index_of(const struct group *group, int event)
+{
+    for (int i = 0; i < group->event_count; i++)
+        if (group->events[i] == event)
+            return i;
+    return -1;
+}
+
+const char *plan_lacks(const struct plan *plan, int column)
+{
+    for (int kind = 0; kind < plan->catalog->kind_count; kind++)
+        if (plan->kinds[kind].recipes[column].status != STATUS_UNSUPPORTED)
+            return NULL;
+    return plan->kinds[0].recipes[column].reason;
+}
+
+unsigned plan_marks(const struct plan *plan, int column)
+{
+    unsigned marks = 0;
+    for (int kind = 0; kind < plan->catalog->kind_count; kind++)
+        marks |= plan->kinds[kind].recipes[column].marks;
+    return marks;
+}

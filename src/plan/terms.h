@@ -1,0 +1,20 @@
+/* What packing and binding must agree on: which events belong together. */
+#ifndef MISSTOP_PLAN_TERMS_H
+#define MISSTOP_PLAN_TERMS_H
+
+#include "misstop/plan.h"
+
+/* A column's quantities on one kind of core; `below` is NULL for a rate. */
+struct terms {
+    const struct quantity *above, *below;
+    struct bits events;
+    const char *lack; /* why it cannot be counted; then the rest may not be set */
+};
+
+/* For a column that counters feed. */
+struct terms terms_of(const struct plan *plan, int kind, int column);
+
+/* Whether the operands of a node should cover the same instants: those of a difference, product or quotient. */
+bool terms_tied(const struct formula *formula, int node);
+
+#endif

@@ -1,0 +1,246 @@
+/* Takes the lines of one document into a profile. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "loader.h"
+#include "misstop/alloc.h"
+#include "misstop/column.h"
+
+#define WITHOUT_L3 "quantities without l3"
+#define COLUMN "column"
+
+enum profile_key {
+    TITLE,
+    EXTENDS,
+    MATCH,
+    FALLBACK,
+    LABEL,
+    COUNTERS,
+    COUNTERS_NO_SMT,
+    SHARED_COUNTERS,
+    LIBPFM,
+    PRECISE_MISS,
+    VERIFIED,
+    NOTE
+};
+
+static const char *const profile_keys[] = {"title",  "extends",      "match",           "fallback",
+                                           "label",  "counters",     "counters_no_smt", "shared_counters",
+                                           "libpfm", "precise_miss", "verified",        "note"};
+
+struct reading_state {
+    struct application *application;
+    bool gave_no_smt;
+};
+
+static bool parse_count(const char *text, int *count, struct error *error)
+{
+    uint64_t number;
+    if (!text_to_u64(text, &number) || number < 1 || number > MAX_COUNTERS)
+        return FAIL(error, EXIT_USAGE, "expected a number of counters from 1 to %d, not '%s'", MAX_COUNTERS, text);
+    *count = (int)number;
+    return true;
+}
+
+static char **text_setting(struct profile *profile, enum profile_key key)
+{
+    return key == TITLE          ? &profile->title
+           : key == LABEL        ? &profile->label
+           : key == LIBPFM       ? &profile->libpfm_pmu
+           : key == PRECISE_MISS ? &profile->precise_miss
+           : key == VERIFIED     ? &profile->verified
+                                 : &profile->note;
+}
+
+static bool take_setting(struct reading_state *state, const struct ini_entry *entry, struct error *error)
+{
+    struct profile *profile = state->application->profile;
+    int key = text_choose(entry->key, profile_keys, COUNT_OF(profile_keys), "key", error);
+    switch (key) {
+    case -1:
+        return false;
+    case EXTENDS:
+    case MATCH:
+        return true;
+    case FALLBACK:
+        return text_to_bool(entry->value, &profile->fallback) ||
+               FAIL(error, EXIT_USAGE, "fallback is yes or no, not '%s'", entry->value);
+    case COUNTERS:
+        return parse_count(entry->value, &profile->counters, error) &&
+               (state->gave_no_smt || parse_count(entry->value, &profile->counters_no_smt, error));
+    case COUNTERS_NO_SMT:
+        state->gave_no_smt = true;
+        return parse_count(entry->value, &profile->counters_no_smt, error);
+    case SHARED_COUNTERS:
+        return parse_count(entry->value, &profile->shared_counters, error);
+    default:
+        if (key != TITLE || (state->application->names_it && *entry->value))
+            xreplace(text_setting(profile, (enum profile_key)key), *entry->value ? entry->value : NULL);
+        return true;
+    }
+}
+
+static bool take_event(struct application *application, const struct ini_entry *entry, struct error *error)
+{
+    struct event *event = profile_add_event(application->profile, entry->key, error);
+    if (!event)
+        return false;
+    application->events = bits_with(application->events, (int)(event - application->profile->events));
+    return event_define(event, entry->value, error);
+}
+
+static bool take_erratum(struct profile *profile, const struct ini_entry *entry, struct error *error)
+{
+    int event = profile_find_event(profile, entry->key);
+    if (event < 0)
+        return FAIL(error, EXIT_USAGE, "there is no event '%s'; put [errata] after [events]", entry->key);
+    xreplace(&profile->events[event].errata, *entry->value ? entry->value : NULL);
+    return true;
+}
+
+static bool define_quantity(const struct application *application, const char *name, const struct ini_entry *entry,
+                            struct error *error)
+{
+    struct quantity *quantity = profile_add_quantity(application->profile, name, error);
+    if (!quantity)
+        return false;
+    xreplace(&quantity->written, entry->value);
+    xreplace(&quantity->absent, NULL);
+    xreplace(&quantity->estimate, NULL);
+    xreplace(&quantity->proxy, NULL);
+    xreplace(&quantity->note, NULL);
+    free(quantity->origin);
+    quantity->origin = xformat("%s:%d", application->document->origin, entry->line);
+    return true;
+}
+
+static bool annotate_quantity(struct profile *profile, const char *name, const char *aspect, const char *words,
+                              struct error *error)
+{
+    enum { ABSENT, ESTIMATE, PROXY, REMARK };
+    static const char *const aspects[] = {"absent", "estimate", "proxy", "note"};
+    int chosen = text_choose(aspect, aspects, COUNT_OF(aspects), "ending of a key", error);
+    if (chosen < 0)
+        return false;
+    if (!*words)
+        return FAIL(error, EXIT_USAGE, "%s.%s needs some words for the user", name, aspect);
+    if (chosen != ABSENT && !profile_find_quantity(profile, name) && !profile_standard_quantity(name))
+        return FAIL(error, EXIT_USAGE, "there is no quantity '%s'; define it before this line", name);
+    struct quantity *quantity = profile_add_quantity(profile, name, error);
+    if (!quantity)
+        return false;
+    char **slots[] = {&quantity->absent, &quantity->estimate, &quantity->proxy, &quantity->note};
+    if (chosen == ABSENT) {
+        xreplace(&quantity->written, NULL);
+        for (int i = 0; i < COUNT_OF(slots); i++)
+            xreplace(slots[i], NULL);
+    }
+    xreplace(slots[chosen], words);
+    return true;
+}
+
+static bool check_name(const char *name, struct error *error)
+{
+    return (formula_is_name(name) && !strchr(name, '.')) ||
+           FAIL(error, EXIT_USAGE, "'%s' is no name: use letters, digits and _, and start with a letter", name);
+}
+
+static bool take_quantity(const struct application *application, const struct ini_entry *entry, struct error *error)
+{
+    const char *dot = strrchr(entry->key, '.');
+    char *name = dot ? xstrndup(entry->key, (size_t)(dot - entry->key)) : xstrdup(entry->key);
+    bool ok =
+        check_name(name, error) && (dot ? annotate_quantity(application->profile, name, dot + 1, entry->value, error)
+                                        : define_quantity(application, name, entry, error));
+    free(name);
+    return ok;
+}
+
+static bool check_column_name(const char *name, struct error *error)
+{
+    bool taken = profile_standard_quantity(name);
+    for (int i = 0; i < BUILT_IN_COLUMNS; i++)
+        taken |= text_same(built_in_columns[i].name, name);
+    if (taken)
+        return FAIL(error, EXIT_USAGE, "'%s' is a built-in column or quantity; choose another name", name);
+    return check_name(name, error);
+}
+
+static bool take_column_line(const struct application *application, const char *name, const struct ini_entry *entry,
+                             struct error *error)
+{
+    enum { VALUE, PER, FACTOR, HEADING, HELP };
+    static const char *const keys[] = {"value", "per", "factor", "heading", "help"};
+    int key = check_column_name(name, error) ? text_choose(entry->key, keys, COUNT_OF(keys), "key", error) : -1;
+    struct quantity *value = key < 0 ? NULL : profile_add_quantity(application->profile, name, error);
+    if (!value)
+        return false;
+    if (!value->origin)
+        value->origin = xformat("%s:%d", application->document->origin, entry->line);
+    struct profile_column *column = profile_add_column(application->profile, name);
+    if (key == FACTOR)
+        return (!strchr(entry->value, ',') && text_to_decimal(entry->value, &column->factor) && column->factor > 0) ||
+               FAIL(error, EXIT_USAGE, "the factor is a positive number such as 1000 or 0.5, not '%s'", entry->value);
+    if (key == HEADING || key == HELP) {
+        xreplace(key == HEADING ? &column->heading : &column->help, entry->value);
+        return true;
+    }
+    column->ratio |= key == PER;
+    char *term = xformat("%s%s", name, key == PER ? ".per" : "");
+    bool ok = define_quantity(application, term, entry, error);
+    free(term);
+    return ok;
+}
+
+/* NAME in "column NAME", or NULL. */
+static const char *column_of_section(const char *section)
+{
+    char word[sizeof COLUMN];
+    text_copy(word, sizeof word, section);
+    size_t gap = text_same(word, COLUMN) ? strspn(section + strlen(COLUMN), " \t") : 0;
+    return gap ? section + strlen(COLUMN) + gap : NULL;
+}
+
+static bool take_line(void *context, const struct ini_entry *entry, struct error *error)
+{
+    enum { PROFILE, EVENTS, ERRATA, QUANTITIES, NO_L3, BARE_COLUMN };
+    static const char *const sections[] = {"profile", "events", "errata", "quantities", WITHOUT_L3, "column NAME"};
+    struct reading_state *state = context;
+    struct application *application = state->application;
+    if (application->without_l3)
+        return !text_same(entry->section, WITHOUT_L3) || take_quantity(application, entry, error);
+    if (!*entry->section)
+        return FAIL(error, EXIT_USAGE, "'%s' stands before any section; start the file with [profile]", entry->key);
+    const char *column = column_of_section(entry->section);
+    if (column)
+        return take_column_line(application, column, entry, error);
+    switch (text_choose(entry->section, sections, COUNT_OF(sections), "section", error)) {
+    case PROFILE:
+        return take_setting(state, entry, error);
+    case EVENTS:
+        return take_event(application, entry, error);
+    case ERRATA:
+        return take_erratum(application->profile, entry, error);
+    case QUANTITIES:
+        return take_quantity(application, entry, error);
+    case NO_L3:
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool document_apply(struct application *application, struct error *error)
+{
+    const struct document *document = application->document;
+    struct reading_state state = {application, false};
+    if (!inifile_parse(document->origin, document->bytes, document->length, take_line, &state, error))
+        return false;
+    const struct profile *profile = application->profile;
+    for (int i = 0; i < profile->column_count; i++) {
+        const struct quantity *value = profile_find_quantity(profile, profile->columns[i].name);
+        if (!value->written && !value->absent)
+            return FAIL(error, EXIT_USAGE, "%s: the column '%s' has no 'value = FORMULA'", value->origin, value->name);
+    }
+    return true;
+}

@@ -1,0 +1,130 @@
+#include "misstop/catalog.h"
+
+#include <stdlib.h>
+
+#include "misstop/alloc.h"
+#include "misstop/text.h"
+
+static int find_column(const struct catalog *catalog, const char *name)
+{
+    for (int i = 0; i < catalog->column_count; i++)
+        if (text_same(catalog->columns[i].name, name))
+            return i;
+    return NO_COLUMN;
+}
+
+static bool add_custom(struct catalog *catalog, const struct profile_column *custom, struct error *error)
+{
+    int known = find_column(catalog, custom->name);
+    if (known >= BUILT_IN_COLUMNS)
+        return true;
+    if (known != NO_COLUMN)
+        return FAIL(error, EXIT_USAGE, "'%s' is a built-in column; give yours another name", custom->name);
+    if (catalog->column_count == MAX_COLUMNS)
+        return FAIL(error, EXIT_USAGE, "more columns of your own than the limit of %d", MAX_COLUMNS - BUILT_IN_COLUMNS);
+    const char *heading = custom->heading && *custom->heading ? custom->heading : custom->name;
+    enum unit unit = !custom->ratio ? UNIT_RATE : custom->factor == 100 ? UNIT_PERCENT : UNIT_RATIO;
+    catalog->columns[catalog->column_count++] = (struct column){
+        .name = custom->name,
+        .topic = TOPIC_CUSTOM,
+        .unit = unit,
+        .flags = COLUMN_MAIN,
+        .priority = 2,
+        .heading = heading,
+        .label = heading,
+        .above = custom->name,
+        .below = custom->ratio ? xformat("%s.per", custom->name) : NULL,
+        .factor = custom->factor,
+        .help = custom->help ? custom->help : "a column of your own",
+    };
+    return true;
+}
+
+struct catalog *catalog_new(struct profile *const *profiles, int kind_count, struct error *error)
+{
+    struct catalog *catalog = xcalloc(1, sizeof *catalog);
+    atomic_init(&catalog->references, 1);
+    for (; catalog->kind_count < kind_count; catalog->kind_count++)
+        catalog->profiles[catalog->kind_count] = profiles[catalog->kind_count];
+    for (; catalog->column_count < BUILT_IN_COLUMNS; catalog->column_count++)
+        catalog->columns[catalog->column_count] = built_in_columns[catalog->column_count];
+    for (int kind = 0; kind < kind_count; kind++) {
+        for (int i = 0; i < profiles[kind]->column_count; i++) {
+            if (!add_custom(catalog, &profiles[kind]->columns[i], error)) {
+                catalog_release(catalog);
+                return NULL;
+            }
+        }
+    }
+    return catalog;
+}
+
+struct catalog *catalog_hold(struct catalog *catalog)
+{
+    atomic_fetch_add(&catalog->references, 1);
+    return catalog;
+}
+
+void catalog_release(struct catalog *catalog)
+{
+    if (!catalog || atomic_fetch_sub(&catalog->references, 1) > 1)
+        return;
+    for (int i = BUILT_IN_COLUMNS; i < catalog->column_count; i++)
+        free((char *)catalog->columns[i].below);
+    for (int kind = 0; kind < catalog->kind_count; kind++)
+        profile_free(catalog->profiles[kind]);
+    free(catalog);
+}
+
+int catalog_find_column(const struct catalog *catalog, const char *name, struct error *error)
+{
+    int column = find_column(catalog, name);
+    if (column == NO_COLUMN) {
+        struct speller speller = {.wrong = name};
+        for (int i = 0; i < catalog->column_count; i++)
+            speller_offer(&speller, catalog->columns[i].name);
+        speller_fail(&speller, "column", error);
+    }
+    return column;
+}
+
+bool catalog_parse_columns(const struct catalog *catalog, const char *names, struct column_list *list,
+                           struct error *error)
+{
+    char *copy = xstrdup(names), *rest = copy;
+    int column = 0;
+    for (const char *name; column != NO_COLUMN && (name = text_next_word(&rest, ", \t"));) {
+        column = catalog_find_column(catalog, name, error);
+        if (column != NO_COLUMN)
+            column_list_add(list, column);
+    }
+    free(copy);
+    return column != NO_COLUMN;
+}
+
+static const char *lacks_quantity(const struct profile *profile, const char *name)
+{
+    const struct quantity *quantity = name ? profile_find_quantity(profile, name) : NULL;
+    return !name ? NULL : quantity ? quantity->absent : profile_no_event(profile);
+}
+
+const char *catalog_lacks(const struct catalog *catalog, int kind, int column)
+{
+    const char *reason = lacks_quantity(catalog->profiles[kind], catalog->columns[column].above);
+    return reason ? reason : lacks_quantity(catalog->profiles[kind], catalog->columns[column].below);
+}
+
+struct bits catalog_main_columns(const struct catalog *catalog, unsigned topic_bits)
+{
+    unsigned flags = COLUMN_MAIN;
+    for (int kind = 0; kind < catalog->kind_count; kind++)
+        if (catalog_lacks(catalog, kind, COL_STALL_L1D))
+            flags |= COLUMN_STAND_IN;
+    struct bits columns = {{0}};
+    for (int i = 0; i < catalog->column_count; i++) {
+        const struct column *column = &catalog->columns[i];
+        if ((column->flags & flags) && ((topic_bits | TOPIC_BIT(TOPIC_ALWAYS)) & TOPIC_BIT(column->topic)))
+            columns = bits_with(columns, i);
+    }
+    return columns;
+}

@@ -1,0 +1,268 @@
+/* Where profiles are kept, and which one is for a CPU. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "loader.h"
+#include "misstop/alloc.h"
+
+#define SUFFIX ".ini"
+
+void document_free(struct document *document)
+{
+    free(document->name);
+    free(document->origin);
+    text_free(&document->owned);
+    *document = (struct document){0};
+}
+
+static bool has_suffix(const char *path)
+{
+    size_t length = strlen(path);
+    return length > strlen(SUFFIX) && text_same(path + length - strlen(SUFFIX), SUFFIX);
+}
+
+static char *name_of_path(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
+    return xstrndup(base, strlen(base) - (has_suffix(base) ? strlen(SUFFIX) : 0));
+}
+
+static void open_built_in(struct document *document, const struct embedded *file)
+{
+    *document = (struct document){
+        xstrdup(file->name), xformat("%s" SUFFIX, file->name), true, file->text, strlen(file->text), {0}};
+}
+
+static bool open_path(struct document *document, const char *path, struct error *error)
+{
+    *document = (struct document){.name = name_of_path(path), .origin = xstrdup(path)};
+    if (!inifile_read(path, &document->owned, error)) {
+        document_free(document);
+        return false;
+    }
+    document->bytes = document->owned.data;
+    document->length = document->owned.length;
+    return true;
+}
+
+static void add_paths(struct names *paths, const char *folder)
+{
+    struct names files = file_list(folder, SUFFIX);
+    for (int i = 0; i < files.count; i++) {
+        char *path = xformat("%s/%s" SUFFIX, folder, files.items[i]);
+        names_add(paths, path);
+        free(path);
+    }
+    names_free(&files);
+}
+
+struct names user_profile_paths(void)
+{
+    struct names paths = {0};
+    char *folder = file_config_path("profiles");
+    if (folder)
+        add_paths(&paths, folder);
+    free(folder);
+    return paths;
+}
+
+struct heading_visit {
+    struct heading *heading;
+    const struct core_kind *kind;
+    bool built_in;
+};
+
+static bool take_heading_line(void *context, const struct ini_entry *entry, struct error *error)
+{
+    const struct heading_visit *visit = context;
+    struct heading *heading = visit->heading;
+    int score;
+    /* Ours start with this section, so the rest of each need not be read to choose among them. */
+    if (!text_same(entry->section, "profile"))
+        return !visit->built_in;
+    if (text_same(entry->key, "extends")) {
+        char *copy = xstrdup(entry->value), *rest = copy;
+        for (const char *name; (name = text_next_word(&rest, ","));)
+            names_add(&heading->extends, name);
+        free(copy);
+        heading->extends_line = entry->line;
+    } else if (text_same(entry->key, "match")) {
+        if (!match_score(entry->value, visit->kind, &score, error))
+            return false;
+        heading->has_match = true;
+        heading->score = score > heading->score ? score : heading->score;
+    } else if (text_same(entry->key, "counters") || text_same(entry->key, "title")) {
+        heading->describes_cpu = true;
+    }
+    return true;
+}
+
+bool heading_read(struct heading *heading, const struct document *document, const struct core_kind *kind,
+                  struct error *error)
+{
+    *heading = (struct heading){.score = -1};
+    struct heading_visit visit = {heading, kind, document->built_in};
+    size_t length = document->length;
+    if (document->built_in) {
+        const char *section = strstr(document->bytes, "[profile]"), *end = section ? strstr(section, "\n[") : NULL;
+        length = end ? (size_t)(end - document->bytes) : length;
+    }
+    return inifile_parse(document->origin, document->bytes, length, take_heading_line, &visit, error);
+}
+
+void heading_free(struct heading *heading)
+{
+    names_free(&heading->extends);
+}
+
+/* Consumes the document. */
+static bool rate(struct document *document, const struct core_kind *kind, struct heading *heading, struct error *error)
+{
+    bool ok = heading_read(heading, document, kind, error);
+    heading_free(heading);
+    document_free(document);
+    return ok;
+}
+
+/* An unreadable file counts as one, so that loading it reports the fault. */
+static bool is_for_a_cpu(const char *path)
+{
+    struct document document;
+    struct heading heading;
+    struct error ignored;
+    return !open_path(&document, path, &ignored) || !rate(&document, NULL, &heading, &ignored) || heading.has_match;
+}
+
+/* A file takes the place of a built-in profile of its name only if it is for a CPU itself. */
+static char *user_path_for(const char *name, const struct document *from)
+{
+    struct names paths = {0}, own = user_profile_paths();
+    if (from) {
+        const char *slash = strrchr(from->origin, '/');
+        char *folder = slash ? xstrndup(from->origin, (size_t)(slash - from->origin)) : xstrdup(".");
+        add_paths(&paths, folder);
+        free(folder);
+    }
+    for (int i = 0; i < own.count; i++)
+        names_add(&paths, own.items[i]);
+    bool built_in = embedded_find(embedded_profiles, name), own_name = from && text_same(from->name, name);
+    char *found = NULL;
+    for (int i = 0; i < paths.count && !found; i++) {
+        char *candidate = name_of_path(paths.items[i]);
+        if (text_same(candidate, name) && (!built_in || (!own_name && is_for_a_cpu(paths.items[i]))))
+            found = xstrdup(paths.items[i]);
+        free(candidate);
+    }
+    names_free(&paths);
+    names_free(&own);
+    return found;
+}
+
+static bool unknown_profile(const char *name, bool built_in_only, struct error *error)
+{
+    struct names names = profile_names(built_in_only);
+    text_choose(name, (const char *const *)names.items, names.count, "profile", error);
+    names_free(&names);
+    return false;
+}
+
+static bool open_beside(struct document *document, const char *path, const struct document *from, struct error *error)
+{
+    const char *slash = from && path[0] != '/' ? strrchr(from->origin, '/') : NULL;
+    char *whole = slash ? xformat("%.*s/%s", (int)(slash - from->origin), from->origin, path) : xstrdup(path);
+    bool ok = open_path(document, whole, error);
+    free(whole);
+    return ok;
+}
+
+bool document_find(struct document *document, const char *name, const struct document *from, bool built_in_only,
+                   struct error *error)
+{
+    if (strchr(name, '/') || has_suffix(name)) {
+        if (from && built_in_only)
+            return FAIL(error, EXIT_USAGE, "only a built-in profile can be extended here, not '%s'", name);
+        return open_beside(document, name, from, error);
+    }
+    char *path = built_in_only || (from && from->built_in) ? NULL : user_path_for(name, from);
+    if (path) {
+        bool ok = open_path(document, path, error);
+        free(path);
+        return ok;
+    }
+    const struct embedded *file = embedded_find(embedded_profiles, name);
+    if (!file)
+        return unknown_profile(name, built_in_only, error);
+    open_built_in(document, file);
+    return true;
+}
+
+struct names profile_names(bool built_in_only)
+{
+    struct names names = {0}, paths = built_in_only ? (struct names){0} : user_profile_paths();
+    for (const struct embedded *file = embedded_profiles; file->name; file++) {
+        struct document document;
+        struct heading heading;
+        struct error ignored;
+        open_built_in(&document, file);
+        if (!rate(&document, NULL, &heading, &ignored) || heading.has_match)
+            names_add(&names, file->name);
+    }
+    for (int i = 0; i < paths.count; i++) {
+        char *name = name_of_path(paths.items[i]);
+        if (!names_have(&names, name) && is_for_a_cpu(paths.items[i]))
+            names_add(&names, name);
+        free(name);
+    }
+    names_free(&paths);
+    names_sort(&names);
+    return names;
+}
+
+struct choice {
+    char *name;
+    int score;
+};
+
+static bool consider(struct choice *choice, struct document *document, const char *name, const struct core_kind *kind,
+                     struct error *error)
+{
+    struct heading heading;
+    if (!rate(document, kind, &heading, error))
+        return false;
+    if (heading.score > choice->score) {
+        choice->score = heading.score;
+        xreplace(&choice->name, name);
+    }
+    return true;
+}
+
+char *profile_match(const struct profile_setting *setting, struct error *error)
+{
+    struct choice choice = {NULL, -1};
+    struct document document;
+    struct names paths = setting->built_in_only ? (struct names){0} : user_profile_paths();
+    bool ok = true;
+    for (int i = 0; ok && i < paths.count; i++)
+        ok = open_path(&document, paths.items[i], error) &&
+             consider(&choice, &document, paths.items[i], setting->kind, error);
+    names_free(&paths);
+    bool users_own = choice.name;
+    for (const struct embedded *file = embedded_profiles; ok && !users_own && file->name; file++) {
+        open_built_in(&document, file);
+        ok = consider(&choice, &document, file->name, setting->kind, error);
+    }
+    if (ok)
+        return choice.name ? choice.name : xstrdup("base");
+    free(choice.name);
+    return NULL;
+}
+
+bool profile_accepts(const char *name_or_path, const struct profile_setting *setting)
+{
+    struct document document;
+    struct heading heading;
+    struct error ignored;
+    return !document_find(&document, name_or_path, NULL, setting->built_in_only, &ignored) ||
+           !rate(&document, setting->kind, &heading, &ignored) || !heading.has_match || heading.score >= 0;
+}

@@ -1,0 +1,213 @@
+/* Builds a profile from a document, those that it extends, and the user's add-ons. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "loader.h"
+#include "misstop/alloc.h"
+
+enum { MAX_DOCUMENTS = 128 };
+
+struct loader {
+    struct profile *profile;
+    const struct profile_setting *setting;
+    struct document applied[MAX_DOCUMENTS];
+    int applied_count;
+    const struct document *under_way[MAX_EXTENDS_DEPTH];
+    int depth;
+    struct renaming renaming;
+};
+
+static bool load_document(struct loader *loader, struct document *document, bool names_it, struct error *error);
+
+static bool same_document(const struct document *a, const struct document *b)
+{
+    return a->built_in == b->built_in && a->length == b->length && text_same(a->name, b->name) &&
+           memcmp(a->bytes, b->bytes, a->length) == 0;
+}
+
+static bool check_descent(const struct loader *loader, const struct document *parent, struct error *error)
+{
+    for (int i = 0; i < loader->depth; i++)
+        if (same_document(loader->under_way[i], parent))
+            return FAIL(error, EXIT_USAGE, "the profile '%s' extends itself; take it out of 'extends'", parent->name);
+    return loader->depth < MAX_EXTENDS_DEPTH ||
+           FAIL(error, EXIT_USAGE, "profiles extend each other deeper than the limit of %d", MAX_EXTENDS_DEPTH);
+}
+
+static bool load_parents(struct loader *loader, const struct document *document, struct error *error)
+{
+    struct heading heading;
+    bool ok = heading_read(&heading, document, NULL, error);
+    loader->under_way[loader->depth++] = document;
+    for (int i = 0; ok && i < heading.extends.count; i++) {
+        struct document parent = {0};
+        const char *name = heading.extends.items[i];
+        if (text_same(name, document->name) && !embedded_find(embedded_profiles, name))
+            ok = check_descent(loader, document, error);
+        ok = ok && document_find(&parent, name, document, loader->setting->built_in_only, error) &&
+             check_descent(loader, &parent, error);
+        if (!ok)
+            error_prefix(error, "%s:%d: ", document->origin, heading.extends_line);
+        ok = ok && load_document(loader, &parent, false, error);
+        document_free(&parent);
+    }
+    loader->depth--;
+    heading_free(&heading);
+    return ok;
+}
+
+/* Takes the document over, leaving it empty, if it applies it. */
+static bool load_document(struct loader *loader, struct document *document, bool names_it, struct error *error)
+{
+    for (int i = 0; i < loader->applied_count; i++)
+        if (same_document(&loader->applied[i], document))
+            return true;
+    if (!load_parents(loader, document, error))
+        return false;
+    if (loader->applied_count == MAX_DOCUMENTS)
+        return FAIL(error, EXIT_USAGE, "%s: a profile is made of at most %d files", document->origin, MAX_DOCUMENTS);
+    struct document *kept = &loader->applied[loader->applied_count++];
+    *kept = *document;
+    *document = (struct document){0};
+    /* Neither is true of what someone makes of a profile. */
+    if (!kept->built_in && names_it) {
+        loader->profile->fallback = false;
+        xreplace(&loader->profile->verified, NULL);
+    }
+    struct application application = {.profile = loader->profile, .document = kept, .names_it = names_it};
+    const struct event_names *names = loader->setting->names;
+    return document_apply(&application, error) &&
+           (!names || renaming_read(&loader->renaming, &application, names, error));
+}
+
+static bool is_applied(const struct loader *loader, const char *name)
+{
+    for (int i = 0; i < loader->applied_count; i++)
+        if (text_same(loader->applied[i].name, name))
+            return true;
+    return false;
+}
+
+/* A file that describes a CPU and says not which is for --profile alone: on another its codes would mislead. */
+static bool is_add_on(const struct loader *loader, const struct heading *heading)
+{
+    bool fits = !heading->has_match && (heading->extends.count || !heading->describes_cpu);
+    for (int i = 0; i < heading->extends.count; i++)
+        fits &= is_applied(loader, heading->extends.items[i]);
+    return fits;
+}
+
+static bool is_extended(const char *name, const struct heading *headings, int count, int self)
+{
+    for (int i = 0; i < count; i++)
+        if (i != self && headings[i].has_match && names_have(&headings[i].extends, name))
+            return true;
+    return false;
+}
+
+static bool load_add_ons(struct loader *loader, struct error *error)
+{
+    struct names paths = user_profile_paths();
+    struct document *documents = xcalloc((size_t)paths.count, sizeof *documents);
+    struct heading *headings = xcalloc((size_t)paths.count, sizeof *headings);
+    bool ok = true;
+    for (int i = 0; ok && i < paths.count; i++)
+        ok = document_find(&documents[i], paths.items[i], NULL, false, error) &&
+             heading_read(&headings[i], &documents[i], NULL, error);
+    for (int i = 0; ok && i < paths.count; i++)
+        if (is_add_on(loader, &headings[i]) && !is_extended(documents[i].name, headings, paths.count, i))
+            ok = load_document(loader, &documents[i], false, error);
+    for (int i = 0; i < paths.count; i++) {
+        document_free(&documents[i]);
+        heading_free(&headings[i]);
+    }
+    free(documents);
+    free(headings);
+    names_free(&paths);
+    return ok;
+}
+
+static bool apply_without_l3(struct loader *loader, struct error *error)
+{
+    for (int i = 0; i < loader->applied_count; i++) {
+        struct application application = {loader->profile, &loader->applied[i], true, false, {{0}}};
+        if (!document_apply(&application, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_advertised(const struct core_kind *kind, const char *name)
+{
+    char *word = xformat(" %s ", name);
+    for (char *c = word; *c; c++)
+        *c = text_lower(*c);
+    bool listed = kind->advertised && strstr(kind->advertised, word);
+    free(word);
+    return listed;
+}
+
+static void check_presence(struct event *event, const struct profile_setting *setting)
+{
+    if (event->absent)
+        return;
+    if (event->pmu && !machine_shared_pmu(setting->machine, event->pmu))
+        event->absent = xformat("the %s PMU is missing; %s", event->pmu,
+                                setting->machine->hypervisor[0] ? "hypervisors do not offer it to guests"
+                                : setting->names                ? "the kernel offers no counters for it"
+                                                                : "load it with 'sudo modprobe amd-uncore'");
+    else if (event->advertised && !setting->names && !is_advertised(setting->kind, event->advertised))
+        event->absent = xformat("this core does not advertise the event %s", event->name);
+}
+
+static bool finish(struct loader *loader, struct error *error)
+{
+    const struct profile_setting *setting = loader->setting;
+    struct profile *profile = loader->profile;
+    if (!setting->built_in_only && !load_add_ons(loader, error))
+        return false;
+    if (setting->kind && setting->kind->lacks_l3 && !apply_without_l3(loader, error))
+        return false;
+    if (setting->names && !renaming_apply(&loader->renaming, profile, setting->names, error))
+        return false;
+    profile->smt = !setting->kind || setting->kind->smt;
+    for (int i = 0; setting->kind && setting->machine && i < profile->event_count; i++)
+        check_presence(&profile->events[i], setting);
+    return profile_resolve(profile, error);
+}
+
+/* Consumes the document. */
+static struct profile *build(struct document *document, const struct profile_setting *setting, struct error *error)
+{
+    struct loader *loader = xcalloc(1, sizeof *loader);
+    struct profile *profile = loader->profile = profile_new(document->name);
+    loader->setting = setting;
+    struct document base = {0};
+    bool ok = document_find(&base, "base", NULL, true, error) && load_document(loader, &base, false, error) &&
+              load_document(loader, document, true, error) && finish(loader, error);
+    document_free(&base);
+    document_free(document);
+    for (int i = 0; i < loader->applied_count; i++)
+        document_free(&loader->applied[i]);
+    renaming_free(&loader->renaming);
+    free(loader);
+    if (ok)
+        return profile;
+    profile_free(profile);
+    return NULL;
+}
+
+struct profile *profile_load(const char *name_or_path, const struct profile_setting *setting, struct error *error)
+{
+    struct document document;
+    return document_find(&document, name_or_path, NULL, setting->built_in_only, error)
+               ? build(&document, setting, error)
+               : NULL;
+}
+
+struct profile *profile_parse(const char *name, const char *bytes, size_t length, const struct profile_setting *setting,
+                              struct error *error)
+{
+    struct document document = {xstrdup(name), xformat("%s.ini", name), false, bytes ? bytes : "", length, {0}};
+    return build(&document, setting, error);
+}

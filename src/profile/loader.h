@@ -1,0 +1,67 @@
+/* What the files that read profiles share. */
+#ifndef MISSTOP_PROFILE_LOADER_H
+#define MISSTOP_PROFILE_LOADER_H
+
+#include "misstop/inifile.h"
+#include "misstop/profile.h"
+
+/* A profile's text, wherever it came from. */
+struct document {
+    char *name;
+    char *origin; /* its path, or for a built-in one its file name */
+    bool built_in;
+    const char *bytes;
+    size_t length;
+    struct text owned;
+};
+
+/* What a document's [profile] section says of its place among the others. */
+struct heading {
+    struct names extends;
+    int extends_line;
+    bool has_match, describes_cpu;
+    int score; /* of its best match with the kind of core; -1 if none accepts it */
+};
+
+/* A name or a path. `from` is the document that extends it, or NULL. */
+bool document_find(struct document *document, const char *name, const struct document *from, bool built_in_only,
+                   struct error *error);
+void document_free(struct document *document);
+
+/* `kind` may be NULL. The heading must be freed even after a failure. */
+bool heading_read(struct heading *heading, const struct document *document, const struct core_kind *kind,
+                  struct error *error);
+void heading_free(struct heading *heading);
+
+/* The paths of the user's profiles. */
+struct names user_profile_paths(void);
+
+/* The number of conditions in a `match` line if they all hold for `kind`, which may be NULL; else -1. */
+bool match_score(const char *line, const struct core_kind *kind, int *score, struct error *error);
+
+/* Sets an event from the value of its line in [events]. */
+bool event_define(struct event *event, const char *definition, struct error *error);
+
+/* Takes in one document's own lines, or with `without_l3` only those of that section. */
+struct application {
+    struct profile *profile;
+    const struct document *document;
+    bool without_l3;
+    bool names_it;      /* its title is the profile's */
+    struct bits events; /* out: those that it defined */
+};
+
+bool document_apply(struct application *application, struct error *error);
+
+/* For each event, the formula over a source's own names that stands for it; or NULL. */
+struct renaming {
+    char *formulas[MAX_EVENTS];
+};
+
+bool renaming_read(struct renaming *renaming, const struct application *applied, const struct event_names *names,
+                   struct error *error);
+bool renaming_apply(const struct renaming *renaming, struct profile *profile, const struct event_names *names,
+                    struct error *error);
+void renaming_free(struct renaming *renaming);
+
+#endif

@@ -1,0 +1,284 @@
+/* The course of a tick. */
+#include <stdlib.h>
+
+#include "misstop/alloc.h"
+#include "misstop/platform.h"
+#include "state.h"
+
+#define HASTY_TICK_NS (100 * NS_PER_MS)
+#define DRAIN_NS (20 * NS_PER_MS)
+#define SUSPENSION_NS (100 * NS_PER_MS)
+
+static int64_t now(const struct sampler *sampler)
+{
+    return sampler->clock->now_ns(sampler->clock);
+}
+
+static void read_states(struct sampler *sampler)
+{
+    struct cpu_state *spare = sampler->last_states;
+    sampler->last_states = sampler->states;
+    sampler->states = spare;
+    if (sampler->source->ops->cpu_states)
+        sampler->source->ops->cpu_states(sampler->source, sampler->machine, sampler->states);
+    else if (!sampler->source->ops->tasks)
+        platform_cpu_states(sampler->machine, sampler->states);
+}
+
+/* The OS's totals can step back a little. */
+static uint64_t growth(uint64_t before, uint64_t after)
+{
+    return after > before ? after - before : 0;
+}
+
+uint64_t counted_busy_ns(const struct sampler *sampler, int cpu, enum mode mode)
+{
+    const struct cpu_state *before = state_of(sampler, sampler->last_states, cpu);
+    const struct cpu_state *after = state_of(sampler, sampler->states, cpu);
+    if (!before->online || !after->online)
+        return 0;
+    return (mode == MODE_KERNEL ? 0 : growth(before->user_ns, after->user_ns)) +
+           (mode == MODE_USER ? 0 : growth(before->kernel_ns, after->kernel_ns));
+}
+
+static void set_cpu_times(const struct sampler *sampler, struct row *row)
+{
+    const struct cpu_state *before = state_of(sampler, sampler->last_states, row->id);
+    const struct cpu_state *after = state_of(sampler, sampler->states, row->id);
+    row->busy_ns = counted_busy_ns(sampler, row->id, MODE_BOTH);
+    row->steal_ns = growth(before->steal_ns, after->steal_ns);
+    row->total_ns = growth(before->total_ns, after->total_ns);
+    if (row->total_ns < row->busy_ns + row->steal_ns)
+        row->total_ns = row->busy_ns + row->steal_ns;
+}
+
+static void set_task_times(const struct frame *frame, struct row *row)
+{
+    bool known = false;
+    for (int i = 0; i < frame->plan->kinds[row->kind].group_count; i++) {
+        known |= row->readings[i].status == STATUS_OK;
+        row->busy_ns = row->readings[i].window_ns > row->busy_ns ? row->readings[i].window_ns : row->busy_ns;
+    }
+    row->total_ns = known ? (uint64_t)frame->duration_ns : 0;
+}
+
+static enum status status_of(const struct sampler *sampler, const struct station *station)
+{
+    if (station->target.type == TARGET_TASK)
+        return STATUS_OK;
+    int cpu = station->target.cpu;
+    if (!state_of(sampler, sampler->states, cpu)->online || !state_of(sampler, sampler->last_states, cpu)->online)
+        return STATUS_OFFLINE;
+    return !station->counted ? STATUS_ISOLATED : station->slots ? STATUS_OK : STATUS_UNSUPPORTED;
+}
+
+static void add_row(struct sampler *sampler, struct station *station, struct frame *frame)
+{
+    static const enum row_type types[] = {[TARGET_CPU] = ROW_CPU, [TARGET_CACHE] = ROW_CACHE, [TARGET_TASK] = ROW_TASK};
+    struct row *row = frame_add_row(frame, types[station->target.type], station->id, station->target.kind);
+    row->status = status_of(sampler, station);
+    row->follows_tasks = sampler->source->follows_tasks;
+    if (row->status == STATUS_OK)
+        station_read(sampler, station, row);
+    if (row->type == ROW_TASK) {
+        row->pid = station->target.pid;
+        row->names.thread = frame_keep(frame, station->target.name);
+    }
+    if (row->follows_tasks && row->status == STATUS_OK)
+        set_task_times(frame, row);
+    else if (row->type == ROW_CPU && row->status != STATUS_OFFLINE && !row->follows_tasks)
+        set_cpu_times(sampler, row);
+}
+
+static struct frame *make_frame(struct sampler *sampler)
+{
+    if (sampler->source->ops->tasks)
+        stations_follow_tasks(sampler);
+    read_states(sampler);
+    struct frame *frame = frame_new(sampler->plan, sampler->station_count);
+    int64_t end_ns = now(sampler);
+    frame->wall_ms = sampler->clock->wall_ms(sampler->clock);
+    frame->duration_ns = end_ns > sampler->start_ns ? end_ns - sampler->start_ns : 1;
+    frame->tick_ns = sampler->request.tick_ns;
+    sampler->start_ns = end_ns;
+    for (int i = 0; i < sampler->station_count; i++)
+        add_row(sampler, &sampler->stations[i], frame);
+    if (sampler->source->ops->tasks)
+        share_time_among_kinds(frame);
+    mark_dead(sampler, frame);
+    if ((sampler->attributing || sampler->unattributed) && sampler->source->ops->collect && frame->row_count)
+        add_charges(sampler, frame);
+    if (sampler->notices.length)
+        frame->notice = frame_keep(frame, text_trim(sampler->notices.data));
+    text_clear(&sampler->notices);
+    frame_finish(frame);
+    return frame;
+}
+
+/* Suspend takes every CPU but one offline and back, and their events die unseen. */
+static void notice_suspension(struct sampler *sampler)
+{
+    int64_t suspended_ns = sampler->clock->suspended_ns(sampler->clock);
+    for (int i = 0; suspended_ns > sampler->suspended_ns + SUSPENSION_NS && i < sampler->station_count; i++)
+        sampler->stations[i].broken |= sampler->stations[i].target.type != TARGET_TASK;
+    if (suspended_ns > sampler->suspended_ns)
+        sampler->suspended_ns = suspended_ns;
+}
+
+/* `afresh` where counting has just begun; otherwise ticks keep to their rhythm, and never run to catch up. */
+static void begin_tick(struct sampler *sampler, bool afresh)
+{
+    int64_t tick_ns = sampler->request.tick_ns;
+    if (afresh)
+        sampler->start_ns = now(sampler);
+    if (afresh && sampler->hasty && tick_ns > HASTY_TICK_NS)
+        tick_ns = HASTY_TICK_NS;
+    bool in_rhythm = !afresh && sampler->end_ns + tick_ns / 4 > now(sampler);
+    sampler->end_ns = (in_rhythm ? sampler->end_ns : now(sampler)) + tick_ns;
+    turns_begin_tick(sampler);
+}
+
+static void prepare_next_tick(struct sampler *sampler)
+{
+    bool changed = sampler->requested && (sampler->next_request.tasks != sampler->request.tasks ||
+                                          !bits_equal(sampler->next_request.columns, sampler->request.columns));
+    if (sampler->requested) {
+        sampler->request = sampler->next_request;
+        sampler->end_ns = sampler->start_ns;
+    }
+    sampler->requested = false;
+    sampler->must_replan |= changed;
+    notice_suspension(sampler);
+    replan_if_due(sampler, sampler->start_ns);
+    stations_tend(sampler);
+    begin_tick(sampler, changed);
+}
+
+int64_t sampler_step(struct sampler *sampler, struct frame **frame)
+{
+    int64_t now_ns = now(sampler), next_ns = turns_step(sampler, now_ns);
+    *frame = NULL;
+    if (next_ns <= now_ns) {
+        *frame = make_frame(sampler);
+        prepare_next_tick(sampler);
+        next_ns = turns_step(sampler, sampler->start_ns);
+    }
+    if (!sampler->attributing || !sampler->source->ops->drain)
+        return next_ns;
+    sampler->source->ops->drain(sampler->source);
+    return next_ns < now_ns + DRAIN_NS ? next_ns : now_ns + DRAIN_NS;
+}
+
+void sampler_request(struct sampler *sampler, const struct request *request)
+{
+    const struct request *current = &sampler->request;
+    sampler->next_request = *request;
+    if (!sampler->requested && request->tick_ns == current->tick_ns && request->tasks == current->tasks &&
+        bits_equal(request->columns, current->columns))
+        return;
+    int64_t now_ns = now(sampler), earliest_ns = sampler->start_ns + MIN_TICK_NS;
+    sampler->requested = true;
+    sampler->end_ns = now_ns > earliest_ns ? now_ns : earliest_ns;
+    turns_hurry(sampler, now_ns);
+}
+
+struct frame *sampler_finish(struct sampler *sampler)
+{
+    return make_frame(sampler);
+}
+
+static struct sampler *create(struct source *source, struct catalog *catalog, struct clock *clock,
+                              const struct sampler_settings *settings)
+{
+    struct sampler *sampler = xcalloc(1, sizeof *sampler);
+    sampler->source = source;
+    sampler->catalog = catalog_hold(catalog);
+    sampler->clock = clock;
+    sampler->machine = machine_hold(source->machine);
+    sampler->request = settings->request;
+    sampler->hasty = settings->hasty;
+    sampler->chosen_mux = settings->mux;
+    sampler->method = (struct method){.mux = settings->mux, .mode = source->mode, .origin = source->origin};
+    text_copy(sampler->method.subject, sizeof sampler->method.subject, settings->subject ? settings->subject : "");
+    sampler->states = xcalloc((size_t)source->machine->cpu_count, sizeof *sampler->states);
+    sampler->last_states = xcalloc((size_t)source->machine->cpu_count, sizeof *sampler->states);
+    sampler->seed = (uint64_t)clock->now_ns(clock);
+    sampler->suspended_ns = clock->suspended_ns(clock);
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        sampler->trials[kind] = (struct trials){
+            .source = source, .clock = clock, .profile = catalog->profiles[kind], .notices = &sampler->notices};
+        trials_forget(&sampler->trials[kind]);
+        sampler->starved_on[kind] = NOWHERE;
+    }
+    return sampler;
+}
+
+struct sampler *sampler_new(struct source *source, struct catalog *catalog, struct clock *clock,
+                            const struct sampler_settings *settings, struct error *error)
+{
+    struct sampler *sampler = create(source, catalog, clock, settings);
+    if (source->ops->tasks)
+        stations_follow_tasks(sampler);
+    else
+        stations_create(sampler, settings->cpus);
+    read_states(sampler);
+    descriptors_raise_limit();
+    replan(sampler);
+    if (!stations_have_descriptors(sampler, error)) {
+        sampler_free(sampler);
+        return NULL;
+    }
+    stations_tend(sampler);
+    read_states(sampler);
+    begin_tick(sampler, true);
+    return sampler;
+}
+
+void sampler_free(struct sampler *sampler)
+{
+    if (!sampler)
+        return;
+    struct error ignored;
+    stations_close(sampler);
+    if ((sampler->attributing || sampler->unattributed) && sampler->source->ops->attribute)
+        sampler->source->ops->attribute(sampler->source, false, &ignored);
+    for (int kind = 0; kind < sampler->catalog->kind_count; kind++)
+        trials_free(&sampler->trials[kind]);
+    plan_release(sampler->plan);
+    machine_release(sampler->machine);
+    catalog_release(sampler->catalog);
+    text_free(&sampler->notices);
+    free(sampler->unattributed);
+    free(sampler->stations);
+    free(sampler->states);
+    free(sampler->last_states);
+    free(sampler);
+}
+
+struct plan *sampler_plan(const struct sampler *sampler)
+{
+    return sampler->plan;
+}
+
+struct capacity sampler_capacity(const struct sampler *sampler, int kind)
+{
+    return trials_capacity(&sampler->trials[kind]);
+}
+
+const char *sampler_unattributed(const struct sampler *sampler)
+{
+    return sampler->unattributed;
+}
+
+const char *sampler_uncounted(const struct sampler *sampler)
+{
+    bool failed = false;
+    for (const struct station *station = sampler->stations; station < sampler->stations + sampler->station_count;
+         station++) {
+        for (int i = 0; station->slots && i < sampler->plan->kinds[station->target.kind].group_count; i++)
+            if (station->slots[i].handle)
+                return NULL;
+        failed |= station->complained;
+    }
+    return failed ? text_trim(sampler->notices.data) : NULL;
+}

@@ -1,0 +1,113 @@
+/* The sampler's state, shared by the files that each do a part of its work. */
+#ifndef MISSTOP_SAMPLER_STATE_H
+#define MISSTOP_SAMPLER_STATE_H
+
+#include "misstop/sampler.h"
+#include "trial.h"
+
+/* One of the plan's groups on one target. */
+struct slot {
+    counters *handle; /* NULL if it is not counted here, or failed to open */
+    struct totals last;
+    int64_t read_ns; /* when `last` was read */
+    uint64_t starved_ns;
+    bool started, interrupted; /* now; stopped at some time in this tick */
+    bool failed;               /* in this tick */
+};
+
+/* A target with its open groups. */
+struct station {
+    struct target target;
+    int id;             /* of its row */
+    bool counted;       /* false for an isolated CPU */
+    struct slot *slots; /* one for each group; NULL while it is closed */
+    bool broken;        /* to be opened anew after this tick */
+    bool complained;    /* its present trouble has been reported */
+    bool reopened;      /* it has been open before */
+};
+
+/* Groups that compete for the same counters, when the sampler turns them. */
+struct lane {
+    int order[MAX_GROUPS];
+    int group_count;      /* under 2: nothing to turn */
+    int turn, turn_count; /* in this tick */
+    int64_t until_ns;
+};
+
+/* What each event of a kind of core has shown of being alive. */
+struct vitality {
+    struct bits has_counted;
+    double busy_ns[MAX_EVENTS]; /* for which it ran on busy CPUs and counted nothing */
+};
+
+struct sampler {
+    struct source *source;
+    struct catalog *catalog;
+    struct clock *clock;
+    struct machine *machine;
+    struct request request, next_request;
+    bool requested, hasty;
+    enum mux chosen_mux;
+    struct method method;
+    struct plan *plan;
+    struct text notices;
+
+    struct station *stations;
+    int station_count;
+    struct cpu_state *states, *last_states; /* by the machine's CPUs */
+
+    struct trials trials[MAX_KINDS];
+    int starved_on[MAX_KINDS]; /* a CPU whose groups starved, for the next trials; or NOWHERE */
+    bool must_replan;
+    int64_t regrow_at_ns, regrow_pause_ns;
+    struct lane lanes[MAX_KINDS][DOMAIN_SHARED + 1];
+    uint64_t seed;
+    struct vitality vitality[MAX_KINDS];
+
+    bool attributing;
+    char *unattributed; /* why counts cannot be attributed, if that was asked for */
+
+    int64_t start_ns, end_ns; /* of this tick; the end as planned */
+    int64_t drain_ns;
+    int64_t suspended_ns;
+};
+
+/* stations.c: which targets there are. */
+void stations_create(struct sampler *sampler, const struct cpulist *cpus);
+void stations_follow_tasks(struct sampler *sampler);
+void stations_tend(struct sampler *sampler); /* opens and closes them to match the CPUs' states, and starts them */
+void stations_close(struct sampler *sampler);
+bool stations_have_descriptors(const struct sampler *sampler, struct error *error);
+void descriptors_raise_limit(void);
+const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu);
+
+/* station.c: one target's groups. */
+bool station_counts(const struct station *station, const struct group *group);
+void station_open(struct sampler *sampler, struct station *station);
+void station_close(struct sampler *sampler, struct station *station);
+void station_switch(struct sampler *sampler, struct station *station, int group, bool on);
+void station_start(struct sampler *sampler, struct station *station); /* whatever should be running */
+void station_stop(struct sampler *sampler, struct station *station);
+void station_read(struct sampler *sampler, struct station *station, struct row *row);
+
+/* turns.c */
+void turns_reset(struct sampler *sampler);
+void turns_begin_tick(struct sampler *sampler);
+bool turns_running(const struct sampler *sampler, int kind, int group);
+void turns_hurry(struct sampler *sampler, int64_t now_ns);
+/* Switches what is due. Returns when next to be called, which is not after now if the tick may end. */
+int64_t turns_step(struct sampler *sampler, int64_t now_ns);
+
+/* replan.c */
+void replan(struct sampler *sampler);
+void replan_if_due(struct sampler *sampler, int64_t now_ns);
+
+/* Each completes a frame that has the stations' rows. */
+void mark_dead(struct sampler *sampler, struct frame *frame);
+void share_time_among_kinds(struct frame *frame);
+void add_charges(struct sampler *sampler, struct frame *frame);
+
+/* The time for which a CPU ran in the counted modes during this tick. */
+uint64_t counted_busy_ns(const struct sampler *sampler, int cpu, enum mode mode);
+
+#endif

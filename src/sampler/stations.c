@@ -1,0 +1,175 @@
+/* Which CPUs, caches and tasks are counted, as they come and go. */
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "misstop/alloc.h"
+#include "state.h"
+
+enum { SPARE_DESCRIPTORS = 24 };
+
+const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu)
+{
+    return &states[machine_cpu(sampler->machine, cpu) - sampler->machine->cpus];
+}
+
+static struct station *add_station(struct sampler *sampler, struct target target, int id)
+{
+    sampler->stations = xgrow(sampler->stations, sampler->station_count, sizeof *sampler->stations);
+    struct station *station = &sampler->stations[sampler->station_count++];
+    *station = (struct station){.target = target, .id = id, .counted = true};
+    return station;
+}
+
+void stations_create(struct sampler *sampler, const struct cpulist *cpus)
+{
+    const struct machine *machine = sampler->machine;
+    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+        struct target target = {.type = TARGET_CPU, .kind = cpu->kind, .cpu = cpu->id};
+        if (!cpus || cpulist_has(cpus, cpu->id))
+            add_station(sampler, target, cpu->id)->counted = cpus || !cpu->isolated;
+    }
+}
+
+static struct station *find_task(struct sampler *sampler, const struct target *target, int guess)
+{
+    for (int i = 0; i < sampler->station_count; i++) {
+        struct station *station = &sampler->stations[(guess + i) % sampler->station_count];
+        if (station->target.tid == target->tid && station->target.kind == target->kind)
+            return station;
+    }
+    return NULL;
+}
+
+void stations_follow_tasks(struct sampler *sampler)
+{
+    const struct target *targets;
+    int count = sampler->source->ops->tasks(sampler->source, &targets);
+    for (int i = 0; i < sampler->station_count; i++)
+        sampler->stations[i].target.ended = true;
+    for (int i = 0; i < count; i++) {
+        struct station *station = find_task(sampler, &targets[i], i);
+        if (station) {
+            station->target = targets[i];
+            continue;
+        }
+        station = add_station(sampler, targets[i], targets[i].tid);
+        if (sampler->plan) {
+            station_open(sampler, station);
+            station_start(sampler, station);
+        }
+    }
+}
+
+static void drop_ended_tasks(struct sampler *sampler)
+{
+    int kept = 0;
+    for (int i = 0; i < sampler->station_count; i++) {
+        if (sampler->stations[i].target.ended)
+            station_close(sampler, &sampler->stations[i]);
+        else
+            sampler->stations[kept++] = sampler->stations[i];
+    }
+    sampler->station_count = kept;
+}
+
+static bool is_online(const struct sampler *sampler, const struct station *station)
+{
+    return station->target.type == TARGET_TASK || state_of(sampler, sampler->states, station->target.cpu)->online;
+}
+
+static bool counts_caches(const struct kind_plan *plan)
+{
+    for (int i = 0; i < plan->group_count; i++)
+        if (plan->groups[i].domain == DOMAIN_SHARED)
+            return true;
+    return false;
+}
+
+/* Gives each L3 that has a counted CPU one station, on such a CPU. */
+static void place_caches(struct sampler *sampler)
+{
+    int *station_of = xcalloc((size_t)sampler->machine->l3_count, sizeof *station_of), count = sampler->station_count;
+    for (int i = 0; i < count; i++)
+        if (sampler->stations[i].target.type == TARGET_CACHE)
+            station_of[sampler->stations[i].id] = i;
+    for (int i = 0; i < count; i++) {
+        struct target target = sampler->stations[i].target;
+        if (target.type != TARGET_CPU || !sampler->stations[i].slots ||
+            !counts_caches(&sampler->plan->kinds[target.kind]))
+            continue;
+        int l3 = machine_cpu(sampler->machine, target.cpu)->l3;
+        target.type = TARGET_CACHE;
+        if (l3 != NOWHERE && !station_of[l3]) {
+            station_of[l3] = sampler->station_count;
+            add_station(sampler, target, l3);
+        } else if (l3 != NOWHERE && !is_online(sampler, &sampler->stations[station_of[l3]])) {
+            sampler->stations[station_of[l3]].target = target;
+        }
+    }
+    free(station_of);
+}
+
+static void open_closed(struct sampler *sampler)
+{
+    for (struct station *station = sampler->stations; station < sampler->stations + sampler->station_count; station++) {
+        if (station->slots && (station->broken || !is_online(sampler, station)))
+            station_close(sampler, station);
+        if (!station->slots && station->target.type == TARGET_CPU)
+            station->target.kind = machine_cpu(sampler->machine, station->id)->kind;
+        if (!station->slots && station->counted && station->target.kind != NOWHERE && is_online(sampler, station))
+            station_open(sampler, station);
+    }
+}
+
+void stations_tend(struct sampler *sampler)
+{
+    drop_ended_tasks(sampler);
+    open_closed(sampler);
+    int count = sampler->station_count;
+    place_caches(sampler);
+    for (int i = 0; i < sampler->station_count; i++) {
+        struct station *station = &sampler->stations[i];
+        if (station->target.type == TARGET_CACHE && (i >= count || !station->slots) && is_online(sampler, station))
+            station_open(sampler, station);
+    }
+    /* Opening many CPUs takes a while, and they should all start together. */
+    for (int i = 0; i < sampler->station_count; i++)
+        station_start(sampler, &sampler->stations[i]);
+}
+
+void stations_close(struct sampler *sampler)
+{
+    for (int i = 0; i < sampler->station_count; i++)
+        station_close(sampler, &sampler->stations[i]);
+}
+
+void descriptors_raise_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+bool stations_have_descriptors(const struct sampler *sampler, struct error *error)
+{
+    const struct plan *plan = sampler->plan;
+    unsigned long long needed = SPARE_DESCRIPTORS;
+    for (const struct station *station = sampler->stations; station < sampler->stations + sampler->station_count;
+         station++) {
+        const struct kind_plan *own =
+            station->counted && station->target.kind != NOWHERE ? &plan->kinds[station->target.kind] : NULL;
+        for (int i = 0; own && i < own->group_count; i++)
+            needed += station_counts(station, &own->groups[i]) ? (unsigned)own->groups[i].event_count : 0;
+    }
+    needed += (unsigned long long)sampler->machine->l3_count * (counts_caches(&plan->kinds[0]) ? 4 : 0);
+    struct rlimit limit;
+    if (!sampler->source->one_descriptor_per_event || getrlimit(RLIMIT_NOFILE, &limit))
+        return true;
+    return needed <= (unsigned long long)limit.rlim_cur ||
+           FAIL(error, EXIT_UNCOUNTABLE,
+                "counting these columns on these CPUs needs %llu file descriptors, and the hard limit is %llu.\n"
+                "Raise it (as root: ulimit -n %llu), or count less with -C or -g.",
+                needed, (unsigned long long)limit.rlim_cur, needed);
+}

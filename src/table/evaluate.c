@@ -1,0 +1,260 @@
+#include "evaluate.h"
+
+#include <math.h>
+
+#include "misstop/clock.h"
+
+/* A ratio over fewer events than this in a tick swings too widely to rank by. */
+static const double FEW_EVENTS = 1000;
+
+/* Counters of one group start and stop a few cycles apart, so a full share may come out just above 100%. */
+static const double IMPOSSIBLE_PCT = 100.5;
+
+static void set_absent(struct cell *cell, enum status status, const char *reason)
+{
+    if (cell->status == STATUS_OK)
+        *cell = (struct cell){.status = status, .reason = reason ? reason : status_reasons[status]};
+}
+
+/* An event's rate from the given groups, pooled. */
+static double event_rate(const struct row *row, const struct kind_plan *plan, int event, uint64_t groups,
+                         struct cell *cell)
+{
+    double count = 0, exposure_s = 0;
+    bool guessed = false;
+    enum status lack = STATUS_STARVED;
+    for (; groups; groups &= groups - 1) {
+        int index = __builtin_ctzll(groups), member = group_index_of(&plan->groups[index], event);
+        const struct reading *reading = &row->readings[index];
+        if (reading->status != STATUS_OK) {
+            lack = (enum status)reading->status;
+        } else if (reading->dead & 1U << member) {
+            set_absent(cell, STATUS_DEAD, NULL);
+        } else if (reading->exposure_s > 0) {
+            count += (double)row->counts[plan->groups[index].first_slot + member];
+            exposure_s += reading->exposure_s;
+        }
+        guessed |= reading->guessed;
+    }
+    if (exposure_s > 0)
+        return count / exposure_s;
+    if (guessed)
+        cell->marks |= MARK_ESTIMATE;
+    else
+        set_absent(cell, lack, NULL);
+    return 0;
+}
+
+static double node_rate(const struct row *row, const struct kind_plan *plan, const struct term *term, int index,
+                        struct cell *cell)
+{
+    const struct node *node = &term->formula->nodes[index];
+    if (node->operation == OP_NUMBER)
+        return node->number;
+    if (node->operation == OP_EVENT)
+        return event_rate(row, plan, node->event, term->groups[index], cell);
+    double left = node_rate(row, plan, term, node->left, cell), right = node_rate(row, plan, term, node->right, cell);
+    switch (node->operation) {
+    case OP_ADD:
+        return left + right;
+    case OP_SUBTRACT:
+        return left - right;
+    case OP_MULTIPLY:
+        return left * right;
+    default:
+        /* A share of nothing adds nothing; something over nothing has no value. */
+        if (right == 0 && left != 0)
+            set_absent(cell, STATUS_UNDEFINED, NULL);
+        return right == 0 ? 0 : left / right;
+    }
+}
+
+static double term_rate(const struct row *row, const struct kind_plan *plan, const struct term *term, bool shared,
+                        struct cell *cell)
+{
+    return term->formula && term->shared == shared ? node_rate(row, plan, term, term->formula->count - 1, cell) : 0;
+}
+
+static const struct recipe *recipe_for(const struct frame *frame, const struct row *row, int column)
+{
+    return &frame->plan->kinds[row->kind].recipes[column];
+}
+
+/* A cache's row gives the shared terms, and any other the rest. */
+static struct cell row_part(const struct frame *frame, const struct row *row, int column)
+{
+    struct cell part = {0};
+    const struct recipe *recipe = row->kind == NOWHERE ? NULL : recipe_for(frame, row, column);
+    bool shared = row->type == ROW_CACHE;
+    if (recipe && recipe->status != STATUS_OK)
+        set_absent(&part, recipe->status, recipe->reason);
+    bool needed =
+        !recipe || recipe->above.shared == shared || (recipe->below.formula && recipe->below.shared == shared);
+    if (needed && (row->status != STATUS_OK || !recipe))
+        set_absent(&part, row->status == STATUS_OK ? STATUS_UNSUPPORTED : row->status, NULL);
+    if (part.status != STATUS_OK || !recipe || !needed)
+        return part;
+    const struct kind_plan *plan = &frame->plan->kinds[row->kind];
+    double above = term_rate(row, plan, &recipe->above, shared, &part);
+    double below = term_rate(row, plan, &recipe->below, shared, &part);
+    if (part.status == STATUS_OK)
+        part = (struct cell){.marks = part.marks | recipe->marks, .above = above, .below = below};
+    return part;
+}
+
+static void add_part(struct cell *cell, const struct cell *part)
+{
+    if (part->status != STATUS_OK)
+        set_absent(cell, part->status, part->reason);
+    if (cell->status != STATUS_OK)
+        return;
+    cell->above += part->above;
+    cell->below += part->below;
+    cell->marks |= part->marks;
+}
+
+static void add_caches(const struct frame *frame, const struct members *members, const struct recipe *recipe,
+                       int column, struct cell *cell)
+{
+    bool mixed = recipe->below.formula && recipe->above.shared != recipe->below.shared;
+    if (!members->holds_caches || !members->cache_count || (mixed && !members->whole_caches))
+        set_absent(cell, STATUS_SHARED, NULL);
+    for (int i = 0; i < members->cache_count; i++) {
+        struct cell part = row_part(frame, members->caches[i], column);
+        add_part(cell, &part);
+    }
+}
+
+static bool is_offline(const struct row *row)
+{
+    return row->status == STATUS_OFFLINE;
+}
+
+static struct cell counted_cell(const struct frame *frame, const struct members *members, int column)
+{
+    struct cell cell = {0}, unvisited = {.status = STATUS_OFFLINE, .reason = status_reasons[STATUS_OFFLINE]};
+    const struct recipe *sharing = NULL;
+    bool any = false;
+    for (int i = 0; i < members->count; i++) {
+        const struct row *row = members->rows[i];
+        if (is_offline(row))
+            continue;
+        struct cell part = row_part(frame, row, column);
+        /* A kind of core on which the tasks never ran adds nothing, whatever it lacks. */
+        if (part.status == STATUS_UNSUPPORTED && row->follows_tasks && !row->busy_ns) {
+            unvisited = part;
+            continue;
+        }
+        add_part(&cell, &part);
+        any = true;
+        const struct recipe *recipe = part.status == STATUS_OK ? recipe_for(frame, row, column) : NULL;
+        sharing = recipe && (recipe->above.shared || recipe->below.shared) ? recipe : sharing;
+    }
+    if (sharing)
+        add_caches(frame, members, sharing, column, &cell);
+    return any ? cell : unvisited;
+}
+
+static struct cell time_cell(const struct frame *frame, const struct members *members, int column)
+{
+    struct cell cell = {0};
+    for (int i = 0; i < members->count; i++) {
+        const struct row *row = members->rows[i];
+        if (is_offline(row))
+            continue;
+        if (row->follows_tasks && column == COL_STEAL_PCT)
+            set_absent(&cell, STATUS_UNSUPPORTED, "steal time belongs to CPUs, not to tasks");
+        else if (!row->total_ns)
+            set_absent(&cell, STATUS_FAILED, "the OS gave no CPU times for this tick");
+        struct cell part = {.above = (double)(column == COL_BUSY_PCT ? row->busy_ns : row->steal_ns)};
+        /* As in top, a task's time is a share of one CPU. */
+        part.below = row->type != ROW_TASK ? (double)row->total_ns : cell.below > 0 ? 0 : (double)frame->duration_ns;
+        add_part(&cell, &part);
+    }
+    cell.above /= (double)frame->duration_ns;
+    cell.below /= (double)frame->duration_ns;
+    return cell;
+}
+
+static double coverage_of(const struct reading *reading)
+{
+    if (reading->status != STATUS_OK)
+        return 0;
+    return reading->running_ns >= reading->window_ns ? 1 : (double)reading->running_ns / (double)reading->window_ns;
+}
+
+static void lower_to_coverage(const struct frame *frame, const struct row *row, struct cell *cell)
+{
+    if (row->status != STATUS_OK || row->kind == NOWHERE)
+        return;
+    for (int i = 0; i < frame->plan->kinds[row->kind].group_count; i++) {
+        double share = coverage_of(&row->readings[i]);
+        if (row->readings[i].status != STATUS_OFF && (cell->status != STATUS_OK || share < cell->above))
+            *cell = (struct cell){.above = share, .below = 1};
+    }
+}
+
+static struct cell coverage_cell(const struct frame *frame, const struct members *members)
+{
+    struct cell cell = {.status = STATUS_OFF, .reason = "no events are being counted there"};
+    for (int i = 0; i < members->count; i++)
+        lower_to_coverage(frame, members->rows[i], &cell);
+    for (int i = 0; i < members->cache_count; i++)
+        lower_to_coverage(frame, members->caches[i], &cell);
+    return cell;
+}
+
+void cell_settle(struct cell *cell, const struct column *column, double seconds)
+{
+    if (cell->status != STATUS_OK)
+        return;
+    bool ratio = column->unit != UNIT_RATE, divisible = !ratio || cell->below > 0;
+    double value = divisible ? fmax(cell->above, 0) * column->factor / (ratio ? cell->below : 1) : 0;
+    if (!divisible || !isfinite(value) || !isfinite(cell->above) || !isfinite(cell->below)) {
+        cell->status = STATUS_UNDEFINED;
+        cell->reason = status_reasons[STATUS_UNDEFINED];
+        cell->value = 0;
+        return;
+    }
+    cell->value = value > 0 ? value : 0;
+    if (column->below && cell->below * seconds < FEW_EVENTS)
+        cell->marks |= MARK_FEW;
+    if ((column->flags & COLUMN_BOUNDED) && value > IMPOSSIBLE_PCT)
+        cell->marks |= MARK_IMPOSSIBLE;
+}
+
+static enum status members_status(const struct members *members)
+{
+    enum status status = members->count ? STATUS_OFFLINE : STATUS_OFF;
+    for (int i = 0; i < members->count && status != STATUS_OK; i++)
+        if (!is_offline(members->rows[i]))
+            status = members->rows[i]->status == STATUS_ISOLATED ? STATUS_ISOLATED : STATUS_OK;
+    return status;
+}
+
+struct cell evaluate_cell(const struct frame *frame, const struct members *members, int column)
+{
+    enum status status = members_status(members);
+    if (status == STATUS_OFFLINE || status == STATUS_OFF)
+        return (struct cell){.status = status, .reason = status_reasons[status]};
+    const struct column *about = &frame->plan->catalog->columns[column];
+    struct cell cell = about->above                 ? counted_cell(frame, members, column)
+                       : column == COL_COVERAGE_PCT ? coverage_cell(frame, members)
+                                                    : time_cell(frame, members, column);
+    cell_settle(&cell, about, (double)frame->duration_ns / (double)NS_PER_S);
+    return cell;
+}
+
+void evaluate_row(const struct frame *frame, const struct members *members, struct bits columns, struct table_row *row)
+{
+    row->status = members->count ? members_status(members) : STATUS_OK;
+    row->kind = members->count ? members->rows[0]->kind : NOWHERE;
+    row->members = 0;
+    for (int i = 0; i < members->count; i++) {
+        row->members += !is_offline(members->rows[i]);
+        row->kind = members->rows[i]->kind == row->kind ? row->kind : NOWHERE;
+    }
+    const struct cell off = {.status = STATUS_OFF, .reason = status_reasons[STATUS_OFF]};
+    for (int column = 0; column < frame->plan->catalog->column_count; column++)
+        row->cells[column] = bits_has(columns, column) ? evaluate_cell(frame, members, column) : off;
+}

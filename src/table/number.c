@@ -1,0 +1,86 @@
+#include "misstop/number.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "misstop/text.h"
+
+enum { SIGNIFICANT_DIGITS = 6, MOST_DECIMALS = 20 };
+
+/* Three digits and a suffix. The limits allow for rounding, so that 999.7k is 1.00M. */
+static void brief_rate(double value, char out[NUMBER_BYTES])
+{
+    static const char suffixes[] = "kMGTPE";
+    if (value < 999.5) {
+        /* What happened at all is never shown as 0. */
+        if (value > 0 && value < 0.005)
+            text_copy(out, NUMBER_BYTES, "<0.01");
+        else
+            snprintf(out, NUMBER_BYTES, "%.*f", value == 0 || value >= 9.95 ? 0 : value >= 0.995 ? 1 : 2, value);
+        return;
+    }
+    for (const char *suffix = suffixes; *suffix; suffix++) {
+        value /= 1000;
+        if (value < 999.5) {
+            snprintf(out, NUMBER_BYTES, "%.*f%c", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value, *suffix);
+            return;
+        }
+    }
+    text_copy(out, NUMBER_BYTES, ">999E");
+}
+
+void number_brief(double value, enum unit unit, char out[NUMBER_BYTES])
+{
+    if (unit == UNIT_RATE || value >= 999.95)
+        brief_rate(value, out);
+    else
+        snprintf(out, NUMBER_BYTES, "%.*f", unit == UNIT_RATIO && value < 9.995 ? 2 : 1, value);
+}
+
+void number_exact(double value, char out[NUMBER_BYTES])
+{
+    double size = fabs(value);
+    /* No counter comes near this, and more digits would not fit. */
+    if (!(size < 1e40)) {
+        snprintf(out, NUMBER_BYTES, "%.5e", value);
+        return;
+    }
+    int decimals = size == 0 ? 0 : SIGNIFICANT_DIGITS - 1 - (int)floor(log10(size));
+    snprintf(out, NUMBER_BYTES, "%.*f",
+             decimals < 0               ? 0
+             : decimals > MOST_DECIMALS ? MOST_DECIMALS
+                                        : decimals,
+             size == 0 ? 0 : value);
+}
+
+static const char *sign_of(enum status status)
+{
+    switch (status) {
+    case STATUS_UNDEFINED:
+        return "-";
+    case STATUS_STARVED:
+    case STATUS_DEAD:
+    case STATUS_FAILED:
+        return "?";
+    case STATUS_OFFLINE:
+        return "off";
+    case STATUS_ISOLATED:
+        return "iso";
+    default:
+        return "n/a";
+    }
+}
+
+void cell_brief(const struct cell *cell, enum unit unit, char out[NUMBER_BYTES])
+{
+    if (cell->status != STATUS_OK) {
+        text_copy(out, NUMBER_BYTES, sign_of(cell->status));
+        return;
+    }
+    number_brief(cell->value, unit, out);
+    if (cell->marks & (MARK_IMPOSSIBLE | MARK_ESTIMATE)) {
+        memmove(out + 1, out, strlen(out) + 1);
+        out[0] = cell->marks & MARK_IMPOSSIBLE ? '!' : '~';
+    }
+}

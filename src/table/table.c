@@ -1,0 +1,119 @@
+#include "misstop/table.h"
+
+#include <stdlib.h>
+
+#include "gather.h"
+#include "misstop/alloc.h"
+
+const char *const scope_names[SCOPE_COUNT] = {"cpu", "core",    "l3",     "node",  "socket",
+                                              "all", "process", "thread", "cgroup"};
+
+static void make_room(struct table *table, int row_count, int column_count)
+{
+    size_t cells = (size_t)(row_count + 1) * (size_t)column_count;
+    if (cells > table->cell_room) {
+        table->cells = xrealloc(table->cells, cells, sizeof *table->cells);
+        table->cell_room = cells;
+    }
+    table->rows = xrealloc(table->rows, (size_t)row_count, sizeof *table->rows);
+    table->row_count = row_count;
+    for (int i = 0; i < row_count; i++)
+        table->rows[i] = (struct table_row){.cells = table->cells + (size_t)(i + 1) * (size_t)column_count};
+    table->total = (struct table_row){.cells = table->cells};
+}
+
+static int count_threads(const struct gathering *gathering, int first, int end)
+{
+    int threads = 0;
+    for (int i = first; i < end; i++)
+        threads += i == first || gathering->rows[i]->id != gathering->rows[i - 1]->id;
+    return threads;
+}
+
+static void name_tasks(struct table_row *row, const struct gathering *gathering, int first, int end)
+{
+    const struct row *task = gathering->rows[first];
+    row->members = count_threads(gathering, first, end);
+    row->cgroup = task->names.cgroup;
+    if (gathering->scope == SCOPE_CGROUP)
+        return;
+    row->pid = task->pid;
+    const char *own = gathering->scope == SCOPE_THREAD ? task->names.thread : task->names.process;
+    row->command = own ? own : task->names.thread ? task->names.thread : task->names.process;
+}
+
+static void build_total(struct table *table, struct bits columns, int cpu)
+{
+    if (cpu != NOWHERE) {
+        const struct row *row = frame_find(table->frame, ROW_CPU, cpu);
+        evaluate_row(table->frame, &(struct members){.rows = &row, .count = row != NULL}, columns, &table->total);
+        return;
+    }
+    struct gathering everything;
+    gathering_start(&everything, table->frame, SCOPE_ALL, NOWHERE);
+    struct members members = gathering_members(&everything, 0, everything.count);
+    evaluate_row(table->frame, &members, columns, &table->total);
+    gathering_free(&everything);
+}
+
+void table_build_on_cpu(struct table *table, struct frame *frame, enum scope scope, struct bits columns, int cpu)
+{
+    frame_hold(frame);
+    frame_release(table->frame);
+    table->frame = frame;
+    table->scope = scope;
+    struct gathering gathering;
+    gathering_start(&gathering, frame, scope, cpu);
+    int row_count = 0;
+    for (int first = 0; first < gathering.count; first = gathering_run_end(&gathering, first))
+        row_count++;
+    make_room(table, row_count, frame->plan->catalog->column_count);
+    for (int i = 0, first = 0, end; i < row_count; i++, first = end) {
+        end = gathering_run_end(&gathering, first);
+        struct members members = gathering_members(&gathering, first, end);
+        table->rows[i].id = gathering.ids[first];
+        evaluate_row(frame, &members, columns, &table->rows[i]);
+        if (scope_of_tasks(scope))
+            name_tasks(&table->rows[i], &gathering, first, end);
+    }
+    gathering_free(&gathering);
+    build_total(table, columns, cpu);
+}
+
+void table_build(struct table *table, struct frame *frame, enum scope scope, struct bits columns)
+{
+    table_build_on_cpu(table, frame, scope, columns, NOWHERE);
+}
+
+void table_free(struct table *table)
+{
+    frame_release(table->frame);
+    free(table->rows);
+    free(table->cells);
+    *table = (struct table){0};
+}
+
+const struct table_row *table_find(const struct table *table, int id)
+{
+    for (int i = 0; i < table->row_count; i++)
+        if (table->rows[i].id == id)
+            return &table->rows[i];
+    return NULL;
+}
+
+struct cell table_cell(struct frame *frame, enum scope scope, int id, int column)
+{
+    if (scope == SCOPE_CPU) {
+        const struct row *row = frame_find(frame, ROW_CPU, id);
+        return evaluate_cell(frame, &(struct members){.rows = &row, .count = row != NULL}, column);
+    }
+    struct gathering gathering;
+    gathering_start(&gathering, frame, scope, NOWHERE);
+    int first = 0;
+    while (first < gathering.count && gathering.ids[first] != id)
+        first++;
+    struct members members = gathering_members(&gathering, first, gathering_run_end(&gathering, first));
+    struct cell cell = evaluate_cell(frame, &members, column);
+    gathering_free(&gathering);
+    return cell;
+}

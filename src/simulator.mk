@@ -18,7 +18,7 @@ nodist_libmisstop_a_SOURCES += embedded_callgrind.c
 embedded_callgrind.c: src/source/simulator/callgrind.ini
 	$(AM_V_GEN)$(EMBED) embedded_callgrind $(srcdir) src/source/simulator/callgrind.ini >$@.new && mv $@.new $@
 
-UNIT_TESTS += tests/unit/callgrind
+UNIT_TESTS += tests/unit/demo tests/unit/callgrind
 
 # Built apart from the user's CFLAGS: a sanitizer cannot run under Valgrind, and what they do must not vary.
 BENCH_HELPERS = tests/bench/workload tests/bench/measure

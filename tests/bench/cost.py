@@ -1,0 +1,92 @@
+"""What misstop costs without a screen."""
+
+import json
+import statistics
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness import Bench, Row, Unmeasurable, brief, on_rig, output_of, side_by_side, spread, versus
+
+
+def batch(bench: Bench) -> Iterator[Row]:
+    commands = [[bench.misstop, "-b", "-n", str(bench.seconds), *bench.native], bench.native_plan.perf(bench.seconds)]
+    ours, theirs = zip(*(side_by_side(bench.cost, commands) for _ in range(bench.repeats)))
+    for index, (what, unit) in enumerate((("CPU time", " ms"), ("Peak memory", " MiB"))):
+        yield versus(f"{what}, batch mode, {bench.seconds} s", [cost[index] for cost in ours],
+                     "perf", [cost[index] for cost in theirs], unit, at_most=0.5)
+
+
+def counter_calls(bench: Bench, command: list[str]) -> int:
+    log = bench.new_file()
+    output_of([*on_rig(f"ivybridge --log {log}"), *command])
+    lines = [line.split()[1:] for line in log.read_text().splitlines() if line.startswith("calls ")]
+    return sum(int(word.partition("=")[2]) for words in lines for word in words)
+
+
+def calls(bench: Bench) -> Iterator[Row]:
+    """The difference between a short run and a long one leaves out the start and the end."""
+    plan = bench.plan(prefix=on_rig("ivybridge"))
+    few, many = 2, 12
+    commands = [[bench.misstop, "-b", "--mux", "kernel", "-n", str(ticks)] for ticks in (few, many)]
+    commands += [plan.perf(ticks) for ticks in (few, many)]
+    totals = side_by_side(lambda command: counter_calls(bench, command), commands * bench.repeats)
+    each = [(long - short) / (many - few) / plan.cpus for short, long in zip(totals[::2], totals[1::2])]
+    row = versus("Calls per CPU and tick, `--mux kernel` (model)", each[::2], "perf", each[1::2], "")
+    row.target = f"at most {len(plan.groups)}, one a group, and fewer than perf"
+    row.met = statistics.median(each[::2]) <= min(len(plan.groups), statistics.median(each[1::2]) - 0.5)
+    yield row
+
+
+def tick_costs(bench: Bench, sockets: int) -> list[float]:
+    """CPU time between the first rows of successive ticks."""
+    marks, ticks = [], 5 * bench.repeats
+    command = [bench.misstop, "-f", "csv", "-d", "0.5", "-n", str(ticks + 3)]
+    with bench.start(command, on_rig(f"emeraldrapids --sockets {sockets}"), stdout=subprocess.PIPE) as run:
+        for line in run.lines():
+            if b",cpu,0," in line and len(marks) < ticks + 2:
+                marks.append(run.cpu_ms())
+        run.finish()
+    return [after - before for before, after in zip(marks[1:], marks[2:])]
+
+
+def scaling(bench: Bench) -> Iterator[Row]:
+    small, large = (tick_costs(bench, sockets) for sockets in (1, 8))
+    yield versus("CPU time per tick, 1,024 CPUs (model)", large, "128 CPUs", small, " ms", at_most=10)
+
+
+def lengthen(bench: Bench, recording: Path, ticks: int) -> Path:
+    """A recording that goes round the frames of a short one."""
+    header, *lines = recording.read_text().splitlines()
+    frames = [frame for frame in map(json.loads, lines) if "time_ms" in frame]
+    if not frames:
+        raise Unmeasurable("the recording has no frames")
+    path, start_ms = bench.new_file(), frames[0]["time_ms"]
+    with path.open("w") as file:
+        print(header, file=file)
+        for tick in range(ticks):
+            frame = frames[tick % len(frames)] | {"time_ms": start_ms + 1000 * tick}
+            print(json.dumps(frame, separators=(",", ":")), file=file)
+    return path
+
+
+def replay(bench: Bench) -> Iterator[Row]:
+    seed = bench.new_file()
+    output_of([*on_rig("ivybridge"), bench.misstop, "-b", "-n", "3", "--record", seed])
+    paths = [lengthen(bench, seed, hours * 3600) for hours in (1, 10)]
+    short, long = zip(*([bench.cost([bench.misstop, "--replay", str(path), "-f", "csv"]) for path in paths]
+                        for _ in range(bench.repeats)))
+    yield versus("CPU time to replay 10 hours of 8 CPUs", [cost[0] for cost in long],
+                 "1 hour", [cost[0] for cost in short], " ms", at_most=12)
+    yield versus("Peak memory for that", [cost[1] for cost in long],
+                 "1 hour", [cost[1] for cost in short], " MiB", at_most=1.1)
+
+
+def simulation(bench: Bench) -> Iterator[Row]:
+    """By the workload's own clock, so without Valgrind's start."""
+    for kib, steps in ((8, 50_000_000), (32768, 10_000_000)):
+        chase = [bench.workload, "chase", str(kib), str(steps)]
+        simulated = [bench.misstop, "--simulate", "-o", "/dev/null", "-b", "--", *chase]
+        slow, plain = zip(*((float(output_of(simulated)), float(output_of(chase))) for _ in range(bench.repeats)))
+        yield Row(f"A step of a pointer chase through {kib:,} KiB under `--simulate`", spread(slow, " ns"),
+                  f"alone: {spread(plain, ' ns')}", brief(statistics.median(slow) / statistics.median(plain)))

@@ -1,0 +1,153 @@
+"""What the screen costs, and how soon it answers, on a terminal that takes whatever it is sent at once."""
+
+import contextlib
+import fcntl
+import os
+import re
+import select
+import statistics
+import struct
+import subprocess
+import termios
+import time
+from collections.abc import Iterator, Sequence
+
+from harness import PATIENCE_S, Bench, Row, Run, Unmeasurable, brief, need, on_rig, side_by_side, spread, versus
+
+COLUMNS, LINES = 120, 40
+FULL_SCREEN = "ivybridge --sockets 4"  # 32 CPUs
+ESCAPES = re.compile(rb"\x1b(\[[0-?]*[ -/]*[@-~]|[()].|.)")
+MISSTOP_NUMBERS = re.compile(rb"\ball\s+\d")
+HTOP_NUMBERS = re.compile(rb"\d\.\d%")
+
+
+class Terminal:
+    def __init__(self, run: Run, fd: int):
+        self.run, self._fd = run, fd
+
+    def _read(self, timeout: float) -> bytes:
+        try:
+            return os.read(self._fd, 1 << 16) if select.select([self._fd], [], [], max(timeout, 0))[0] else b""
+        except OSError as error:
+            raise Unmeasurable(f"{self.run.process.args!r} ended early") from error
+
+    def press(self, key: bytes) -> None:
+        os.write(self._fd, key)
+
+    def wait_for(self, pattern: re.Pattern[bytes]) -> float:
+        """Returns the milliseconds since the program's start."""
+        seen, deadline = b"", time.monotonic() + PATIENCE_S
+        while not pattern.search(ESCAPES.sub(b" ", seen)):
+            if time.monotonic() > deadline:
+                raise Unmeasurable(f"{self.run.process.args!r} drew no numbers")
+            seen += self._read(1)
+        return (time.monotonic() - self.run.start) * 1000
+
+    def bytes_in(self, seconds: float) -> int:
+        count, deadline = 0, time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            count += len(self._read(deadline - time.monotonic()))
+        return count
+
+    def answer_ms(self, key: bytes) -> float:
+        """From the key to the last byte before a silence."""
+        start = time.monotonic()
+        self.press(key)
+        if not self._read(2):
+            raise Unmeasurable(f"the key {key!r} changed nothing")
+        end = time.monotonic()
+        while self._read(0.03):
+            end = time.monotonic()
+        return (end - start) * 1000
+
+
+@contextlib.contextmanager
+def terminal(bench: Bench, command: Sequence[str], prefix: Sequence[str] = ()) -> Iterator[Terminal]:
+    ours, theirs = os.openpty()
+    fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
+    try:
+        with bench.start(command, prefix, stdin=theirs, stdout=theirs, stderr=theirs) as run:
+            yield Terminal(run, ours)
+    finally:
+        os.close(theirs)
+        os.close(ours)
+
+
+@contextlib.contextmanager
+def sleepers(count: int) -> Iterator[list[int]]:
+    """Processes to fill htop's rows with."""
+    with contextlib.ExitStack() as stack:
+        processes = [stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE)) for _ in range(count)]
+        yield [process.pid for process in processes]
+
+
+def htop(pids: Sequence[int] = ()) -> list[str]:
+    need("htop")
+    return ["htop", "-d", "10", *(["-p", ",".join(map(str, pids))] if pids else [])]
+
+
+def steady_cost(bench: Bench, command: Sequence[str], prefix: Sequence[str]) -> tuple[float, float]:
+    """Milliseconds of CPU time and bytes sent, each per second, once the program has settled."""
+    with terminal(bench, command, prefix) as screen:
+        screen.bytes_in(2.5)
+        before = screen.run.cpu_ms()
+        sent = screen.bytes_in(bench.seconds)
+        return (screen.run.cpu_ms() - before) / bench.seconds, sent / bench.seconds
+
+
+def screen(bench: Bench) -> Iterator[Row]:
+    rows = min(bench.native_plan.cpus + 1, LINES)
+    with sleepers(LINES) as pids:
+        programs = [([bench.misstop, *bench.native], []), (htop(pids[:rows]), []),
+                    ([bench.misstop], on_rig(FULL_SCREEN)), (htop(), [])]
+        costs = list(zip(*(side_by_side(lambda program: steady_cost(bench, *program), programs)
+                           for _ in range(bench.repeats))))
+    for ours, theirs, where in ((*costs[:2], f"{rows} rows"), (*costs[2:], "full, 32 CPUs (model)")):
+        yield versus(f"CPU time per second, screen, {where}", [cost[0] for cost in ours],
+                     "htop", [cost[0] for cost in theirs], " ms", at_most=0.5)
+        yield versus("Bytes sent per second for that", [cost[1] for cost in ours],
+                     "htop", [cost[1] for cost in theirs], "")
+
+
+def first_numbers_ms(bench: Bench, command: Sequence[str], prefix: Sequence[str], numbers: re.Pattern[bytes]) -> float:
+    with terminal(bench, command, prefix) as shown:
+        return shown.wait_for(numbers)
+
+
+def start(bench: Bench) -> Iterator[Row]:
+    programs: list[tuple[list[str], list[str], re.Pattern[bytes]]] = [
+        ([bench.misstop, *bench.native], [], MISSTOP_NUMBERS), ([bench.misstop], on_rig("ivybridge"), MISSTOP_NUMBERS),
+        (htop(), [], HTOP_NUMBERS), (bench.native_plan.perf(), [], re.compile(rb"CPU0\s+\d"))]
+    native, modelled, top, perf = zip(*([first_numbers_ms(bench, *program) for program in programs]
+                                        for _ in range(2 * bench.repeats + 1)))
+    peers = f"htop: {spread(top, ' ms')}; perf: {spread(perf, ' ms')}"
+    for where, ours, against in (("", native, peers), (", with counters to try first (model)", modelled, "")):
+        yield Row(f"Time to first numbers{where}", spread(ours, " ms"), against,
+                  brief(statistics.median(ours) / statistics.median(top)) + " of htop" if against else "",
+                  "under 250 ms", statistics.median(ours) < 250)
+
+
+def keys(bench: Bench) -> Iterator[Row]:
+    """A long tick keeps the ticks' own redraws from being taken for answers."""
+    presses = {"sorting": [b"m", b"I", b"s", b"c"], "moving": [b"\x1bOB", b"\x1b[6~", b"\x1bOA", b"\x1b[5~"],
+               "grouping": [b"g"] * 4, "opening a row": [b"\r", b"\r"], "the tree": [b"t", b"t"]}
+    with terminal(bench, [bench.misstop, "-d", "0.1"], on_rig("emeraldrapids --sockets 8")) as shown:
+        shown.wait_for(MISSTOP_NUMBERS)
+        shown.bytes_in(5)
+        for name, sequence in presses.items():
+            times = [shown.answer_ms(key) for key in sequence * 2 * bench.repeats]
+            yield Row(f"Key to redraw, 1,024 CPUs, {name} (model)", spread(times, " ms"), target="under 16 ms",
+                      met=statistics.median(times) < 16)
+
+
+def paused_bytes(bench: Bench) -> int:
+    with terminal(bench, [bench.misstop], on_rig(FULL_SCREEN)) as shown:
+        shown.wait_for(MISSTOP_NUMBERS)
+        shown.bytes_in(1.5)
+        shown.answer_ms(b" ")
+        return shown.bytes_in(8)
+
+
+def paused(bench: Bench) -> Iterator[Row]:
+    sent = side_by_side(paused_bytes, [bench] * bench.repeats)
+    yield Row("Bytes sent in 8 s while paused (model)", spread(sent), target="none", met=max(sent) == 0)

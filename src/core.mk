@@ -74,4 +74,3 @@ libmisstop_a_SOURCES += \
 	src/source/linux/perf.c \
 	src/source/linux/perf.h
 endif
-misstop_SOURCES += src/app/pending.c

@@ -6,6 +6,7 @@
 
 #include "misstop/baseline.h"
 #include "misstop/feed.h"
+#include "misstop/file.h"
 #include "misstop/settings.h"
 
 struct ui_settings {
@@ -19,6 +20,9 @@ struct ui_settings {
 
 /* False where TERM names a terminal that cannot address the cursor, such as "dumb". */
 bool ui_terminal_draws(void);
+
+/* The built-in themes, then the user's. */
+struct names ui_theme_names(void);
 
 /* The columns that the screen will ask for at first, so that the first plan is the right one. */
 struct bits ui_first_columns(const struct selection *selection, const struct catalog *catalog);

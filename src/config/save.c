@@ -1,0 +1,148 @@
+#include "misstop/save.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "misstop/alloc.h"
+#include "misstop/file.h"
+#include "misstop/inifile.h"
+
+#define SECTION "misstop"
+
+/* Copies the old file's lines to the new one as the parser passes over them. */
+struct editor {
+    const struct saved_value *values;
+    bool *written;
+    int count;
+    const char *rest; /* the old lines not yet copied */
+    int line;         /* the number of the first of them */
+    struct text out;
+    bool has_section;
+};
+
+static const char *line_end(const char *line)
+{
+    line += strcspn(line, "\n");
+    return *line ? line + 1 : line;
+}
+
+static void pass_lines(struct editor *editor, int through, bool copy)
+{
+    for (; editor->line <= through && *editor->rest; editor->line++) {
+        const char *end = line_end(editor->rest);
+        if (copy)
+            text_add(&editor->out, "%.*s\n", (int)strcspn(editor->rest, "\n"), editor->rest);
+        editor->rest = end;
+    }
+}
+
+/* The comment at the end of a line, with the white space before it; else the line's end. */
+static const char *comment_of(const char *line)
+{
+    const char *at = line + strspn(line, " \t");
+    for (; *at && *at != '\n'; at++) {
+        const char *after = at + strspn(at, " \t");
+        if (after > at && (after[0] == ';' || (after[0] == '#' && strchr(" \t\n", after[1]))))
+            break;
+    }
+    return at;
+}
+
+static bool edit_entry(void *context, const struct ini_entry *entry, struct error *error)
+{
+    (void)error;
+    struct editor *editor = context;
+    if (entry->section[0] && !text_same(entry->section, SECTION))
+        return true;
+    editor->has_section = true;
+    pass_lines(editor, entry->line - 1, true);
+    bool keep = true;
+    for (int i = 0; i < editor->count; i++) {
+        const struct saved_value *saved = &editor->values[i];
+        if (!text_same(entry->key, saved->key))
+            continue;
+        const char *comment = comment_of(editor->rest);
+        if (saved->value && !editor->written[i])
+            text_add(&editor->out, "%s = %s%.*s\n", saved->key, saved->value, (int)strcspn(comment, "\n"), comment);
+        editor->written[i] = true;
+        keep = false;
+    }
+    pass_lines(editor, entry->last_line, keep);
+    return true;
+}
+
+static void finish(struct editor *editor)
+{
+    if (!editor->has_section) {
+        pass_lines(editor, INI_MAX_BYTES, true);
+        text_add(&editor->out, "%s[" SECTION "]\n", editor->out.length ? "\n" : "");
+    }
+    for (int i = 0; i < editor->count; i++) {
+        if (editor->values[i].value && !editor->written[i])
+            text_add(&editor->out, "%s = %s\n", editor->values[i].key, editor->values[i].value);
+    }
+    pass_lines(editor, INI_MAX_BYTES, true);
+}
+
+static void make_folders_for(const char *path)
+{
+    char *folder = xstrdup(path);
+    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(folder, 0700); /* a failure that matters shows when the file is written */
+    }
+    free(folder);
+}
+
+static bool check_values(const struct saved_value *values, int count, struct error *error)
+{
+    for (int i = 0; i < count; i++) {
+        const char *value = values[i].value;
+        if (value && *value && (*comment_of(value) || strchr(value, '\r') || value[strlen(value) - 1] == '\\'))
+            return FAIL(error, EXIT_FAILED, "the %s '%s' would not be read back as it is; rename it", values[i].key,
+                        value);
+    }
+    return true;
+}
+
+/* Sets `old` to the file's text as UTF-8, if there is a file, and `mode` to its permissions. */
+static bool read_old(const char *path, struct text *old, unsigned *mode, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    if (!S_ISREG(status.st_mode))
+        return FAIL(error, EXIT_FAILED, "%s is not a plain file; name one with --config", path);
+    if (access(path, W_OK) != 0)
+        return FAIL(error, EXIT_FAILED, "cannot write %s: %s", path, strerror(errno));
+    *mode = status.st_mode & 0777;
+    struct text bytes = {0};
+    bool read = inifile_read(path, &bytes, error);
+    if (read && !(read = inifile_decode(text_string(&bytes), bytes.length, old, error)))
+        error_prefix(error, "%s: ", path);
+    text_free(&bytes);
+    return read;
+}
+
+bool settings_save(const char *path, const struct saved_value *values, int count, struct error *error)
+{
+    struct text old = {0};
+    unsigned mode = 0644;
+    struct editor editor = {values, xcalloc((size_t)count + 1, sizeof(bool)), count, .line = 1};
+    bool ok = check_values(values, count, error) && read_old(path, &old, &mode, error);
+    editor.rest = text_string(&old);
+    ok = ok && inifile_parse(path, editor.rest, old.length, edit_entry, &editor, error);
+    if (ok) {
+        finish(&editor);
+        make_folders_for(path);
+        int failure = file_replace(path, editor.out.data, editor.out.length, mode);
+        ok = !failure || FAIL(error, EXIT_FAILED, "cannot write %s: %s", path, strerror(failure));
+    }
+    free(editor.written);
+    text_free(&editor.out);
+    text_free(&old);
+    return ok;
+}

@@ -1,0 +1,156 @@
+#include "history.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+
+enum { ROWS_PER_DRAWING = 8192 };
+
+struct point {
+    int id;
+    float value;
+};
+
+/* One column of one scope, in the last frames that it was asked of. */
+struct sheet {
+    enum scope scope;
+    int column;
+    struct slice {
+        int64_t number;       /* of the frame, plus one, so that 0 is none */
+        struct point *points; /* by rising id */
+        int count;
+    } slices[SERIES_LENGTH];
+};
+
+static void free_sheet(struct sheet *sheet)
+{
+    for (int i = 0; sheet && i < SERIES_LENGTH; i++)
+        free(sheet->slices[i].points);
+    free(sheet);
+}
+
+static void drop_oldest(struct history *history)
+{
+    struct frame **slot = &history->frames[history->first++ % HISTORY_FRAMES];
+    history->bytes -= frame_bytes(*slot);
+    frame_release(*slot);
+    *slot = NULL;
+}
+
+void history_add(struct history *history, struct frame *frame)
+{
+    size_t bytes = frame_bytes(frame);
+    while (history->end - history->first == HISTORY_FRAMES ||
+           (history->end > history->first && history->bytes + bytes > HISTORY_BYTES))
+        drop_oldest(history);
+    history->frames[history->end++ % HISTORY_FRAMES] = frame_hold(frame);
+    history->bytes += bytes;
+}
+
+void history_clear(struct history *history)
+{
+    while (history->first < history->end)
+        drop_oldest(history);
+}
+
+void history_free(struct history *history)
+{
+    history_clear(history);
+    for (int i = 0; i < MAX_SHEETS; i++)
+        free_sheet(history->sheets[i]);
+    table_free(&history->scratch);
+    *history = (struct history){0};
+}
+
+struct frame *history_at(const struct history *history, int64_t number)
+{
+    return number >= history->first && number < history->end ? history->frames[number % HISTORY_FRAMES] : NULL;
+}
+
+static struct sheet *find_sheet(struct history *history, struct series_key key)
+{
+    struct sheet **sheets = history->sheets;
+    int at = 0;
+    while (at < MAX_SHEETS && sheets[at] && (sheets[at]->scope != key.scope || sheets[at]->column != key.column))
+        at++;
+    if (at == MAX_SHEETS) {
+        free_sheet(sheets[--at]);
+        sheets[at] = NULL;
+    }
+    struct sheet *sheet = sheets[at] ? sheets[at] : xcalloc(1, sizeof *sheet);
+    sheet->scope = key.scope;
+    sheet->column = key.column;
+    memmove(sheets + 1, sheets, (size_t)at * sizeof *sheets);
+    return sheets[0] = sheet;
+}
+
+/* A ratio of a handful of events would draw spikes that mean nothing. */
+static float plotted(struct cell cell)
+{
+    return cell.status == STATUS_OK && !(cell.marks & MARK_FEW) ? (float)cell.value : NAN;
+}
+
+static void fill_slice(struct history *history, struct slice *slice, struct frame *frame, struct series_key key)
+{
+    struct table *table = &history->scratch;
+    if (key.scope != SCOPE_ALL)
+        table_build(table, frame, key.scope, bits_of(key.column));
+    slice->count = key.scope == SCOPE_ALL ? 1 : table->row_count;
+    slice->points = xrealloc(slice->points, (size_t)slice->count + 1, sizeof *slice->points);
+    if (key.scope == SCOPE_ALL)
+        slice->points[0] = (struct point){0, plotted(table_cell(frame, SCOPE_ALL, 0, key.column))};
+    for (int i = 0; key.scope != SCOPE_ALL && i < slice->count; i++)
+        slice->points[i] = (struct point){table->rows[i].id, plotted(table->rows[i].cells[key.column])};
+    history->rows_rolled_up += frame->row_count;
+}
+
+static int by_id(const void *a, const void *b)
+{
+    int left = ((const struct point *)a)->id, right = ((const struct point *)b)->id;
+    return (left > right) - (left < right);
+}
+
+static float value_at(struct history *history, struct series_key key, int64_t number)
+{
+    struct frame *frame = history_at(history, number);
+    if (!frame)
+        return NAN;
+    if (key.scope == SCOPE_CPU)
+        return plotted(table_cell(frame, SCOPE_CPU, key.id, key.column));
+    struct slice *slice = &find_sheet(history, key)->slices[number % SERIES_LENGTH];
+    if (slice->number != number + 1) {
+        history->unfinished |= history->rows_rolled_up >= ROWS_PER_DRAWING;
+        if (history->unfinished)
+            return NAN;
+        fill_slice(history, slice, frame, key);
+        slice->number = number + 1;
+    }
+    const struct point *point =
+        bsearch(&(struct point){.id = key.id}, slice->points, (size_t)slice->count, sizeof *point, by_id);
+    return point ? point->value : NAN;
+}
+
+void history_start_drawing(struct history *history)
+{
+    history->rows_rolled_up = 0;
+    history->unfinished = false;
+}
+
+void history_values(struct history *history, struct series_key key, int64_t last, int count, float *values)
+{
+    for (int back = 0; back < count; back++)
+        values[count - 1 - back] = value_at(history, key, last - back);
+}
+
+int64_t history_span_ns(const struct history *history, int64_t last, int count)
+{
+    int64_t span_ns = 0;
+    for (int i = 0; i < count; i++) {
+        const struct frame *frame = history_at(history, last - i);
+        if (frame && __builtin_add_overflow(span_ns, frame->duration_ns, &span_ns))
+            return INT64_MAX;
+    }
+    return span_ns;
+}

@@ -1,0 +1,157 @@
+#include "keys.h"
+
+#include "actions.h"
+#include "misstop/alloc.h"
+
+static void act_quit(struct screen *screen, int unused)
+{
+    (void)unused;
+    screen->quit = true;
+}
+
+static void act_redraw(struct screen *screen, int unused)
+{
+    (void)unused;
+    screen->redraw = true;
+}
+
+/* clang-format off */
+#define TOPIC(number) {'0' + (number), act_toggle_topic, number}
+#define MOVE(key) {key, act_move, key}
+
+const struct key_row key_rows[] = {
+    {"Sort", "by miss rate: L3, L2, L1D in turn", {{'m', act_sort_next, BY_MISS_RATE}}},
+    {NULL, "by misses per second, likewise", {{'M', act_sort_next, BY_MISSES}}},
+    {NULL, "by stalls: any load, then each level", {{'s', act_sort_next, BY_STALLS}}},
+    {NULL, "by CPU number", {{'c', act_sort_by, NO_COLUMN}}},
+    {NULL, "by the previous or the next column",
+        {{'<', act_sort_step, -1}, {'>', act_sort_step, 1}, {INPUT_F(6), act_sort_step, 1}}},
+    {NULL, "invert the order", {{'I', act_invert, 0}, {'r', act_invert, 0}, {'R', act_invert, 0}}},
+
+    {"Count", "switch a group on or off",
+        {TOPIC(1), TOPIC(2), TOPIC(3), TOPIC(4), TOPIC(5), TOPIC(6), TOPIC(7), TOPIC(8), TOPIC(9)}},
+    {NULL, "count only the sorted column, or all again", {{'o', act_only, 0}}},
+    {NULL, "type the length of a tick", {{'d', act_prompt, PROMPT_DELAY}}},
+    {NULL, "longer, shorter tick; replay: faster, slower", {{'+', act_tick_step, 1}, {'-', act_tick_step, -1}}},
+    {NULL, "explain the sorted column and the verdicts", {{'e', act_page, PAGE_EXPLAIN}}},
+
+    {"Look", "next or previous view", {{INPUT_TAB, act_view_step, 1}, {INPUT_BACK_TAB, act_view_step, -1}}},
+    {NULL, "next kind of row: core, L3... or thread...", {{'g', act_next_scope, 0}}},
+    {NULL, "topology tree", {{'t', act_tree, 0}, {INPUT_F(5), act_tree, 0}}},
+    {NULL, "move", {MOVE(INPUT_UP), MOVE(INPUT_DOWN)}},
+    {NULL, "scroll the columns; in the tree, fold", {MOVE(INPUT_LEFT), MOVE(INPUT_RIGHT)}},
+    {NULL, "move by a page", {MOVE(INPUT_PAGE_UP), MOVE(INPUT_PAGE_DOWN)}},
+    {NULL, "go to the first or the last row", {MOVE(INPUT_HOME), MOVE(INPUT_END)}},
+    {NULL, "open the row, go back", {{INPUT_ENTER, act_open, 0}, {INPUT_ESCAPE, act_back, 0}}},
+    {NULL, "filter by number, verdict, kind or name",
+        {{'/', act_prompt, PROMPT_FILTER}, {INPUT_F(4), act_prompt, PROMPT_FILTER}}},
+    {NULL, "hide idle rows", {{'i', act_hide_idle, 0}}},
+
+    {"Time", "pause, or go on; sampling never stops", {{' ', act_pause, 0}, {'Z', act_pause, 0}}},
+    {NULL, "step back or forward by a tick", {{'[', act_step, -1}, {']', act_step, 1}}},
+    {NULL, "leap by 30 ticks; replay: by a twentieth", {{'{', act_leap, -1}, {'}', act_leap, 1}}},
+    {NULL, "replay: jump to a time", {{'j', act_prompt, PROMPT_JUMP}}},
+    {NULL, "replay: go to the next spike", {{'p', act_next_spike, 0}}},
+    {NULL, "set a baseline from the last ticks, or clear it", {{'b', act_baseline, 0}}},
+    {NULL, "go back to the baseline given at the start", {{'B', act_given_baseline, 0}}},
+
+    {"Other", "next theme", {{'T', act_theme_step, 1}}},
+    {NULL, "set-up: columns, groups, tick, theme, mouse", {{INPUT_F(2), act_page, PAGE_SETUP}, {'S', act_page, PAGE_SETUP}}},
+    {NULL, "save the set-up", {{'W', act_save, 0}}},
+    {NULL, "notes on this run", {{'n', act_page, PAGE_NOTES}}},
+    {NULL, "draw the screen anew", {{INPUT_REDRAW, act_redraw, 0}}},
+    {NULL, "help", {{'h', act_page, PAGE_HELP}, {'?', act_page, PAGE_HELP}, {INPUT_F(1), act_page, PAGE_HELP}}},
+    {NULL, "quit", {{'q', act_quit, 0}, {INPUT_F(10), act_quit, 0}}},
+};
+/* clang-format on */
+
+const int key_row_count = COUNT_OF(key_rows);
+
+static void add_key_name(int key, struct text *out)
+{
+    static const struct {
+        int key;
+        const char *name;
+    } names[] = {
+        {' ', "Space"},          {INPUT_TAB, "Tab"},        {INPUT_BACK_TAB, "Shift-Tab"},
+        {INPUT_ENTER, "Enter"},  {INPUT_ESCAPE, "Esc"},     {INPUT_REDRAW, "Ctrl-L"},
+        {INPUT_UP, "Up"},        {INPUT_DOWN, "Down"},      {INPUT_LEFT, "Left"},
+        {INPUT_RIGHT, "Right"},  {INPUT_HOME, "Home"},      {INPUT_END, "End"},
+        {INPUT_PAGE_UP, "PgUp"}, {INPUT_PAGE_DOWN, "PgDn"},
+    };
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        if (names[i].key == key) {
+            text_add(out, "%s", names[i].name);
+            return;
+        }
+    }
+    if (key > INPUT_F0)
+        text_add(out, "F%d", key - INPUT_F0);
+    else
+        text_add(out, "%c", key);
+}
+
+void key_row_names(const struct key_row *row, struct text *out)
+{
+    const struct binding *last = &row->bindings[MAX_BINDINGS - 1];
+    if (last->act) {
+        text_add(out, "%c-%c", row->bindings[0].key, last->key);
+        return;
+    }
+    for (const struct binding *binding = row->bindings; binding->act; binding++) {
+        text_add(out, "%s", binding == row->bindings ? "" : " ");
+        add_key_name(binding->key, out);
+    }
+}
+
+static const struct binding *find_binding(int key)
+{
+    for (int row = 0; row < key_row_count; row++) {
+        for (int i = 0; i < MAX_BINDINGS && key_rows[row].bindings[i].act; i++) {
+            if (key_rows[row].bindings[i].key == key)
+                return &key_rows[row].bindings[i];
+        }
+    }
+    return NULL;
+}
+
+/* The help and the notes cover the rows, so a key that would change those unseen only closes them. */
+static bool only_closes_page(const struct screen *screen, const struct binding *binding)
+{
+    static action *const passed_on[] = {act_move, act_page, act_quit, act_redraw, act_theme_step};
+    for (int i = 0; binding && i < COUNT_OF(passed_on); i++) {
+        if (binding->act == passed_on[i])
+            return false;
+    }
+    return screen->page == PAGE_HELP || screen->page == PAGE_NOTES;
+}
+
+void act_key(struct screen *screen, int key)
+{
+    const struct binding *binding = find_binding(key);
+    if (screen->prompt != PROMPT_NONE)
+        prompt_key(screen, key);
+    else if (screen->page == PAGE_SETUP && setup_key(screen, key))
+        return;
+    else if (key == INPUT_WHEEL_UP || key == INPUT_WHEEL_DOWN)
+        act_move(screen, key);
+    else if (only_closes_page(screen, binding))
+        screen->page = PAGE_NONE;
+    else if (binding)
+        binding->act(screen, binding->argument);
+}
+
+void screen_input(struct screen *screen, const struct canvas *canvas, struct input input)
+{
+    bool from_mouse = input.key >= INPUT_CLICK && input.key <= INPUT_WHEEL_DOWN;
+    if (input.key == INPUT_NONE || (from_mouse && !screen->mouse))
+        return;
+    xreplace(&screen->message, NULL);
+    if (input.key != INPUT_CLICK) {
+        act_key(screen, input.key);
+        return;
+    }
+    const struct hotspot *hotspot = canvas_hotspot(canvas, input.x, input.y);
+    if (hotspot)
+        hotspot->act(screen, hotspot->argument);
+}

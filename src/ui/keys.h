@@ -1,0 +1,33 @@
+/* The one table of keys, which dispatch, the help and the manual page all read. */
+#ifndef MISSTOP_UI_KEYS_H
+#define MISSTOP_UI_KEYS_H
+
+#include "input.h"
+#include "screen.h"
+
+enum { MAX_BINDINGS = 9 };
+
+struct binding {
+    int key;
+    action *act;
+    int argument;
+};
+
+struct key_row {
+    const char *section; /* on the first row of each; else NULL */
+    const char *help;
+    struct binding bindings[MAX_BINDINGS];
+};
+
+extern const struct key_row key_rows[];
+extern const int key_row_count;
+
+/* Adds the row's keys, as "< > F6", in ASCII. */
+void key_row_names(const struct key_row *row, struct text *out);
+
+/* Does what a key or a click asks. `canvas` is the screen as last drawn. */
+void screen_input(struct screen *screen, const struct canvas *canvas, struct input input);
+
+action act_key; /* the key, as if it were pressed */
+
+#endif

@@ -1,0 +1,156 @@
+#include "screen.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/clock.h"
+
+enum { MESSAGE_S = 5, NOTE_S = 15, MAX_NOTES_BYTES = 16384 };
+
+static void note_fallbacks(struct screen *screen)
+{
+    for (int kind = 0; kind < screen->catalog->kind_count; kind++) {
+        /* Without a PMU, a profile would not help. */
+        if (screen->catalog->profiles[kind]->fallback && screen_plan(screen)->machine->kinds[kind].pmu[0])
+            screen_note(screen, "This CPU has no profile of its own, so only events that are safe on any are counted. "
+                                "To count more, add one; 'man misstop' says how.");
+    }
+}
+
+struct screen *screen_new(struct feed *feed, const struct ui_settings *settings, int64_t now_ns, struct error *error)
+{
+    struct screen *screen = xcalloc(1, sizeof *screen);
+    screen->catalog = feed->plan->catalog;
+    screen->first_plan = plan_hold(feed->plan);
+    screen->settings = settings;
+    screen->now_ns = now_ns;
+    screen->steerable = feed->ops->request != NULL;
+    screen->replayed = feed->replayed;
+    screen->selection = settings->selection;
+    screen->task_scope = SCOPE_PROCESS;
+    if (scope_of_tasks(settings->selection.scope)) {
+        screen->view = VIEW_TASKS;
+        screen->task_scope = settings->selection.scope;
+        screen->selection.scope = SCOPE_CPU;
+    }
+    screen->mouse = settings->mouse;
+    screen->baseline = settings->baseline;
+    screen->theme_name = xstrdup(settings->theme ? settings->theme : "default");
+    screen->theme_changed = true;
+    player_start(&screen->player, feed);
+    if (!theme_load(&screen->theme, screen->theme_name, error)) {
+        screen_free(screen);
+        return NULL;
+    }
+    note_fallbacks(screen);
+    const char *caveat = settings->baseline ? baseline_caveat(settings->baseline, feed->plan) : NULL;
+    if (caveat)
+        screen_note(screen, caveat);
+    return screen;
+}
+
+void screen_free(struct screen *screen)
+{
+    for (int scope = 0; scope < SCOPE_COUNT; scope++)
+        table_free(&screen->tables[scope]);
+    table_free(&screen->tasks_on_cpu);
+    heat_layout_free(&screen->heat);
+    history_free(&screen->history);
+    frame_release(screen->frame);
+    plan_release(screen->first_plan);
+    baseline_free(screen->own_baseline);
+    text_free(&screen->notes);
+    free(screen->entries);
+    free(screen->folded);
+    free(screen->message);
+    free(screen->theme_name);
+    free(screen);
+}
+
+void screen_say(struct screen *screen, const char *format, ...)
+{
+    char text[sizeof((struct error *)NULL)->text];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    xreplace(&screen->message, text);
+    screen->message_until_ns = screen->now_ns + MESSAGE_S * NS_PER_S;
+}
+
+void screen_note(struct screen *screen, const char *note)
+{
+    if (strstr(text_string(&screen->notes), note))
+        return;
+    if (screen->notes.length > MAX_NOTES_BYTES)
+        text_clear(&screen->notes);
+    text_add(&screen->notes, "%s%s", note, note[strlen(note) - 1] == '\n' ? "\n" : "\n\n");
+    screen_say(screen, "%s", note);
+    screen->message_until_ns = screen->now_ns + NOTE_S * NS_PER_S;
+}
+
+void screen_show(struct screen *screen, int64_t frame_number)
+{
+    const struct history *history = &screen->history;
+    if (frame_number >= history->end)
+        frame_number = history->end - 1;
+    if (frame_number < history->first)
+        frame_number = history->first;
+    struct frame *frame = history_at(history, frame_number);
+    if (!frame)
+        return;
+    frame_hold(frame);
+    frame_release(screen->frame);
+    screen->frame = frame;
+    screen->frame_number = frame_number;
+    screen_stale(screen, STALE_VALUES);
+    if (screen_has_only_tasks(screen))
+        screen->view = VIEW_TASKS;
+    if (screen->now_ns >= screen->message_until_ns)
+        xreplace(&screen->message, NULL);
+}
+
+void screen_take(struct screen *screen, struct frame *frame)
+{
+    history_add(&screen->history, frame);
+    screen->frames_taken++;
+    if (!screen->paused || !screen->frame)
+        screen_show(screen, screen->history.end - 1);
+    if (frame->notice)
+        screen_note(screen, frame->notice);
+}
+
+const struct plan *screen_plan(const struct screen *screen)
+{
+    return screen->frame ? screen->frame->plan : screen->first_plan;
+}
+
+bool screen_has_only_tasks(const struct screen *screen)
+{
+    const struct frame *frame = screen->frame;
+    return frame && (frame->row_count == 0 || frame->rows[0].type == ROW_TASK);
+}
+
+enum scope screen_scope(const struct screen *screen)
+{
+    return screen->view == VIEW_TASKS  ? screen->task_scope
+           : screen->view == VIEW_GRID ? screen->selection.scope
+                                       : SCOPE_CPU;
+}
+
+struct request screen_request(const struct screen *screen)
+{
+    struct request request = {.tick_ns = screen->selection.tick_ns};
+    if (screen->only)
+        request.columns = bits_with(bits_with(bits_of(COL_BUSY_PCT), COL_COVERAGE_PCT), screen->selection.sort);
+    else
+        request.columns = selection_counted(&screen->selection, screen->catalog);
+    /* Attribution costs something at every context switch, so it is on only while its result can be seen. */
+    const struct cursor *cursor = &screen->cursors[0];
+    bool lists_tasks = screen->view == VIEW_TASKS || (screen->detail && cursor->key.scope == SCOPE_CPU);
+    request.tasks = lists_tasks && !screen_has_only_tasks(screen);
+    return request;
+}

@@ -1,0 +1,321 @@
+#include "widgets.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <uchar.h>
+
+#include "misstop/clock.h"
+#include "verdict.h"
+
+enum { EIGHTHS = 8, NOTABLE_POINTS = 2, NOTABLE_PERCENT = 10 };
+
+const uint32_t level_shades[BOUND_LEVELS] = {U'░', U'▒', U'▓', U'█'};
+const enum role level_roles[BOUND_LEVELS] = {ROLE_L1, ROLE_L2, ROLE_L3, ROLE_DRAM};
+
+enum role topic_role(enum topic topic, enum role otherwise)
+{
+    return topic >= TOPIC_L1D && topic <= TOPIC_L3 ? level_roles[topic - TOPIC_L1D] : otherwise;
+}
+
+enum role column_role(const struct screen *screen, int column)
+{
+    return topic_role(screen->catalog->columns[column].topic, ROLE_GRAPH);
+}
+
+void row_name(enum scope scope, int id, char out[NAME_BYTES])
+{
+    if (scope == SCOPE_ALL)
+        text_copy(out, NAME_BYTES, "all");
+    else if (scope == SCOPE_L3)
+        snprintf(out, NAME_BYTES, id == NOWHERE ? "no L3" : "L3#%d", id);
+    else
+        snprintf(out, NAME_BYTES, id == NOWHERE ? "%s unknown" : "%s %d",
+                 scope == SCOPE_CPU ? "CPU" : scope_names[scope], id);
+}
+
+const char *task_name(enum scope scope, const struct table_row *row)
+{
+    const char *name = scope == SCOPE_CGROUP ? row->cgroup : row->command;
+    return row->id == UNATTRIBUTED ? "(unattributed)" : name && *name ? name : "(unknown)";
+}
+
+int draw_row_name(const struct box *box, int x, int y, unsigned style, const struct entry *entry, int width)
+{
+    char name[NAME_BYTES];
+    enum scope scope = entry->table->scope;
+    if (scope_of_tasks(scope))
+        return box_outside(box, x, y, style, task_name(scope, entry->row), width);
+    row_name(scope, entry->row->id, name);
+    return box_text(box, x, y, style, name);
+}
+
+int draw_path(const struct box *box, int x, int y, unsigned style, const char *path, int width)
+{
+    size_t length = path ? strlen(path) : 0;
+    if (width < 2 || length <= (size_t)width)
+        return box_outside(box, x, y, style, path, width);
+    path += length - (size_t)(width - 1);
+    while ((*path & 0xC0) == 0x80)
+        path++;
+    return box_outside(box, box_put(box, x, y, style, U'…'), y, style, path, width - 1);
+}
+
+const char *why_no_tasks(const struct screen *screen)
+{
+    if (screen->frame->attributed || screen_has_only_tasks(screen))
+        return "No task ran in this tick.";
+    if (!screen->steerable || screen->paused)
+        return "Tasks were not being followed at this time.";
+    return screen->notes.length ? "No tasks yet; if they cannot be followed here, n says why." : "Waiting for tasks...";
+}
+
+const char only_who_ran[] = "Counts cannot be charged to tasks here: who ran is all that is known.";
+
+bool knows_only_who_ran(const struct screen *screen, const struct table *tasks)
+{
+    bool ran = false;
+    for (const struct table_row *row = tasks->rows; row < tasks->rows + tasks->row_count; row++) {
+        if (row->id == UNATTRIBUTED)
+            continue;
+        ran = true;
+        for (int column = 0; column < screen->catalog->column_count; column++) {
+            if (screen->catalog->columns[column].above && row->cells[column].status <= STATUS_UNDEFINED)
+                return false;
+        }
+    }
+    return ran && screen->frame->attributed;
+}
+
+void format_duration(int64_t duration_ns, char out[NAME_BYTES])
+{
+    double seconds = (double)duration_ns / NS_PER_S;
+    if (seconds < 0.9995)
+        snprintf(out, NAME_BYTES, "%.0fms", seconds * 1000);
+    else if (seconds < 300)
+        snprintf(out, NAME_BYTES, "%.*fs", seconds < 9.95 ? 1 : 0, seconds);
+    else if (seconds < 2 * 3600)
+        snprintf(out, NAME_BYTES, "%.0fmin", seconds / 60);
+    else
+        snprintf(out, NAME_BYTES, "%.1fh", seconds / 3600);
+}
+
+void format_wall_time(int64_t wall_ms, bool with_date, char out[NAME_BYTES])
+{
+    time_t seconds = (time_t)(wall_ms / 1000);
+    struct tm moment;
+    if (!localtime_r(&seconds, &moment) || !strftime(out, NAME_BYTES, with_date ? "%F %T %Z" : "%T", &moment))
+        text_copy(out, NAME_BYTES, "?");
+}
+
+/* A group that was just switched on has no values until the next frame. */
+static bool is_awaited(const struct screen *screen, const struct cell *cell, int column)
+{
+    return cell->status == STATUS_OFF && screen->steerable && !screen->paused &&
+           !bits_has(screen_plan(screen)->wanted, column) && bits_has(screen_request(screen).columns, column);
+}
+
+void draw_value(const struct screen *screen, const struct box *box, int end, int y, const struct table_row *row,
+                int column, unsigned flags)
+{
+    const struct cell *cell = &row->cells[column];
+    char text[NUMBER_BYTES];
+    cell_brief(cell, screen->catalog->columns[column].unit, text);
+    bool faint = cell->status != STATUS_OK || (cell->marks & MARK_FEW);
+    enum role role = faint ? ROLE_DIM : cell->marks & MARK_IMPOSSIBLE ? ROLE_NOTICE : cost_role(row, column);
+    if ((flags & STYLE_ROLE_MASK) == ROLE_DIM)
+        role = ROLE_DIM;
+    unsigned weight = role == ROLE_DIM ? 0 : flags & STYLE_BOLD;
+    box_right(box, end, y, role | weight, is_awaited(screen, cell, column) ? "…" : text);
+}
+
+void draw_cell(const struct screen *screen, const struct box *box, int end, int y, const struct entry *entry,
+               int column, unsigned flags)
+{
+    const struct cell *now = &entry->row->cells[column];
+    if (!screen->baseline || now->status != STATUS_OK) {
+        draw_value(screen, box, end, y, entry->row, column, flags);
+        return;
+    }
+    enum unit unit = screen->catalog->columns[column].unit;
+    struct cell before = baseline_cell(screen->baseline, entry->table, entry->row, column);
+    double change;
+    if (!baseline_change(now, &before, unit, &change)) {
+        box_right(box, end, y, ROLE_DIM, "new");
+        return;
+    }
+    char text[NUMBER_BYTES];
+    baseline_format_change(change, unit, text);
+    unsigned marks = now->marks | before.marks;
+    double gain = change * column_merit(column);
+    bool notable = fabs(change) >= (unit == UNIT_PERCENT ? NOTABLE_POINTS : NOTABLE_PERCENT) && !(marks & MARK_FEW);
+    enum role role = !notable ? ROLE_DIM : gain > 0 ? ROLE_BETTER : gain < 0 ? ROLE_HOT : ROLE_TEXT;
+    int start = box_right(box, end, y, role | (notable ? flags & STYLE_BOLD : 0), text);
+    if (marks & (MARK_ESTIMATE | MARK_IMPOSSIBLE))
+        box_put(box, start - 1, y, role, marks & MARK_IMPOSSIBLE ? '!' : '~');
+}
+
+int draw_verdict(const struct box *box, int x, int y, const struct entry *entry, int width)
+{
+    struct verdict verdict = verdict_of(entry->row, entry->table->scope);
+    const struct verdict_info *info = &verdicts[verdict.kind];
+    if (verdict.estimate)
+        box_put(box, x, y, info->role, '~');
+    /* Where there is room for the levels' names only, "memory" says as much as "memory-bound". */
+    return box_text(box, x + 1, y, info->role,
+                    verdict.kind == VERDICT_MEMORY && width <= VERDICT_WIDTH ? "memory" : info->word);
+}
+
+double scale_top(enum unit unit, double highest)
+{
+    if (unit == UNIT_PERCENT)
+        return 100;
+    if (!(highest > 0) || isinf(highest))
+        return 1;
+    double power = pow(10, floor(log10(highest))), leading = highest / power;
+    return power * (leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 4 ? 4 : leading <= 6 ? 6 : 10);
+}
+
+double highest_of(const float *values, int count)
+{
+    double highest = 0;
+    for (int i = 0; i < count; i++)
+        highest = values[i] > highest ? values[i] : highest;
+    return highest;
+}
+
+double highest_in(const struct table *table, int column)
+{
+    double highest = 0;
+    for (int i = 0; i < table->row_count; i++) {
+        const struct cell *cell = &table->rows[i].cells[column];
+        if (cell->status == STATUS_OK && !(cell->marks & MARK_FEW) && cell->value > highest)
+            highest = cell->value;
+    }
+    return highest;
+}
+
+static int steps_of(double share, int steps)
+{
+    return share >= 1 ? steps : share > 0 ? (int)(share * steps + 0.5) : 0;
+}
+
+void draw_bar(const struct box *box, int x, int y, int width, double share, unsigned style)
+{
+    int eighths = steps_of(share, greater(width, 0) * EIGHTHS);
+    x = box_repeat(box, x, y, style, U'█', eighths / EIGHTHS);
+    if (eighths % EIGHTHS)
+        box_put(box, x, y, style, U"▏▎▍▌▋▊▉"[eighths % EIGHTHS - 1]);
+}
+
+int overall_stall_column(const struct table_row *row)
+{
+    return row->cells[COL_STALL_MEM_PCT].status == STATUS_OK       ? COL_STALL_MEM_PCT
+           : row->cells[COL_STALL_BACKEND_PCT].status == STATUS_OK ? COL_STALL_BACKEND_PCT
+                                                                   : NO_COLUMN;
+}
+
+bool draw_stall_bar(const struct box *box, int x, int y, int width, const struct table_row *row)
+{
+    double percent = 0;
+    int drawn = 0, levels = 0, overall = overall_stall_column(row);
+    for (int level = BOUND_LEVELS - 1; level >= 0; level--) {
+        const struct cell *cell = &row->cells[bound_columns[level]];
+        if (cell->status != STATUS_OK)
+            continue;
+        percent += cell->value;
+        int end = steps_of(percent / 100, width);
+        drawn = box_repeat(box, x + drawn, y, level_roles[level], level_shades[level], end - drawn) - x;
+        levels++;
+    }
+    if (levels == 0 && overall == NO_COLUMN)
+        return false;
+    if (levels < BOUND_LEVELS && (overall == COL_STALL_MEM_PCT || levels == 0)) {
+        int end = steps_of(row->cells[overall].value / 100, width);
+        drawn = box_repeat(box, x + drawn, y, ROLE_GRAPH, U'▄', end - drawn) - x;
+    }
+    box_repeat(box, x + drawn, y, ROLE_RULE, U'·', width - drawn);
+    return true;
+}
+
+void draw_graph(const struct box *box, const float *values, double top, unsigned style)
+{
+    for (int x = 0; x < box->width; x++) {
+        if (isnan(values[x]))
+            continue;
+        /* Even 0 gets a sliver, to tell it from no value. */
+        int eighths = greater(steps_of(values[x] / top, box->height * EIGHTHS), 1);
+        for (int y = box->height - 1; y >= 0 && eighths > 0; y--, eighths -= EIGHTHS)
+            box_put(box, x, y, values[x] > 0 ? style : ROLE_RULE, U'▁' + (uint32_t)lesser(eighths, EIGHTHS) - 1);
+    }
+}
+
+void draw_rule(const struct box *box, int y)
+{
+    box_repeat(box, 0, y, ROLE_RULE, U'─', box->width);
+}
+
+int draw_rule_title(const struct box *box, int y, const char *title)
+{
+    draw_rule(box, y);
+    return box_print(box, 2, y, ROLE_HEADING, " %s ", title);
+}
+
+void draw_rule_end(const struct box *box, int y, int after, unsigned style, const char *text)
+{
+    int start = box->width - cells_wide(text) - 4;
+    if (start > after)
+        box_print(box, start, y, style, " %s ", text);
+}
+
+void pieces_add(struct pieces *pieces, int priority, unsigned style, const char *format, ...)
+{
+    if (pieces->count == MAX_PIECES)
+        return;
+    struct piece *piece = &pieces->items[pieces->count++];
+    *piece = (struct piece){.style = style, .priority = priority};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(piece->text, sizeof piece->text, format, arguments);
+    va_end(arguments);
+}
+
+int pieces_width(const struct pieces *pieces, int first, int end, int gap)
+{
+    int width = 0;
+    for (int i = first; i < end; i++)
+        width += pieces->items[i].dropped ? 0 : cells_wide(pieces->items[i].text) + gap;
+    return greater(width - gap, 0);
+}
+
+void pieces_fit(struct pieces *pieces, int width, int gap)
+{
+    int last_priority = 0;
+    for (int i = 0; i < pieces->count; i++) {
+        pieces->items[i].dropped = true;
+        last_priority = greater(last_priority, pieces->items[i].priority);
+    }
+    for (int priority = 0, room = width + gap; priority <= last_priority; priority++) {
+        for (struct piece *piece = pieces->items; piece < pieces->items + pieces->count; piece++) {
+            int needed = piece->priority == priority ? cells_wide(piece->text) + gap : 0;
+            if (needed && (needed <= room || priority == 0)) {
+                piece->dropped = false;
+                room -= needed;
+            }
+        }
+    }
+}
+
+int pieces_draw(const struct pieces *pieces, int first, int end, const struct box *box, int x, int y)
+{
+    for (int i = first, start = x; i < end; i++) {
+        if (pieces->items[i].dropped)
+            continue;
+        if (x > start)
+            x = box_text(box, x, y, ROLE_RULE, " · ");
+        x = box_text(box, x, y, pieces->items[i].style, pieces->items[i].text);
+    }
+    return x;
+}

@@ -1,0 +1,406 @@
+/* What keys and frames do to the screen. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/clock.h"
+#include "stage.h"
+
+static int open_laptop(void **state)
+{
+    struct stage *stage = *state = stage_open(laptop, ORIGIN_MEASURED);
+    stage_tick(stage, 1);
+    return 0;
+}
+
+static int close_stage(void **state)
+{
+    stage_close(*state);
+    return 0;
+}
+
+/* The numbers that the grid's rows start with, as "3 4 6". */
+static void assert_order(struct stage *stage, const char *expected)
+{
+    struct text order = {0};
+    for (const char *line = strstr(stage_text(stage), "\nall"); line && line[1] != '\n';
+         line = strchr(line + 1, '\n')) {
+        if (line[3] >= '0' && line[3] <= '9')
+            text_add(&order, "%s%ld", order.length ? " " : "", strtol(line + 1, NULL, 10));
+    }
+    assert_string_equal(text_string(&order), expected);
+    text_free(&order);
+}
+
+static void sorting_acts_at_once_and_puts_idle_last_either_way(void **state)
+{
+    struct stage *stage = *state;
+    assert_order(stage, "0 1 2 3 4 5 6 7");
+    stage_type(stage, "m");
+    assert_order(stage, "3 4 6 1 2 0 7 5");
+    stage_type(stage, "I");
+    assert_order(stage, "0 7 2 1 6 4 3 5");
+    assert_shown(stage, "▲miss%");
+    stage_type(stage, "m");
+    assert_order(stage, "3 2 4 6 0 7 1 5");
+    stage_type(stage, "m");
+    assert_order(stage, "3 1 2 6 4 0 7 5");
+    stage_type(stage, "s");
+    assert_order(stage, "3 2 4 1 6 0 7 5");
+    stage_type(stage, "c");
+    assert_order(stage, "0 1 2 3 4 5 6 7");
+}
+
+static void the_sorted_column_is_always_in_sight(void **state)
+{
+    struct stage *stage = *state;
+    stage->width = 30;
+    struct column_list columns;
+    screen_columns(stage->screen, &columns);
+    for (int i = 0; i < columns.count; i++) {
+        stage_type(stage, ">");
+        assert_int_equal(screen_sort(stage->screen), columns.ids[i]);
+        assert_shown(stage, "▼");
+    }
+    stage_type(stage, ">");
+    assert_not_shown(stage, "▼");
+}
+
+static void scrolling_reaches_every_column(void **state)
+{
+    struct stage *stage = *state;
+    assert_not_shown(stage, "MPKI");
+    bool seen = false;
+    for (int i = 0; i < 40; i++) {
+        stage_key(stage, INPUT_RIGHT);
+        seen |= strstr(stage_text(stage), "MPKI") != NULL;
+    }
+    assert_true(seen);
+    assert_shown(stage, "L3%");
+    for (int i = 0; i < 40; i++)
+        stage_key(stage, INPUT_LEFT);
+    assert_shown(stage, "busy%");
+}
+
+static void the_selection_keeps_its_cpu_and_the_order_holds_a_while(void **state)
+{
+    struct stage *stage = *state;
+    stage_type(stage, "m");
+    stage_key(stage, INPUT_DOWN);
+    assert_shown(stage, "── CPU 4 ");
+    stage->chase_share = 0.01;
+    stage_tick(stage, 2);
+    assert_order(stage, "3 4 6 1 2 0 7 5");
+    stage_tick(stage, 3);
+    assert_order(stage, "4 6 1 2 0 7 3 5");
+    assert_shown(stage, "── CPU 4 ");
+    stage_type(stage, "cg");
+    assert_shown(stage, "── core 0 ");
+}
+
+static void a_group_that_is_off_is_not_counted_and_one_just_on_is_seen(void **state)
+{
+    struct stage *stage = *state;
+    stage_type(stage, "m3");
+    assert_false(bits_has(screen_request(stage->screen).columns, COL_L3_MISS_PCT));
+    assert_not_shown(stage, "▼");
+    stage_type(stage, "38");
+    assert_shown(stage, "flt/s");
+    assert_shown(stage, "…");
+    stage_tick(stage, 1);
+    assert_shown(stage, "2.00k");
+    assert_not_shown(stage, "…");
+    stage_type(stage, "6");
+    assert_shown(stage, "Group 6 (tlb) cannot be shown");
+}
+
+static void only_counts_one_column_and_comes_back(void **state)
+{
+    struct stage *stage = *state;
+    struct bits before = screen_request(stage->screen).columns;
+    assert_not_shown(stage, "coverage 100.0%");
+    stage_type(stage, "mo");
+    stage_tick(stage, 1);
+    assert_shown(stage, "coverage 100.0%");
+    assert_shown(stage, "counting only L3 miss%");
+    assert_not_shown(stage, "n/a");
+    stage_type(stage, "o");
+    assert_true(bits_equal(before, screen_request(stage->screen).columns));
+}
+
+static void tasks_are_asked_for_only_while_they_can_be_seen(void **state)
+{
+    struct stage *stage = *state;
+    static const struct {
+        int key;
+        bool tasks;
+    } steps[] = {{'m', false},  {'\r', true}, {INPUT_ESCAPE, false}, {'\t', false},
+                 {'\t', false}, {'\t', true}, {'\t', false}};
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
+        stage_key(stage, steps[i].key);
+        assert_int_equal(screen_request(stage->screen).tasks, steps[i].tasks);
+    }
+}
+
+static void tasks_without_counts_say_that_this_is_all(void **state)
+{
+    struct stage *stage = *state;
+    stage->tasks_uncounted = true;
+    stage->lost_records = 12;
+    stage_type(stage, "m\r");
+    stage_tick(stage, 1);
+    assert_shown(stage, "graphwalk");
+    assert_shown(stage, "who ran is all that is known");
+    assert_shown(stage, "12 task records lost");
+    stage_key(stage, INPUT_BACK_TAB);
+    assert_shown(stage, "who ran is all that is known");
+    stage->tasks_uncounted = false;
+    stage_tick(stage, 1);
+    assert_not_shown(stage, "who ran is all that is known");
+    assert_shown(stage, "(unattributed)");
+}
+
+static void a_run_of_tasks_alone_lists_them(void **state)
+{
+    struct stage *stage = *state;
+    stage->only_tasks = true;
+    stage_tick(stage, 1);
+    assert_shown(stage, "graphwalk");
+    assert_false(screen_request(stage->screen).tasks);
+    stage_type(stage, "\t");
+    assert_shown(stage, "no view of CPUs");
+    stage_type(stage, "gg");
+    assert_shown(stage, "/user.slice/bench.scope");
+}
+
+static void names_are_only_ever_text(void **state)
+{
+    struct stage *stage = *state;
+    stage->task_name = "a\033[2Jb\nc\xff\xe2\x80\xae";
+    stage_key(stage, INPUT_BACK_TAB);
+    stage_tick(stage, 1);
+    assert_shown(stage, "a?[2Jb?c??");
+    stage->task_name = "naïve 日本語日本語日本語日本語";
+    stage->screen->ascii = true;
+    stage_tick(stage, 1);
+    assert_shown(stage, "na?ve ???");
+}
+
+static void pausing_keeps_sampling_and_history_steps(void **state)
+{
+    struct stage *stage = *state;
+    stage_type(stage, "m ");
+    stage->chase_share = 0.5;
+    stage_tick(stage, 2);
+    assert_shown(stage, " 84.0 ");
+    stage_type(stage, "]");
+    assert_shown(stage, "12:00:02");
+    assert_shown(stage, " 42.0 ");
+    stage_type(stage, "[[");
+    assert_shown(stage, "oldest tick");
+    stage_type(stage, " ");
+    assert_not_shown(stage, "PAUSED");
+    assert_int_equal(stage->screen->frame->wall_ms % 10000, 3000);
+}
+
+static void history_holds_ten_minutes_of_256_cpus_and_no_more_than_its_bounds(void **state)
+{
+    (void)state;
+    static const struct shape shapes[] = {{2, 8, 8, 2, 0}, {16, 8, 8, 2, 0}};
+    for (int i = 0; i < 2; i++) {
+        struct stage *stage = stage_open(shapes[i], ORIGIN_MEASURED);
+        stage_type(stage, "8");
+        struct frame *frame = stage_frame(stage);
+        for (int tick = 0; tick < 2000; tick++)
+            screen_take(stage->screen, frame);
+        int64_t kept = stage->screen->history.end - stage->screen->history.first;
+        assert_in_range(kept, i == 0 ? 601 : 1, HISTORY_FRAMES);
+        assert_true((size_t)kept * frame_bytes(frame) <= HISTORY_BYTES);
+        assert_int_equal(frame->references, kept + 2);
+        frame_release(frame);
+        stage_close(stage);
+    }
+}
+
+static void a_baseline_shows_the_change(void **state)
+{
+    struct stage *stage = *state;
+    stage_type(stage, "mb");
+    stage->chase_share = 0.5;
+    stage_tick(stage, 1);
+    assert_int_equal(stage_style(stage, "-42.0pt") & STYLE_ROLE_MASK, ROLE_BETTER);
+    stage_type(stage, "M");
+    assert_shown(stage, "-50.0%");
+    stage_type(stage, "b");
+    assert_not_shown(stage, "pt ");
+}
+
+static void colour_follows_cost_and_not_the_ratio(void **state)
+{
+    struct stage *stage = *state;
+    assert_int_equal(stage_style(stage, "84.0"), ROLE_HOT);
+    assert_int_equal(stage_style(stage, "41.0"), ROLE_WARM);
+    assert_int_equal(stage_style(stage, "15.0"), ROLE_TEXT); /* CPU 1's L3 misses stall 1% of its cycles */
+    assert_int_equal(stage_style(stage, "idle"), ROLE_DIM);
+}
+
+static void filters_and_hiding(void **state)
+{
+    struct stage *stage = *state;
+    stage_type(stage, "/1-3,");
+    assert_order(stage, "1 2 3");
+    stage_type(stage, "\025DRAM\r");
+    assert_order(stage, "3");
+    stage_type(stage, "/x\r");
+    assert_shown(stage, "No row passes the filter");
+    stage_type(stage, "\033i");
+    assert_order(stage, "0 1 2 3 4 6 7");
+}
+
+static void offline_and_isolated_cpus_have_no_numbers(void **state)
+{
+    struct stage *stage = *state;
+    stage->offline_cpu = 2;
+    stage->isolated_cpu = 3;
+    stage_tick(stage, 1);
+    assert_shown(stage, "  2   off  off    off");
+    assert_shown(stage, "iso  isolated");
+    assert_shown(stage, "1 offline · 1 isolated");
+    stage_type(stage, "\t");
+    assert_shown(stage, "x offline  i isolated");
+}
+
+static void a_notice_is_shown_once_and_kept(void **state)
+{
+    struct stage *stage = *state;
+    stage->notice = "The watchdog took a counter.";
+    stage_tick(stage, 1);
+    assert_shown(stage, "The watchdog took a counter.");
+    stage_type(stage, "c");
+    stage_tick(stage, 1);
+    assert_not_shown(stage, "watchdog");
+    stage_type(stage, "n");
+    assert_shown(stage, "The watchdog took a counter.");
+}
+
+static void the_tree_sorts_within_levels_and_folds(void **state)
+{
+    struct stage *stage = *state;
+    stage_type(stage, "mt");
+    const char *text = stage_text(stage);
+    assert_true(strstr(text, "core 3") < strstr(text, "CPU 3") && strstr(text, "CPU 3") < strstr(text, "CPU 7") &&
+                strstr(text, "CPU 7") < strstr(text, "core 0"));
+    stage_click(stage, "core 3");
+    assert_not_shown(stage, "CPU 7");
+    stage_key(stage, INPUT_RIGHT);
+    assert_shown(stage, "CPU 7");
+    for (int i = 0; i < 3; i++)
+        stage_key(stage, INPUT_LEFT);
+    assert_shown(stage, "L3#0 ▸");
+    assert_not_shown(stage, "core 3");
+}
+
+static void arrows_cross_the_heat_map(void **state)
+{
+    struct stage *stage = *state;
+    static const struct {
+        int key;
+        const char *selected;
+    } steps[] = {{INPUT_RIGHT, "── CPU 1 "}, {INPUT_DOWN, "── CPU 5 "}, {INPUT_DOWN, "── CPU 5 "},
+                 {INPUT_LEFT, "── CPU 4 "},  {INPUT_END, "── CPU 7 "},  {INPUT_HOME, "── CPU 0 "}};
+    stage_type(stage, "\t");
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
+        stage_key(stage, steps[i].key);
+        assert_shown(stage, steps[i].selected);
+    }
+}
+
+static void clicks_sort_select_and_switch_unless_the_mouse_is_off(void **state)
+{
+    struct stage *stage = *state;
+    stage_click(stage, "mem%");
+    assert_order(stage, "3 2 4 1 6 0 7 5");
+    stage_click(stage, "mem%");
+    assert_shown(stage, "▲mem%");
+    stage_click(stage, "L2-bound");
+    assert_shown(stage, "── CPU 1 ");
+    stage_click(stage, "●2");
+    assert_shown(stage, "○2");
+    stage->screen->mouse = false;
+    stage_click(stage, "○2");
+    assert_shown(stage, "○2");
+}
+
+static void set_up_adds_and_removes_columns(void **state)
+{
+    struct stage *stage = *state;
+    stage->height = 50;
+    stage_key(stage, INPUT_F(2));
+    stage_click(stage, "l1d_hit_pct");
+    stage_click(stage, "ipc ");
+    assert_shown(stage, "[x] l1d_hit_pct");
+    stage_key(stage, INPUT_ESCAPE);
+    stage_tick(stage, 1);
+    assert_shown(stage, "hit%");
+    assert_shown(stage, " 55.0 ");
+    assert_not_shown(stage, " IPC  ");
+}
+
+static void the_tick_stays_within_its_limits(void **state)
+{
+    struct stage *stage = *state;
+    stage_type(stage, "------------");
+    assert_int_equal(screen_request(stage->screen).tick_ns, MIN_TICK_NS);
+    stage_type(stage, "++++++++++++++++++++");
+    assert_int_equal(screen_request(stage->screen).tick_ns, MAX_TICK_NS);
+    stage_type(stage, "d0,25\rd1ms\r");
+    assert_shown(stage, "out of range");
+    assert_int_equal(screen_request(stage->screen).tick_ns, 250 * NS_PER_MS);
+}
+
+static void no_key_is_bound_twice_and_the_help_has_them_all(void **state)
+{
+    struct stage *stage = *state;
+    bool bound[INPUT_F(13)] = {false};
+    stage->width = 160;
+    stage->height = 60;
+    stage_type(stage, "?");
+    for (const struct key_row *row = key_rows; row < key_rows + key_row_count; row++) {
+        assert_shown(stage, row->help);
+        for (int i = 0; i < MAX_BINDINGS && row->bindings[i].act; i++) {
+            assert_false(bound[row->bindings[i].key]);
+            bound[row->bindings[i].key] = true;
+        }
+    }
+}
+
+#define ON_LAPTOP(test) cmocka_unit_test_setup_teardown(test, open_laptop, close_stage)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_LAPTOP(sorting_acts_at_once_and_puts_idle_last_either_way),
+        ON_LAPTOP(the_sorted_column_is_always_in_sight),
+        ON_LAPTOP(scrolling_reaches_every_column),
+        ON_LAPTOP(the_selection_keeps_its_cpu_and_the_order_holds_a_while),
+        ON_LAPTOP(a_group_that_is_off_is_not_counted_and_one_just_on_is_seen),
+        ON_LAPTOP(only_counts_one_column_and_comes_back),
+        ON_LAPTOP(tasks_are_asked_for_only_while_they_can_be_seen),
+        ON_LAPTOP(tasks_without_counts_say_that_this_is_all),
+        ON_LAPTOP(a_run_of_tasks_alone_lists_them),
+        ON_LAPTOP(names_are_only_ever_text),
+        ON_LAPTOP(pausing_keeps_sampling_and_history_steps),
+        cmocka_unit_test(history_holds_ten_minutes_of_256_cpus_and_no_more_than_its_bounds),
+        ON_LAPTOP(a_baseline_shows_the_change),
+        ON_LAPTOP(colour_follows_cost_and_not_the_ratio),
+        ON_LAPTOP(filters_and_hiding),
+        ON_LAPTOP(offline_and_isolated_cpus_have_no_numbers),
+        ON_LAPTOP(a_notice_is_shown_once_and_kept),
+        ON_LAPTOP(the_tree_sorts_within_levels_and_folds),
+        ON_LAPTOP(arrows_cross_the_heat_map),
+        ON_LAPTOP(clicks_sort_select_and_switch_unless_the_mouse_is_off),
+        ON_LAPTOP(set_up_adds_and_removes_columns),
+        ON_LAPTOP(the_tick_stays_within_its_limits),
+        ON_LAPTOP(no_key_is_bound_twice_and_the_help_has_them_all),
+    };
+    return cmocka_run_group_tests(tests, stage_environment, NULL);
+}

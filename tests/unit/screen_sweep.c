@@ -1,0 +1,222 @@
+/* Layout and drawing over many sizes, machines and keys. The sanitizers make these tests sharper. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "../../src/ui/grid_slots.h"
+#include "misstop/alloc.h"
+#include "stage.h"
+
+static const struct shape shapes[] = {
+    {1, 1, 1, 1, 0},  {1, 1, 1, 2, 0},   {1, 0, 4, 1, 0},  {1, 1, 6, 2, 8},    {2, 8, 8, 2, 0},  {8, 8, 8, 2, 0},
+    {8, 1, 64, 2, 0}, {2, 1, 512, 1, 0}, {16, 1, 8, 8, 0}, {1024, 1, 1, 1, 0}, {2, 64, 4, 2, 0},
+};
+
+/* From the grid, the keys that open each view and page. */
+static const char *const ways[] = {"", "\t", "t", "\t\t\t", "\r", "\t\t\t\r", "t\r", "h", "e", "n", "S", "/3"};
+
+static struct stage *open_at(struct shape shape, const char *way)
+{
+    struct stage *stage = stage_open(shape, ORIGIN_DEMO);
+    for (const char *key = way; *key; key++) {
+        stage_tick(stage, 1);
+        stage_key(stage, *key);
+    }
+    stage_tick(stage, 2);
+    return stage;
+}
+
+static void check_frame_of_screen(struct stage *stage, int width, int height)
+{
+    stage->width = width;
+    stage->height = height;
+    const char *text = stage_text(stage), *demo = strstr(text, "DEMO");
+    if (width >= 4 && (!demo || demo > strchr(text, '\n')))
+        fail_msg("no label at %dx%d:\n%s", width, height, text);
+    const char *last_line = text + stage->text.length - 1;
+    while (last_line > text && last_line[-1] != '\n')
+        last_line--;
+    if (width >= 30 && height >= 4 && !strstr(last_line, "q Quit") && !strstr(last_line, ": "))
+        fail_msg("no key bar at %dx%d:\n%s", width, height, text);
+}
+
+static void every_view_keeps_its_label_and_key_bar_at_every_size(void **state)
+{
+    (void)state;
+    for (int way = 0; way < COUNT_OF(ways); way++) {
+        struct stage *stage = open_at(hybrid, ways[way]);
+        for (int width = 1; width <= 200; width += width < 40 ? 1 : 7) {
+            for (int height = 1 + (width > 8 ? width % 3 : 0); height <= 40; height += width > 8 ? 3 + height / 8 : 1)
+                check_frame_of_screen(stage, width, height);
+        }
+        check_frame_of_screen(stage, 700, 300);
+        stage_close(stage);
+    }
+}
+
+static void every_view_draws_on_every_machine(void **state)
+{
+    (void)state;
+    for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
+        for (int way = 0; way < 7; way++) {
+            struct stage *stage = open_at(shapes[shape], ways[way]);
+            check_frame_of_screen(stage, 1, 1);
+            check_frame_of_screen(stage, 80, 24);
+            stage_close(stage);
+        }
+    }
+}
+
+static void check_heat_layout(const struct heat_layout *layout, int cpus, int width)
+{
+    bool *taken = xcalloc((size_t)width * (size_t)layout->height, sizeof *taken);
+    assert_int_equal(layout->tile_count, cpus);
+    for (const struct heat_tile *tile = layout->tiles; tile < layout->tiles + cpus; tile++) {
+        assert_in_range(tile->x, 0, width - layout->tile_width);
+        assert_in_range(tile->y, 0, layout->height - 1);
+        for (int x = tile->x; x < tile->x + layout->tile_width; x++) {
+            assert_false(taken[tile->y * width + x]);
+            taken[tile->y * width + x] = true;
+        }
+    }
+    for (const struct heat_title *title = layout->titles; title < layout->titles + layout->title_count; title++) {
+        for (int x = title->x; x < title->x + title->width; x++)
+            assert_false(x >= width || taken[title->y * width + x]);
+    }
+    free(taken);
+}
+
+static void heat_tiles_never_overlap_or_leave_the_screen(void **state)
+{
+    (void)state;
+    struct heat_layout layout = {0};
+    struct cpulist all;
+    memset(&all, 0xFF, sizeof all);
+    for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
+        struct machine *machine = stage_machine(shapes[shape]);
+        for (int width = 1; width <= 240; width += 1 + width / 8) {
+            for (int height = 0; height <= 70; height += 1 + height) {
+                heat_lay_out(&layout, machine, &all, width, height);
+                check_heat_layout(&layout, machine->cpu_count, width);
+            }
+        }
+        machine_release(machine);
+    }
+    heat_layout_free(&layout);
+}
+
+static void any_1024_cpus_fit_the_heat_map_in_120x40(void **state)
+{
+    (void)state;
+    for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
+        struct stage *stage = open_at(shapes[shape], "\t");
+        check_frame_of_screen(stage, 120, 40);
+        assert_int_equal(stage->screen->lines.shown, stage->screen->lines.count);
+        assert_shown(stage, "75+");
+        assert_shown(stage, "Enter for more");
+        stage_close(stage);
+    }
+}
+
+static bool has_column(const struct grid_layout *layout, int column)
+{
+    for (int i = 0; i < layout->count; i++) {
+        if (layout->slots[i].kind == SLOT_COLUMN && layout->slots[i].column == column)
+            return true;
+    }
+    return false;
+}
+
+static void grid_columns_fit_and_keep_the_sorted_one(void **state)
+{
+    (void)state;
+    struct stage *stage = open_at(laptop, "8M");
+    struct grid_layout layout;
+    for (int width = 12; width <= 260; width++) {
+        for (int scroll = 0; scroll < 30; scroll += 1 + scroll) {
+            grid_offer_slots(stage->screen, &layout);
+            grid_lay_out(&layout, 3, width, scroll);
+            assert_true(has_column(&layout, COL_L3_MISS));
+            assert_true(scroll > 0 || width < 24 || has_column(&layout, COL_CONTEXT_SWITCHES));
+            for (int i = 0, end = 3; i < layout.count; i++) {
+                assert_in_range(layout.slots[i].x, end, width - layout.slots[i].width);
+                end = layout.slots[i].x + layout.slots[i].width;
+            }
+        }
+    }
+    stage_close(stage);
+}
+
+static void the_promised_columns_fit_80_and_140(void **state)
+{
+    (void)state;
+    static const int at_80[] = {COL_L1D_ACCESS, COL_L1D_MISS_PCT, COL_L2_ACCESS,    COL_L2_MISS_PCT,
+                                COL_L3_ACCESS,  COL_L3_MISS_PCT,  COL_STALL_MEM_PCT};
+    static const int at_140[] = {COL_L1D_MISS,      COL_L2_MISS,      COL_L3_MISS,
+                                 COL_STALL_L1D_PCT, COL_STALL_L2_PCT, COL_STALL_L3_PCT};
+    struct stage *stage = open_at(hybrid, "m");
+    struct grid_layout narrow, wide;
+    grid_offer_slots(stage->screen, &narrow);
+    wide = narrow;
+    grid_lay_out(&narrow, 8, 80, 0); /* after the widest label: four digits and a kind of core */
+    grid_lay_out(&wide, 8, 140, 0);
+    for (int i = 0; i < COUNT_OF(at_80); i++)
+        assert_true(has_column(&narrow, at_80[i]) && has_column(&wide, at_80[i]));
+    for (int i = 0; i < COUNT_OF(at_140); i++)
+        assert_true(has_column(&wide, at_140[i]));
+    stage_close(stage);
+}
+
+static unsigned next_random(unsigned *seed, unsigned below)
+{
+    *seed = *seed * 1664525U + 1013904223U;
+    return (*seed >> 8) % below;
+}
+
+static void press_anything(struct stage *stage, unsigned *seed)
+{
+    const struct key_row *row = &key_rows[next_random(seed, (unsigned)key_row_count)];
+    unsigned count = 1;
+    while (count < MAX_BINDINGS && row->bindings[count].act)
+        count++;
+    struct input input = {row->bindings[next_random(seed, count)].key, (int)next_random(seed, (unsigned)stage->width),
+                          (int)next_random(seed, (unsigned)stage->height)};
+    unsigned other = next_random(seed, 12);
+    input.key = other < 3 ? INPUT_CLICK + (int)other : other == 3 ? INPUT_ESCAPE : input.key;
+    screen_input(stage->screen, &stage->canvas, input);
+}
+
+static void random_keys_break_nothing_and_ascii_stays_ascii(void **state)
+{
+    (void)state;
+    for (unsigned run = 0, seed = 1; run < 8; run++) {
+        struct stage *stage = stage_open(shapes[run % 4], ORIGIN_DEMO);
+        stage->screen->ascii = run >= 4;
+        stage->task_name = "é日本\033";
+        for (int step = 0; step < 1200; step++) {
+            if (step % 50 == 0)
+                check_frame_of_screen(stage, 1 + (int)next_random(&seed, 170), 1 + (int)next_random(&seed, 50));
+            press_anything(stage, &seed);
+            stage->offline_cpu = step / 100 % 3 - 1;
+            stage->only_tasks = run == 3;
+            stage_tick(stage, step % 7 == 6);
+            check_frame_of_screen(stage, stage->width, stage->height);
+            for (size_t i = 0; stage->screen->ascii && i < stage->text.length; i++)
+                assert_true((unsigned char)stage->text.data[i] < 0x7F);
+        }
+        stage_close(stage);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_view_keeps_its_label_and_key_bar_at_every_size),
+        cmocka_unit_test(every_view_draws_on_every_machine),
+        cmocka_unit_test(heat_tiles_never_overlap_or_leave_the_screen),
+        cmocka_unit_test(any_1024_cpus_fit_the_heat_map_in_120x40),
+        cmocka_unit_test(grid_columns_fit_and_keep_the_sorted_one),
+        cmocka_unit_test(the_promised_columns_fit_80_and_140),
+        cmocka_unit_test(random_keys_break_nothing_and_ascii_stays_ascii),
+    };
+    return cmocka_run_group_tests(tests, stage_environment, NULL);
+}

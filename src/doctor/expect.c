@@ -89,7 +89,7 @@ static struct range hits(const struct scene *scene, int level, bool wide)
     return (struct range){serves ? fmax(in.low - out.high, 0.1) : 0, in.high - out.low};
 }
 
-/* The share of cycles stalled on a load that has missed this level. A step takes about 8 cycles besides the load. */
+/* The share of cycles stalled on a load that has missed this level. A step takes about 10 cycles besides the load. */
 static struct range stalls(const struct scene *scene, int level)
 {
     static const double least[DEPTHS] = {0, 0.05, 0.15, 0.4};
@@ -200,7 +200,7 @@ bool expected_range(const struct scene *scene, const struct profile *profile, co
     *range = (struct range){factor * above.low / below.high, factor * above.high / below.low};
     if (column->unit != UNIT_PERCENT)
         return true;
-    if (column->flags & COLUMN_BOUNDED)
+    if (column->flags & COLUMN_BOUNDED && !walks_pages(scene)) /* a walk may count as a miss, and not as an access */
         range->high = fmin(range->high, 110);
     return range->low > 0 || range->high < 100;
 }

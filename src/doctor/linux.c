@@ -113,9 +113,7 @@ static void explain_no_pmu(const struct machine *machine, struct finding *findin
                                    "If this is a virtual machine, enable the virtual PMU on its host.");
         return;
     }
-    text_add(&finding->cause, "\nIt is a virtual machine (");
-    text_add_clean(&finding->cause, machine->hypervisor, -1, true);
-    text_add(&finding->cause, "), and its host does not pass them on.");
+    text_add(&finding->cause, "\nIt is a virtual machine, and its host does not pass them on.");
     text_add(&finding->remedy, "Enable the virtual PMU on the host, then stop and start the guest:\n"
                                "  QEMU, KVM   -cpu host,pmu=on (libvirt: <cpu mode='host-passthrough'/>)\n"
                                "  VMware      vpmc.enable = \"TRUE\"\n"

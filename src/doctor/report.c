@@ -207,7 +207,9 @@ static void describe_columns(const struct examination *exam, struct bits wanted,
                 alike = bits_with(alike, column);
         text_clear(&names);
         add_column_names(catalog, alike, &names);
-        doctor_line(report, "not counted", "%s: %s", text_string(&names), reason);
+        const char *referral = strstr(reason, "; 'misstop --doctor'");
+        int length = (int)(referral ? (size_t)(referral - reason) : strlen(reason));
+        doctor_line(report, "not counted", "%s: %.*s", text_string(&names), length, reason);
         rest = bits_minus(rest, alike);
     }
     text_free(&names);

@@ -1,5 +1,6 @@
 #include "misstop/privilege.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -40,6 +41,18 @@ static void clear_unsafe_variables(void)
     environ[kept] = NULL;
 }
 
+/* The user's own files are read by our parsers alone, and an option could name them anyway. */
+static void keep_config_folder(const char *home)
+{
+    const char *folder = getenv("XDG_CONFIG_HOME");
+    if (!home || home[0] != '/' || (folder && folder[0] == '/'))
+        return;
+    char *usual = xformat("%s/.config", home);
+    if (setenv("XDG_CONFIG_HOME", usual, 1) != 0)
+        alloc_exhausted();
+    free(usual);
+}
+
 bool privilege_guard(struct error *error)
 {
     if (getuid() != geteuid() || getgid() != getegid())
@@ -47,8 +60,11 @@ bool privilege_guard(struct error *error)
                     "refusing to run setuid or setgid, which would let any user read and write files as another.\n"
                     "Remove the bits with chmod ug-s. %s",
                     privilege_os_advice);
-    if (privilege_os_raised() && environ)
+    if (privilege_os_raised() && environ) {
+        const char *home = getenv("HOME");
         clear_unsafe_variables();
+        keep_config_folder(home);
+    }
     return true;
 }
 

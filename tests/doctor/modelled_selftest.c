@@ -1,0 +1,193 @@
+/* Runs the self-test on silicon that a JSON model on standard input describes, on a clock of its own.
+ *
+ * {"guest": false, "huge_pages": true, "kinds": [KIND...]}, with one CPU of each KIND:
+ *   "profile"           a name or a path
+ *   "told", "real"      the three caches' KiB, as the OS gives them and as they are
+ *   "room"              a group of more events opens and never runs
+ *   "allowed"           whether the thread may run there
+ *   "ns"                the time of a load that L1D, L2, L3 or RAM serves
+ *   "events"            by code in hexadecimal, the count for each of those; any other code counts nothing */
+#include <errno.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "../../src/doctor/selftest.h"
+#include "misstop/alloc.h"
+
+struct modelled_group {
+    const struct event *events[MAX_GROUP_EVENTS];
+    int count, kind;
+    double counts[MAX_GROUP_EVENTS], enabled_ns, running_ns;
+};
+
+static json_t *model;
+static int current_cpu;
+static double chased_bytes, now_ns;
+static struct modelled_group *started;
+
+static json_t *of_kind(int kind, const char *key)
+{
+    return json_object_get(json_array_get(json_object_get(model, "kinds"), (size_t)kind), key);
+}
+
+static double element(const json_t *array, int index)
+{
+    return json_number_value(json_array_get(array, (size_t)index));
+}
+
+/* The mean over the levels that serve the chase. Each cache holds its share of the lines, and of those before. */
+static double per_load(const json_t *by_depth)
+{
+    double mean = 0;
+    double served = 0;
+    for (int depth = 0; depth < DEPTHS; depth++) {
+        double held = depth == DEPTH_RAM ? 1 : element(of_kind(current_cpu, "real"), depth) * 1024 / chased_bytes;
+        double share = fmax(fmin(held, 1) - served, 0);
+        mean += share * element(by_depth, depth);
+        served += share;
+    }
+    return mean;
+}
+
+static void run_loads(struct workload *workload, uint32_t loads)
+{
+    (void)workload;
+    double duration_ns = loads * per_load(of_kind(current_cpu, "ns"));
+    now_ns += duration_ns;
+    if (!started)
+        return;
+    started->enabled_ns += duration_ns;
+    if (started->kind != current_cpu || started->count > json_integer_value(of_kind(current_cpu, "room")))
+        return;
+    started->running_ns += duration_ns;
+    for (int i = 0; i < started->count; i++) {
+        char code[32];
+        snprintf(code, sizeof code, "0x%llx", (unsigned long long)started->events[i]->code);
+        started->counts[i] += loads * per_load(json_object_get(of_kind(current_cpu, "events"), code));
+    }
+}
+
+static int pin(struct workload *workload, int cpu)
+{
+    (void)workload;
+    if (!json_is_true(of_kind(cpu, "allowed")))
+        return EINVAL;
+    current_cpu = cpu;
+    return 0;
+}
+
+static int open_chase(struct workload *workload, size_t bytes, bool *huge_pages)
+{
+    (void)workload;
+    chased_bytes = (double)bytes;
+    *huge_pages = json_is_true(json_object_get(model, "huge_pages"));
+    return 0;
+}
+
+static void close_chase(struct workload *workload)
+{
+    (void)workload;
+}
+
+static int64_t read_clock(struct clock *clock)
+{
+    (void)clock;
+    return (int64_t)now_ns;
+}
+
+static counters *open_group(struct source *source, const struct target *target, const struct event *const *events,
+                            int count, struct open_failure *failure)
+{
+    (void)source;
+    if (target->type != TARGET_SELF) {
+        *failure = (struct open_failure){.fault = FAULT_DENIED, .error = EACCES};
+        return NULL;
+    }
+    struct modelled_group *group = xcalloc(1, sizeof *group);
+    for (group->kind = target->kind; group->count < count; group->count++)
+        group->events[group->count] = events[group->count];
+    return group;
+}
+
+static int start_group(struct source *source, counters *group)
+{
+    (void)source;
+    if (started)
+        return EBUSY;
+    started = group;
+    return 0;
+}
+
+static int stop_group(struct source *source, counters *group)
+{
+    (void)source;
+    if (started == group)
+        started = NULL;
+    return 0;
+}
+
+static int read_group(struct source *source, counters *open, struct totals *totals)
+{
+    (void)source;
+    const struct modelled_group *group = open;
+    *totals = (struct totals){.enabled_ns = (uint64_t)group->enabled_ns, .running_ns = (uint64_t)group->running_ns};
+    for (int i = 0; i < group->count; i++)
+        totals->counts[i] = (uint64_t)group->counts[i];
+    return 0;
+}
+
+static void close_group(struct source *source, counters *group)
+{
+    stop_group(source, group);
+    free(group);
+}
+
+static struct machine *modelled_machine(int kind_count)
+{
+    struct machine *machine = machine_new(kind_count);
+    machine->kind_count = kind_count;
+    if (json_is_true(json_object_get(model, "guest")))
+        text_copy(machine->hypervisor, sizeof machine->hypervisor, "a model");
+    for (int kind = 0; kind < kind_count; kind++) {
+        machine->cpus[kind] = (struct cpu){.id = kind, .kind = kind, .core = kind};
+        for (int level = 0; level < CACHE_LEVELS; level++)
+            machine->kinds[kind].cache_bytes[level] = (uint64_t)element(of_kind(kind, "told"), level) << 10;
+    }
+    machine_number(machine);
+    return machine;
+}
+
+static struct catalog *modelled_catalog(int kind_count, struct error *error)
+{
+    struct profile *profiles[MAX_KINDS];
+    for (int kind = 0; kind < kind_count; kind++) {
+        profiles[kind] = profile_load(json_string_value(of_kind(kind, "profile")), &(struct profile_setting){0}, error);
+        if (!profiles[kind])
+            return NULL;
+    }
+    return catalog_new(profiles, kind_count, error);
+}
+
+int main(void)
+{
+    model = json_loadf(stdin, 0, NULL);
+    int kind_count = (int)json_array_size(json_object_get(model, "kinds"));
+    struct error error = {.text = "no model"};
+    struct catalog *catalog = kind_count ? modelled_catalog(kind_count, &error) : NULL;
+    if (!catalog) {
+        report("%s", error.text);
+        return EXIT_USAGE;
+    }
+    static const struct source_ops ops = {
+        .open = open_group, .start = start_group, .stop = stop_group, .read = read_group, .close = close_group};
+    struct source source = {.ops = &ops, .name = "model", .mode = MODE_USER, .machine = modelled_machine(kind_count)};
+    struct clock clock = {.now_ns = read_clock};
+    struct workload workload = {&clock, UINT64_C(16) << 30, pin, open_chase, run_loads, close_chase};
+    int status = selftest_with(&source, catalog, &workload);
+    fprintf(stderr, "took %.1f s\n", now_ns / 1e9);
+    catalog_release(catalog);
+    machine_release(source.machine);
+    json_decref(model);
+    return status;
+}

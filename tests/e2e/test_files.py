@@ -1,0 +1,114 @@
+"""Config, themes and profiles as people save them, and past the stated limits."""
+
+import re
+
+import pytest
+from support import Screen, run, run_csv, truth
+
+PROFILE = """[profile]
+title = Mine
+extends = ivybridge
+
+[events]
+my_loads = 0x81d0 counters=0-3 halves
+
+[column doubled]
+heading = twice
+value = 2 * my_loads
+"""
+CONFIG = "by = socket\ndelay = 0.1\ncolumns = l2_miss,ipc\n"
+RIG = "ivybridge --workload server"
+
+
+def each_line(change):
+    return lambda text: "".join(f"{change(line)}\n" for line in text.splitlines()).encode()
+
+
+SAVED = {
+    "clean": str.encode,
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "notepad's unicode": lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode("utf-16-le"),
+    "utf-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "utf-16 without a mark": lambda text: text.encode("utf-16-le"),
+    "upper case": lambda text: text.upper().encode(),
+    "tabs": each_line(lambda line: "\t" + line.replace(" = ", "\t=\t") + "\t"),
+    "trailing comments": each_line(lambda line: f"{line} ; why"),
+    "trailing hash comments": each_line(lambda line: f"{line}\t# why"),
+    "latin-1 comment": lambda text: f"; caf\xe9\n{text}".encode("latin-1"),
+    "no final newline": lambda text: text.rstrip().encode(),
+}
+VARIANTS = pytest.mark.parametrize("save", SAVED.values(), ids=SAVED.keys())
+
+
+@pytest.fixture(scope="module")
+def loads():
+    return float(truth(RIG)["0"]["l1d_access"])
+
+
+@VARIANTS
+def test_a_profile_reads_the_same(tmp_path, save, loads):
+    (tmp_path / "mine.ini").write_bytes(save(PROFILE))
+    (row,) = run_csv("--profile", tmp_path / "mine.ini", "-c", "doubled", "-C", 0, "-d", "0.05", "-n", 1, rig=RIG)
+    assert float(list(row.values())[-1]) == pytest.approx(2 * loads, rel=0.02)
+
+
+@VARIANTS
+def test_a_config_reads_the_same(tmp_path, save):
+    (tmp_path / "config").write_bytes(save(CONFIG))
+    row = run_csv("--demo", "--config", tmp_path / "config", "-n", 1)[0]
+    assert list(row) == ["time", "scope", "id", "l2_miss", "ipc"] and row["scope"] == "socket"
+
+
+def refusal(tmp_path, option, content):
+    path = tmp_path / "mine.ini"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    said = run(option, path, "-b", "-n", 1, "-d", "0.05", status=2).stderr
+    assert "mine" in said and len(said) < 1000
+    return said
+
+
+@pytest.mark.parametrize("option", ["--config", "--profile"])
+@pytest.mark.parametrize("content, cause", [
+    ("; filler\n" * 200_000, r"1024 KiB|1 MiB|1048576"),
+    ("[profile]\ntitle = " + "x" * 9000, r":2: .*8192"),
+    ("[profile]\ntitle = " + "x \\\n" * 9000, r"8192"),
+    ("[profile]\n".encode("utf-32"), r"UTF-32|UTF-8"),
+    (b"\x7fELF\2\1\1" + bytes(200), r"text|binary"),
+    ("[profile]\njust words\n", r":2: "),
+], ids=["size", "line", "joined line", "utf-32", "binary", "no key"])
+def test_a_file_past_the_limits_is_refused(tmp_path, option, content, cause):
+    assert re.search(cause, refusal(tmp_path, option, content))
+
+
+def doubling(levels):
+    return "".join(f"q{n + 1} = q{n} + q{n}\n" for n in range(levels))
+
+
+@pytest.mark.parametrize("content, cause", [
+    ("[profile]\nextends = mine\n", "extends itself|unknown profile"),
+    ("[profile]\nextends = ./mine.ini\n", "extends itself"),
+    ("[profile]\n[events]\n" + "".join(f"e{n} = {n + 1}\n" for n in range(300)), "256"),
+    ("[profile]\n[quantities]\n" + "".join(f"q{n} = 1\n" for n in range(300)), "256"),
+    ("[profile]\n[quantities]\nq = " + "(" * 2000 + "1" + ")" * 2000, "32"),
+    ("[profile]\n[events]\nq0 = 1\n[quantities]\n" + doubling(60), "256"),
+    ("[profile]\n[quantities]\na = b\nb = a\n", "itself"),
+], ids=["extends its name", "extends its path", "events", "quantities", "nesting", "doubling", "circular"])
+def test_a_profile_past_the_limits_is_refused(tmp_path, monkeypatch, content, cause):
+    monkeypatch.chdir(tmp_path)
+    assert re.search(cause, refusal(tmp_path, "--profile", content))
+
+
+def test_profiles_that_extend_each_other_are_refused(config_home):
+    folder = config_home / "misstop/profiles"
+    folder.mkdir(parents=True)
+    (folder / "hen.ini").write_text("[profile]\nextends = egg\n")
+    (folder / "egg.ini").write_text("[profile]\nextends = hen\n")
+    assert "extends itself" in run("--profile", "hen", "-b", status=2).stderr
+
+
+@pytest.mark.parametrize("option", ["--config", "--profile"])
+@pytest.mark.parametrize("path, cause", [("/dev/zero", "KiB|MiB"), ("/tmp/", "directory"), ("/no/such.ini", "No such")])
+def test_what_is_no_file_is_refused(option, path, cause):
+    assert re.search(cause, run(option, path, "-b", status=2).stderr)

@@ -66,7 +66,8 @@ libmisstop_a_SOURCES += \
 	src/source/freebsd/naming.c \
 	src/source/freebsd/naming.h \
 	src/source/freebsd/seating.c \
-	src/source/freebsd/seating.h
+	src/source/freebsd/seating.h \
+	src/source/freebsd/tasks.c
 nodist_libmisstop_a_SOURCES += embedded_hwpmc_names.c
 LIBS += -lpmc
 endif

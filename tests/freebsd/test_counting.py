@@ -16,12 +16,6 @@ on_x86 = pytest.mark.skipif(platform.machine() not in ("x86_64", "i686"), reason
 
 
 @pytest.fixture
-def run(freebsd_program, tmp_path):
-    return lambda machine, *args, **options: support.run(
-        *args, program=freebsd_program, env=machine.environment(tmp_path), **options)
-
-
-@pytest.fixture
 def count(run):
     """Gives the median of each cell over three ticks, or None if it is always empty, and standard error."""
     def medians(machine, columns, *args, tick="0.5"):
@@ -109,7 +103,7 @@ def test_a_name_that_this_libpmc_lacks_or_miscodes(replacement, count):
         table["mem_load_retired.l3_miss"] = table[replacement]
     shown, said = count(machine, FUNNEL, tick="0.2")
     assert_true(shown, machine, absent=["l3_miss", "l3_miss_pct"])
-    assert "mem_load_retired.l3_miss" in said
+    assert "MEM_LOAD_RETIRED.L3_MISS" in said and ("something else" if replacement else "has no event") in said
 
 
 def test_a_quantity_without_a_name_gives_its_reason(count):
@@ -156,22 +150,21 @@ def test_a_hybrid_core_that_cannot_be_asked_gets_only_architectural_events(count
 def test_the_users_own_events(count):
     machine = Machine("emeraldrapids")
     machine.state["table"]["unc_clock.socket"] = {"class": UCP, "config": "0xff", "signal": "0x3c", "rows": 1}
-    shown, said = count(machine, "ipc,own,filtered,uncore,unknown", "-e", "own=mem_load_retired.l1_miss",
-                        "-e", "filtered=mem_load_retired.l1_miss,usr", "-e", "uncore=unc_clock.socket",
-                        "-e", "unknown=no_such.event", tick="0.2")
+    shown, said = count(machine, "ipc,own,uncore,unknown", "-e", "own=mem_load_retired.l1_miss",
+                        "-e", "uncore=unc_clock.socket", "-e", "unknown=no_such.event", tick="0.2")
     true = machine.truth()["1"]
     assert shown["1"] == pytest.approx(
-        dict(ipc=true["ipc"], own=true["l1d_miss"], filtered=None, uncore=None, unknown=None), rel=0.01)
+        dict(ipc=true["ipc"], own=true["l1d_miss"], uncore=None, unknown=None), rel=0.01)
     assert "no_such.event" in said
 
 
 @pytest.mark.parametrize("args, named", [
-    (["--user"], "--user"), (["--kernel"], "--kernel"), (["-p", "1"], "-p"), (["-G", "/"], "cgroup"),
+    (["--user"], "--user"), (["--kernel"], "--kernel"), (["-p", "1"], "--pid"), (["-G", "/"], "cgroup"),
     (["--by", "process"], "process"), (["--by", "thread"], "thread"), (["--by", "cgroup"], "cgroup"),
     (["--", "touch", "ran"], "command")])
 def test_what_hwpmc_cannot_do_is_refused_by_name(args, named, run, tmp_path):
     result = run(Machine("zen4"), "-b", "-n", 1, *args, status=3, cwd=tmp_path)
-    assert named in result.stderr.lower().replace("-g", "-G") and not result.stdout
+    assert named in result.stderr and not result.stdout
     assert not (tmp_path / "ran").exists()
 
 

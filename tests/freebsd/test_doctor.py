@@ -1,10 +1,10 @@
 """What --doctor, --selftest and a plain run say on FreeBSD machines that cannot count."""
 
 import errno
+import re
 
 import pytest
 
-import support
 from machines import OTHER_PROCESS, Machine
 
 
@@ -39,12 +39,6 @@ FAULTS = {
 }
 
 
-@pytest.fixture
-def run(freebsd_program, tmp_path):
-    return lambda machine, *args, **options: support.run(
-        *args, program=freebsd_program, env=machine.environment(tmp_path), **options)
-
-
 @pytest.mark.parametrize("name", ["zen4", "ivybridge", "istanbul", "neoverse-n1"])
 def test_a_healthy_machine(name, run):
     report = run(Machine(name), "--doctor").stdout
@@ -73,3 +67,15 @@ def test_dead_counters(run):
     machine = Machine("istanbul")
     counting_nothing(machine)
     assert run(machine, "--doctor", status=3).stdout.splitlines()[-1] == "verdict: dead-counters"
+
+
+def test_the_self_test_counts_its_own_process(run):
+    """It needs no privilege. The model takes no notice of the chase, so it must fail, and show the model's values."""
+    machine = Machine("zen4")
+    unprivileged(machine)
+    report = run(machine, "--selftest", status=1).stdout
+    assert "source hwpmc, user+kernel mode" in report and report.splitlines()[-1] == "selftest: failed"
+    true = machine.truth()[re.search(r"CPU (\d+):", report)[1]]
+    for column in ("ipc", "l1d_miss_pct", "l2_miss_pct", "l3_miss_pct"):
+        last_chase = re.search(rf"^{column} .* ([\d.]+)!? +(ok|FAIL)$", report, re.MULTILINE)[1]
+        assert float(last_chase) == pytest.approx(true[column], rel=0.02)

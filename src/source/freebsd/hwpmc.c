@@ -215,6 +215,14 @@ static void close_group(struct source *source, counters *handle)
     free(handle);
 }
 
+static bool refuse_attribution(struct source *source, bool on, struct error *error)
+{
+    (void)source;
+    return !on || FAIL(error, EXIT_UNCOUNTABLE,
+                       "--by process, thread and cgroup cannot be used on FreeBSD, where only whole CPUs are counted; "
+                       "'top -H' shows what runs on each");
+}
+
 static void destroy(struct source *source)
 {
     struct hwpmc_source *hwpmc = (struct hwpmc_source *)source;
@@ -237,6 +245,7 @@ struct source *source_open_native(struct machine *machine, enum mode mode, struc
         .read = read_group,
         .close = close_group,
         .destroy = destroy,
+        .attribute = refuse_attribution,
     };
     static const struct event_names names = {.files = embedded_hwpmc_names, .source = "libpmc"};
     struct hwpmc_source *hwpmc = xcalloc(1, sizeof *hwpmc);

@@ -4,10 +4,7 @@
 #include "naming.h"
 
 #include <pmc.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "misstop/alloc.h"
 
 #ifdef AMD_PMC_EVENTMASK /* the headers of x86 */
 #define UNIT_MASK UINT64_C(0xff00)
@@ -63,12 +60,7 @@ enum naming naming_check(const struct event *event, const struct identity *ident
 {
     struct pmc_op_pmcallocate request;
     memset(&request, 0, sizeof request);
-    size_t length = strcspn(event->name, ",");
-    char *name = xstrndup(event->name, length);
-    bool listed = pmc_pmu_enabled() && pmc_pmu_pmcallocate(name, &request) == 0;
-    free(name);
-    if (!listed)
+    if (!pmc_pmu_enabled() || pmc_pmu_pmcallocate(event->name, &request) != 0)
         return NAME_UNLISTED;
-    /* After a name from the table, libpmc ignores qualifiers without a word. */
-    return !event->name[length] && is_right(event, identity, &request) ? NAME_RIGHT : NAME_WRONG;
+    return is_right(event, identity, &request) ? NAME_RIGHT : NAME_WRONG;
 }

@@ -11,7 +11,7 @@ struct baseline;
 
 struct baseline *baseline_new(void);
 void baseline_add(struct baseline *baseline, struct frame *frame); /* all frames have one catalog */
-void baseline_free(struct baseline *baseline); /* NULL does nothing */
+void baseline_free(struct baseline *baseline);                     /* NULL does nothing */
 
 double baseline_seconds(const struct baseline *baseline);
 

@@ -26,4 +26,7 @@ bool sink_close(struct sink *sink, struct error *error);
 
 bool sink_is_standard(const char *path);
 
+/* Whether a path leads to the file that a descriptor has open. */
+bool sink_names(const char *path, int fd);
+
 #endif

@@ -13,17 +13,11 @@
 
 enum { TEXTFILE_MODE = 0644 };
 
-static bool same_file(const struct stat *file, int fd)
-{
-    struct stat other;
-    return fstat(fd, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
 /* Never a device or a pipe, nor the file behind /dev/stdout. */
 static bool is_replaceable(const char *path)
 {
     struct stat status;
-    return stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !same_file(&status, STDOUT_FILENO));
+    return stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !sink_names(path, STDOUT_FILENO));
 }
 
 /* Says so now, and not a tick later, which may be an hour. A link is followed only when the file is written. */
@@ -42,10 +36,10 @@ static bool check_folder(const char *path, struct error *error)
 
 bool destination_open(struct destination *destination, const struct output_settings *settings, struct error *error)
 {
-    const char *path = settings->silent ? NULL : settings->path;
+    const char *path = settings->path && !settings->silent ? settings->path : "-";
     *destination = (struct destination){0};
     if (sink_is_standard(path))
-        return sink_open(&destination->sink, NULL, true, error);
+        return sink_open(&destination->sink, path, true, error);
     if (record_recognise(path))
         return FAIL(error, EXIT_USAGE, "%s is a recording, which --output would destroy; choose another name", path);
     if (settings->format != FORMAT_PROMETHEUS || !is_replaceable(path))

@@ -15,8 +15,7 @@ struct family {
     const char *quantity;
     bool custom;
     bool per_cache;    /* it belongs to a whole L3, and the rows are smaller */
-    int rate;          /* the column that is its rate; or NO_COLUMN */
-    int share;         /* for time that the OS reports: the column that is its percentage; or NO_COLUMN */
+    int rate;          /* the column whose `above` is its rate; or NO_COLUMN */
     struct bits above; /* the ratios that it is a term of */
     struct bits below;
 };
@@ -67,7 +66,7 @@ static struct family *family_of(struct printer *printer, const char *quantity, b
         if (exporter->families[i].custom == custom && text_same(exporter->families[i].quantity, quantity))
             return &exporter->families[i];
     struct family *family = &exporter->families[exporter->family_count++];
-    *family = (struct family){.quantity = quantity, .custom = custom, .share = NO_COLUMN};
+    *family = (struct family){.quantity = quantity, .custom = custom};
     family->rate = find_rate(printer->catalog, quantity);
     family->per_cache = printer->settings->scope < SCOPE_L3 && is_shared(printer->catalog, quantity);
     exporter->has_caches = exporter->has_caches || family->per_cache;
@@ -80,7 +79,7 @@ static void add_families(struct printer *printer, int id)
 {
     const struct column *column = &printer->catalog->columns[id];
     if (id == COL_BUSY_PCT || id == COL_STEAL_PCT)
-        family_of(printer, id == COL_BUSY_PCT ? "busy_seconds" : "steal_seconds", false)->share = id;
+        family_of(printer, id == COL_BUSY_PCT ? "busy_seconds" : "steal_seconds", false)->rate = id;
     if (!column->above)
         return;
     struct family *above = family_of(printer, column->above, id >= BUILT_IN_COLUMNS);
@@ -113,30 +112,28 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
     return true;
 }
 
-static bool has_sums(const struct cell *cell)
+static bool find_term(const struct family *family, const struct cell *cells, enum status status, double *per_second)
 {
-    return cell->status == STATUS_OK || cell->status == STATUS_UNDEFINED;
-}
-
-/* The family's rate on a row: from its own column, which pools every group, or else from the term of a ratio. */
-static bool find_amount(const struct family *family, const struct cell *cells, double *per_second)
-{
-    if (family->share != NO_COLUMN) {
-        *per_second = cells[family->share].above;
-        return cells[family->share].status == STATUS_OK;
-    }
-    if (family->rate != NO_COLUMN && has_sums(&cells[family->rate])) {
-        *per_second = cells[family->rate].above;
-        return true;
-    }
     struct bits ratios = bits_union(family->above, family->below);
     BITS_EACH (id, ratios) {
-        if (has_sums(&cells[id])) {
+        if (cells[id].status == status) {
             *per_second = bits_has(family->above, id) ? cells[id].above : cells[id].below;
             return true;
         }
     }
     return false;
+}
+
+/* The family's rate on a row: from its own column, which pools every group, or else from the term of a ratio.
+ * An idle CPU's ratios have no value, and still have terms. */
+static bool find_amount(const struct family *family, const struct cell *cells, double *per_second)
+{
+    enum status own = family->rate == NO_COLUMN ? STATUS_OFF : cells[family->rate].status;
+    if (own == STATUS_OK || own == STATUS_UNDEFINED) {
+        *per_second = cells[family->rate].above;
+        return own == STATUS_OK;
+    }
+    return find_term(family, cells, STATUS_OK, per_second) || find_term(family, cells, STATUS_UNDEFINED, per_second);
 }
 
 static bool was_missed(const struct cell *cells, struct bits columns)
@@ -169,6 +166,9 @@ static void count_table(struct printer *printer, struct series_set *set, const s
 {
     double seconds = (double)table->frame->duration_ns / NS_PER_S;
     series_age(set, seconds, keep_idle_tasks_s);
+    /* Only where every task is accounted for does a missing row mean that nothing happened. */
+    if (!scope_of_tasks(table->scope) || !table->frame->attributed)
+        series_hide(set);
     for (int i = 0; i < table->row_count; i++) {
         const struct table_row *row = &table->rows[i];
         /* The place of a CPU that has never been online is not known, and labels must not change later. */
@@ -217,10 +217,10 @@ static void add_counters(struct printer *printer, struct metric *metric, int fam
 
 static void print_built_in(struct printer *printer, const struct family *family, int index)
 {
-    bool is_time = family->share != NO_COLUMN;
+    bool is_time = family->rate == COL_BUSY_PCT || family->rate == COL_STEAL_PCT;
     char *name = xformat("%s_total", family->quantity);
     char *help = is_time ? xformat("CPU time behind the column %s, as the operating system reports it.",
-                                   built_in_columns[family->share].name)
+                                   built_in_columns[family->rate].name)
                          : xformat("Count of %s since misstop started, scaled to full coverage.", family->quantity);
     add_counters(printer, &(struct metric){name, "counter", help, is_time ? 3 : 0, false}, index, "");
     free(help);

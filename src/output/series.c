@@ -131,6 +131,13 @@ void series_age(struct series_set *set, double seconds, double keep_s)
     set->count = kept;
 }
 
+void series_hide(struct series_set *set)
+{
+    for (int i = 0; i < set->count; i++)
+        for (int tally = 0; tally < set->tally_count; tally++)
+            set->items[i].tallies[tally].present = false;
+}
+
 void series_free(struct series_set *set)
 {
     for (int i = 0; i < set->count; i++)

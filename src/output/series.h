@@ -33,6 +33,9 @@ struct series *series_of_row(struct series_set *set, const struct table *table, 
 
 /* Lets a tick pass, and forgets the series whose rows have been missing for longer than `keep_s`. */
 void series_age(struct series_set *set, double seconds, double keep_s);
+
+/* Makes every counter absent until it is next added to. */
+void series_hide(struct series_set *set);
 void series_free(struct series_set *set);
 
 /* A counter must never fall, so a negative amount is carried forward and set against later ones. */

@@ -6,13 +6,13 @@
 #include "misstop/frame.h"
 #include "misstop/settings.h"
 
-struct machine *read_machine(struct field machine);
-struct catalog *read_catalog(struct field profiles, const struct machine *machine);
-struct plan *read_plan(struct field plan, struct machine *machine, struct catalog *catalog);
-struct frame *read_frame(struct field line, struct plan *plan);
+struct machine *read_machine(struct field from);
+struct catalog *read_catalog(struct field from, const struct machine *machine);
+struct plan *read_plan(struct field from, struct machine *machine, struct catalog *catalog);
+struct frame *read_frame(struct field from, struct plan *plan);
 
 /* Fills in what `settings` has not chosen. */
-void read_selection(struct field selection, const struct catalog *catalog, struct settings *settings);
+void read_selection(struct field from, const struct catalog *catalog, struct settings *settings);
 
 /* The end of the year 9999. */
 #define MAX_WALL_MS INT64_C(253402300799999)

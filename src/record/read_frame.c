@@ -133,7 +133,7 @@ struct frame *read_frame(struct field from, struct plan *plan)
     int count = field_length(rows, 0, MAX_ROWS);
     struct frame *frame = frame_new(plan, count < plan->machine->cpu_count ? count : plan->machine->cpu_count);
     frame->wall_ms = field_integer(field_member(from, TIME_KEY), 0, MAX_WALL_MS);
-    frame->duration_ns = field_integer(field_member(from, "duration_ns"), 0, MAX_DURATION_NS);
+    frame->duration_ns = field_integer(field_member(from, "duration_ns"), 1, MAX_DURATION_NS);
     frame->tick_ns = field_integer(field_member(from, "tick_ns"), MIN_TICK_NS, MAX_TICK_NS);
     frame->attributed = field_flag(field_member(from, "attributed"));
     frame->lost_records = lost.json ? field_count(lost) : 0;

@@ -145,6 +145,7 @@ void read_selection(struct field from, const struct catalog *catalog, struct set
     /* Groups and columns are one choice: whoever makes either wants nothing of the other from the file. */
     if (!settings->columns && !settings->has_topics) {
         settings->columns = join_names(&columns, catalog);
+        xreplace(&settings->columns_origin, "the recording"); /* as in a config file, they switch no group on */
         settings->topics = topic_bits;
         settings->has_topics = true;
     }

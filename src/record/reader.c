@@ -160,7 +160,7 @@ static bool read_header(struct recording *recording, const struct line *line, st
                     "%s is a recording of version %" PRId64 ", and this misstop reads up to %d; "
                     "use a newer misstop",
                     recording->name, version, FORMAT_VERSION);
-    if (!json && line->unfinished)
+    if (!json && line->unfinished && !memchr(line->bytes, '\r', line->length))
         return FAIL(error, EXIT_USAGE, "%s is cut short within its header, so it holds no ticks", recording->name);
     if (check.failed)
         locate_error(recording, line->position.line, error);

@@ -74,6 +74,12 @@ static bool interrupt(struct feed *feed, const struct caught_signal *caught)
     return inner->ops->interrupt && inner->ops->interrupt(inner, caught);
 }
 
+static bool check_distinct(const struct feed *inner, const char *path, struct error *error)
+{
+    return !inner->playback || sink_is_standard(path) || !sink_names(path, inner->fd) ||
+           FAIL(error, EXIT_USAGE, "%s is being replayed, so it cannot be recorded to; choose another name", path);
+}
+
 struct feed *record_feed(struct feed *inner, const char *path, bool overwrite, const struct selection *selection,
                          struct error *error)
 {
@@ -86,7 +92,8 @@ struct feed *record_feed(struct feed *inner, const char *path, bool overwrite, c
         .plan = plan_hold(inner->plan),
     };
     write_header(&recorder->lines, inner->plan, selection);
-    if (sink_open(&recorder->sink, path, overwrite, error) && sink_write(&recorder->sink, &recorder->lines, error))
+    if (check_distinct(inner, path, error) && sink_open(&recorder->sink, path, overwrite, error) &&
+        sink_write(&recorder->sink, &recorder->lines, error))
         return &recorder->feed;
     close_feed(&recorder->feed);
     return NULL;

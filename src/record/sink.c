@@ -20,6 +20,14 @@ bool sink_is_standard(const char *path)
     return !path || strcmp(path, "-") == 0;
 }
 
+bool sink_names(const char *path, int fd)
+{
+    struct stat named;
+    struct stat opened;
+    return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && named.st_dev == opened.st_dev &&
+           named.st_ino == opened.st_ino;
+}
+
 static int open_path(const char *path, bool overwrite)
 {
     const int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY;

@@ -71,11 +71,12 @@ static double peak_of(struct table *table, struct frame *frame, int column)
 
 static int64_t slot_of(const struct timeline *timeline, int64_t wall_ms)
 {
-    if (wall_ms <= timeline->first_ms)
+    int64_t span_ms = timeline->last_ms - timeline->first_ms;
+    if (wall_ms <= timeline->first_ms || span_ms <= 0)
         return 0;
     if (wall_ms >= timeline->last_ms)
         return SLOTS - 1;
-    return (wall_ms - timeline->first_ms) * SLOTS / (timeline->last_ms - timeline->first_ms);
+    return (wall_ms - timeline->first_ms) * SLOTS / span_ms;
 }
 
 /* A frame fills the whole time that it stands for, so that a short recording has no holes. */

@@ -135,12 +135,12 @@ static struct entry *find_or_add_entry(struct baseline *baseline, struct key key
     return entry;
 }
 
-/* Columns that no counter feeds have no sums of their own, so their values are averaged over time. */
+/* A ratio with nothing to divide by still has its sums. */
 static void add_cell(struct sum *sum, const struct cell *cell, const struct column *column, double seconds)
 {
-    if (cell->status != STATUS_OK && !(cell->status == STATUS_UNDEFINED && column->above))
+    if (cell->status != STATUS_OK && !(cell->status == STATUS_UNDEFINED && column->below))
         return;
-    sum->above += (column->above ? cell->above : cell->value) * seconds;
+    sum->above += cell->above * seconds;
     sum->below += cell->below * seconds;
     sum->seconds += seconds;
     sum->marks |= cell->marks & (MARK_ESTIMATE | MARK_PROXY);
@@ -200,10 +200,7 @@ struct cell baseline_cell(const struct baseline *baseline, const struct table *t
 
     const struct sum *sum = &entry->sums[own];
     struct cell cell = {.marks = sum->marks, .above = sum->above / sum->seconds, .below = sum->below / sum->seconds};
-    if (catalog->columns[own].above)
-        cell_settle(&cell, &catalog->columns[own], sum->seconds);
-    else
-        cell.value = cell.above;
+    cell_settle(&cell, &catalog->columns[own], sum->seconds);
     return cell;
 }
 

@@ -27,3 +27,5 @@ libmisstop_a_SOURCES += \
 	src/record/write_frame.c \
 	src/record/write_header.c \
 	src/table/baseline.c
+
+UNIT_TESTS += tests/unit/baseline tests/unit/playback

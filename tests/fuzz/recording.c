@@ -1,0 +1,118 @@
+/* Reads the input as a recording, and puts what it accepts through all that a replay does. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "misstop/alloc.h"
+#include "misstop/file.h"
+#include "misstop/output.h"
+#include "misstop/record.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+
+struct token {
+    size_t start, length;
+};
+
+/* The number, word or string around a random place. */
+static struct token pick_token(const uint8_t *data, size_t size, unsigned *seed)
+{
+    static const char separators[] = "{}[],:\n";
+    size_t start = (size_t)rand_r(seed) % size;
+    size_t end = start;
+    while (start > 0 && !strchr(separators, data[start - 1]))
+        start--;
+    while (end < size && !strchr(separators, data[end]))
+        end++;
+    return (struct token){start, end - start};
+}
+
+/* Random bytes seldom leave JSON valid, so most changes put an edge case or another token in place of one. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    static const char *const edges[] = {"0",    "1",     "2",      "-1", "8191", "2147483647", "9223372036854775807",
+                                        "null", "1e308", "1e-308", "[]", "{}",   "\"\""};
+    if (size == 0 || rand_r(&seed) % 4 == 0)
+        return LLVMFuzzerMutate(data, size, room);
+    struct token old = pick_token(data, size, &seed);
+    struct token other = pick_token(data, size, &seed);
+    struct text changed = {0};
+    text_add_bytes(&changed, (const char *)data, old.start);
+    if (rand_r(&seed) % 2)
+        text_add(&changed, "%s", edges[rand_r(&seed) % COUNT_OF(edges)]);
+    else
+        text_add_bytes(&changed, (const char *)data + other.start, other.length);
+    text_add_bytes(&changed, (const char *)data + old.start + old.length, size - old.start - old.length);
+    if (changed.length <= room) {
+        size = changed.length;
+        memcpy(data, changed.data, size);
+    }
+    text_free(&changed);
+    return size;
+}
+
+/* Replaces standard input, which "-" then names. */
+static void store(const uint8_t *data, size_t size)
+{
+    static FILE *file;
+    if (!file && (!(file = tmpfile()) || dup2(fileno(file), STDIN_FILENO) < 0))
+        abort();
+    if (ftruncate(STDIN_FILENO, 0) != 0 || file_write_all(STDIN_FILENO, (const char *)data, size) != 0 ||
+        lseek(STDIN_FILENO, 0, SEEK_SET) != 0)
+        abort();
+}
+
+static void browse(struct feed *feed, int column)
+{
+    int64_t first_ms = 0;
+    int64_t last_ms = 0;
+    double peaks[40];
+    struct error error;
+    feed->playback->span(feed, &first_ms, &last_ms);
+    while (!feed->playback->timeline(feed, column, peaks, 40))
+        continue;
+    feed->playback->seek(feed, last_ms, &error);
+    feed->playback->seek(feed, first_ms, &error);
+}
+
+/* The input's length chooses among formats and scopes, so that the seeds can be plain recordings. */
+static void print(struct feed *feed, const struct baseline *baseline, size_t choice)
+{
+    const struct catalog *catalog = feed->plan->catalog;
+    struct output_settings settings = {.format = (enum format)(choice % FORMAT_COUNT),
+                                       .path = "/dev/null",
+                                       .scope = (enum scope)(choice % SCOPE_COUNT),
+                                       .sort = (int)(choice % (size_t)catalog->column_count),
+                                       .baseline = baseline};
+    for (int column = 0; column < catalog->column_count; column++)
+        column_list_add(&settings.columns, column);
+    browse(feed, settings.sort);
+    struct error error;
+    output_run(feed, &settings, &error);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error error;
+    struct settings settings = {0};
+    store(data, size);
+    struct baseline *baseline = size % 5 == 0 ? replay_baseline("-", &error) : NULL;
+    struct feed *feed = replay_feed("-", &settings, &error);
+    struct selection selection;
+    if (feed && settings_select(&settings, feed->plan->catalog, &selection, &error)) {
+        print(feed, baseline, size);
+        feed->playback->seek(feed, 0, &error);
+        feed = record_feed(feed, "/dev/null", false, &selection, &error);
+        if (feed)
+            output_run(feed, &(struct output_settings){.sort = NO_COLUMN, .silent = true}, &error);
+    }
+    if (feed)
+        feed->ops->close(feed);
+    baseline_free(baseline);
+    settings_free(&settings);
+    return 0;
+}

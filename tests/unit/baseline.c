@@ -1,0 +1,81 @@
+/* The arithmetic and the spelling of a change. Averages are tested through --baseline. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "misstop/alloc.h"
+#include "misstop/baseline.h"
+
+static bool change_of(double before, double now, enum unit unit, double *change)
+{
+    return baseline_change(&(struct cell){.value = now}, &(struct cell){.value = before}, unit, change);
+}
+
+static void percentages_change_in_points_and_the_rest_in_percent(void **state)
+{
+    (void)state;
+    double change = 0;
+    assert_true(change_of(40, 30, UNIT_PERCENT, &change) && change == -10);
+    assert_true(change_of(40, 30, UNIT_RATE, &change) && change == -25);
+    assert_true(change_of(0.5, 2, UNIT_RATIO, &change) && change == 300);
+    assert_true(change_of(0, 5, UNIT_PERCENT, &change) && change == 5);
+    assert_true(change_of(0, 0, UNIT_RATE, &change) && change == 0);
+    assert_true(change_of(0.1 + 0.2, 0.3, UNIT_RATE, &change) && change == 0);
+}
+
+static void there_is_no_change_from_nothing(void **state)
+{
+    (void)state;
+    const struct cell absent = {.status = STATUS_STARVED};
+    const struct cell present = {.value = 1};
+    double change = 0;
+    assert_false(change_of(0, 5, UNIT_RATE, &change));
+    assert_false(baseline_change(&absent, &present, UNIT_PERCENT, &change));
+    assert_false(baseline_change(&present, &absent, UNIT_PERCENT, &change));
+}
+
+static void changes_are_spelt_with_sign_and_unit(void **state)
+{
+    (void)state;
+    static const struct {
+        double change;
+        enum unit unit;
+        const char *text;
+    } cases[] = {
+        {12, UNIT_RATE, "+12.0%"},     {-3.14, UNIT_PERCENT, "-3.1pt"}, {-0.01, UNIT_RATE, "+0.0%"},
+        {-100, UNIT_RATE, "-100.0%"},  {-100, UNIT_PERCENT, "-100pt"},  {999.96, UNIT_RATIO, "+1000%"},
+        {1e300, UNIT_RATE, ">+9999%"}, {-1e9, UNIT_PERCENT, "<-999pt"},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        char text[NUMBER_BYTES];
+        baseline_format_change(cases[i].change, cases[i].unit, text);
+        assert_string_equal(text, cases[i].text);
+    }
+}
+
+static void every_change_fits_its_width(void **state)
+{
+    (void)state;
+    for (int step = -300; step < 1200; step++) {
+        for (int unit = UNIT_RATE; unit <= UNIT_RATIO; unit++) {
+            char text[NUMBER_BYTES];
+            baseline_format_change(pow(10, step / 100.0) * (step % 2 ? -1 : 1), (enum unit)unit, text);
+            assert_in_range(strlen(text), 5, CHANGE_WIDTH);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(percentages_change_in_points_and_the_rest_in_percent),
+        cmocka_unit_test(there_is_no_change_from_nothing),
+        cmocka_unit_test(changes_are_spelt_with_sign_and_unit),
+        cmocka_unit_test(every_change_fits_its_width),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -65,10 +65,10 @@ AC_DEFUN([MISSTOP_HARDEN], [
     AC_MSG_CHECKING([whether to use $1 $2])
     saved_cflags=$CFLAGS saved_ldflags=$LDFLAGS
     CFLAGS="$CFLAGS -Werror $1" LDFLAGS="$LDFLAGS $2"
-    AC_LINK_IFELSE([AC_LANG_SOURCE([[int main(void) { return 0; }]])],
-                   [AC_MSG_RESULT([yes])
-                    HARDENING_CFLAGS="$HARDENING_CFLAGS $1" HARDENING_LDFLAGS="$HARDENING_LDFLAGS $2"],
-                   [AC_MSG_RESULT([no])])
+    accepted=no
+    AC_COMPILE_IFELSE([AC_LANG_SOURCE([[int main(void) { return 0; }]])], [AC_LINK_IFELSE([], [accepted=yes])])
+    AC_MSG_RESULT([$accepted])
+    AS_IF([test $accepted = yes], [HARDENING_CFLAGS="$HARDENING_CFLAGS $1" HARDENING_LDFLAGS="$HARDENING_LDFLAGS $2"])
     CFLAGS=$saved_cflags LDFLAGS=$saved_ldflags])
 
 AC_ARG_ENABLE([hardening], [AS_HELP_STRING([--disable-hardening], [add no hardening flags, as for a sanitizer])])

@@ -7,10 +7,10 @@
 #include "words.h"
 
 const char why_stall_events[] =
-    "STALLS_ events are used, and not CYCLES_ events. A CYCLES_ event ticks whenever a miss is outstanding, even "
-    "while out-of-order execution hides it behind other work. A STALLS_ event ticks only if nothing is done in that "
-    "cycle as well, which is the time that is really lost. Under SMT a thread can look stalled while its sibling "
-    "keeps the core busy.";
+    "Stall events are used: on Intel, STALLS_ events and not CYCLES_ events. A CYCLES_ event ticks whenever a miss "
+    "is outstanding, even while out-of-order execution hides it behind other work. A STALLS_ event ticks only if "
+    "nothing is done in that cycle as well, which is the time that is really lost. Under SMT a thread can look "
+    "stalled while its sibling keeps the core busy.";
 
 /* What the columns of a group have in common; or NULL. */
 static const char *background(const struct column *column)
@@ -130,11 +130,13 @@ static void add_kind(const struct page *page, const struct plan *plan, int kind,
     const char *lack = catalog_lacks(plan->catalog, kind, id);
     page_profile(page, profile);
     add_definition(page, column);
+    const struct quantity *above = profile_find_quantity(profile, column->above);
     if (lack) {
+        if (above && above->written)
+            page_field(page, "", "%s = %s", above->name, above->written);
         page_field(page, "Absent", "%s", lack);
         return;
     }
-    const struct quantity *above = profile_find_quantity(profile, column->above);
     const struct quantity *below = column->below ? profile_find_quantity(profile, column->below) : &nothing;
     struct bits events = column_events(profile, column);
     add_working(page, profile, above);
@@ -146,7 +148,7 @@ static void add_kind(const struct page *page, const struct plan *plan, int kind,
     add_remark(page, "Proxy *", above->proxy, below->proxy);
     add_remark(page, "Estimate", above->estimate, below->estimate);
     if (recipe->status == STATUS_OK && recipe->split)
-        page_field(page, "Estimate", "Its events do not fit on the counters together, so they take turns.");
+        page_field(page, "Estimate", "Its events cannot all be counted together, so they are scaled apart.");
     add_remark(page, "Scope", above->note, below->note);
     add_errata(page, profile, events);
     add_remark(page, "This CPU", profile->note, NULL);

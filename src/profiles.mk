@@ -132,3 +132,12 @@ libmisstop_a_SOURCES += src/source/encode_libpfm.c
 else
 libmisstop_a_SOURCES += src/source/encode_without_libpfm.c
 endif
+
+UNIT_TESTS += tests/unit/cpu_codes tests/unit/cpus tests/unit/ultrasparc
+check_PROGRAMS += tests/tools/cpu_table
+EXTRA_DIST += tests/fixtures/profile-v1.ini
+
+update-cpus: tests/tools/cpu_table$(EXEEXT)
+	tests/tools/cpu_table$(EXEEXT) <$(srcdir)/doc/cpus.md >cpus.md.new && mv cpus.md.new $(srcdir)/doc/cpus.md
+
+.PHONY: update-cpus

@@ -1,0 +1,332 @@
+/* Every built-in profile: it is chosen for a real CPU, it loads, and its columns fit its counters. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "misstop/alloc.h"
+#include "misstop/explain.h"
+
+#define INTEL "GenuineIntel"
+#define AMD "AuthenticAMD"
+#define NO_L3 true
+
+struct sample {
+    const char *chip, *profile;
+    struct identity identity;
+    const char *pmu; /* NULL: "cpu" */
+    bool lacks_l3;
+};
+
+/* clang-format off */
+#define X86(vendor, family, model, stepping) {vendor, family, model, stepping, ""}
+#define ARM(implementer, part) {"arm", implementer, part, 0, ""}, "armv8_pmuv3_0"
+#define PLAIN(...) __VA_ARGS__, NULL, false
+
+/* As /proc/cpuinfo has them, in decimal for x86. */
+static const struct sample samples[] = {
+    {"Core i7-920", "nehalem", PLAIN(X86(INTEL, 6, 26, 5))},
+    {"Xeon X7560", "nehalem-ex", PLAIN(X86(INTEL, 6, 46, 6))},
+    {"Core i5-650", "westmere", PLAIN(X86(INTEL, 6, 37, 2))},
+    {"Xeon X5670", "westmere-ep", PLAIN(X86(INTEL, 6, 44, 2))},
+    {"Xeon E7-4870", "westmere-ex", PLAIN(X86(INTEL, 6, 47, 2))},
+    {"Core i7-2600", "sandybridge", PLAIN(X86(INTEL, 6, 42, 7))},
+    {"Xeon E5-2670", "sandybridge-ep", PLAIN(X86(INTEL, 6, 45, 7))},
+    {"Core i7-3630QM", "ivybridge", PLAIN(X86(INTEL, 6, 58, 9))},
+    {"Xeon E5-2680 v2", "ivybridge-ep", PLAIN(X86(INTEL, 6, 62, 4))},
+    {"Core i7-4770", "haswell", PLAIN(X86(INTEL, 6, 60, 3))},
+    {"Xeon E5-2680 v3", "haswell-ep", PLAIN(X86(INTEL, 6, 63, 2))},
+    {"Core i5-5200U", "broadwell", PLAIN(X86(INTEL, 6, 61, 4))},
+    {"Xeon E5-2686 v4", "broadwell-ep", PLAIN(X86(INTEL, 6, 79, 1))},
+    {"Xeon D-1541", "broadwell-de", PLAIN(X86(INTEL, 6, 86, 3))},
+    {"Core i7-6700K", "skylake", PLAIN(X86(INTEL, 6, 94, 3))},
+    {"Core i7-8550U", "skylake", PLAIN(X86(INTEL, 6, 142, 10))},
+    {"Xeon Gold 6130", "skylakex", PLAIN(X86(INTEL, 6, 85, 4))},
+    {"Xeon Platinum 8259CL", "cascadelake", PLAIN(X86(INTEL, 6, 85, 7))},
+    {"Core i7-1065G7", "icelake", PLAIN(X86(INTEL, 6, 126, 5))},
+    {"Xeon Platinum 8375C", "icelakex", PLAIN(X86(INTEL, 6, 106, 6))},
+    {"Core i7-1165G7", "tigerlake", PLAIN(X86(INTEL, 6, 140, 1))},
+    {"Core i9-11900K", "rocketlake", PLAIN(X86(INTEL, 6, 167, 1))},
+    {"Xeon Platinum 8488C", "sapphirerapids", PLAIN(X86(INTEL, 6, 143, 8))},
+    {"Xeon Platinum 8592+", "emeraldrapids", PLAIN(X86(INTEL, 6, 207, 2))},
+    {"Xeon 6980P", "graniterapids", PLAIN(X86(INTEL, 6, 173, 1))},
+    {"Core i9-12900K", "alderlake-p", X86(INTEL, 6, 151, 2), "cpu_core", false},
+    {"Core i9-13900K", "alderlake-e", X86(INTEL, 6, 183, 1), "cpu_atom", false},
+    {"N100", "alderlake-n", PLAIN(X86(INTEL, 6, 190, 0))},
+    {"Core Ultra 7 155H", "meteorlake-p", X86(INTEL, 6, 170, 4), "cpu_core", false},
+    {"Core Ultra 7 155H", "meteorlake-e", X86(INTEL, 6, 170, 4), "cpu_atom", false},
+    {"Core Ultra 7 155H", "meteorlake-lpe", X86(INTEL, 6, 170, 4), "cpu_atom", NO_L3},
+    {"Core Ultra 7 258V", "lunarlake-p", X86(INTEL, 6, 189, 1), "cpu_core", false},
+    {"Core Ultra 7 258V", "lunarlake-e", X86(INTEL, 6, 189, 1), "cpu_atom", NO_L3},
+    {"Core Ultra 9 285K", "arrowlake-p", X86(INTEL, 6, 198, 2), "cpu_core", false},
+    {"Core Ultra 9 285K", "arrowlake-e", X86(INTEL, 6, 198, 2), "cpu_atom", false},
+    {"Core Ultra 7 255H", "meteorlake-lpe", X86(INTEL, 6, 197, 2), "cpu_lowpower", NO_L3},
+    {"Panther Lake", "pantherlake-p", X86(INTEL, 6, 204, 0), "cpu_core", false},
+    {"Panther Lake", "pantherlake-e", X86(INTEL, 6, 204, 0), "cpu_atom", false},
+    {"Panther Lake", "pantherlake-lpe", X86(INTEL, 6, 204, 0), "cpu_atom", NO_L3},
+    {"Nova Lake", "novalake-p", X86(INTEL, 18, 1, 0), "cpu_core", false},
+    {"Nova Lake", "novalake-e", X86(INTEL, 18, 3, 0), "cpu_atom", false},
+    {"Celeron J3455", "goldmont", X86(INTEL, 6, 92, 9), NULL, NO_L3},
+    {"Celeron J4125", "goldmont-plus", X86(INTEL, 6, 122, 8), NULL, NO_L3},
+    {"Celeron N5105", "tremont", PLAIN(X86(INTEL, 6, 156, 0))},
+    {"Xeon 6780E", "sierraforest", PLAIN(X86(INTEL, 6, 175, 3))},
+    {"Grand Ridge", "grandridge", PLAIN(X86(INTEL, 6, 182, 0))},
+    {"Clearwater Forest", "clearwaterforest", PLAIN(X86(INTEL, 6, 221, 0))},
+    {"Core 2 Duo E8400", "intel-generic", X86(INTEL, 6, 23, 10), NULL, NO_L3},
+    {"Xeon Phi 7250", "intel-generic", X86(INTEL, 6, 87, 1), NULL, NO_L3},
+    {"Core i9-12900K, on a kernel that cannot tell its cores apart", "intel-generic", PLAIN(X86(INTEL, 6, 151, 2))},
+
+    {"Athlon 64 X2 5000+", "k8", X86(AMD, 15, 107, 2), NULL, NO_L3},
+    {"Opteron 2356", "fam10h", PLAIN(X86(AMD, 16, 2, 3))},
+    {"Phenom II X4 965", "fam10h", PLAIN(X86(AMD, 16, 4, 3))},
+    {"Opteron 2435", "fam10h-revd", PLAIN(X86(AMD, 16, 8, 0))},
+    {"Opteron 6174", "fam10h-revd", PLAIN(X86(AMD, 16, 9, 1))},
+    {"Athlon II X4 640", "fam10h-nol3", X86(AMD, 16, 5, 3), NULL, NO_L3},
+    {"FX-8350", "fam15h", PLAIN(X86(AMD, 21, 2, 0))},
+    {"A10-7850K", "fam15h-nol3", X86(AMD, 21, 48, 1), NULL, NO_L3},
+    {"Athlon 5350", "fam16h", X86(AMD, 22, 0, 1), NULL, NO_L3},
+    {"EPYC 7601", "zen1", PLAIN(X86(AMD, 23, 1, 2))},
+    {"Ryzen 7 2700X", "zen1", PLAIN(X86(AMD, 23, 8, 2))},
+    {"EPYC 7742", "zen2", PLAIN(X86(AMD, 23, 49, 0))},
+    {"Ryzen 9 5950X", "zen3", PLAIN(X86(AMD, 25, 33, 0))},
+    {"EPYC 9654", "zen4", PLAIN(X86(AMD, 25, 17, 1))},
+    {"Ryzen 9 7950X", "zen4", PLAIN(X86(AMD, 25, 97, 2))},
+    {"Ryzen 9 9950X", "zen5", PLAIN(X86(AMD, 26, 68, 0))},
+    {"Zen 6", "zen6", PLAIN(X86(AMD, 26, 80, 0))},
+    {"Hygon C86 7185", "hygon", PLAIN(X86("HygonGenuine", 24, 0, 1))},
+    {"a later Hygon", "amd-generic", PLAIN(X86("HygonGenuine", 24, 4, 1))},
+    {"E-350", "amd-generic", X86(AMD, 20, 1, 0), NULL, NO_L3},
+
+    {"Raspberry Pi 3", "cortex-a53", ARM(0x41, 0xd03), NO_L3},
+    {"Raspberry Pi 4", "cortex-a72", ARM(0x41, 0xd08), NO_L3},
+    {"RK3588", "cortex-a55", ARM(0x41, 0xd05), false},
+    {"RK3588", "cortex-a76", ARM(0x41, 0xd0b), false},
+    {"Ampere Altra, whose cache list has no L3", "neoverse-n1", ARM(0x41, 0xd0c), NO_L3},
+    {"Graviton3", "neoverse-v1", ARM(0x41, 0xd40), false},
+    {"Yitian 710", "neoverse-n2", ARM(0x41, 0xd49), false},
+    {"Graviton4", "neoverse-v2", ARM(0x41, 0xd4f), false},
+    {"AmpereOne", "ampereone", ARM(0xc0, 0xac3), false},
+    {"AmpereOne X", "ampereone-x", ARM(0xc0, 0xac4), false},
+    {"Kunpeng 920", "arm-generic", ARM(0x48, 0xd01), false},
+
+    {"POWER9", "power9", {"power", 0, 0x4e, 0, "POWER9"}, NULL, false},
+    {"POWER10", "power10", {"power", 0, 0x80, 0, "POWER10"}, NULL, false},
+    {"Power11", "power10", {"power", 0, 0x82, 0, "Power11"}, NULL, false},
+    {"POWER10, with the compatibility driver", "generic", {"power", 0, 0x80, 0, "ISAv3"}, NULL, false},
+    {"Ultra 5", "ultrasparc-2i", {"sparc", 0, 0, 0, "ultra12"}, NULL, NO_L3},
+    {"Sun Blade 1000", "ultrasparc-3", {"sparc", 0, 0, 0, "ultra3"}, NULL, NO_L3},
+    {"Sun Fire V240", "generic", {"sparc", 0, 0, 0, "ultra3i"}, NULL, NO_L3},
+    {"VIA Nano", "generic", PLAIN(X86("CentaurHauls", 6, 15, 2))},
+};
+/* clang-format on */
+
+static const char common_arm_events[] =
+    " cpu_cycles inst_retired l1d_cache l1d_cache_refill l1i_cache_refill l2d_cache l2d_cache_refill l3d_cache "
+    "l3d_cache_refill ll_cache_rd ll_cache_miss_rd remote_access dtlb_walk stall_backend stall_backend_mem ";
+
+static struct machine *machine_of(const struct sample *sample, bool smt)
+{
+    struct machine *machine = machine_new(1);
+    machine->cpus[0] = (struct cpu){.l3 = sample->lacks_l3 ? NOWHERE : 0};
+    machine->kind_count = 1;
+    machine->kinds[0] = (struct core_kind){
+        .identity = sample->identity,
+        .smt = smt,
+        .lacks_l3 = sample->lacks_l3,
+        .advertised = xstrdup(common_arm_events),
+    };
+    text_copy(machine->kinds[0].pmu, sizeof machine->kinds[0].pmu, sample->pmu ? sample->pmu : "cpu");
+    machine->shared_pmus[machine->shared_pmu_count++] = (struct shared_pmu){"amd_l3", 11};
+    machine->shared_pmus[machine->shared_pmu_count++] = (struct shared_pmu){"amd_nb", 12};
+    machine_number(machine);
+    return machine;
+}
+
+static struct plan *plan_for(const struct sample *sample, bool smt, unsigned topic_bits)
+{
+    struct error error = {0};
+    struct machine *machine = machine_of(sample, smt);
+    struct profile_setting setting = {.machine = machine, .kind = &machine->kinds[0], .built_in_only = true};
+    struct profile *profile = profile_load(sample->profile, &setting, &error);
+    struct catalog *catalog = profile ? catalog_new(&profile, 1, &error) : NULL;
+    assert_string_equal(error.text, "");
+    struct plan *plan = plan_on_paper(machine, catalog, &(struct method){0}, catalog_main_columns(catalog, topic_bits));
+    catalog_release(catalog);
+    machine_release(machine);
+    return plan;
+}
+
+static void real_cpus_get_their_profiles(void **state)
+{
+    (void)state;
+    for (int i = 0; i < COUNT_OF(samples); i++) {
+        struct error error = {0};
+        struct machine *machine = machine_of(&samples[i], true);
+        char *name = profile_match(
+            &(struct profile_setting){.machine = machine, .kind = &machine->kinds[0], .built_in_only = true}, &error);
+        if (!name || strcmp(name, samples[i].profile) != 0)
+            fail_msg("%s gets %s, not %s", samples[i].chip, name ? name : error.text, samples[i].profile);
+        free(name);
+        machine_release(machine);
+    }
+}
+
+static void every_profile_has_a_sample(void **state)
+{
+    (void)state;
+    struct names names = profile_names(true);
+    assert_true(names.count > 0);
+    for (int i = 0; i < names.count; i++) {
+        bool sampled = false;
+        for (int j = 0; j < COUNT_OF(samples); j++)
+            sampled |= strcmp(samples[j].profile, names.items[i]) == 0;
+        if (!sampled)
+            fail_msg("add a real CPU for %s to this test", names.items[i]);
+    }
+    names_free(&names);
+}
+
+/* The counters that an event may use: the general ones in the low word, and the fixed ones in the high. */
+static uint64_t seats_of(const struct profile *profile, const struct event *event)
+{
+    int general = profile->smt || !profile->counters_no_smt ? profile->counters : profile->counters_no_smt;
+    uint64_t seats = (profile->smt ? event->counters : event->counters_no_smt) & ((UINT64_C(1) << general) - 1);
+    return seats | (event->fixed == NO_FIXED ? 0 : UINT64_C(1) << (32 + event->fixed));
+}
+
+/* By Hall's theorem, and so not by the planner's method: every subset needs as many counters as it has events. */
+static bool can_be_seated(const struct profile *profile, const struct group *group)
+{
+    int on_general = 0;
+    bool halved = false;
+    for (int i = 0; i < group->event_count; i++) {
+        on_general += profile->events[group->events[i]].fixed == NO_FIXED;
+        halved |= profile->events[group->events[i]].halves && profile->smt;
+    }
+    for (unsigned subset = 1; subset < 1U << group->event_count; subset++) {
+        uint64_t seats = 0;
+        for (int i = 0; i < group->event_count; i++)
+            if (subset >> i & 1)
+                seats |= seats_of(profile, &profile->events[group->events[i]]);
+        if (__builtin_popcountll(seats) < __builtin_popcount(subset))
+            return false;
+    }
+    return !halved || on_general <= profile->counters / 2;
+}
+
+static void check_plan(const struct plan *plan)
+{
+    const struct profile *profile = plan->catalog->profiles[0];
+    const struct kind_plan *kind = &plan->kinds[0];
+    for (const struct group *group = kind->groups; group < kind->groups + kind->group_count; group++) {
+        if (group->domain == DOMAIN_CORE && !can_be_seated(profile, group))
+            fail_msg("%s: group %d does not fit", profile->name, (int)(group - kind->groups));
+        if (group->domain == DOMAIN_SHARED)
+            assert_true(group->event_count <= profile->shared_counters);
+    }
+    BITS_EACH (column, plan->wanted) {
+        const struct column *about = &plan->catalog->columns[column];
+        if (about->above && !catalog_lacks(plan->catalog, 0, column) && kind->recipes[column].status != STATUS_OK)
+            fail_msg("%s: %s is not planned", profile->name, about->name);
+    }
+    assert_int_equal(kind->recipes[COL_IPC].status, STATUS_OK);
+}
+
+static void groups_fit_the_counters(void **state)
+{
+    (void)state;
+    for (int i = 0; i < COUNT_OF(samples); i++) {
+        struct plan *plans[] = {
+            plan_for(&samples[i], true, DEFAULT_TOPICS),
+            plan_for(&samples[i], false, DEFAULT_TOPICS),
+            plan_for(&samples[i], true, TOPIC_BIT(TOPIC_COUNT) - 1),
+        };
+        for (int j = 0; j < COUNT_OF(plans); j++) {
+            check_plan(plans[j]);
+            plan_release(plans[j]);
+        }
+    }
+}
+
+/* Without an L3, what misses the L2 goes to RAM. Neoverse has a system cache, whatever the cache list says. */
+static void cores_without_an_l3_claim_none(void **state)
+{
+    (void)state;
+    for (int i = 0; i < COUNT_OF(samples); i++) {
+        if (!samples[i].lacks_l3)
+            continue;
+        struct plan *plan = plan_for(&samples[i], false, DEFAULT_TOPICS);
+        bool has_l3 = !catalog_lacks(plan->catalog, 0, COL_L3_ACCESS) || !catalog_lacks(plan->catalog, 0, COL_L3_ALL);
+        assert_int_equal(has_l3, strcmp(samples[i].profile, "neoverse-n1") == 0);
+        assert_int_equal(!catalog_lacks(plan->catalog, 0, COL_RAM_PCT), !plan->catalog->profiles[0]->fallback);
+        plan_release(plan);
+    }
+}
+
+static void check_lines(const char *text, size_t width)
+{
+    for (const char *line = text; *line; line += strcspn(line, "\n") + 1) {
+        size_t length = strcspn(line, "\n");
+        bool breakable = length > width && !strchr(line, '{');
+        if (breakable || line[length] != '\n')
+            fail_msg("too long, or not ended: %.*s", (int)length, line);
+    }
+}
+
+/* Only a group in a perf command may be too long, as it cannot be broken. */
+static void every_column_can_be_explained(void **state)
+{
+    (void)state;
+    struct text text = {0};
+    for (int i = 0; i < COUNT_OF(samples); i++) {
+        struct plan *plan = plan_for(&samples[i], true, DEFAULT_TOPICS);
+        for (int column = 0; column < BUILT_IN_COLUMNS; column++) {
+            text_clear(&text);
+            explain_column(plan, column, 80, &text);
+            check_lines(text.data, 80);
+            bool counted = built_in_columns[column].above && !catalog_lacks(plan->catalog, 0, column);
+            assert_int_equal(strstr(text.data, "perf stat ") != NULL, counted);
+        }
+        plan_release(plan);
+    }
+    text_free(&text);
+}
+
+static void assert_finds_code(const char *profile, bool sharing, const char *command)
+{
+    const struct sample *sample = samples;
+    while (strcmp(sample->profile, profile) != 0)
+        sample++;
+    struct text text = {0};
+    struct plan *plan = plan_for(sample, true, DEFAULT_TOPICS);
+    plan->machine->kind_count += sample->pmu && strcmp(sample->pmu, "cpu_atom") == 0; /* a hybrid part */
+    explain_find_code(plan, 0, sharing, &text);
+    assert_string_equal(text.data, command);
+    plan_release(plan);
+    text_free(&text);
+}
+
+static void perf_record_gets_the_best_event_for_misses(void **state)
+{
+    (void)state;
+    assert_finds_code("ivybridge", false, "perf record -C 0 -e mem_load_uops_retired.llc_miss:pp -- sleep 10");
+    assert_finds_code("alderlake-e", false,
+                      "perf record -C 0 -e cpu_atom/mem_load_uops_retired.dram_hit/pp -- sleep 10");
+    assert_finds_code("zen4", false, "perf record -C 0 -e rdc43 -- sleep 10");
+    assert_finds_code("fam10h-revd", false, "perf record -C 0 -e r1e43 -- sleep 10");
+    assert_finds_code("skylakex", true, "perf c2c record -a -- sleep 10 && perf c2c report");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(real_cpus_get_their_profiles),  cmocka_unit_test(every_profile_has_a_sample),
+        cmocka_unit_test(groups_fit_the_counters),       cmocka_unit_test(cores_without_an_l3_claim_none),
+        cmocka_unit_test(every_column_can_be_explained), cmocka_unit_test(perf_record_gets_the_best_event_for_misses),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

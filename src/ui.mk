@@ -55,8 +55,6 @@ libmisstop_a_SOURCES += \
 # In the order in which T goes through them.
 THEMES = themes/default.ini themes/light.ini themes/colour-blind.ini themes/high-contrast.ini themes/mono.ini
 
-themesdir = $(pkgdatadir)/themes
-dist_themes_DATA = $(THEMES)
 nodist_libmisstop_a_SOURCES += embedded_themes.c
 embedded_themes.c: $(THEMES) Makefile
 	$(AM_V_GEN)$(EMBED) embedded_themes $(srcdir) $(THEMES) >$@.new && mv $@.new $@

@@ -51,10 +51,12 @@ void screen_draw(struct screen *screen, struct canvas *canvas, int width, int he
 {
     struct box body = canvas_begin(canvas, width, height, screen->ascii);
     struct box title = take_top(&body, 1);
-    struct box groups = take_top(&body, height >= GROUPS_FROM);
-    struct box state = take_top(&body, height >= STATE_FROM);
+    bool bare = screen->page == PAGE_HELP; /* it needs every line */
+    struct box groups = take_top(&body, height >= GROUPS_FROM && !bare);
+    struct box state = take_top(&body, height >= STATE_FROM && !bare);
     struct box keys = take_foot(&body, height >= KEY_BAR_FROM || (height > 1 && screen->prompt != PROMPT_NONE));
-    struct box timeline = take_foot(&body, screen->player.feed && height >= TIMELINE_FROM ? TIMELINE_LINES : 0);
+    struct box timeline =
+        take_foot(&body, screen->player.feed && height >= TIMELINE_FROM && !bare ? TIMELINE_LINES : 0);
     struct box messages = body;
     struct box more = take_foot(&body, height >= MORE_FROM);
 

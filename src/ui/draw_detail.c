@@ -261,7 +261,7 @@ struct spacing {
 static struct spacing spacing_for(int height)
 {
     int gap = height >= 25, spare = greater(height - 20 - 4 * gap, 0);
-    return (struct spacing){gap, lesser(2 + spare / 3, MAX_GRAPH_LINES), lesser(4 + spare / 4, 16)};
+    return (struct spacing){gap, lesser(2 + spare / 2, MAX_GRAPH_LINES), lesser(4 + spare / 4, 16)};
 }
 
 static int draw_sections(struct screen *screen, const struct box *box)

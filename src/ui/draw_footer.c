@@ -17,8 +17,8 @@ void draw_more(struct screen *screen, const struct box *box)
         pieces_add(&pieces, 2, ROLE_DIM, "%s %d more column%s", columns->first ? "←→" : "→", hidden,
                    hidden == 1 ? "" : "s");
     if (lines->shown < lines->count && (screen->detail || screen->page != PAGE_NONE))
-        pieces_add(&pieces, 1, ROLE_DIM,
-                   lines->first + lines->shown < lines->count ? "PgDn for more" : "PgUp for more");
+        pieces_add(&pieces, 1, ROLE_DIM, "%s for %s", lines->first + lines->shown < lines->count ? "PgDn" : "PgUp",
+                   screen->page == PAGE_HELP && lines->first == 0 ? "marks and verdicts" : "more");
     else if (lines->shown < lines->count)
         pieces_add(&pieces, 1, ROLE_DIM, "lines %d-%d of %d", lines->first + 1, lines->first + lines->shown,
                    lines->count);
@@ -44,7 +44,7 @@ static void gather_peaks(const struct screen *screen, float *values, int width)
 
 void draw_timeline(struct screen *screen, const struct box *box)
 {
-    enum { LEFT = 10, RIGHT = 10 };
+    enum { LEFT = 11, RIGHT = 10 };
     const struct player *player = &screen->player;
     int width = lesser(box->width - LEFT - RIGHT, TIMELINE_PARTS), column = player->peak_column;
     if (width < 1)
@@ -56,7 +56,7 @@ void draw_timeline(struct screen *screen, const struct box *box)
         double highest = highest_of(values, width);
         struct box graph = box_part(box, LEFT, 0, width, 1);
         draw_graph(&graph, values, highest > 0 ? highest : 1, column_role(screen, column));
-        box_outside(box, 1, 0, ROLE_DIM, screen->catalog->columns[column].label, LEFT - 1);
+        box_outside(box, 1, 0, ROLE_DIM, screen->catalog->columns[column].label, LEFT - 2);
         number_brief(highest, screen->catalog->columns[column].unit, text);
         box_print(box, LEFT + width + 1, 0, ROLE_DIM, "↑ %s", player->peaks_done ? text : "…");
     }

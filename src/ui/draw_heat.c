@@ -55,6 +55,12 @@ static struct sign sign_of(const struct heat *heat, const struct table_row *row)
     return (struct sign){heights[level], heat_role(heat, level)};
 }
 
+/* A height fills its tile; a letter stands once. */
+static void draw_sign(const struct box *tile, int y, struct sign sign)
+{
+    box_repeat(tile, 0, y, sign.role, sign.code, sign.role == ROLE_DIM ? 1 : tile->width);
+}
+
 static void draw_large_tile(const struct heat *heat, const struct box *tile, const struct entry *entry,
                             struct sign sign)
 {
@@ -64,7 +70,7 @@ static void draw_large_tile(const struct heat *heat, const struct box *tile, con
     if (tile->height == 1)
         box_put(tile, x, 0, sign.role, sign.code);
     else
-        box_repeat(tile, 0, 1, sign.role, sign.code, sign.code < 0x80 && sign.code != '-' ? 1 : tile->width);
+        draw_sign(tile, 1, sign);
     draw_cell(heat->screen, tile, tile->width, 0, entry, heat->column, style);
     if (tile->height > 2)
         draw_verdict(tile, verdict_of(row, SCOPE_CPU).estimate ? 0 : -1, 2, entry, tile->width);
@@ -79,20 +85,21 @@ static void draw_tile(const struct heat *heat, const struct box *map, const stru
     if (!screen_lists(heat->screen, heat->table, entry.row))
         return;
     struct sign sign = sign_of(heat, entry.row);
-    struct box box =
-        box_part(map, tile->x, tile->y, greater(layout->tile_width - 2, 1), greater(layout->tile_height - 1, 1));
+    struct box box = box_part(map, tile->x, tile->y, layout->tile_width - heat_tile_gap(layout),
+                              greater(layout->tile_height - 1, 1));
     box_hotspot(map, (struct rect){tile->x, tile->y, layout->tile_width, box.height}, act_click_cpu, tile->cpu.id);
-    if (layout->tile_width > 2)
+    bool labelled = layout->tile_width >= HEAT_LABELLED_WIDTH;
+    if (labelled)
         draw_large_tile(heat, &box, &entry, sign);
     else
-        box_put(&box, 0, 0, sign.role, sign.code);
+        draw_sign(&box, 0, sign);
     if (selected && layout->tile_width > 1) {
         box_put(map, tile->x - 1, tile->y, ROLE_KEY, '[');
         box_put(map, tile->x + box.width, tile->y, ROLE_KEY, ']');
     } else if (selected) { /* no room for brackets, and a tint would not show behind a full block */
         box_put(&box, 0, 0, ROLE_TITLE, '+');
     }
-    if (selected && layout->tile_width > 2)
+    if (selected && labelled)
         box_restyle(&box, (struct rect){0, 0, box.width, 1}, STYLE_SELECTED);
 }
 

@@ -10,7 +10,7 @@
 #include "verdict.h"
 #include "widgets.h"
 
-enum { TERM_WIDTH = 15, TWO_COLUMNS_FROM = 130, MAX_TEXT_WIDTH = 110 };
+enum { TERM_WIDTH = 15, BRIEF_TERM_WIDTH = 12, TWO_COLUMNS_FROM = 78, WIDE_HELP_FROM = 130, MAX_TEXT_WIDTH = 110 };
 
 /* A term and what it means. Returns the next line. */
 static int draw_item(const struct box *box, int y, unsigned style, const char *term, const char *meaning)
@@ -28,15 +28,24 @@ static int draw_heading(const struct box *box, int y, const char *title)
     return y + 1;
 }
 
-static int draw_keys(const struct box *box, int y)
+/* Draws the sections from row `first` up to the one that starts at or after `limit`. Returns the next line. */
+static int draw_keys(const struct box *box, int *first, int limit, bool brief)
 {
     struct text names = {0};
-    for (const struct key_row *row = key_rows; row < key_rows + key_row_count; row++) {
-        if (row->section)
+    int y = 0;
+    for (; *first < key_row_count && (*first < limit || !key_rows[*first].section); ++*first) {
+        const struct key_row *row = &key_rows[*first];
+        if (row->section && brief)
+            draw_rule_title(box, y++, row->section);
+        else if (row->section)
             y = draw_heading(box, y, row->section);
         text_clear(&names);
         key_row_names(row, &names);
-        y = draw_item(box, y, ROLE_KEY, names.data, row->help);
+        int end = brief ? box_text(box, 1, y, ROLE_KEY, names.data) : 0;
+        if (brief)
+            box_text(box, greater(end + 1, BRIEF_TERM_WIDTH), y++, ROLE_TEXT, row->brief);
+        else
+            y = draw_item(box, y, ROLE_KEY, names.data, key_row_help(row));
     }
     text_free(&names);
     return y;
@@ -58,8 +67,8 @@ static int draw_marks(const struct box *box, int y)
         {"!104", ROLE_NOTICE, "impossible, such as more misses than accesses"},
         {"miss%*", ROLE_TEXT, "a proxy, or another scope; e says how it differs"},
         {"12.5", ROLE_DIM, "faint: an idle row, or too few events to judge"},
-        {"12.5", ROLE_WARM, "these misses stall 10% of cycles or more"},
-        {"12.5", ROLE_HOT, "these misses stall 30% of cycles or more"},
+        {"12.5", ROLE_WARM, "misses that wait 10% of cycles or more for the next level"},
+        {"12.5", ROLE_HOT, "the same at 30% or more"},
         {"+8.0% -3.1pt", ROLE_TEXT, "the change since the baseline, in percent or points"},
         {"█ ▓ ▒ ░", ROLE_TEXT, "cycles spent waiting for DRAM, L3, L2 and L1"},
         {"● ○ ×", ROLE_TEXT, "a group that is on, off, or not on this machine"},
@@ -95,11 +104,20 @@ static int draw_topics(const struct box *box, int y)
 
 static int draw_help(const struct box *box)
 {
-    bool pair = box->width >= TWO_COLUMNS_FROM;
-    struct box left = box_part(box, 0, 0, pair ? box->width / 2 - 1 : box->width, TALL);
-    struct box right = pair ? box_part(box, left.width + 2, 0, box->width - left.width - 2, TALL) : left;
-    int keys_end = draw_keys(&left, 0);
-    return greater(keys_end, draw_topics(&right, draw_verdict_rules(&right, draw_marks(&right, pair ? 0 : keys_end))));
+    struct box left = box_part(box, 0, 0, box->width / 2 - 1, TALL);
+    struct box right = box_part(box, left.width + 2, 0, box->width - left.width - 2, TALL);
+    int row = 0, y;
+    if (box->width >= WIDE_HELP_FROM) {
+        y = draw_keys(&left, &row, key_row_count, false);
+        return greater(y, draw_topics(&right, draw_verdict_rules(&right, draw_marks(&right, 0))));
+    }
+    if (box->width >= TWO_COLUMNS_FROM) {
+        y = draw_keys(&left, &row, key_row_count / 2, true);
+        y = greater(y, draw_keys(&right, &row, key_row_count, true));
+    } else {
+        y = draw_keys(box, &row, key_row_count, false);
+    }
+    return draw_topics(box, draw_verdict_rules(box, draw_marks(box, y)));
 }
 
 static int draw_explanation(struct screen *screen, const struct box *box)

@@ -5,7 +5,7 @@
 #include "canvas.h"
 #include "misstop/alloc.h"
 
-enum { MARGIN = 2, BLOCK_GAP = 2, WIDE_BLOCK_GAP = 5 };
+enum { MARGIN = 2, BLOCK_GAP = 2, WIDE_BLOCK_GAP = 5, TITLE_WIDTH = 12 };
 
 enum trimming { FLAT = 0, SOCKET_TITLES = 1, L3_TITLES = 2, BLANK_LINES = 4, FULL = 7 };
 
@@ -14,8 +14,10 @@ static const struct density {
     unsigned trimmings;
 } densities[] = {
     {18, 4, FULL},
-    {13, 3, FULL},
-    {13, 1, FULL},
+    {HEAT_LABELLED_WIDTH, 3, FULL},
+    {HEAT_LABELLED_WIDTH, 1, FULL},
+    {5, 1, FULL},
+    {3, 1, FULL},
     {2, 1, FULL},
     {2, 1, SOCKET_TITLES | L3_TITLES},
     {1, 1, FULL},
@@ -106,17 +108,17 @@ static int place_socket(struct heat_layout *layout, struct span socket, int y, i
     }
     bool titled = blocks > 1 && (trimmings & L3_TITLES);
     int across = evenly(cores, room / layout->tile_width);
-    int block_width = greater(across * layout->tile_width, titled ? HEAT_TITLE_WIDTH - 1 : 0);
+    int block_width = greater(across * layout->tile_width, titled ? TITLE_WIDTH : 0);
     int per_line = evenly(blocks, (room + BLOCK_GAP) / (block_width + BLOCK_GAP));
     int pitch = clamped(room / per_line, block_width + BLOCK_GAP, block_width + WIDE_BLOCK_GAP);
-    int title_width = block_width - lesser(layout->tile_width - 1, 2);
+    int title_width = greater(block_width - heat_tile_gap(layout), TITLE_WIDTH);
 
     add_title(layout, SCOPE_SOCKET, socket.first, (struct rect){0, y++, width, 1});
     int column = 0, bottom = y;
     for (struct span block = {0}; next_part(layout, socket, SCOPE_L3, &block);) {
         if (column == per_line) {
             column = 0;
-            y = bottom;
+            y = bottom + ((trimmings & BLANK_LINES) && layout->tile_height == 1 && layout->tile_width > 2);
         }
         int x = MARGIN + column++ * pitch;
         if (titled)
@@ -157,12 +159,17 @@ void heat_lay_out(struct heat_layout *layout, const struct machine *machine, con
     }
     qsort(layout->tiles, (size_t)layout->tile_count, sizeof *layout->tiles, by_place);
     for (int i = 0; i < COUNT_OF(densities); i++) {
-        if (densities[i].trimmings != FLAT && width < 2 * MARGIN + greater(densities[i].tile_width, HEAT_TITLE_WIDTH))
+        if (densities[i].trimmings != FLAT && width < 2 * MARGIN + greater(densities[i].tile_width, TITLE_WIDTH))
             continue;
         place_all(layout, &densities[i], width);
         if (layout->height <= height)
             return;
     }
+}
+
+int heat_tile_gap(const struct heat_layout *layout)
+{
+    return layout->tile_width >= HEAT_LABELLED_WIDTH ? 2 : layout->tile_width > 1;
 }
 
 void heat_layout_free(struct heat_layout *layout)

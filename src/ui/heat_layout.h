@@ -6,7 +6,7 @@
 
 #include "misstop/table.h"
 
-enum { HEAT_TITLE_WIDTH = 13 };
+enum { HEAT_LABELLED_WIDTH = 13 }; /* tiles this wide have room for a number and a value */
 
 struct heat_tile {
     struct cpu cpu;
@@ -32,6 +32,7 @@ struct heat_layout {
 /* Uses the largest tiles that fit. If not even one cell for each CPU does, `height` comes out too great. */
 void heat_lay_out(struct heat_layout *layout, const struct machine *machine, const struct cpulist *cpus, int width,
                   int height);
+int heat_tile_gap(const struct heat_layout *layout); /* the part of tile_width that is space */
 void heat_layout_free(struct heat_layout *layout);
 
 #endif

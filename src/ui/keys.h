@@ -15,12 +15,18 @@ struct binding {
 
 struct key_row {
     const char *section; /* on the first row of each; else NULL */
-    const char *help;
+    const char *brief;   /* so that all the keys fit in 80x24 */
+    const char *longer;  /* or NULL */
     struct binding bindings[MAX_BINDINGS];
 };
 
 extern const struct key_row key_rows[];
 extern const int key_row_count;
+
+static inline const char *key_row_help(const struct key_row *row)
+{
+    return row->longer ? row->longer : row->brief;
+}
 
 /* Adds the row's keys, as "< > F6", in ASCII. */
 void key_row_names(const struct key_row *row, struct text *out);

@@ -8,7 +8,7 @@
 #include "verdict.h"
 #include "widgets.h"
 
-enum { VALUE_END = 34, PID_END = 1 + PID_WIDTH, SHARE_BAR_WIDTH = 12 };
+enum { VALUE_END = 30, PID_END = 1 + PID_WIDTH, SHARE_BAR_WIDTH = 12 };
 
 /* The rate by which neighbours and tasks are ranked: the sorted column if it is one, else the costliest misses. */
 static int blame_column(const struct screen *screen, const struct table_row *row)

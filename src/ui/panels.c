@@ -79,31 +79,42 @@ static int draw_level_legend(const struct box *box, const struct table_row *row,
     return shown;
 }
 
+static void draw_part(const struct box *box, int y, uint32_t sign, enum role role, const char *name,
+                      const struct cell *share)
+{
+    box_text(box, box_put(box, 1, y, role, sign) + 1, y, role == ROLE_RULE ? ROLE_DIM : role, name);
+    draw_percent(box, 1 + 2 * LEGEND_WIDTH - 4, y, ROLE_TEXT, share);
+}
+
+/* Says why a row has no stalls, unless none were asked for. */
+static int explain_no_stalls(const struct screen *screen, const struct table_row *row, const struct box *box)
+{
+    if (!screen_topic_on(screen, TOPIC_STALL) || screen_lacks_topic(screen, TOPIC_STALL) || screen->only)
+        return 0;
+    int column = screen_can_have(screen, COL_STALL_MEM_PCT) ? COL_STALL_MEM_PCT : COL_STALL_BACKEND_PCT;
+    const char *why =
+        row->cells[column].status == STATUS_UNDEFINED ? "no cycles were spent" : row->cells[column].reason;
+    struct box text = box_part(box, 1, 0, box->width - 2, BOUND_LEVELS);
+    return why ? lesser(box_wrapped(&text, 0, ROLE_DIM, why), BOUND_LEVELS) : 0;
+}
+
 int panel_cycles(struct screen *screen, const struct entry *entry, const struct box *box)
 {
     const struct table_row *row = entry->row;
-    if (!draw_stall_bar(box, 1, 0, box->width - 2, row)) {
-        bool expected =
-            screen_topic_on(screen, TOPIC_STALL) && !screen_lacks_topic(screen, TOPIC_STALL) && !screen->only;
-        const struct cell *cell =
-            &row->cells[screen_can_have(screen, COL_STALL_MEM_PCT) ? COL_STALL_MEM_PCT : COL_STALL_BACKEND_PCT];
-        struct box text = box_part(box, 1, 0, box->width - 2, BOUND_LEVELS);
-        const char *why = cell->status == STATUS_UNDEFINED ? "no cycles were spent" : cell->reason;
-        return expected && why ? lesser(box_wrapped(&text, 0, ROLE_DIM, why), BOUND_LEVELS) : 0;
-    }
+    if (!draw_stall_bar(box, 1, 0, box->width - 2, row))
+        return explain_no_stalls(screen, row, box);
     struct cell waiting = {.marks = MARK_ESTIMATE};
     int levels = draw_level_legend(box, row, &waiting), overall = overall_stall_column(row), y = 1 + (levels + 1) / 2;
     bool loads = overall == COL_STALL_MEM_PCT || levels > 0;
-    int end = 1 + 2 * LEGEND_WIDTH - 4;
-    if (overall == COL_STALL_MEM_PCT || levels == 0)
+    if (overall == COL_STALL_MEM_PCT || levels == 0) {
+        struct cell unplaced = row->cells[overall];
+        unplaced.value = unplaced.value > waiting.value ? unplaced.value - waiting.value : 0;
         waiting = row->cells[overall];
-    if (levels == 0) {
-        box_text(box, box_put(box, 1, y, ROLE_GRAPH, U'▄') + 1, y, ROLE_TEXT,
-                 loads ? "waiting for loads" : "back-end stalls");
-        draw_percent(box, end, y++, ROLE_TEXT, &waiting);
+        const char *name = loads ? "waiting for loads" : "back-end stalls";
+        if (y + 2 <= BOUND_LEVELS)
+            draw_part(box, y++, U'▄', ROLE_GRAPH, levels ? "at other levels" : name, &unplaced);
     }
     struct cell rest = {.marks = waiting.marks & MARK_ESTIMATE, .value = waiting.value < 100 ? 100 - waiting.value : 0};
-    box_text(box, box_put(box, 1, y, ROLE_RULE, U'·') + 1, y, ROLE_DIM, loads ? "not waiting for loads" : "the rest");
-    draw_percent(box, end, y++, ROLE_TEXT, &rest);
+    draw_part(box, y++, U'·', ROLE_RULE, loads ? "not waiting for loads" : "the rest", &rest);
     return y;
 }

@@ -23,7 +23,7 @@ int main(void)
         fputs(".TP\n.B ", stdout);
         print_escaped(names.data);
         putchar('\n');
-        print_escaped(row->help);
+        print_escaped(key_row_help(row));
         putchar('\n');
     }
     text_free(&names);

@@ -36,18 +36,19 @@ void act_theme_step(struct screen *screen, int direction)
         if (text_same(names.items[i], screen->theme_name))
             at = i;
     }
-    struct error error = {0};
+    struct error error, broken = {0};
     /* A broken theme is reported and passed over, or it would bar the way to the rest. */
     for (int tries = 0; tries < names.count; tries++) {
         at = (at + direction + names.count) % names.count;
         if (theme_load(&screen->theme, names.items[at], &error))
             break;
+        broken = error;
     }
     xreplace(&screen->theme_name, names.items[at]);
     screen->theme_changed = true;
     screen_say(screen, "Theme: %s%s%s%s", screen->theme_name,
                screen->colourless ? " (not seen, as NO_COLOR is set or the terminal has no colours)" : "",
-               error.status ? ". Passed over " : "", error.status ? error.text : "");
+               broken.status ? ". Passed over " : "", broken.text);
     names_free(&names);
 }
 
@@ -75,7 +76,7 @@ bool setup_key(struct screen *screen, int key)
     bool changes = key == ' ' || key == INPUT_ENTER || key == INPUT_LEFT || key == INPUT_RIGHT;
     if (changes)
         change_item(screen, items[screen->setup_index], key == INPUT_LEFT ? -1 : 1);
-    return changes;
+    return changes || (key >= INPUT_UP && key <= INPUT_END) || key == INPUT_WHEEL_UP || key == INPUT_WHEEL_DOWN;
 }
 
 void act_click_setup(struct screen *screen, int index)

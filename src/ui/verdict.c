@@ -44,11 +44,12 @@ const int bound_columns[BOUND_LEVELS] = {COL_BOUND_L1_PCT, COL_BOUND_L2_PCT, COL
  * one instruction a cycle, if a miss holds the core up for 5, 20 or 100 cycles. */
 static const struct level {
     int miss, miss_pct, mpki, stall_pct;
+    int served_pct; /* the part of stall_pct in which the next level had the line */
     double warm_mpki;
 } levels[] = {
-    {COL_L1D_MISS, COL_L1D_MISS_PCT, COL_L1D_MPKI, COL_STALL_L1D_PCT, 20},
-    {COL_L2_MISS, COL_L2_MISS_PCT, COL_L2_MPKI, COL_STALL_L2_PCT, 5},
-    {COL_L3_MISS, COL_L3_MISS_PCT, COL_L3_MPKI, COL_STALL_L3_PCT, 1},
+    {COL_L1D_MISS, COL_L1D_MISS_PCT, COL_L1D_MPKI, COL_STALL_L1D_PCT, COL_BOUND_L2_PCT, 20},
+    {COL_L2_MISS, COL_L2_MISS_PCT, COL_L2_MPKI, COL_STALL_L2_PCT, COL_BOUND_L3_PCT, 5},
+    {COL_L3_MISS, COL_L3_MISS_PCT, COL_L3_MPKI, COL_STALL_L3_PCT, COL_BOUND_DRAM_PCT, 1},
 };
 
 struct bits verdict_columns(void)
@@ -73,7 +74,7 @@ static const struct cell *sound(const struct table_row *row, int column)
 
 static struct verdict resting_on(enum verdict_kind kind, const struct cell *cell)
 {
-    return (struct verdict){kind, (cell->marks & MARK_ESTIMATE) != 0};
+    return (struct verdict){kind, (cell->marks & (MARK_ESTIMATE | MARK_PROXY)) != 0};
 }
 
 bool row_is_idle(const struct table_row *row, enum scope scope)
@@ -89,12 +90,23 @@ static enum role share_role(double percent)
     return percent >= HOT_FROM_PCT ? ROLE_HOT : percent >= WARM_FROM_PCT ? ROLE_WARM : ROLE_TEXT;
 }
 
+/* Stalls nest, so by those alone a row that waits for DRAM would be red at every level and point at none. */
 static enum role level_role(const struct table_row *row, const struct level *level)
 {
-    const struct cell *stall = sound(row, level->stall_pct), *mpki = sound(row, level->mpki);
+    const struct cell *served = sound(row, level->served_pct), *stall = served ? served : sound(row, level->stall_pct);
+    const struct cell *mpki = sound(row, level->mpki);
     if (stall)
         return share_role(stall->value);
     return mpki ? share_role(mpki->value / level->warm_mpki * WARM_FROM_PCT) : ROLE_TEXT;
+}
+
+static bool has_costly_misses(const struct table_row *row)
+{
+    for (int i = 0; i < COUNT_OF(levels); i++) {
+        if (level_role(row, &levels[i]) != ROLE_TEXT)
+            return true;
+    }
+    return false;
 }
 
 /* Back-end stalls include those on loads, so few of them settle it; many do only beside misses. */
@@ -103,11 +115,8 @@ static struct verdict by_backend(const struct table_row *row)
     const struct cell *backend = sound(row, COL_STALL_BACKEND_PCT);
     if (backend && backend->value < COMPUTE_BELOW_PCT)
         return resting_on(VERDICT_COMPUTE, backend);
-    for (int i = 0; backend && backend->value >= BACKEND_FROM_PCT && i < COUNT_OF(levels); i++) {
-        if (level_role(row, &levels[i]) != ROLE_TEXT)
-            return (struct verdict){VERDICT_MEMORY, true};
-    }
-    return (struct verdict){VERDICT_NONE, false};
+    bool bound = backend && backend->value >= BACKEND_FROM_PCT && has_costly_misses(row);
+    return (struct verdict){bound ? VERDICT_MEMORY : VERDICT_NONE, bound};
 }
 
 static struct verdict by_stalls(const struct table_row *row)
@@ -125,6 +134,9 @@ static struct verdict by_stalls(const struct table_row *row)
             leading = VERDICT_L1 + i;
         }
     }
+    /* A proxy may see only some of the stalls, so it cannot outweigh the misses. */
+    if (memory && memory->value < COMPUTE_BELOW_PCT && (memory->marks & MARK_PROXY) && has_costly_misses(row))
+        return (struct verdict){VERDICT_NONE, false};
     if (memory && memory->value < COMPUTE_BELOW_PCT)
         return resting_on(VERDICT_COMPUTE, memory);
     double unplaced = memory && known < BOUND_LEVELS ? memory->value - placed : 0;
@@ -152,17 +164,11 @@ struct verdict verdict_of(const struct table_row *row, enum scope scope)
     return verdict;
 }
 
-static bool is_load_stall_share(int column)
-{
-    return column == COL_STALL_MEM_PCT || column == COL_STALL_L1D_PCT || column == COL_STALL_L2_PCT ||
-           column == COL_STALL_L3_PCT || (column >= COL_BOUND_L1_PCT && column <= COL_BOUND_STORE_PCT);
-}
-
 enum role cost_role(const struct table_row *row, int column)
 {
     if (!sound(row, column))
         return ROLE_TEXT;
-    if (is_load_stall_share(column))
+    if (column == COL_STALL_MEM_PCT || (column >= COL_BOUND_L1_PCT && column <= COL_BOUND_STORE_PCT))
         return share_role(row->cells[column].value);
     if (column == COL_STALL_BACKEND_PCT)
         return by_backend(row).kind == VERDICT_MEMORY ? share_role(row->cells[column].value) : ROLE_TEXT;
@@ -170,7 +176,7 @@ enum role cost_role(const struct table_row *row, int column)
         return verdict_of(row, SCOPE_CPU).kind == VERDICT_SHARING ? ROLE_HOT : ROLE_TEXT;
     for (int i = 0; i < COUNT_OF(levels); i++) {
         const struct level *level = &levels[i];
-        if (column == level->miss || column == level->miss_pct || column == level->mpki ||
+        if (column == level->miss || column == level->miss_pct || column == level->mpki || column == level->stall_pct ||
             (column == COL_RAM_PCT && level->miss == COL_L3_MISS))
             return level_role(row, level);
     }

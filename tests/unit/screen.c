@@ -238,6 +238,7 @@ static void colour_follows_cost_and_not_the_ratio(void **state)
 {
     struct stage *stage = *state;
     assert_int_equal(stage_style(stage, "84.0"), ROLE_HOT);
+    assert_int_equal(stage_style(stage, "92.0"), ROLE_TEXT); /* its L2 misses that L3 serves take 7% */
     assert_int_equal(stage_style(stage, "41.0"), ROLE_WARM);
     assert_int_equal(stage_style(stage, "15.0"), ROLE_TEXT); /* CPU 1's L3 misses stall 1% of its cycles */
     assert_int_equal(stage_style(stage, "idle"), ROLE_DIM);
@@ -335,6 +336,8 @@ static void set_up_adds_and_removes_columns(void **state)
     struct stage *stage = *state;
     stage->height = 50;
     stage_key(stage, INPUT_F(2));
+    stage_key(stage, INPUT_DOWN);
+    assert_shown(stage, "Tick ");
     stage_click(stage, "l1d_hit_pct");
     stage_click(stage, "ipc ");
     assert_shown(stage, "[x] l1d_hit_pct");
@@ -361,11 +364,9 @@ static void no_key_is_bound_twice_and_the_help_has_them_all(void **state)
 {
     struct stage *stage = *state;
     bool bound[INPUT_F(13)] = {false};
-    stage->width = 160;
-    stage->height = 60;
     stage_type(stage, "?");
     for (const struct key_row *row = key_rows; row < key_rows + key_row_count; row++) {
-        assert_shown(stage, row->help);
+        assert_shown(stage, row->brief);
         for (int i = 0; i < MAX_BINDINGS && row->bindings[i].act; i++) {
             assert_false(bound[row->bindings[i].key]);
             bound[row->bindings[i].key] = true;

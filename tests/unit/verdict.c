@@ -53,6 +53,8 @@ static const struct example examples[] = {
     {VERDICT_DRAM, false, {LEVELS(20, 1, 1, 21)}},
     {VERDICT_DRAM, true, {MEM(90), {COL_BOUND_DRAM_PCT, 80, MARK_ESTIMATE}}},
     {VERDICT_MEMORY, false, {MEM(90), {COL_BOUND_L2_PCT, 25, 0}}},
+    {VERDICT_COMPUTE, true, {{COL_STALL_MEM_PCT, 3, MARK_PROXY}, {COL_L2_MPKI, 4, 0}}},
+    {VERDICT_NONE, false, {{COL_STALL_MEM_PCT, 3, MARK_PROXY}, {COL_L2_MPKI, 5, 0}}},
     {VERDICT_MIXED, false, {MEM(19.9)}},
     {VERDICT_MEMORY, false, {MEM(20)}},
     {VERDICT_COMPUTE, true, {BEYOND_L1(1, 1, 1)}},

@@ -1,0 +1,269 @@
+"""The screen in a real terminal: every key, every view, the mouse, themes and the config file."""
+
+import re
+import shutil
+
+import pytest
+
+from support import BUILD, SOURCE, Screen, run, run_csv, unavailable, wait_until
+
+FIXTURES = SOURCE / "tests/fixtures"
+FAST = ("-d", "0.2")
+
+
+def rows(text):
+    """The grid's rows, top to bottom, as {number: line}."""
+    lines = re.split(r"\n *\n|\n──", text.partition(" all ")[2] or text.partition("\nall ")[2])[0].splitlines()[1:]
+    return {int(found[1]): line for line in lines if (found := re.match(r" *(\d+) ", line))}
+
+
+def ends(first, last):
+    return lambda text: len(order := list(rows(text))) == 8 and (order[0], order[-1]) == (first, last)
+
+
+def coverage(text):
+    return float(found[1]) if (found := re.search(r"coverage ([\d.]+)%", text)) else 0
+
+
+def without(unwanted):
+    return lambda text: unwanted not in text and "q Quit" in text
+
+
+def sorted_by(label):
+    """At 140 columns the sparkline's heading names the sorted column."""
+    return lambda text: "▼" in text and text.splitlines()[3].endswith(label)
+
+
+def click(screen, word, button=0):
+    text = screen.wait_for(word)
+    y, line = next((y, line) for y, line in enumerate(text.splitlines()) if word in line)
+    screen.type(f"\033[<{button};{line.index(word) + 1};{y + 1}M\033[<{button};{line.index(word) + 1};{y + 1}m")
+
+
+@pytest.mark.threaded
+def test_the_grid_finds_the_cpu_that_misses():
+    with Screen(*FAST, rig="ivybridge") as screen:
+        screen.wait_for("DRAM-bound")
+        screen.keys("m")
+        text = screen.wait_for(lambda text: ends(3, 5)(text) and " 84.0 " in rows(text)[3])
+        assert re.search(r"i7-3630QM · ivybridge .* tick 200ms · coverage", text)
+        assert re.search(r"L1D .* L2 .* L3 .* STALL", text.splitlines()[3])
+        assert rows(text)[5].split()[-1] == "idle"
+        screen.keys("2")
+        screen.wait_for(lambda text: "○2" in text and " 92.0 " not in rows(text)[3])
+        screen.keys("2")
+        screen.wait_for(lambda text: "●2" in text and " 92.0 " in rows(text)[3])
+        before = coverage(screen.wait_for(coverage))
+        screen.keys("4")
+        screen.wait_for(lambda text: coverage(text) > before * 1.2)
+        screen.keys("q")
+        screen.assert_restored()
+        assert screen.status() == 0
+
+
+# Keys by tmux's names, and what the screen then shows. Each step's condition is false before it.
+SORTING = [
+    ("m", sorted_by("L3 miss%")), ("I", "▲miss%"), ("r", ends(3, 5)), ("R", "▲miss%"), ("m", sorted_by("L2 miss%")),
+    ("M", sorted_by("L3 miss/s")), ("s", "▼mem%"), (">", "▼L1D%"), ("F6", "▼L2%"), ("<", "▼L1D%"), ("c", ends(0, 7)),
+]
+COUNTING = [
+    ("1", "○1"), ("2", "○2"), ("3", "○3"), ("4", "○4"), ("5", "TRAFFIC"), ("6", "walk/s"), ("7", "hitm/s"),
+    ("8", "flt/s"), ("9", "add events of your own"), ("1 2 3 4 5 6 7 8 m o", "coverage 100.0%"),
+    ("o", without("counting only")), ("+", "tick 250ms"), ("-", "tick 100ms"), ("d 0 , 2 Enter", "tick 200ms"),
+    ("e", re.compile(r"(?s)l3_miss_pct.*MEM_LOAD_UOPS_RETIRED")), ("End", "DRAM-bound     waiting for L3 misses"),
+    ("Escape", "verdict "),
+]
+MOVING = [
+    ("c Down", "── CPU 1 "), ("End", "── CPU 7 "), ("Up", "── CPU 6 "), ("PPage", "── CPU 0 "), ("NPage", "── CPU 7 "),
+    ("Home", "── CPU 0 "), ("Right Right", without("CPU busy%")), ("Left Left", "CPU busy%"),
+    ("/ 2 - 3 Enter", lambda text: list(rows(text)) == [2, 3]), ("F4 Escape", ends(0, 7)),
+    ("i", lambda text: len(rows(text)) > 4 and 5 not in rows(text)), ("i", ends(0, 7)),
+]
+VIEWS = [
+    ("Enter", "Counted this tick"), ("Escape", "Enter for more"), ("Tab", "█ 75+"), ("Tab", "└ node 0"),
+    ("Tab", "[Tasks]"), ("g", " tid "), ("g", without(" tid ")), ("BTab", "[Tree]"), ("t", "[Grid]"), ("F5", "[Tree]"),
+    ("g", "\ncore "), ("g", "\n L3 "), ("g", "\nnode "), ("g", "\nsocket "), ("g g", "\nCPU "),
+]
+TIME = [
+    ("Space", "PAUSED"), ("Z", lambda text: "PAUSED" not in text and re.search(r"last [\d.]+s", text)),
+    ("[", re.compile(r"PAUSED.* back")), ("{ " * 22, "oldest tick"),
+    ("]", without("oldest tick")), ("} " * 80, "latest tick"), ("Space b", re.compile(r"[+-]0\.\dpt")),
+    ("b", without("baseline")), ("B", "No recording was given"), ("j", "Only a recording"), ("p", "Spikes are looked"),
+]
+OTHER = [
+    ("T", "Theme: light"), ("F2", "◂ light ▸"), ("S", without("◂ light ▸")), ("W", "Saved to"), ("n", "Notes on this"),
+    ("h", "by miss rate"), ("?", without("by miss rate")), ("F1", "an estimate"), ("x C-l", "verdict "),
+]
+TOURS = dict(sorting=SORTING, counting=COUNTING, moving=MOVING, views=VIEWS, time=TIME, other=OTHER)
+QUITTING = ["q", "F10"]
+
+
+@pytest.mark.parametrize("tour", TOURS)
+def test_keys(tour):
+    with Screen(*FAST, rig="ivybridge", size=(140, 40)) as screen:
+        screen.wait_for("DRAM-bound")
+        for keys, expected in TOURS[tour]:
+            screen.keys(*keys.split())
+            screen.wait_for(expected)
+
+
+@pytest.mark.parametrize("key", QUITTING)
+def test_quitting(key):
+    with Screen("--demo") as screen:
+        screen.wait_for("coverage")
+        screen.keys(key)
+        screen.assert_restored()
+        assert screen.status() == 0
+
+
+def listed_keys():
+    if not (BUILD / "print-keys").exists():
+        unavailable("needs `make print-keys`")
+    return run(program=BUILD / "print-keys").stdout
+
+
+def test_the_tours_press_every_key():
+    names = {"S-Tab": "BTab", "Esc": "Escape", "PgUp": "PPage", "PgDn": "NPage", "Ctrl-L": "C-l"}
+    listed = " ".join(re.findall(r"^\.B (.*)", listed_keys().replace("\\-", "-"), re.M))
+    bound = {names.get(key, key) for key in listed.replace("1-9", " ".join("123456789")).split()}
+    pressed = {key for tour in TOURS.values() for keys, _ in tour for key in keys.split()}
+    assert len(bound) > 50 and bound - pressed - set(QUITTING) == set()
+
+
+def test_the_manual_lists_the_keys_of_the_table():
+    manual = (SOURCE / "doc/misstop.1").read_text()
+    listed = manual.partition('.\\" BEGIN KEYS\n')[2].partition('.\\" END KEYS\n')[0]
+    assert listed == listed_keys(), "run `make manual-keys`"
+
+
+def test_the_demo_is_labelled_on_every_screen_and_names_its_tasks():
+    with Screen("--demo", *FAST, size=(120, 40)) as screen:
+        for keys, expected in [("c Down Down Down", "── CPU 3 "), ("Enter", re.compile(r"\d+  \w+ +/\S+ +\d")),
+                               ("Tab", "[Heat]"), ("Tab", "[Tree]"), ("Tab", re.compile(r"\n +\d+ \w+ +\d+\.\d ")),
+                               ("g g", re.compile(r"\n /\S+ +\d+\.\d ")), ("h", "by miss rate"), ("e", "column means"),
+                               ("F2", "Set-up ─"), ("Tab 7", "sharing  ")]:
+            screen.wait_for("coverage")
+            screen.keys(*keys.split())
+            assert "DEMO" in screen.wait_for(expected).splitlines()[0]
+
+
+def test_a_hybrid_shows_each_kind_of_core():
+    with Screen(*FAST, rig="alderlake", size=(100, 40)) as screen:
+        screen.wait_for(lambda text: {line.split()[1] for line in rows(text).values()} == {"P", "E"})
+
+
+def test_without_stalls_by_level_and_with_counters_of_a_whole_l3():
+    with Screen(*FAST, rig="zen4", size=(160, 24)) as screen:
+        text = screen.wait_for("memory-bound")
+        assert "L1D%" not in text and "s.mis%" not in text
+        assert re.search(r"mem%|back%", text) and "q Quit" in text.splitlines()[-1]
+        screen.keys("g", "g")
+        assert "n/a" not in screen.wait_for(lambda text: "s.mis%" in text and "memory-bound" in text)
+
+
+def test_an_unknown_cpu_says_so_and_shows_its_gaps():
+    with Screen(*FAST, "--user", rig="unknown --offline 1:0 --isolated 2", size=(120, 30)) as screen:
+        text = screen.wait_for("1 offline · 1 isolated")
+        assert "fallback" in text and "user only" in text
+        assert " off " in rows(text)[1] and " iso " in rows(text)[2]
+        screen.keys("n")
+        screen.wait_for(re.compile(r"(?s)Notes on this run.*profile"))
+
+
+def test_the_mouse(config_home):
+    with Screen(*FAST, rig="ivybridge", size=(80, 14)) as screen:
+        click(screen, "L2-bound")
+        click(screen, "mem%")
+        screen.wait_for(lambda text: "▼mem%" in text and next(iter(rows(text))) == 3)
+        click(screen, "verdict", button=65)
+        screen.wait_for("-8 of 8")
+        click(screen, "●2")
+        screen.wait_for("○2")
+        screen.keys("Enter")
+        screen.wait_for("── CPU 1 ")
+        assert screen.tmux("display", "-p", "#{mouse_any_flag}").strip() == "1"
+        screen.keys("F2", "Down", "Down", "Space")
+        wait_until(lambda: screen.tmux("display", "-p", "#{mouse_any_flag}").strip() == "0")
+
+
+def colours(screen):
+    codes = re.findall(r"\033\[([\d;]*)m", screen.wait_for("DRAM-bound", colour=True))
+    return {code for code in codes if re.search(r"(^|;)([349][0-8]|10[0-7])(;|$)", code)}
+
+
+def test_themes_cycle_through_the_users_own_and_past_a_broken_one(config_home):
+    themes = config_home / "misstop/themes"
+    themes.mkdir(parents=True)
+    (themes / "broken.ini").write_text("[roles]\nhot = redd\n")
+    shutil.copy(FIXTURES / "theme-v1.ini", themes / "mine.ini")
+    with Screen("--demo", size=(140, 30)) as screen:
+        seen = [colours(screen)]
+        for name in ["light", "colour-blind", "high-contrast", "mono", "mine"]:
+            screen.keys("T")
+            text = screen.wait_for(lambda text: f"Theme: {name}" in text and "q Quit" in text)
+            seen.append(colours(screen))
+        assert "broken.ini:2" in text
+        assert len({frozenset(found) for found in seen}) == 6
+        assert seen[4] == set() and "48;5;55" in seen[5]
+
+
+@pytest.mark.parametrize("env, most", [({"NO_COLOR": "1"}, None), ({"TERM": "xterm"}, 47), ({"TERM": "linux"}, 47)])
+def test_colour_degrades(env, most):
+    with Screen("--demo", "--theme", "light", env=env) as screen:
+        found = colours(screen)
+        assert all(code.isdigit() and int(code) <= most for code in found) and bool(found) == bool(most)
+        assert re.search(r"\033\[(\d+;)*7m", screen.text(colour=True))  # the selected row
+
+
+@pytest.mark.parametrize("text, complaint", [
+    (None, "did you mean 'mono'"),
+    ("[roles]\nhott = red\n", "bad.ini:2: unknown role 'hott'; did you mean 'hot'"),
+    ("[roles]\nhot = 256\n", "'256' is no colour"),
+    ("[roles]\nhot = red blue\n", "on blue"),
+    ("hot = red\n", "put [roles] above it"),
+    ("", "no theme is in it"),
+])
+def test_a_bad_theme_is_refused(text, complaint, tmp_path):
+    (tmp_path / "bad.ini").write_text(text or "")
+    with Screen("--demo", "--theme", "mnoo" if text is None else "bad.ini", cwd=tmp_path, size=(200, 24)) as screen:
+        screen.wait_for(complaint)
+        screen.assert_restored()
+        assert screen.status() == 2
+
+
+def test_the_set_up_is_saved_and_comes_back(config_home):
+    with Screen("--demo", size=(140, 30)) as screen:
+        screen.wait_for("coverage")
+        screen.keys("2", "M", "T", "+", "g", "F2")
+        click(screen, "l1d_hit_pct")
+        screen.keys("W")
+        screen.wait_for("Saved to")
+    (config,) = (config_home / "misstop").iterdir()
+    config.write_text("; mine\n" + config.read_text() + "future = 1\n")
+    saved = config.read_text()
+    with Screen("--demo", size=(140, 30)) as screen:
+        text = screen.wait_for("coverage")
+        assert all(part in text for part in ["○2", "▼miss/s", "tick 2.0s", "\ncore ", "hit%"])
+        screen.keys("W")
+        screen.wait_for("Saved to")
+    assert config.read_text() == saved and "theme = light\n" in saved
+    with Screen("--demo", "-d", "3", "--by", "cpu") as screen:
+        assert "tick 3.0s" in screen.wait_for("\nCPU ")
+    assert {row["scope"] for row in run_csv("--demo", "-n", "1", "-d", "0.05")} == {"cpu"}
+
+
+def test_a_failure_to_save_is_told(config_home):
+    with Screen("--demo", size=(200, 24)) as screen:
+        screen.wait_for("coverage")
+        (config_home / "misstop").write_text("a file where the folder should be")
+        screen.keys("W")
+        screen.wait_for(re.compile("Not saved: .*Not a directory"))
+
+
+def test_a_version_1_config_reads_as_it_always_did():
+    with Screen("--demo", "--config", FIXTURES / "config-v1.ini", size=(140, 30)) as screen:
+        text = screen.wait_for("coverage")
+        assert re.search(r"○1 L1D  ●2 L2  ●3 L3  ○4 stall .* ●8 os", text) and "tick 250ms" in text
+        assert re.search(r"\ncore .* miss/s +▼MPKI +flt/s ", text)
+        assert "\033[38;" not in screen.text(colour=True)
+        assert screen.tmux("display", "-p", "#{mouse_any_flag}").strip() == "0"

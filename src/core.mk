@@ -6,6 +6,7 @@ libmisstop_a_SOURCES += \
 	src/util/decode.c \
 	src/util/error.c \
 	src/util/file.c \
+	src/util/idmap.c \
 	src/util/inifile.c \
 	src/util/random.c \
 	src/util/spell.c \
@@ -54,7 +55,11 @@ libmisstop_a_SOURCES += \
 	src/config/selection.c \
 	src/config/settings.c \
 	src/app/app.h \
+	src/app/child.c \
+	src/app/child.h \
 	src/app/conflicts.c \
+	src/app/follower.c \
+	src/app/follower.h \
 	src/app/live.c \
 	src/app/options.c \
 	src/app/options.h \
@@ -62,6 +67,10 @@ libmisstop_a_SOURCES += \
 	src/app/run.h \
 	src/app/session.c \
 	src/app/session.h \
+	src/app/subject.c \
+	src/app/summary.c \
+	src/app/summary.h \
+	src/app/summary_text.c \
 	src/app/watch.c
 
 if OS_LINUX
@@ -70,7 +79,22 @@ libmisstop_a_SOURCES += \
 	src/machine/linux/identify.c \
 	src/machine/linux/pmus.c \
 	src/machine/linux/sysfs.h \
+	src/source/linux/census.c \
+	src/source/linux/census.h \
+	src/source/linux/cpu_ledger.c \
+	src/source/linux/cpu_ledger.h \
+	src/source/linux/follow.c \
+	src/source/linux/follow.h \
+	src/source/linux/follow_group.c \
 	src/source/linux/native.c \
 	src/source/linux/perf.c \
-	src/source/linux/perf.h
+	src/source/linux/perf.h \
+	src/source/linux/procfs.c \
+	src/source/linux/procfs.h \
+	src/source/linux/ring.c \
+	src/source/linux/ring.h \
+	src/source/linux/roster.c \
+	src/source/linux/roster.h \
+	src/source/linux/tracker.c \
+	src/source/linux/tracker.h
 endif

@@ -19,10 +19,12 @@ enum target_type {
 struct target {
     enum target_type type;
     int kind;
-    int cpu;       /* CPU and CACHE */
-    int tid, pid;  /* TASK */
-    char name[32]; /* TASK; outside text */
-    bool ended;    /* TASK: read it once more, then close it */
+    int cpu;        /* CPU and CACHE */
+    int tid, pid;   /* TASK */
+    char name[32];  /* TASK; outside text */
+    bool ended;     /* TASK: read it once more, then close it */
+    bool from_open; /* TASK: what it did before its groups opened is not counted */
+    bool trial;     /* the group is only being tried */
 };
 
 /* Since the group was opened. */

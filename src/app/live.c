@@ -1,6 +1,7 @@
 /* Starts counting. */
 #include <stdlib.h>
 
+#include "follower.h"
 #include "misstop/doctor.h"
 #include "misstop/platform.h"
 #include "misstop/sampler.h"
@@ -10,9 +11,8 @@
 static bool open_source(struct run *run, struct error *error)
 {
     const struct options *options = run->options;
-    if (options_follow_tasks(options))
-        return FAIL(error, EXIT_USAGE, "counting tasks is not available yet");
-    return session_open_whole(&run->session, options, options->mode, error);
+    return options_follow_tasks(options) ? run_open_tasks(run, error)
+                                         : session_open_whole(&run->session, options, options->mode, error);
 }
 
 static bool check_source(const struct run *run, struct error *error)
@@ -92,10 +92,12 @@ static struct sampler *make_sampler(struct run *run, struct error *error)
 {
     const struct options *options = run->options;
     struct session *session = &run->session;
+    struct bits wanted = options->command ? summary_columns(wanted_columns(run)) : wanted_columns(run);
     struct sampler_settings settings = {
-        .request = {wanted_columns(run), run->selection.tick_ns, scope_of_tasks(run->selection.scope)},
+        .request = {wanted, run->selection.tick_ns, scope_of_tasks(run->selection.scope)},
         .mux = options->mux,
         .cpus = options->has_cpus ? &options->cpus : NULL,
+        .subject = run->subject.data,
         .hasty = run->on_screen,
     };
     struct sampler *sampler = sampler_new(session->source, session->catalog, clock_system(), &settings, error);
@@ -137,6 +139,9 @@ bool run_start_live(struct run *run, struct error *error)
     if (!sampler)
         return false;
     warn_of_profile(run);
-    run->feed = live_feed_start(sampler, error);
+    run_announce_tasks(run);
+    run->feed = options_follow_tasks(run->options)
+                    ? follower_feed(sampler, session->source, run->has_child ? &run->child : NULL, &run->summary, error)
+                    : live_feed_start(sampler, error);
     return run->feed;
 }

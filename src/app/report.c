@@ -11,8 +11,6 @@
 #include "misstop/ui.h"
 #include "session.h"
 
-struct names ui_theme_names(void);
-
 enum { LEAST_WIDTH = 40, USUAL_WIDTH = 80, MOST_WIDTH = 120 };
 
 static int report_width(void)

@@ -2,9 +2,11 @@
 #ifndef MISSTOP_APP_RUN_H
 #define MISSTOP_APP_RUN_H
 
+#include "child.h"
 #include "misstop/baseline.h"
 #include "misstop/feed.h"
 #include "session.h"
+#include "summary.h"
 
 struct run {
     struct options *options;
@@ -15,11 +17,25 @@ struct run {
     struct bits asked;          /* at least one of these must be countable */
     struct baseline *baseline;  /* or NULL */
     struct feed *feed;
+    struct text subject; /* what is counted, if not the whole machine */
+    bool has_child;
+    struct child child;
+    struct summary summary;
 };
 
 /* Sets the selection, `printed` and `asked`. */
 bool run_select(struct run *run, const struct catalog *catalog, struct error *error);
 
+/* Opens the source for -p, -G or a command, which is forked and held. */
+bool run_open_tasks(struct run *run, struct error *error);
+
+/* Says where tasks are not counted, or their output is not sent, as the user may think. */
+void run_announce_tasks(const struct run *run);
+
+/* Once the feed is closed: reaps the command, prints the summary, and returns the exit status. */
+int run_conclude_command(struct run *run, int status);
+
+/* Opens the source and sets `feed`. */
 bool run_start_live(struct run *run, struct error *error);
 
 #endif

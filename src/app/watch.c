@@ -68,7 +68,9 @@ static void add_users_events(struct run *run, const struct catalog *catalog)
 static void choose_printed(struct run *run, const struct catalog *catalog)
 {
     const struct selection *selection = &run->selection;
-    bool has_caches = selection->scope >= SCOPE_L3 && !scope_of_tasks(selection->scope);
+    /* The exporter gives each L3 a series of its own, whatever the rows are. */
+    bool has_caches = !scope_of_tasks(selection->scope) &&
+                      (selection->scope >= SCOPE_L3 || run->options->format == FORMAT_PROMETHEUS);
     run->printed = selection->named;
     if (!selection->named.count)
         BITS_EACH (column, catalog_main_columns(catalog, selection->topics))
@@ -156,6 +158,9 @@ int app_watch(struct options *options, struct error *error)
         error->status = 0;
     if (run->feed)
         run->feed->ops->close(run->feed);
+    if (run->has_child)
+        status = run_conclude_command(run, status);
+    text_free(&run->subject);
     session_close(&run->session);
     baseline_free(run->baseline);
     free(run);

@@ -14,6 +14,7 @@ struct live_feed {
     struct feed feed;
     struct sampler *sampler;
     pthread_t thread;
+    bool running;
     struct wakeup wakeup;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -133,13 +134,15 @@ static void live_close(struct feed *feed)
 {
     struct live_feed *live = (struct live_feed *)feed;
     raise_flag(live, &live->closing, NULL);
-    pthread_join(live->thread, NULL);
+    if (live->running)
+        pthread_join(live->thread, NULL);
     destroy(live);
 }
 
 /* The thread takes no signals but those that it causes, which leaves the rest to the reader. */
-static bool start_thread(struct live_feed *live, struct error *error)
+bool live_feed_run(struct feed *feed, struct error *error)
 {
+    struct live_feed *live = (struct live_feed *)feed;
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     sigset_t blocked, old;
     sigfillset(&blocked);
@@ -148,10 +151,11 @@ static bool start_thread(struct live_feed *live, struct error *error)
     pthread_sigmask(SIG_SETMASK, &blocked, &old);
     int failure = pthread_create(&live->thread, NULL, run, live);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
+    live->running = !failure;
     return !failure || FAIL(error, EXIT_FAILED, "cannot start the sampler's thread: %s", strerror(failure));
 }
 
-struct feed *live_feed_start(struct sampler *sampler, struct error *error)
+struct feed *live_feed_prepare(struct sampler *sampler, struct error *error)
 {
     static const struct feed_ops ops = {.next = live_next, .close = live_close, .request = live_request};
     struct live_feed *live = xcalloc(1, sizeof *live);
@@ -164,10 +168,19 @@ struct feed *live_feed_start(struct sampler *sampler, struct error *error)
     pthread_cond_init(&live->changed, &monotonic);
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(&live->lock, NULL);
-    if (!wakeup_open(&live->wakeup, error) || !start_thread(live, error)) {
+    if (!wakeup_open(&live->wakeup, error)) {
         destroy(live);
         return NULL;
     }
     live->feed.fd = live->wakeup.read_fd;
     return &live->feed;
+}
+
+struct feed *live_feed_start(struct sampler *sampler, struct error *error)
+{
+    struct feed *feed = live_feed_prepare(sampler, error);
+    if (!feed || live_feed_run(feed, error))
+        return feed;
+    live_close(feed);
+    return NULL;
 }

@@ -102,7 +102,8 @@ static struct frame *make_frame(struct sampler *sampler)
     frame->tick_ns = sampler->request.tick_ns;
     sampler->start_ns = end_ns;
     for (int i = 0; i < sampler->station_count; i++)
-        add_row(sampler, &sampler->stations[i], frame);
+        if (!sampler->stations[i].late)
+            add_row(sampler, &sampler->stations[i], frame);
     if (sampler->source->ops->tasks)
         share_time_among_kinds(frame);
     mark_dead(sampler, frame);
@@ -180,6 +181,11 @@ void sampler_request(struct sampler *sampler, const struct request *request)
     sampler->requested = true;
     sampler->end_ns = now_ns > earliest_ns ? now_ns : earliest_ns;
     turns_hurry(sampler, now_ns);
+}
+
+void sampler_begin_again(struct sampler *sampler)
+{
+    begin_tick(sampler, true);
 }
 
 struct frame *sampler_finish(struct sampler *sampler)

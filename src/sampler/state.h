@@ -23,6 +23,7 @@ struct station {
     struct slot *slots; /* one for each group; NULL while it is closed */
     bool broken;        /* to be opened anew after this tick */
     bool complained;    /* its present trouble has been reported */
+    bool late;          /* a task that was found only at the end of this tick, and so has no row in it */
     bool reopened;      /* it has been open before */
 };
 

@@ -54,6 +54,7 @@ void stations_follow_tasks(struct sampler *sampler)
         }
         station = add_station(sampler, targets[i], targets[i].tid);
         if (sampler->plan) {
+            station->late = station->target.from_open;
             station_open(sampler, station);
             station_start(sampler, station);
         }
@@ -64,6 +65,7 @@ static void drop_ended_tasks(struct sampler *sampler)
 {
     int kept = 0;
     for (int i = 0; i < sampler->station_count; i++) {
+        sampler->stations[i].late = false;
         if (sampler->stations[i].target.ended)
             station_close(sampler, &sampler->stations[i]);
         else

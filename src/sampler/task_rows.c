@@ -70,8 +70,11 @@ static struct row *add_task_row(struct collection *collection, const struct char
     row->cpu = charge->cpu;
     row->names = (struct task_names){frame_keep(frame, charge->thread_name), frame_keep(frame, charge->process_name),
                                      frame_keep(frame, charge->cgroup)};
-    row->busy_ns = charge->tid == UNATTRIBUTED ? 0 : charge->active_ns;
     row->total_ns = (uint64_t)frame->duration_ns;
+    /* The source's clock is read a moment after ours. */
+    row->busy_ns = charge->tid == UNATTRIBUTED         ? 0
+                   : charge->active_ns < row->total_ns ? charge->active_ns
+                                                       : row->total_ns;
     for (int i = 0; collection->sampler->attributing && i < frame->plan->kinds[row->kind].group_count; i++)
         row->readings[i] = (struct reading){
             .window_ns = charge->active_ns, .status = cpu->readings[i].status, .dead = cpu->readings[i].dead};

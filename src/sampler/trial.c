@@ -40,6 +40,7 @@ static counters *open_for_trial(struct trials *trials, const int *events, int co
     for (int i = 0; i < count; i++)
         members[i] = &trials->profile->events[events[i]];
     struct target target = trials->target;
+    target.trial = true;
     if (trials->profile->events[events[0]].domain == DOMAIN_SHARED)
         target.type = TARGET_CACHE;
     struct source *source = trials->source;

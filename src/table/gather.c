@@ -4,6 +4,12 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/idmap.h"
+
+struct cgroups {
+    struct idmap ids;
+    const char **paths;
+};
 
 struct keyed_row {
     int id;
@@ -27,24 +33,22 @@ static int hash_of(const char *path)
 }
 
 /* Two paths may have one hash, and must still have two rows. */
-static int cgroup_id(const char *path, const struct keyed_row *earlier, int count)
+static int cgroup_id(struct cgroups *seen, const char *path)
 {
-    int id = hash_of(path);
-    for (int i = count - 1; i >= 0; i--) {
-        if (earlier[i].id != id)
-            continue;
-        if (strcmp(earlier[i].row->names.cgroup, path) == 0)
-            break;
+    int id = hash_of(path), index;
+    while ((index = idmap_find(&seen->ids, id)) >= 0 && strcmp(seen->paths[index], path) != 0)
         id = id % INT32_MAX + 1;
-        i = count;
+    if (index < 0) {
+        seen->paths = xgrow(seen->paths, seen->ids.count, sizeof *seen->paths);
+        seen->paths[idmap_add(&seen->ids, id)] = path;
     }
     return id;
 }
 
-static int task_id(enum scope scope, const struct row *row, const struct keyed_row *earlier, int count)
+static int task_id(enum scope scope, const struct row *row, struct cgroups *seen)
 {
     if (scope == SCOPE_CGROUP)
-        return row->names.cgroup ? cgroup_id(row->names.cgroup, earlier, count) : UNATTRIBUTED;
+        return row->names.cgroup ? cgroup_id(seen, row->names.cgroup) : UNATTRIBUTED;
     return scope == SCOPE_THREAD ? row->id : scope == SCOPE_PROCESS ? row->pid : 0;
 }
 
@@ -58,18 +62,20 @@ static int key_rows(const struct frame *frame, enum scope scope, int on_cpu, str
 {
     bool only_tasks = frame->row_count && frame->rows[0].type == ROW_TASK;
     enum row_type type = scope_of_tasks(scope) || (scope == SCOPE_ALL && only_tasks) ? ROW_TASK : ROW_CPU;
+    struct cgroups seen = {0};
     int count = 0;
     for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
         if (row->type != type)
             continue;
         const struct cpu *cpu = type == ROW_CPU ? machine_cpu(frame->plan->machine, row->id) : NULL;
         if (type == ROW_TASK && row->kind != NOWHERE && (on_cpu == NOWHERE || row->cpu == on_cpu)) {
-            int id = task_id(scope, row, keys, count);
-            keys[count++] = (struct keyed_row){id, row};
+            keys[count++] = (struct keyed_row){task_id(scope, row, &seen), row};
         } else if (cpu && (scope_id(scope, cpu) != NOWHERE || row->status != STATUS_OFFLINE)) {
             keys[count++] = (struct keyed_row){scope_id(scope, cpu), row};
         }
     }
+    idmap_free(&seen.ids);
+    free(seen.paths);
     return count;
 }
 

@@ -1,0 +1,129 @@
+#include "child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "misstop/file.h"
+#include "misstop/privilege.h"
+#include "misstop/wakeup.h"
+
+enum { KILLED_BY_SIGNAL = 128 };
+
+static ssize_t read_through_signals(int fd, void *buffer, size_t size)
+{
+    ssize_t got;
+    while ((got = read(fd, buffer, size)) < 0 && errno == EINTR)
+        continue;
+    return got;
+}
+
+static void redirect(const struct child *child, enum child_output output)
+{
+    if (output == CHILD_TO_STDERR)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (output != CHILD_KEPT)
+        return;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (isatty(fd))
+            dup2(fileno(child->kept), fd);
+    int nothing = isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
+    if (nothing >= 0)
+        dup2(nothing, STDIN_FILENO);
+}
+
+static _Noreturn void run(const struct child *child, char *const *arguments, enum child_output output, int gate_fd,
+                          int failure_fd)
+{
+    char go;
+    signals_restore();
+    if (read_through_signals(gate_fd, &go, 1) != 1)
+        _exit(EXIT_FAILED);
+    redirect(child, output);
+    int failure = privilege_drop();
+    if (!failure) {
+        execvp(arguments[0], arguments);
+        failure = errno;
+    }
+    file_write_all(failure_fd, (const char *)&failure, sizeof failure);
+    _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static bool open_pipe(int ends[2])
+{
+    return pipe(ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 && fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
+}
+
+static void close_once(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+bool child_fork(struct child *child, char *const *arguments, enum child_output output, struct error *error)
+{
+    int gate[2] = {-1, -1}, failure[2] = {-1, -1};
+    *child = (struct child){.pid = -1, .name = arguments[0], .gate_fd = -1, .failure_fd = -1};
+    if (output == CHILD_KEPT && (!(child->kept = tmpfile()) || fcntl(fileno(child->kept), F_SETFD, FD_CLOEXEC)))
+        return FAIL(error, EXIT_FAILED, "cannot make a temporary file for the command's output: %s; use -b",
+                    strerror(errno));
+    if (open_pipe(gate) && open_pipe(failure))
+        child->pid = fork();
+    if (child->pid == 0) {
+        close(gate[1]);
+        run(child, arguments, output, gate[0], failure[1]);
+    }
+    if (child->pid < 0)
+        error_set(error, EXIT_FAILED, "cannot start a process for '%s': %s", child->name, strerror(errno));
+    close_once(&gate[0]);
+    close_once(&failure[1]);
+    child->gate_fd = gate[1];
+    child->failure_fd = failure[0];
+    return child->pid > 0;
+}
+
+bool child_release(struct child *child, struct error *error)
+{
+    int failure = 0;
+    file_write_all(child->gate_fd, "", 1);
+    close_once(&child->gate_fd);
+    bool failed = read_through_signals(child->failure_fd, &failure, sizeof failure) == (ssize_t)sizeof failure;
+    close_once(&child->failure_fd);
+    if (failed && failure == ENOENT)
+        return FAIL(error, EXIT_NOT_FOUND, "%s: command not found; check its name, or give its path", child->name);
+    return !failed || FAIL(error, EXIT_CANNOT_RUN, "cannot run %s: %s", child->name, strerror(failure));
+}
+
+void child_await(const struct child *child)
+{
+    siginfo_t info;
+    while (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT) && errno == EINTR)
+        continue;
+}
+
+static void print_kept(FILE *kept)
+{
+    char block[BUFSIZ];
+    ssize_t got;
+    /* By position, since what the command has left running may still be writing at the shared offset. */
+    for (off_t at = 0; (got = pread(fileno(kept), block, sizeof block, at)) > 0; at += got)
+        file_write_all(STDOUT_FILENO, block, (size_t)got);
+    fclose(kept);
+}
+
+int child_reap(struct child *child)
+{
+    int status = 0;
+    close_once(&child->gate_fd);
+    close_once(&child->failure_fd);
+    while (child->pid > 0 && waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (child->kept)
+        print_kept(child->kept);
+    child->kept = NULL;
+    child->pid = -1;
+    return WIFSIGNALED(status) ? KILLED_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+}

@@ -1,0 +1,37 @@
+/* The process that runs the user's command. It is forked early and held, so that counters can be set on it. */
+#ifndef MISSTOP_APP_CHILD_H
+#define MISSTOP_APP_CHILD_H
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "misstop/error.h"
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+enum child_output {
+    CHILD_SHARES,    /* our streams, as they are */
+    CHILD_TO_STDERR, /* its standard output, as ours carries data */
+    CHILD_KEPT,      /* what it would write to the terminal, until the screen is gone; it reads no keys */
+};
+
+struct child {
+    pid_t pid;
+    const char *name;
+    int gate_fd, failure_fd; /* -1 once it is released */
+    FILE *kept;              /* or NULL */
+};
+
+/* Call it before any thread starts, and before our own limits or affinity change. */
+bool child_fork(struct child *child, char *const *arguments, enum child_output output, struct error *error);
+
+/* Returns once it has called exec, or with status 126 or 127 if that failed. */
+bool child_release(struct child *child, struct error *error);
+
+/* Waits for its end, and leaves it unreaped, so that its id is not reused. Any thread may call it. */
+void child_await(const struct child *child);
+
+/* Ends it if it was never released, reaps it, and prints what was kept. Returns the status as a shell gives it. */
+int child_reap(struct child *child);
+
+#endif

@@ -1,0 +1,15 @@
+/* A live feed that ends with the tasks that it counts. */
+#ifndef MISSTOP_APP_FOLLOWER_H
+#define MISSTOP_APP_FOLLOWER_H
+
+#include "child.h"
+#include "misstop/sampler.h"
+#include "summary.h"
+
+/* Takes the sampler over. With a child, which may be NULL, the first call for a frame releases it, so that every
+ * other failure comes before the command has run; all frames go to the summary; and closing the feed ends the
+ * command if it still runs, and waits for it. */
+struct feed *follower_feed(struct sampler *sampler, struct source *source, struct child *child, struct summary *summary,
+                           struct error *error);
+
+#endif

@@ -1,0 +1,110 @@
+/* -p, -G and a command: setting up their source, and a command's end. */
+#include <string.h>
+
+#include "misstop/simulator.h"
+#include "misstop/tasks.h"
+#include "run.h"
+
+static void name_subject(struct text *subject, const struct options *options)
+{
+    if (options->cgroup)
+        text_add(subject, "cgroup %s", options->cgroup);
+    for (int i = 0; i < options->pid_count; i++)
+        text_add(subject, "%s%d", i ? "," : "pid ", options->pids[i]);
+    for (char **word = options->command; word && *word; word++)
+        text_add(subject, "%s%s", word == options->command ? "" : " ", *word);
+}
+
+static enum task_rows choose_rows(struct options *options)
+{
+    struct settings *settings = &options->settings;
+    bool per_cpu = options->cgroup || options->has_cpus;
+    if (!settings->has_scope)
+        settings->scope = options->simulate ? SCOPE_THREAD : per_cpu ? SCOPE_CPU : SCOPE_PROCESS;
+    settings->has_scope = true;
+    return per_cpu || settings->scope < SCOPE_ALL ? ROWS_OF_CPUS
+           : settings->scope == SCOPE_THREAD      ? ROWS_OF_THREADS
+                                                  : ROWS_OF_PROCESSES;
+}
+
+static bool is_stdout(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
+static enum child_output choose_output(const struct run *run)
+{
+    const struct options *options = run->options;
+    bool table = !options->output || is_stdout(options->output);
+    if (run->on_screen)
+        return CHILD_KEPT;
+    return is_stdout(options->record) || (table && options->format != FORMAT_TEXT) ? CHILD_TO_STDERR : CHILD_SHARES;
+}
+
+static bool fork_command(struct run *run, char *const *arguments, struct error *error)
+{
+    run->has_child = true;
+    return child_fork(&run->child, arguments, choose_output(run), error);
+}
+
+static struct source *open_simulator(struct run *run, const struct machine *machine, struct error *error)
+{
+    struct source *source = source_open_simulator(machine, run->options->command, error);
+    if (source && !fork_command(run, simulator_command(source), error)) {
+        source->ops->destroy(source);
+        return NULL;
+    }
+    if (source)
+        simulator_attach(source, run->child.pid);
+    return source;
+}
+
+static struct source *open_counters(struct run *run, struct machine *machine, enum task_rows rows, struct error *error)
+{
+    const struct options *options = run->options;
+    if (options->command && !fork_command(run, options->command, error))
+        return NULL;
+    int pid = run->child.pid;
+    struct task_choice choice = {options->pids, options->pid_count, false, options->cgroup, rows};
+    if (options->command)
+        choice = (struct task_choice){&pid, 1, true, NULL, rows};
+    return source_open_tasks(machine, options->mode, &choice, error);
+}
+
+bool run_open_tasks(struct run *run, struct error *error)
+{
+    enum task_rows rows = choose_rows(run->options);
+    name_subject(&run->subject, run->options);
+    struct machine *machine = machine_discover(error);
+    if (machine)
+        run->session.source =
+            run->options->simulate ? open_simulator(run, machine, error) : open_counters(run, machine, rows, error);
+    machine_release(machine);
+    return run->session.source;
+}
+
+void run_announce_tasks(const struct run *run)
+{
+    const struct options *options = run->options;
+    const struct source *source = run->session.source;
+    if (source->origin == ORIGIN_MEASURED && source->mode != options->mode)
+        report("counting user mode only: the kernel's share needs root, or kernel.perf_event_paranoid at 1 or less");
+    if (run->has_child && choose_output(run) == CHILD_TO_STDERR)
+        report("the command's standard output goes to standard error, to keep it out of the data; -o FILE avoids that");
+}
+
+int run_conclude_command(struct run *run, int status)
+{
+    int own = child_reap(&run->child);
+    const char *remarks = run->session.source && run->options->simulate ? simulator_remarks(run->session.source) : NULL;
+    struct text text = {0};
+    if (summary_finish(&run->summary)) {
+        if (remarks)
+            report("%s", remarks);
+        summary_describe(&run->summary, run->baseline, &text);
+        report("%s", text_trim(text.data));
+    }
+    text_free(&text);
+    summary_free(&run->summary);
+    return status == EXIT_DONE ? own : status;
+}

@@ -1,0 +1,32 @@
+/* A command's totals over its whole run. */
+#ifndef MISSTOP_APP_SUMMARY_H
+#define MISSTOP_APP_SUMMARY_H
+
+#include "misstop/baseline.h"
+#include "misstop/table.h"
+#include "misstop/text.h"
+
+/* Start from {0}. */
+struct summary {
+    /* Raw counts since the groups last changed, a row for each kind of core. They are scaled once, at the end: a
+     * group that gets no turn in one tick has had others. */
+    struct frame *stretch;
+    struct table table;              /* of the last stretch that was folded in */
+    struct cell totals[MAX_COLUMNS]; /* their sums are whole counts, not rates */
+    double seconds;
+    bool hurried; /* groups took turns, and one had too few */
+};
+
+/* The columns, with those that a summary needs if they are the usual view of the caches. */
+struct bits summary_columns(struct bits columns);
+
+void summary_add(struct summary *summary, const struct frame *frame);
+
+/* Settles the totals. False if no frame was added. */
+bool summary_finish(struct summary *summary);
+
+/* After summary_finish. The baseline may be NULL. */
+void summary_describe(const struct summary *summary, const struct baseline *baseline, struct text *out);
+void summary_free(struct summary *summary);
+
+#endif

@@ -1,0 +1,176 @@
+/* A command's totals, for people. */
+#include <math.h>
+#include <stdio.h>
+
+#include "misstop/alloc.h"
+#include "misstop/number.h"
+#include "summary.h"
+
+enum { LABEL_WIDTH = 18, VALUE_WIDTH = 16, SHARE_WIDTH = 8 };
+
+static const struct level {
+    const char *name;
+    int columns[4];
+} levels[] = {
+    {"L1D", {COL_L1D_ACCESS, COL_L1D_MISS, COL_L1D_MISS_PCT, COL_L1D_MPKI}},
+    {"L2", {COL_L2_ACCESS, COL_L2_MISS, COL_L2_MISS_PCT, COL_L2_MPKI}},
+    {"L3", {COL_L3_ACCESS, COL_L3_MISS, COL_L3_MISS_PCT, COL_L3_MPKI}},
+};
+
+struct writing {
+    const struct summary *summary;
+    const struct baseline *baseline;
+    const struct plan *plan;
+    struct text *out;
+    struct bits written;
+    unsigned marks;
+};
+
+static bool was_counted(const struct writing *writing, int column)
+{
+    enum status status = writing->summary->totals[column].status;
+    return status != STATUS_OFF && status != STATUS_UNSUPPORTED && status != STATUS_SHARED;
+}
+
+static void add_grouped(struct text *text, double count)
+{
+    char digits[NUMBER_BYTES];
+    int length = snprintf(digits, sizeof digits, "%.0f", fmin(count, 1e40));
+    for (int i = 0; i < length; i++)
+        text_add(text, "%s%c", i && (length - i) % 3 == 0 ? "," : "", digits[i]);
+}
+
+static void add_value(struct writing *writing, int column, int width)
+{
+    const struct cell *cell = &writing->summary->totals[column];
+    enum unit unit = writing->plan->catalog->columns[column].unit;
+    struct text value = {0};
+    char brief[NUMBER_BYTES];
+    cell_brief(cell, unit, brief);
+    if (cell->status == STATUS_OK && unit == UNIT_RATE) {
+        text_add(&value, "%s", cell->marks & MARK_ESTIMATE ? "~" : "");
+        add_grouped(&value, cell->value);
+    } else {
+        text_add(&value, "%s%s", brief, cell->status == STATUS_OK && unit == UNIT_PERCENT ? "%" : "");
+    }
+    text_add(writing->out, " %*s%c", width, value.data,
+             cell->status == STATUS_OK && cell->marks & MARK_PROXY ? '*' : ' ');
+    text_free(&value);
+    writing->written = bits_with(writing->written, column);
+    writing->marks |= cell->status == STATUS_OK ? cell->marks : 0;
+}
+
+static void add_change(struct writing *writing, const struct cell *now, const struct cell *before, enum unit unit,
+                       int width)
+{
+    char text[NUMBER_BYTES] = "";
+    double change;
+    if (baseline_change(now, before, unit, &change))
+        baseline_format_change(change, unit, text);
+    text_add(writing->out, " %*s ", width, text);
+}
+
+/* Totals against totals: misses per second can rise when a program gets faster. */
+static void add_column_change(struct writing *writing, int column, int width)
+{
+    const struct table *table = &writing->summary->table;
+    enum unit unit = writing->plan->catalog->columns[column].unit;
+    struct cell before = baseline_cell(writing->baseline, table, &table->total, column);
+    before.value *= unit == UNIT_RATE ? baseline_seconds(writing->baseline) : 1;
+    add_change(writing, &writing->summary->totals[column], &before, unit, width);
+}
+
+static void end_line(struct text *out)
+{
+    while (out->length && out->data[out->length - 1] == ' ')
+        out->length--;
+    text_add(out, "\n");
+}
+
+static void add_label(struct text *out, const char *label)
+{
+    text_add(out, "  ");
+    int width = text_add_clean(out, label, -1, false);
+    text_add(out, "%*s", width < LABEL_WIDTH ? LABEL_WIDTH - width : 0, "");
+}
+
+static void add_elapsed(struct writing *writing)
+{
+    add_label(writing->out, "elapsed");
+    text_add(writing->out, " %*.3f s ", VALUE_WIDTH - 2, writing->summary->seconds);
+    if (writing->baseline)
+        add_change(writing, &(struct cell){.value = writing->summary->seconds},
+                   &(struct cell){.value = baseline_seconds(writing->baseline)}, UNIT_RATE, SHARE_WIDTH);
+    end_line(writing->out);
+}
+
+static void add_level(struct writing *writing, const struct level *level)
+{
+    for (int line = 0; line < (writing->baseline ? 2 : 1); line++) {
+        add_label(writing->out, line ? "  change" : level->name);
+        for (int i = 0; i < COUNT_OF(level->columns); i++)
+            (line ? add_column_change : add_value)(writing, level->columns[i], i < 2 ? VALUE_WIDTH : SHARE_WIDTH);
+        end_line(writing->out);
+    }
+}
+
+static void add_levels(struct writing *writing)
+{
+    bool headed = false;
+    for (const struct level *level = levels; level < levels + COUNT_OF(levels); level++) {
+        bool wanted = false;
+        for (int i = 0; i < COUNT_OF(level->columns); i++)
+            wanted |= bits_has(writing->plan->wanted, level->columns[i]) && was_counted(writing, level->columns[i]);
+        if (wanted && !headed)
+            text_add(writing->out, "  %*s %*s  %*s  %*s  %*s\n", LABEL_WIDTH, "", VALUE_WIDTH, "accesses", VALUE_WIDTH,
+                     "misses", SHARE_WIDTH, "miss%", SHARE_WIDTH, "MPKI");
+        headed |= wanted;
+        if (wanted)
+            add_level(writing, level);
+    }
+}
+
+static void add_line(struct writing *writing, int column)
+{
+    if (bits_has(writing->written, column) || !was_counted(writing, column))
+        return;
+    add_label(writing->out, writing->plan->catalog->columns[column].name);
+    add_value(writing, column, VALUE_WIDTH);
+    if (writing->baseline && column != COL_COVERAGE_PCT)
+        add_column_change(writing, column, SHARE_WIDTH);
+    end_line(writing->out);
+}
+
+static void add_sentence(const struct writing *writing)
+{
+    bool all = writing->summary->totals[COL_RAM_ALL_PCT].status == STATUS_OK;
+    const struct cell *share = &writing->summary->totals[all ? COL_RAM_ALL_PCT : COL_RAM_PCT];
+    if (share->status != STATUS_OK)
+        return;
+    int decimals = share->value >= 1 || share->value == 0 ? 1 : (int)fmin(1 - floor(log10(share->value)), 6);
+    text_add(writing->out, "%s%.*f of every 100 %s went to RAM.\n", share->marks & MARK_ESTIMATE ? "About " : "",
+             decimals, share->value, all ? "loads and stores" : "L1D accesses");
+}
+
+void summary_describe(const struct summary *summary, const struct baseline *baseline, struct text *out)
+{
+    struct writing writing = {.summary = summary, .baseline = baseline, .plan = summary->table.frame->plan, .out = out};
+    const struct method *method = &writing.plan->method;
+    text_add(out, "summary of ");
+    text_add_clean(out, method->subject, -1, false);
+    text_add(out, " (%s, %s mode%s)\n", origin_names[method->origin], mode_names[method->mode],
+             baseline ? ", against the baseline" : "");
+    add_elapsed(&writing);
+    add_levels(&writing);
+    writing.written = bits_with(bits_with(writing.written, COL_BUSY_PCT), COL_STEAL_PCT);
+    BITS_EACH (column, bits_minus(writing.plan->wanted, bits_of(COL_COVERAGE_PCT)))
+        add_line(&writing, column);
+    add_line(&writing, COL_COVERAGE_PCT);
+    if (writing.marks & (MARK_ESTIMATE | MARK_PROXY))
+        text_add(out, "  ~ an estimate, * another scope or a stand-in: see --explain COLUMN\n");
+    if (summary->hurried)
+        text_add(out,
+                 "The run was too short to multiplex: some groups had few turns or none, so these figures are rough.\n"
+                 "Run it for longer, or count less with -c or -g.\n");
+    add_sentence(&writing);
+}

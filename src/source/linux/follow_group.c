@@ -1,0 +1,165 @@
+/* A task's event covers one thread and those that it starts later, so one of our groups is a perf group on each
+ * thread that exists when it opens. Each has a clock beside it that never stops, since a group's own times stand
+ * still while it is switched off. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "follow.h"
+#include "misstop/alloc.h"
+
+enum { OPEN_TRIES = 3 };
+
+struct part {
+    struct perf_place place;
+    struct perf_group group, clock;
+};
+
+struct follow_group {
+    const struct event *events[MAX_GROUP_EVENTS];
+    int event_count, kind;
+    struct part *parts;
+    int part_count;
+    bool awaits_exec;
+};
+
+static bool open_events(const struct follow *follow, const struct follow_group *group, struct part *part,
+                        struct open_failure *failure)
+{
+    /* A member may be refused if the task starts a thread just after the leader has opened. */
+    for (int tries = 1;; tries++) {
+        if (perf_group_open(&part->group, &follow->source, group->kind, &part->place, NULL, group->events,
+                            group->event_count, failure))
+            return true;
+        if (failure->fault != FAULT_GROUP || part->place.inherit == INHERIT_NONE || tries == OPEN_TRIES)
+            return false;
+    }
+}
+
+static bool add_part(const struct follow *follow, struct follow_group *group, struct perf_place place,
+                     struct open_failure *failure)
+{
+    struct part part = {.place = place};
+    place.on_exec = group->awaits_exec;
+    if (!open_events(follow, group, &part, failure) || !perf_clock_open(&part.clock, &place, failure)) {
+        perf_group_close(&part.group);
+        return failure->error == ESRCH;
+    }
+    group->parts = xgrow(group->parts, group->part_count, sizeof part);
+    group->parts[group->part_count++] = part;
+    return true;
+}
+
+static struct ids threads_of(const struct follow *follow, const struct target *target)
+{
+    struct ids pids = {0}, tids = {0};
+    struct task_stat stat;
+    if (follow->rows == ROWS_OF_THREADS) {
+        ids_add(&tids, target->tid);
+        return tids;
+    }
+    for (const struct followed_process *process = follow->processes;
+         process < follow->processes + follow->process_count; process++)
+        if ((target->type != TARGET_TASK || target->pid == process->pid) && follow_is_alive(process, &stat))
+            ids_add(&pids, process->pid);
+    if (follow->command && !follow->awaits_exec)
+        procfs_add_descendants(&pids);
+    for (int i = 0; i < pids.count; i++)
+        procfs_add_threads(pids.items[i], &tids);
+    free(pids.items);
+    return tids;
+}
+
+static bool add_parts(const struct follow *follow, struct follow_group *group, const struct target *target,
+                      struct open_failure *failure)
+{
+    if (target->type == TARGET_SELF)
+        return add_part(follow, group, (struct perf_place){.pid = 0, .cpu = -1}, failure);
+    struct perf_place place = {.pid = follow->cgroup_fd, .cpu = target->type == TARGET_TASK ? -1 : target->cpu};
+    place.cgroup = follow->cgroup_fd >= 0;
+    if (place.cgroup)
+        return add_part(follow, group, place, failure);
+    place.inherit = follow->command ? INHERIT_ALL : follow->rows == ROWS_OF_THREADS ? INHERIT_NONE : INHERIT_THREADS;
+    struct ids tids = threads_of(follow, target);
+    bool ok = true;
+    for (int i = 0; ok && i < tids.count; i++) {
+        place.pid = tids.items[i];
+        ok = add_part(follow, group, place, failure);
+    }
+    free(tids.items);
+    return ok;
+}
+
+counters *follow_open(struct source *source, const struct target *target, const struct event *const *events, int count,
+                      struct open_failure *failure)
+{
+    const struct follow *follow = (struct follow *)source;
+    struct follow_group *group = xcalloc(1, sizeof *group);
+    group->kind = target->kind;
+    group->awaits_exec = follow->awaits_exec && target->type != TARGET_SELF;
+    for (; group->event_count < count; group->event_count++)
+        group->events[group->event_count] = events[group->event_count];
+    if (add_parts(follow, group, target, failure))
+        return group;
+    follow_close(source, group);
+    return NULL;
+}
+
+/* Only at open can an event be told to start at exec. Until then the command has no children to lose. */
+static int reopen_for_exec(const struct follow *follow, const struct follow_group *group, struct part *part, bool on)
+{
+    struct open_failure failure;
+    perf_group_close(&part->group);
+    part->place.on_exec = on;
+    return open_events(follow, group, part, &failure) ? 0 : failure.error;
+}
+
+static int switch_parts(const struct follow *follow, struct follow_group *group, bool on)
+{
+    int error = 0;
+    for (struct part *part = group->parts; !error && part < group->parts + group->part_count; part++)
+        error = group->awaits_exec && follow->awaits_exec ? reopen_for_exec(follow, group, part, on)
+                                                          : perf_group_switch(&part->group, on);
+    return error;
+}
+
+int follow_start(struct source *source, counters *group)
+{
+    return switch_parts((struct follow *)source, group, true);
+}
+
+int follow_stop(struct source *source, counters *group)
+{
+    return switch_parts((struct follow *)source, group, false);
+}
+
+int follow_read(struct source *source, counters *handle, struct totals *totals)
+{
+    const struct follow_group *group = handle;
+    (void)source;
+    *totals = (struct totals){0};
+    for (const struct part *part = group->parts; part < group->parts + group->part_count; part++) {
+        struct totals own, clock;
+        /* The clock first, so that a task which wakes in between is not taken for one that got no counters. */
+        int error = perf_group_read(&part->clock, &clock);
+        if (error || (error = perf_group_read(&part->group, &own)))
+            return error;
+        totals->active_ns += clock.running_ns;
+        totals->enabled_ns += own.enabled_ns;
+        totals->running_ns += own.running_ns;
+        for (int i = 0; i < group->event_count; i++)
+            totals->counts[i] += own.counts[i];
+    }
+    return 0;
+}
+
+void follow_close(struct source *source, counters *handle)
+{
+    struct follow_group *group = handle;
+    (void)source;
+    for (int i = 0; i < group->part_count; i++) {
+        perf_group_close(&group->parts[i].group);
+        perf_group_close(&group->parts[i].clock);
+    }
+    free(group->parts);
+    free(group);
+}

@@ -1,0 +1,166 @@
+#include "procfs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "misstop/alloc.h"
+#include "misstop/clock.h"
+#include "misstop/file.h"
+
+/* As proc(5) numbers them. */
+enum { STATE = 3, PARENT = 4, USER_TIME = 14, SYSTEM_TIME = 15, THREADS = 20, START_TIME = 22, PROCESSOR = 39 };
+
+void ids_add(struct ids *ids, int id)
+{
+    ids->items = xgrow(ids->items, ids->count, sizeof *ids->items);
+    ids->items[ids->count++] = id;
+}
+
+static bool parse_stat(char *line, struct task_stat *stat)
+{
+    /* The name may hold anything, ") " too, so it ends at the last parenthesis. */
+    char *name = strchr(line, '('), *rest = strrchr(line, ')');
+    if (!name || !rest || rest < name)
+        return false;
+    *rest++ = '\0';
+    uint64_t fields[PROCESSOR + 1] = {0};
+    for (int i = STATE; i <= PROCESSOR; i++) {
+        const char *word = text_next_word(&rest, " ");
+        if (!word)
+            return false;
+        fields[i] = i == STATE ? (uint64_t)word[0] : strtoull(word, NULL, 10);
+    }
+    *stat = (struct task_stat){
+        .exited = fields[STATE] == 'Z' || fields[STATE] == 'X',
+        .parent = (int)fields[PARENT],
+        .thread_count = (int)fields[THREADS],
+        .cpu = (int)fields[PROCESSOR],
+        .busy_ns = (fields[USER_TIME] + fields[SYSTEM_TIME]) * (uint64_t)(NS_PER_S / sysconf(_SC_CLK_TCK)),
+        .birth = fields[START_TIME],
+    };
+    text_copy(stat->name, sizeof stat->name, name + 1);
+    return true;
+}
+
+bool procfs_stat(int pid, int tid, struct task_stat *stat)
+{
+    char *line = file_value("/proc/%d/task/%d/stat", pid, tid);
+    bool ok = line && parse_stat(line, stat);
+    free(line);
+    return ok;
+}
+
+static void add_numbered(const char *folder, struct ids *ids)
+{
+    DIR *listing = opendir(folder);
+    uint64_t id;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (text_to_u64(entry->d_name, &id))
+            ids_add(ids, (int)id);
+    if (listing)
+        closedir(listing);
+}
+
+void procfs_add_processes(struct ids *pids)
+{
+    add_numbered("/proc", pids);
+}
+
+void procfs_add_threads(int pid, struct ids *tids)
+{
+    char *folder = xformat("/proc/%d/task", pid);
+    add_numbered(folder, tids);
+    free(folder);
+}
+
+void procfs_add_descendants(struct ids *pids)
+{
+    struct ids all = {0}, parents = {0};
+    struct task_stat stat;
+    procfs_add_processes(&all);
+    for (int i = 0; i < all.count; i++)
+        ids_add(&parents, procfs_stat(all.items[i], all.items[i], &stat) ? stat.parent : -1);
+    for (int known = 0; known < pids->count; known++) {
+        for (int i = 0; i < parents.count; i++) {
+            if (parents.items[i] == pids->items[known]) {
+                parents.items[i] = -1;
+                ids_add(pids, all.items[i]);
+            }
+        }
+    }
+    free(all.items);
+    free(parents.items);
+}
+
+int procfs_process_of(int tid)
+{
+    char *status = file_value("/proc/%d/status", tid);
+    const char *field = status ? strstr(status, "\nTgid:") : NULL;
+    int pid = field ? (int)strtol(field + strlen("\nTgid:"), NULL, 10) : -1;
+    free(status);
+    return pid;
+}
+
+/* Lines are ID:CONTROLLERS:PATH. We want the hierarchy that -G counts in: perf_event's own, or the unified one. */
+char *procfs_cgroup(int pid, int tid)
+{
+    char *text = file_value("/proc/%d/task/%d/cgroup", pid, tid), *rest = text, *found = NULL;
+    for (char *line; (line = text_next_word(&rest, "\n"));) {
+        char *controllers = strchr(line, ':'), *path = controllers ? strchr(++controllers, ':') : NULL;
+        if (!path)
+            continue;
+        *path++ = '\0';
+        if (strstr(controllers, "perf_event") || (!*controllers && !found))
+            xreplace(&found, path);
+    }
+    free(text);
+    return found;
+}
+
+static char *cgroup_mount(void)
+{
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    char *found = NULL;
+    for (const struct mntent *mount; mounts && (mount = getmntent(mounts));)
+        if ((strcmp(mount->mnt_type, "cgroup") == 0 && hasmntopt(mount, "perf_event")) ||
+            (strcmp(mount->mnt_type, "cgroup2") == 0 && !found))
+            xreplace(&found, mount->mnt_dir);
+    if (mounts)
+        endmntent(mounts);
+    return found;
+}
+
+static int open_cgroup_folder(const char *path)
+{
+    struct statfs system;
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    if (fstatfs(fd, &system) == 0 && (system.f_type == CGROUP2_SUPER_MAGIC || system.f_type == CGROUP_SUPER_MAGIC))
+        return fd;
+    close(fd);
+    return -ENOENT;
+}
+
+int procfs_open_cgroup(const char *path, bool *is_root)
+{
+    int fd = open_cgroup_folder(path);
+    char *mount = fd < 0 ? cgroup_mount() : NULL, *whole = mount ? xformat("%s/%s", mount, path) : NULL;
+    if (whole)
+        fd = open_cgroup_folder(whole);
+    free(mount);
+    free(whole);
+    /* Only the root lacks the first, in version 2, or has the second, in version 1. */
+    *is_root =
+        fd >= 0 && (faccessat(fd, "release_agent", F_OK, 0) == 0 ||
+                    (faccessat(fd, "cgroup.controllers", F_OK, 0) == 0 && faccessat(fd, "cgroup.type", F_OK, 0) != 0));
+    return fd;
+}

@@ -1,0 +1,35 @@
+/* What /proc says of tasks. Any of them may vanish at any moment. */
+#ifndef MISSTOP_SOURCE_PROCFS_H
+#define MISSTOP_SOURCE_PROCFS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { TASK_NAME_BYTES = 32 };
+
+struct task_stat {
+    char name[TASK_NAME_BYTES]; /* outside text */
+    bool exited;
+    int parent, thread_count, cpu;
+    uint64_t busy_ns;
+    uint64_t birth; /* tells a task from a later one with its id */
+};
+
+struct ids {
+    int *items;
+    int count;
+};
+
+void ids_add(struct ids *ids, int id);
+
+bool procfs_stat(int pid, int tid, struct task_stat *stat);
+void procfs_add_processes(struct ids *pids);
+void procfs_add_threads(int pid, struct ids *tids);
+void procfs_add_descendants(struct ids *pids); /* of those in it */
+int procfs_process_of(int tid);                /* or -1 */
+char *procfs_cgroup(int pid, int tid);         /* to be freed; or NULL */
+
+/* Opens a cgroup by its folder, or by its path within the hierarchy. Returns a descriptor or minus an errno. */
+int procfs_open_cgroup(const char *path, bool *is_root);
+
+#endif

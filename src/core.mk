@@ -98,3 +98,4 @@ libmisstop_a_SOURCES += \
 	src/source/linux/tracker.c \
 	src/source/linux/tracker.h
 endif
+include src/coretests.mk

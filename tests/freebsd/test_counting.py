@@ -177,6 +177,7 @@ def test_the_screen(freebsd_program, tmp_path):
 
 
 def test_every_profile_loads_with_its_names(run):
-    machine = Machine("zen4")
+    machine = Machine("istanbul")
     for profile in names.TABLES:
-        assert "ipc" in run(machine, "--profile", profile, "--list-columns").stdout
+        result = run(machine, "--profile", profile, "-b", "-n", 1, "-c", "page_faults", status=3)
+        assert "libpmc has no name for page-faults" in result.stderr, profile

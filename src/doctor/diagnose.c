@@ -58,7 +58,7 @@ static bool explains(const struct examination *exam, struct bits wanted, enum di
     case DIAGNOSIS_BUSY:
     case DIAGNOSIS_DEAD:
     case DIAGNOSIS_FAILED:
-        return bits_empty(cache_columns(catalog, exam->counted));
+        return examination_counts_no_cache(exam);
     case DIAGNOSIS_UNKNOWN_CPU:
         return !bits_empty(caches) && exam->trials.cpu_hardware.opened &&
                bits_empty(available_columns(exam->plan, caches));

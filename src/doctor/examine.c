@@ -19,6 +19,11 @@ struct bits cache_columns(const struct catalog *catalog, struct bits columns)
     return caches;
 }
 
+bool examination_counts_no_cache(const struct examination *exam)
+{
+    return bits_empty(cache_columns(exam->plan->catalog, exam->counted));
+}
+
 struct bits available_columns(const struct plan *plan, struct bits columns)
 {
     struct bits available = {{0}};
@@ -153,8 +158,7 @@ static void find_busy(struct examination *exam, struct bits wanted)
                      "Another tool, the NMI watchdog, the firmware or a hypervisor has the rest.",
                      capacity->general, capacity_of(capacity->profile).general);
     }
-    bool all_starved = bits_empty(bits_minus(exam->counted, bits_minus(exam->counted, wanted))) &&
-                       find_cell(&exam->table, wanted, STATUS_STARVED);
+    bool all_starved = examination_counts_no_cache(exam) && find_cell(&exam->table, wanted, STATUS_STARVED);
     if (!finding->cause.length && all_starved)
         text_add(&finding->cause, "The counters are busy: events open, but are given no time on them.");
     if (finding->cause.length)
@@ -176,10 +180,10 @@ static void find_dead(struct examination *exam, struct bits wanted)
 static void find_failed(struct examination *exam, struct bits wanted)
 {
     const struct cell *cell = find_cell(&exam->table, wanted, STATUS_FAILED);
-    BITS_EACH (column, bits_minus(wanted, available_columns(exam->plan, wanted)))
-        if (!cell && !examination_found(exam, DIAGNOSIS_BUSY) &&
-            bits_empty(cache_columns(exam->plan->catalog, exam->counted)))
-            cell = examination_failure(exam, column);
+    /* An event that is refused outright only makes its columns unsupported, which matters if that leaves none. */
+    if (!cell && examination_counts_no_cache(exam) && !examination_found(exam, DIAGNOSIS_BUSY) &&
+        !examination_found(exam, DIAGNOSIS_DEAD))
+        cell = find_cell(&exam->table, wanted, STATUS_UNSUPPORTED);
     if (!cell)
         return;
     struct finding *finding = &exam->findings[DIAGNOSIS_FAILED];

@@ -27,6 +27,8 @@ static inline bool examination_found(const struct examination *exam, enum diagno
     return exam->findings[diagnosis].cause.length > 0;
 }
 
+bool examination_counts_no_cache(const struct examination *exam);
+
 /* The cell that best says why a column was not counted; NULL if there are no CPUs. */
 const struct cell *examination_failure(const struct examination *exam, int column);
 

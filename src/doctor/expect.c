@@ -24,7 +24,7 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 static uint64_t held_up_to(const struct core_kind *kind, int level)
 {
     uint64_t bytes = 0;
-    for (int i = 0; i <= level; i++)
+    for (int i = 0; i <= level && i < CACHE_LEVELS; i++)
         if (i != CACHE_L3 || !kind->lacks_l3)
             bytes += kind->cache_bytes[i] ? kind->cache_bytes[i] : most_bytes[i];
     return bytes;

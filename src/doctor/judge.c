@@ -36,10 +36,13 @@ static struct check check_cell(const struct series *series, enum depth depth, in
     return check;
 }
 
-/* At most four characters below 10,000. */
+/* At most four characters. */
 static void format_value(double value, char out[FIELD_BYTES])
 {
-    (void)snprintf(out, FIELD_BYTES, "%.*f", value < 0.995 ? 2 : value < 99.95, value);
+    if (value >= 9999.5)
+        text_copy(out, FIELD_BYTES, "huge");
+    else
+        (void)snprintf(out, FIELD_BYTES, "%.*f", value < 0.995 ? 2 : value < 99.95, value);
 }
 
 static void format_range(struct range range, char out[FIELD_BYTES])
@@ -150,7 +153,9 @@ static void add_events(const struct series *series, struct text *out)
         }
         text_add(out, "  ");
         text_add_clean(out, profile_of(series)->events[event].name, -1, true);
-        text_add(out, " %#llx\n", (unsigned long long)profile_of(series)->events[event].code);
+        if (series->by_code)
+            text_add(out, " %#llx", (unsigned long long)profile_of(series)->events[event].code);
+        text_add(out, "\n");
     }
 }
 

@@ -265,7 +265,7 @@ int doctor_run(struct source *source, struct catalog *catalog, enum mux mux)
     struct bits wanted = columns_to_try(catalog);
     struct examination exam;
     examine(&exam, source, catalog, mux, wanted);
-    bool countable = !bits_empty(cache_columns(catalog, exam.counted));
+    bool countable = !examination_counts_no_cache(&exam);
 
     struct text out = {0};
     describe(&exam, &limit, wanted, &out);

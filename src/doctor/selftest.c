@@ -106,7 +106,7 @@ static bool run_chase(const struct bench *bench, struct catalog *catalog, struct
 static bool test_kind(const struct bench *bench, struct catalog *catalog, struct score *score, struct text *out,
                       struct text *paste)
 {
-    struct series series = {.cpu = bench->cpu};
+    struct series series = {.cpu = bench->cpu, .by_code = !bench->source->names};
     bool ran = true;
     for (int depth = 0; ran && depth < DEPTHS; depth++)
         ran = run_chase(bench, catalog, &series, (enum depth)depth);

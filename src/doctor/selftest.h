@@ -16,6 +16,7 @@ struct outcome {
 struct series {
     const struct cpu *cpu;
     struct plan *plan;
+    bool by_code; /* false where the source opens events by name */
     struct outcome outcomes[DEPTHS];
 };
 

@@ -14,7 +14,8 @@ CYCLES_PER_SECOND = 1e9  # QEMU's, busy or idle, when kernel mode is included
 @pytest.mark.parametrize("busy", [0, 1])
 def test_cpus_are_charged_with_their_own_work(busy: int) -> None:
     result = kept(f"spinner-on-{busy}")
-    spinning, resting = (statistics.median(float(row["cycles"]) for row in result.rows(cpu)) for cpu in (busy, 1 - busy))
+    rates = [statistics.median(float(row["cycles"]) for row in result.rows(cpu)) for cpu in (0, 1)]
+    spinning, resting = rates[busy], rates[1 - busy]
     assert 0.5 * CYCLES_PER_SECOND < spinning < 1.02 * CYCLES_PER_SECOND and resting < spinning / 5
 
 

@@ -1,5 +1,7 @@
 /* Preloaded, it fails allocation number $FAIL_ALLOCATION and says so on standard error. With 0 it fails none, and
- * says at exit how many there were. It counts from main(), so that the loader and other shims are left alone. */
+ * says at exit how many there were. It counts from main(), so that the loader and other shims are left alone.
+ *
+ * Allocations within hwloc are spared: it does not check them all, and crashes. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -14,10 +16,13 @@
 typedef int main_function(int, char **, char **);
 typedef int start_function(main_function *, int, char **, void *, void *, void *, void *);
 start_function __libc_start_main;
+int hwloc_topology_init(void *topology);
+void hwloc_topology_destroy(void *topology);
 
 static main_function *real_main;
 static atomic_long count;
 static long doomed = -1;
+static _Thread_local bool in_hwloc;
 
 static void report_count(void)
 {
@@ -40,10 +45,22 @@ int __libc_start_main(main_function *main, int argc, char **argv, void *init, vo
     return start(counted_main, argc, argv, init, fini, loader, stack);
 }
 
+int hwloc_topology_init(void *topology)
+{
+    in_hwloc = true;
+    return ((int (*)(void *))dlsym(RTLD_NEXT, "hwloc_topology_init"))(topology);
+}
+
+void hwloc_topology_destroy(void *topology)
+{
+    ((void (*)(void *))dlsym(RTLD_NEXT, "hwloc_topology_destroy"))(topology);
+    in_hwloc = false;
+}
+
 static bool fails(void)
 {
     static const char notice[] = "allocation failed on purpose\n";
-    if (doomed < 0 || ++count != doomed || write(STDERR_FILENO, notice, sizeof notice - 1) < 0)
+    if (doomed < 0 || in_hwloc || ++count != doomed || write(STDERR_FILENO, notice, sizeof notice - 1) < 0)
         return false;
     errno = ENOMEM;
     return true;

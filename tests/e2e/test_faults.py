@@ -10,7 +10,6 @@ import random
 import re
 import resource
 import signal
-import subprocess
 import time
 
 import pytest
@@ -290,7 +289,7 @@ def test_any_one_open_may_fail(tmp_path, place, cause):
 def failing_allocator(tmp_path_factory):
     require("cc", "gcc")
     shim = tmp_path_factory.mktemp("shim") / "fail_allocation.so"
-    subprocess.run(["cc", "-shared", "-fPIC", SOURCE / "tests/doctor/fail_allocation.c", "-o", shim, "-ldl"], check=True)
+    run("-shared", "-fPIC", SOURCE / "tests/doctor/fail_allocation.c", "-o", shim, "-ldl", program="cc")
     return shim
 
 
@@ -309,7 +308,7 @@ def test_any_one_allocation_may_fail(failing_allocator, arguments):
         if result.returncode == whole.returncode:
             assert len(result.stdout.splitlines()) == len(whole.stdout.splitlines()), (number, result.stderr)
         else:
-            assert result.returncode in (1, 2) and "memory" in result.stderr, (number, result)
+            assert result.returncode in (1, 2) and re.search("memory|thread", result.stderr), (number, result)
 
 
 @pytest.mark.parametrize("form", ["text", "csv", "json"])

@@ -17,6 +17,7 @@ heading = twice
 value = 2 * my_loads
 """
 CONFIG = "by = socket\ndelay = 0.1\ncolumns = l2_miss,ipc\n"
+THEME = "[roles]\ntitle = #ff0000 on 93 bold\n"
 RIG = "ivybridge --workload server"
 
 
@@ -59,6 +60,20 @@ def test_a_config_reads_the_same(tmp_path, save):
     (tmp_path / "config").write_bytes(save(CONFIG))
     row = run_csv("--demo", "--config", tmp_path / "config", "-n", 1)[0]
     assert list(row) == ["time", "scope", "id", "l2_miss", "ipc"] and row["scope"] == "socket"
+
+
+@VARIANTS
+def test_a_theme_reads_the_same(tmp_path, save):
+    (tmp_path / "mine.ini").write_bytes(save(THEME))
+    with Screen("--demo", "--theme", tmp_path / "mine.ini") as screen:
+        screen.wait_for(re.compile(r"38;5;196m\x1b\[48;5;93m *misstop"), colour=True)
+
+
+def test_a_theme_past_the_limits_is_refused(tmp_path):
+    (tmp_path / "mine.ini").write_text(THEME * 50_000)
+    with Screen("--demo", "--theme", tmp_path / "mine.ini", size=(200, 24)) as screen:
+        screen.wait_for(re.compile("mine.ini: .*1024 KiB"))
+        assert screen.wait_exit() == 2
 
 
 def refusal(tmp_path, option, content):

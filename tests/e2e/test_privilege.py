@@ -85,27 +85,27 @@ def test_with_a_capability_libpfm_ignores_the_environment(capable):
 def test_with_a_capability_the_users_config_still_applies(capable):
     folder = capable.parent / ".config/misstop"
     folder.mkdir(parents=True)
-    (folder / "config").write_text("delay = soon\n")
+    (folder / "misstop.ini").write_text("delay = soon\n")
     env = dict(HOME=capable.parent, XDG_CONFIG_HOME=None)
     with Screen(*AS_USER, capable, "--demo", program="setpriv", env=env, size=(200, 24)) as screen:
-        screen.wait_for(f"{folder}/config:1")
+        screen.wait_for(f"{folder}/misstop.ini:1")
 
 
 @pytest.mark.parametrize("variable", ["TERMINFO", "TERMINFO_DIRS", "HOME"])
 def test_with_a_capability_curses_ignores_the_environment(capable, variable):
     require("tic", "ncurses-bin")
     terminfo = capable.parent / ".terminfo"
-    run("-o", terminfo, "-", program="tic", input="bait|a terminal of the user's own,\n\tuse=xterm,\n")
+    run("-o", terminfo, "-", program="tic", input="bait|a terminal that cannot address its cursor,\n\tuse=dumb,\n")
     env = {"TERM": "bait", variable: capable.parent if variable == "HOME" else terminfo,
            "XDG_CONFIG_HOME": "/nonexistent"}
 
     def draws():
-        with Screen(*AS_USER, capable, "--demo", "-d", "0.05", "-n", 20, program="setpriv", env=env) as screen:
-            return "Quit" in screen.wait_for(lambda text: "Quit" in text or screen.status() is not None)
+        with Screen(*AS_USER, capable, "--demo", program="setpriv", env=env, size=(200, 60)) as screen:
+            return "Quit" in screen.wait_for(re.compile("Quit|--- L1D"))
 
-    assert not draws()
-    run("-r", capable, program="setcap")
     assert draws()
+    run("-r", capable, program="setcap")
+    assert not draws()
 
 
 def capabilities(status):

@@ -13,8 +13,8 @@ import workloads  # noqa: E402
 
 L1D, L2, L3, RAM = range(4)
 PROFILES = {"ivybridge": ["ivybridge"], "skylakex": ["skylakex"], "emeraldrapids": ["emeraldrapids"],
-            "alderlake": ["alderlake-p", "alderlake-e"], "zen2": ["zen2"], "zen4": ["zen4"], "istanbul": ["fam10h-revd"],
-            "neoverse-n1": ["neoverse-n1"]}
+            "alderlake": ["alderlake-p", "alderlake-e"], "zen2": ["zen2"], "zen4": ["zen4"],
+            "istanbul": ["fam10h-revd"], "neoverse-n1": ["neoverse-n1"]}
 LATENCY = (5, 14, 50, 250)  # cycles, to which the arithmetic of a step adds 8
 
 

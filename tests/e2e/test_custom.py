@@ -94,6 +94,12 @@ def test_a_bad_event_is_refused_with_the_remedy(profile, specs, message):
     assert message in run("--profile", profile, *events(*specs), "--list-columns", status=2).stderr
 
 
+def test_loading_libpfm4_leaves_a_commands_environment_alone():
+    result = run("-e", "L2_RQSTS:DEMAND_DATA_RD_HIT", "--", "env", rig="ivybridge", env={"LIBPFM_DEBUG": "1"})
+    assert sorted(line for line in result.stdout.splitlines() if line.startswith("LIBPFM_")) == [
+        "LIBPFM_DEBUG=1", "LIBPFM_FORCE_PMU=ivb"]
+
+
 def test_a_version_1_profile_adds_a_cpu(profiles):
     shutil.copy(SOURCE / "tests/fixtures/profile-v1.ini", profiles)
     row = first_cpu("unknown", "-c", "l3_access,l3_miss,l3_all_miss,llc_per_kilo")

@@ -99,3 +99,7 @@ libmisstop_a_SOURCES += \
 	src/source/linux/tracker.h
 endif
 include src/coretests.mk
+
+if OS_LINUX
+check_PROGRAMS += tests/tools/faulter
+endif

@@ -1,0 +1,27 @@
+"""Counts charged to tasks while hardware groups take turns on a real driver."""
+
+import json
+import statistics
+
+from guest import kept
+
+
+def values(pid, column):
+    return [float(row[column]) for row in kept("attribution").rows() if row["id"] == pid]
+
+
+def test_the_page_faults_are_counted_only_inside_four_hardware_groups():
+    lines = [json.loads(line) for line in kept("attribution-plan").out.splitlines()]
+    (plan,) = (line["plan"] for line in lines if "plan" in line)
+    groups = plan["kinds"][0]["groups"]
+    assert plan["mux"] == "sampler"
+    assert [(len(group["events"]), "page-faults" in group["events"]) for group in groups] == [(5, True)] * 4
+
+
+def test_a_spinner_is_not_charged_with_its_neighbours_page_faults():
+    spinner, faulter = kept("neighbours").out.split()
+    charged, own = values(spinner, "page_faults"), values(faulter, "page_faults")
+    assert len(charged) == len(own) == 4
+    assert 1500 < statistics.fmean(own) < 2500
+    assert sum(charged) < sum(own) / 100
+    assert min(values(spinner, "busy_pct")) > 20

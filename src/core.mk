@@ -32,6 +32,7 @@ libmisstop_a_SOURCES += \
 	src/plan/plan.c \
 	src/plan/terms.h \
 	src/sampler/dead.c \
+	src/sampler/detune.c \
 	src/sampler/fit.c \
 	src/sampler/frame.c \
 	src/sampler/live.c \

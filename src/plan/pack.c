@@ -179,6 +179,11 @@ static bool takes_pace(const struct packer *packer, struct bits events, int pace
     return pace >= 0 && can_merge(packer, events, bits_of(pace));
 }
 
+static struct bits with_if_room(const struct packer *packer, struct bits events, int extra)
+{
+    return takes_pace(packer, events, extra) ? bits_with(events, extra) : events;
+}
+
 /* The measure of activity that the most sets have room for. */
 static int choose_pace(const struct packer *packer, const struct sets *sets)
 {
@@ -243,7 +248,11 @@ void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context)
         pack_tightly(packer, &packer->paced);
     }
     plan->kinds[kind].group_count = 0;
+    /* Where it is free, each group also counts instructions, by which the sampler sees turns in step with the work. */
+    int witness = profile_plain_event(packer->profile, "instructions");
+    if (!turns || plan->method.mux != MUX_KERNEL || (witness >= 0 && plan->kinds[kind].refusals[witness]))
+        witness = -1;
     for (const struct bits *events = packer->best.items; events < packer->best.items + packer->best.count; events++)
-        add_group(packer, takes_pace(packer, *events, pace) ? bits_with(*events, pace) : *events, pace);
+        add_group(packer, with_if_room(packer, with_if_room(packer, *events, pace), witness), pace);
     free(packer);
 }

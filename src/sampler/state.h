@@ -15,6 +15,16 @@ struct slot {
     bool failed;               /* in this tick */
 };
 
+/* A second copy of one group, which lengthens the kernel's round of turns while it is started. */
+struct spare {
+    counters *handle; /* NULL until it is first wanted */
+    int group;
+    struct totals last;
+    bool wanted, started;
+    bool settled;      /* `wanted` was the same in the tick before */
+    double discord[2]; /* among the groups, without it and with it */
+};
+
 /* A target with its open groups. */
 struct station {
     struct target target;
@@ -25,6 +35,7 @@ struct station {
     bool complained;    /* its present trouble has been reported */
     bool late;          /* a task that was found only at the end of this tick, and so has no row in it */
     bool reopened;      /* it has been open before */
+    struct spare spare;
 };
 
 /* Groups that compete for the same counters, when the sampler turns them. */
@@ -90,6 +101,14 @@ void station_switch(struct sampler *sampler, struct station *station, int group,
 void station_start(struct sampler *sampler, struct station *station); /* whatever should be running */
 void station_stop(struct sampler *sampler, struct station *station);
 void station_read(struct sampler *sampler, struct station *station, struct row *row);
+counters *station_open_group(struct sampler *sampler, const struct station *station, int group,
+                             struct open_failure *failure);
+bool totals_difference(const struct totals *now, const struct totals *last, int count, uint64_t *counts);
+
+/* detune.c */
+void spare_switch(struct sampler *sampler, struct station *station, bool on);
+void spare_read(struct sampler *sampler, struct station *station, struct row *row); /* and decides if it is wanted */
+void spare_close(struct sampler *sampler, struct station *station);
 
 /* turns.c */
 void turns_reset(struct sampler *sampler);

@@ -41,16 +41,22 @@ static void complain(struct sampler *sampler, struct station *station, const cha
     station->complained = true;
 }
 
-static void open_slot(struct sampler *sampler, struct station *station, int group)
+counters *station_open_group(struct sampler *sampler, const struct station *station, int group,
+                             struct open_failure *failure)
 {
-    struct source *source = sampler->source;
     const struct event *events[MAX_GROUP_EVENTS] = {0};
     int count = plan_of(sampler, station)->groups[group].event_count;
     for (int i = 0; i < count; i++)
         events[i] = event_of(sampler, station, group, i);
+    return sampler->source->ops->open(sampler->source, &station->target, events, count, failure);
+}
+
+static void open_slot(struct sampler *sampler, struct station *station, int group)
+{
+    struct source *source = sampler->source;
     struct open_failure failure;
     struct slot *slot = &station->slots[group];
-    slot->handle = source->ops->open(source, &station->target, events, count, &failure);
+    slot->handle = station_open_group(sampler, station, group, &failure);
     if (!slot->handle && failure.fault != FAULT_OFFLINE)
         complain(sampler, station, "open", event_of(sampler, station, group, failure.member), failure.error);
     station->broken |= !slot->handle;
@@ -75,6 +81,7 @@ void station_close(struct sampler *sampler, struct station *station)
     for (int i = 0; station->slots && i < plan_of(sampler, station)->group_count; i++)
         if (station->slots[i].handle)
             sampler->source->ops->close(sampler->source, station->slots[i].handle);
+    spare_close(sampler, station);
     free(station->slots);
     station->slots = NULL;
 }
@@ -104,16 +111,18 @@ void station_start(struct sampler *sampler, struct station *station)
         if (turns_running(sampler, station->target.kind, i))
             station_switch(sampler, station, i, true);
     }
+    spare_switch(sampler, station, station->spare.wanted);
 }
 
 void station_stop(struct sampler *sampler, struct station *station)
 {
     for (int i = 0; station->slots && i < plan_of(sampler, station)->group_count; i++)
         station_switch(sampler, station, i, false);
+    spare_switch(sampler, station, false);
 }
 
 /* Differences are taken modulo 2^64, so a total may wrap; one that falls or leaps gives a difference too large. */
-static bool take_differences(const struct totals *now, const struct totals *last, int count, uint64_t *counts)
+bool totals_difference(const struct totals *now, const struct totals *last, int count, uint64_t *counts)
 {
     if (now->running_ns < last->running_ns || now->enabled_ns < last->enabled_ns || now->active_ns < last->active_ns)
         return false;
@@ -153,7 +162,7 @@ static int read_slot(struct sampler *sampler, struct station *station, int index
     int64_t now_ns = sampler->clock->now_ns(sampler->clock), elapsed_ns = now_ns - slot->read_ns;
     slot->last = now;
     slot->read_ns = now_ns;
-    if (!take_differences(&now, &last, group->event_count, row->counts + group->first_slot))
+    if (!totals_difference(&now, &last, group->event_count, row->counts + group->first_slot))
         return ERANGE;
     /* The clocks of a group that has lost its CPU stand still, and a lone event shows it in no other way. */
     uint64_t enabled_ns = now.enabled_ns - last.enabled_ns;
@@ -186,5 +195,6 @@ void station_read(struct sampler *sampler, struct station *station, struct row *
         sound &= !error;
         slot->failed = slot->interrupted = false;
     }
+    spare_read(sampler, station, row);
     station->complained &= !sound;
 }

@@ -128,12 +128,12 @@ def start(bench: Bench) -> Iterator[Row]:
 
 
 def keys(bench: Bench) -> Iterator[Row]:
-    """A long tick keeps the ticks' own redraws from being taken for answers."""
+    """Some history is gathered first, since a redraw may have to go through it."""
     presses = {"sorting": [b"m", b"I", b"s", b"c"], "moving": [b"\x1bOB", b"\x1b[6~", b"\x1bOA", b"\x1b[5~"],
                "grouping": [b"g"] * 4, "opening a row": [b"\r", b"\r"], "the tree": [b"t", b"t"]}
-    with terminal(bench, [bench.misstop, "-d", "0.1"], on_rig("emeraldrapids --sockets 8")) as shown:
+    with terminal(bench, [bench.misstop], on_rig("emeraldrapids --sockets 8")) as shown:
         shown.wait_for(MISSTOP_NUMBERS)
-        shown.bytes_in(5)
+        shown.bytes_in(bench.seconds)
         for name, sequence in presses.items():
             times = [shown.answer_ms(key) for key in sequence * 2 * bench.repeats]
             yield Row(f"Key to redraw, 1,024 CPUs, {name} (model)", spread(times, " ms"), target="under 16 ms",

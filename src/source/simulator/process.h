@@ -12,6 +12,7 @@ struct process {
     struct run_log log;
     struct query query;
     struct slots charged; /* the totals that the ledger has had, and the thread that had each slot's last */
+    int64_t awaited_until_ns, awaited_cpu_ns;
     int64_t charged_at_ns;
     int64_t cpu_ns, charged_cpu_ns;
 };

@@ -15,9 +15,9 @@
 
 /* Valgrind stands still for 100 ms after each answer, so ticks are stretched to leave the command time to run. */
 #define REST_NS (250 * NS_PER_MS)
-/* A process that has not answered in this time is taken to be asleep. */
+/* A process that has neither answered nor run in this time is taken to be asleep. */
 #define ANSWER_NS (200 * NS_PER_MS)
-#define REFRESH_NS (REST_NS + ANSWER_NS + 50 * NS_PER_MS)
+#define REFRESH_NS (2 * NS_PER_S)
 /* One that falls asleep cannot tell what it did since it was last asked, so it is asked within long ticks too. */
 #define STALE_NS (1500 * NS_PER_MS)
 #define STOCKTAKING_NS (100 * NS_PER_MS)
@@ -170,14 +170,28 @@ static void listen_until(struct watcher *watcher, int64_t time_ns)
     free(waits);
 }
 
-/* When the last answer that is worth waiting for is due; 0 if there is none. */
-static int64_t answers_due_ns(const struct watcher *watcher)
+static void await(struct process *process)
 {
-    int64_t due_ns = 0;
-    for (const struct process *process = watcher->processes; process; process = process->next)
-        if (process->query.pid && process->query.started_ns + ANSWER_NS > due_ns)
-            due_ns = process->query.started_ns + ANSWER_NS;
-    return due_ns;
+    process->awaited_until_ns = clock_now_ns() + ANSWER_NS;
+    process->awaited_cpu_ns = process->cpu_ns;
+}
+
+/* When to look again at an answer that is worth waiting for; 0 if there is none. A tick that gave up on a process
+ * that is only slow, as on a loaded machine, would show it as doing nothing. */
+static int64_t answer_due_ns(struct watcher *watcher)
+{
+    for (struct process *process = watcher->processes; process; process = process->next) {
+        if (!process->query.pid)
+            continue;
+        if (clock_now_ns() >= process->awaited_until_ns) {
+            process_observe(process, NULL);
+            if (process->cpu_ns < process->awaited_cpu_ns + NS_PER_MS)
+                continue;
+            await(process);
+        }
+        return process->awaited_until_ns;
+    }
+    return 0;
 }
 
 /* A forked process is counted only from its first answer. */
@@ -191,16 +205,18 @@ static void ask(struct watcher *watcher, bool everyone)
 {
     take_stock(watcher, false);
     for (struct process *process = watcher->processes; process; process = process->next)
-        if (!process->query.pid && (everyone || overdue(process)))
-            query_start(&process->query, watcher->valgrind, process->pid);
+        if (!process->query.pid && (everyone || overdue(process)) &&
+            query_start(&process->query, watcher->valgrind, process->pid))
+            await(process);
 }
 
 static void refresh(struct watcher *watcher)
 {
     unsigned asked = watcher->asked;
     ask(watcher, true);
-    while (!watcher->finishing && clock_now_ns() < answers_due_ns(watcher))
-        listen_until(watcher, answers_due_ns(watcher));
+    int64_t deadline_ns = clock_now_ns() + REFRESH_NS / 2;
+    for (int64_t due_ns; !watcher->finishing && clock_now_ns() < deadline_ns && (due_ns = answer_due_ns(watcher));)
+        listen_until(watcher, due_ns);
     watcher->answered = asked;
     wakeup_send(&watcher->answering);
 }
@@ -230,8 +246,8 @@ static void *watch(void *context)
         bool wanted = watcher->asked != watcher->answered;
         int64_t now_ns = clock_now_ns();
         if (wanted && now_ns >= rested_ns) {
-            rested_ns = now_ns + REST_NS;
             refresh(watcher);
+            rested_ns = clock_now_ns() + REST_NS;
         } else if (now_ns >= stocktaking_ns) {
             stocktaking_ns = now_ns + STOCKTAKING_NS;
             ask(watcher, false);

@@ -14,7 +14,7 @@ void watcher_free(struct watcher *watcher);
 /* Starts the thread, for the command that has this number. */
 void watcher_start(struct watcher *watcher, int pid);
 
-/* Has the ledger brought up to date. It waits a moment at most, unless the command has ended. */
+/* Has the ledger brought up to date. It waits two seconds at most, unless the command has ended. */
 void watcher_refresh(struct watcher *watcher);
 
 /* The command has ended: its final totals are to be read, and nothing after them. */

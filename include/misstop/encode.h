@@ -8,6 +8,9 @@
 #include "misstop/machine.h"
 #include "misstop/profile.h"
 
+/* False on systems whose source takes events by name, and looks the names up itself. */
+extern const bool encode_to_codes;
+
 enum lookup {
     LOOKUP_FOUND,
     LOOKUP_UNKNOWN, /* no such name; the error suggests the nearest */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/encode.h"
 #include "misstop/explain.h"
 #include "words.h"
 
@@ -22,6 +23,12 @@ static const char *core_pmu(const struct plan *plan, int kind)
 {
     const char *pmu = plan->machine->kinds[kind].pmu;
     return plan->machine->kind_count > 1 && *pmu ? pmu : NULL;
+}
+
+/* A CPU that is not present has no identity, and its profile has the codes that perf takes. */
+static bool takes_names(const struct plan *plan, int kind, const struct event *event)
+{
+    return event->type == CODE_BY_NAME || (!encode_to_codes && plan->machine->kinds[kind].identity.vendor[0]);
 }
 
 static void add_perf_event(const struct plan *plan, int kind, const struct event *event, struct text *out)
@@ -119,7 +126,7 @@ void page_command(const struct page *page, const struct plan *plan, int kind, co
         return;
     }
     struct text command = {0};
-    if (events[0]->type == CODE_BY_NAME) {
+    if (takes_names(plan, kind, events[0])) {
         add_pmcstat(events, count, &command);
     } else {
         add_perf_stat(plan, kind, events, count, together && count > 1, true, &command);
@@ -161,7 +168,7 @@ void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct te
     int kind = place && place->kind != NOWHERE ? place->kind : 0;
     const struct profile *profile = plan->catalog->profiles[kind];
     const struct event *miss = plan->method.origin == ORIGIN_MEASURED ? deepest_miss(profile) : NULL;
-    if (miss && miss->type == CODE_BY_NAME) {
+    if (miss && takes_names(plan, kind, miss)) {
         text_add(out, "pmcstat -T -c %d -S ", cpu);
         add_shell_safe(out, miss->name, SIZE_MAX);
         return;

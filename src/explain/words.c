@@ -94,7 +94,11 @@ void words_for_event(const struct profile *profile, const struct event *event, s
         [CODE_CACHE] = "the kernel's generic cache event",
         [CODE_SOFTWARE] = "the kernel's software event",
     };
-    if (event->type == CODE_BY_NAME)
+    /* Where a source counts an event as a sum, each term bears the code and the name of the whole. */
+    bool term = event->masks && profile_find_event(profile, event->masks) >= 0;
+    if (term)
+        text_add(out, "a part of %s", event->masks);
+    else if (event->type == CODE_BY_NAME)
         text_add(out, "opened by name");
     else
         text_add(out, "%s 0x%" PRIx64, types[event->type], event->code);
@@ -104,7 +108,7 @@ void words_for_event(const struct profile *profile, const struct event *event, s
         add_limits(profile, event, out);
     if (event->domain == DOMAIN_SHARED)
         text_add(out, ", once for each L3%s%s", event->pmu ? " on " : "", event->pmu ? event->pmu : "");
-    if (event->masks) {
+    if (event->masks && !term) {
         text_add(out, ", unit masks ");
         for (const char *at = event->masks; *at; at++)
             text_add_bytes(out, *at == '+' ? " + " : at, *at == '+' ? 3 : 1);

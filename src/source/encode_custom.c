@@ -102,9 +102,10 @@ static bool has_column(const struct profile *profile, const char *name)
 /* A column is fed by the quantity of its name, which must not change what the profile's own formulas mean. */
 static bool add_quantity(const struct custom *custom, struct profile *profile, int index, struct error *error)
 {
-    if (profile_find_quantity(profile, custom->column))
-        return (index >= 0 && profile_plain_event(profile, custom->column) == index) || name_taken(custom, error);
     int namesake = profile_find_event(profile, custom->column);
+    if (profile_find_quantity(profile, custom->column))
+        return (index >= 0 && (namesake == index || profile_plain_event(profile, custom->column) == index)) ||
+               name_taken(custom, error);
     if (namesake >= 0 && namesake != index)
         return name_taken(custom, error);
     struct quantity *quantity = profile_add_quantity(profile, custom->column, error);

@@ -4,9 +4,6 @@
 
 #include "misstop/encode.h"
 
-/* False on systems whose source takes events by name, and looks the names up itself. */
-extern const bool encode_to_codes;
-
 bool encode_has_table(const char *table);
 
 /* The table of the core that libpfm4 finds itself on; with `architectural`, only if it holds for every kind of

@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "misstop/alloc.h"
+#include "misstop/encode.h"
 #include "misstop/explain.h"
 
 #define INTEL "GenuineIntel"
@@ -289,7 +290,7 @@ static void every_column_can_be_explained(void **state)
             explain_column(plan, column, 80, &text);
             check_lines(text.data, 80);
             bool counted = built_in_columns[column].above && !catalog_lacks(plan->catalog, 0, column);
-            assert_int_equal(strstr(text.data, "perf stat ") != NULL, counted);
+            assert_int_equal(strstr(text.data, encode_to_codes ? "perf stat " : "pmcstat ") != NULL, counted);
         }
         plan_release(plan);
     }
@@ -313,6 +314,10 @@ static void assert_finds_code(const char *profile, bool sharing, const char *com
 static void perf_record_gets_the_best_event_for_misses(void **state)
 {
     (void)state;
+    if (!encode_to_codes) {
+        assert_finds_code("ivybridge", false, "pmcstat -T -c 0 -S MEM_LOAD_UOPS_RETIRED.LLC_MISS");
+        return;
+    }
     assert_finds_code("ivybridge", false, "perf record -C 0 -e mem_load_uops_retired.llc_miss:pp -- sleep 10");
     assert_finds_code("alderlake-e", false,
                       "perf record -C 0 -e cpu_atom/mem_load_uops_retired.dram_hit/pp -- sleep 10");
@@ -321,12 +326,36 @@ static void perf_record_gets_the_best_event_for_misses(void **state)
     assert_finds_code("skylakex", true, "perf c2c record -a -- sleep 10 && perf c2c report");
 }
 
+static void a_term_of_a_sum_does_not_show_the_code_of_the_whole(void **state)
+{
+    (void)state;
+    static const struct embedded files[] = {{"intel", "[events]\nLONGEST_LAT_CACHE.MISS = reads + writes\n"}, {0}};
+    struct error error = {0};
+    struct machine *machine = machine_of(samples, true);
+    struct profile_setting setting = {machine, &machine->kinds[0], &(struct event_names){files, "a source"}, true};
+    struct profile *profile = profile_load(samples->profile, &setting, &error);
+    struct catalog *catalog = profile ? catalog_new(&profile, 1, &error) : NULL;
+    assert_string_equal(error.text, "");
+    struct plan *plan = plan_on_paper(machine, catalog, &(struct method){0}, bits_of(COL_L3_ALL_MISS));
+    struct text text = {0};
+    explain_column(plan, COL_L3_ALL_MISS, 80, &text);
+    assert_non_null(strstr(text.data, "reads: a part of LONGEST_LAT_CACHE.MISS\n"));
+    text_free(&text);
+    plan_release(plan);
+    catalog_release(catalog);
+    machine_release(machine);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(real_cpus_get_their_profiles),  cmocka_unit_test(every_profile_has_a_sample),
-        cmocka_unit_test(groups_fit_the_counters),       cmocka_unit_test(cores_without_an_l3_claim_none),
-        cmocka_unit_test(every_column_can_be_explained), cmocka_unit_test(perf_record_gets_the_best_event_for_misses),
+        cmocka_unit_test(real_cpus_get_their_profiles),
+        cmocka_unit_test(every_profile_has_a_sample),
+        cmocka_unit_test(groups_fit_the_counters),
+        cmocka_unit_test(cores_without_an_l3_claim_none),
+        cmocka_unit_test(every_column_can_be_explained),
+        cmocka_unit_test(perf_record_gets_the_best_event_for_misses),
+        cmocka_unit_test(a_term_of_a_sum_does_not_show_the_code_of_the_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,7 @@
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 
-enum { LEAP_FRAMES = 30, LEAPS_IN_RECORDING = 20, BASELINE_FRAMES = 5 };
+enum { LEAP_FRAMES = 30, LEAPS_IN_RECORDING = 20, BASELINE_ROWS_AT_ONCE = 256 };
 
 void act_pause(struct screen *screen, int unused)
 {
@@ -130,28 +130,52 @@ void screen_jump(struct screen *screen, const char *typed)
         player_seek(screen, wall_ms);
 }
 
+void screen_drop_baseline(struct screen *screen)
+{
+    while (screen->unaveraged_count > 0)
+        frame_release(screen->unaveraged[--screen->unaveraged_count]);
+    baseline_free(screen->own_baseline);
+    screen->baseline = screen->own_baseline = NULL;
+}
+
+bool screen_work_on_baseline(struct screen *screen)
+{
+    if (screen->unaveraged_count == 0)
+        return false;
+    for (int rows = 0; screen->unaveraged_count > 0 && rows < BASELINE_ROWS_AT_ONCE;) {
+        struct frame *frame = screen->unaveraged[--screen->unaveraged_count];
+        baseline_add(screen->own_baseline, frame);
+        rows += frame->row_count;
+        frame_release(frame);
+    }
+    screen->baseline = screen->unaveraged_count == 0 ? screen->own_baseline : NULL;
+    return true;
+}
+
 void act_baseline(struct screen *screen, int unused)
 {
     (void)unused;
-    bool clearing = screen->baseline != NULL;
-    baseline_free(screen->own_baseline);
-    screen->baseline = screen->own_baseline = NULL;
+    bool clearing = screen->baseline || screen->own_baseline;
+    screen_drop_baseline(screen);
     if (clearing || !screen->frame)
         return;
-    screen->baseline = screen->own_baseline = baseline_new();
-    for (int back = BASELINE_FRAMES - 1; back > 0; back--) {
-        struct frame *frame = history_at(&screen->history, screen->frame_number - back);
+    screen->own_baseline = baseline_new();
+    for (int back = 0; back < BASELINE_FRAMES; back++) {
+        struct frame *frame = back ? history_at(&screen->history, screen->frame_number - back) : screen->frame;
         if (frame)
-            baseline_add(screen->own_baseline, frame);
+            screen->unaveraged[screen->unaveraged_count++] = frame_hold(frame);
     }
-    baseline_add(screen->own_baseline, screen->frame);
+    if (screen->frame->row_count * BASELINE_FRAMES <= BASELINE_ROWS_AT_ONCE)
+        screen_work_on_baseline(screen);
 }
 
 void act_given_baseline(struct screen *screen, int unused)
 {
     (void)unused;
-    if (screen->settings->baseline)
-        screen->baseline = screen->settings->baseline;
-    else
+    if (!screen->settings->baseline) {
         screen_say(screen, "No recording was given with --baseline; b sets one from the last ticks.");
+        return;
+    }
+    screen_drop_baseline(screen);
+    screen->baseline = screen->settings->baseline;
 }

@@ -262,8 +262,13 @@ static void draw_entry(const struct grid *grid, const struct box *line, int inde
     box_hotspot(line, whole, act_click_row, index);
     draw_label(grid, line, entry, resting ? ROLE_DIM : ROLE_TEXT, index);
     draw_slots(grid, line, entry, resting ? ROLE_DIM : ROLE_TEXT);
-    if (index == screen_cursor(screen)->index)
-        box_restyle(line, whole, STYLE_SELECTED);
+    if (index != screen_cursor(screen)->index)
+        return;
+    box_restyle(line, whole, STYLE_SELECTED);
+    for (const struct slot *slot = grid->layout.slots; slot < grid->layout.slots + grid->layout.count; slot++) {
+        if (slot->kind == SLOT_BAR || slot->kind == SLOT_STALL_BAR || slot->kind == SLOT_SPARKLINE)
+            box_restyle(line, (struct rect){slot->x + 1, 0, slot->width - 1, 1}, STYLE_PICTURE);
+    }
 }
 
 static void find_scales(struct grid *grid)

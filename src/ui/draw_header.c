@@ -199,6 +199,8 @@ static void add_choices(struct pieces *pieces, const struct screen *screen)
         pieces_add(pieces, 1, ROLE_NOTICE, "change since %s baseline of %s",
                    screen->baseline == screen->own_baseline ? "a" : "the recorded", text);
     }
+    if (screen->unaveraged_count > 0)
+        pieces_add(pieces, 1, ROLE_NOTICE, "setting a baseline…");
     if (screen->only)
         add_outside(pieces, 1, ROLE_NOTICE, screen, "counting only ",
                     screen->catalog->columns[screen->selection.sort].label);

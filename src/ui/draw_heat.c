@@ -55,10 +55,10 @@ static struct sign sign_of(const struct heat *heat, const struct table_row *row)
     return (struct sign){heights[level], heat_role(heat, level)};
 }
 
-/* A height fills its tile; a letter stands once. */
+/* A height or a dot fills its tile; a letter stands once. */
 static void draw_sign(const struct box *tile, int y, struct sign sign)
 {
-    box_repeat(tile, 0, y, sign.role, sign.code, sign.role == ROLE_DIM ? 1 : tile->width);
+    box_repeat(tile, 0, y, sign.role, sign.code, sign.code > '-' && sign.code < 0x80 ? 1 : tile->width);
 }
 
 static void draw_large_tile(const struct heat *heat, const struct box *tile, const struct entry *entry,

@@ -28,8 +28,8 @@ enum role {
     ROLE_COUNT
 };
 
-/* A style is a role with these added. */
-enum { STYLE_ROLE_MASK = 31, STYLE_BOLD = 32, STYLE_SELECTED = 64, STYLE_COUNT = 128 };
+/* A style is a role with these added. A picture is a bar or a graph on the selected row. */
+enum { STYLE_ROLE_MASK = 31, STYLE_BOLD = 32, STYLE_SELECTED = 64, STYLE_PICTURE = 128, STYLE_COUNT = 256 };
 
 _Static_assert(ROLE_COUNT <= STYLE_ROLE_MASK + 1, "a role must fit in a style");
 

@@ -61,7 +61,7 @@ void screen_free(struct screen *screen)
     history_free(&screen->history);
     frame_release(screen->frame);
     plan_release(screen->first_plan);
-    baseline_free(screen->own_baseline);
+    screen_drop_baseline(screen);
     text_free(&screen->notes);
     free(screen->entries);
     free(screen->folded);

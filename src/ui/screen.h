@@ -16,7 +16,7 @@
 enum view { VIEW_GRID, VIEW_HEAT, VIEW_TREE, VIEW_TASKS, VIEW_COUNT };
 enum page { PAGE_NONE, PAGE_HELP, PAGE_EXPLAIN, PAGE_NOTES, PAGE_SETUP };
 enum prompt { PROMPT_NONE, PROMPT_FILTER, PROMPT_DELAY, PROMPT_JUMP };
-enum { TYPED_BYTES = 64 };
+enum { TYPED_BYTES = 64, BASELINE_FRAMES = 5 };
 
 struct row_key {
     enum scope scope;
@@ -82,6 +82,8 @@ struct screen {
     struct player player;
     const struct baseline *baseline; /* own_baseline, the settings', or NULL */
     struct baseline *own_baseline;
+    struct frame *unaveraged[BASELINE_FRAMES]; /* held until they are in own_baseline */
+    int unaveraged_count;
 
     char *message;
     int64_t message_until_ns;
@@ -157,6 +159,10 @@ static inline bool row_key_equal(struct row_key a, struct row_key b)
 {
     return a.scope == b.scope && a.id == b.id;
 }
+
+/* act_time.c. A large machine's baseline is made a part at a time, between keys. False if there was nothing to do. */
+bool screen_work_on_baseline(struct screen *screen);
+void screen_drop_baseline(struct screen *screen);
 
 /* tree.c */
 void tree_list(struct screen *screen);

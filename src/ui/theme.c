@@ -205,7 +205,7 @@ static struct look role_look(const struct theme *theme, int role, int colours)
 static struct look selected_look(struct look look, struct look selected, struct look text)
 {
     if (selected.attributes & LOOK_REVERSE) {
-        selected.attributes |= look.attributes & LOOK_BOLD;
+        selected.attributes |= look.attributes & (LOOK_BOLD | LOOK_UNDERLINE);
         return selected;
     }
     bool on_basic_colour = selected.background >= 0 && selected.background < COUNT_OF(colour_names);
@@ -234,4 +234,7 @@ void theme_looks(const struct theme *theme, int colours, struct look looks[STYLE
         looks[role | STYLE_BOLD] = look;
         looks[role | STYLE_BOLD | STYLE_SELECTED] = selected_look(look, selected, text);
     }
+    /* In reverse video a full bar would look empty. */
+    for (int style = 0; style < STYLE_PICTURE; style++)
+        looks[style | STYLE_PICTURE] = looks[selected.attributes & LOOK_REVERSE ? style & ~STYLE_SELECTED : style];
 }

@@ -190,6 +190,7 @@ static bool take_turn(struct session *session, struct error *error)
         return false;
     show(session);
     steer(session);
+    session->changed |= screen_work_on_baseline(screen);
     screen->quit |= has_enough(screen) || (screen->ended && (screen->settings->iterations || terminal_key_fd() < 0));
     return true;
 }

@@ -234,6 +234,24 @@ static void a_baseline_shows_the_change(void **state)
     assert_not_shown(stage, "pt ");
 }
 
+static void a_large_baseline_is_made_in_parts_and_can_be_given_up(void **state)
+{
+    (void)state;
+    struct stage *stage = stage_open((struct shape){2, 8, 8, 2, 0}, ORIGIN_MEASURED);
+    stage_tick(stage, 6);
+    stage_type(stage, "b");
+    assert_true(screen_work_on_baseline(stage->screen));
+    assert_shown(stage, "setting a baseline");
+    stage_type(stage, "b");
+    assert_not_shown(stage, "baseline");
+    stage_type(stage, "b");
+    while (screen_work_on_baseline(stage->screen))
+        continue;
+    assert_shown(stage, "baseline of 5.0s");
+    assert_shown(stage, "+0.0pt");
+    stage_close(stage);
+}
+
 static void colour_follows_cost_and_not_the_ratio(void **state)
 {
     struct stage *stage = *state;
@@ -392,6 +410,7 @@ int main(void)
         ON_LAPTOP(pausing_keeps_sampling_and_history_steps),
         cmocka_unit_test(history_holds_ten_minutes_of_256_cpus_and_no_more_than_its_bounds),
         ON_LAPTOP(a_baseline_shows_the_change),
+        cmocka_unit_test(a_large_baseline_is_made_in_parts_and_can_be_given_up),
         ON_LAPTOP(colour_follows_cost_and_not_the_ratio),
         ON_LAPTOP(filters_and_hiding),
         ON_LAPTOP(offline_and_isolated_cpus_have_no_numbers),

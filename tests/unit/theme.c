@@ -46,6 +46,7 @@ static void a_version_1_theme_reads_as_it_always_did(void **state)
     assert_look(looks[ROLE_DRAM], BRIGHT + RED, COLOUR_DEFAULT, 0);
     assert_look(looks[ROLE_L1], CYAN, COLOUR_DEFAULT, 0);
     assert_look(looks[ROLE_L1 | STYLE_SELECTED], COLOUR_DEFAULT, COLOUR_DEFAULT, LOOK_REVERSE);
+    assert_look(looks[ROLE_L1 | STYLE_SELECTED | STYLE_PICTURE], CYAN, COLOUR_DEFAULT, 0);
     load_looks(path, 8, looks);
     assert_look(looks[ROLE_DRAM], RED, COLOUR_DEFAULT, 0);
     assert_look(looks[ROLE_L2], BLUE, COLOUR_DEFAULT, LOOK_BOLD);

@@ -8,7 +8,15 @@
 #include "verdict.h"
 #include "widgets.h"
 
-enum { PAIR_FROM = 76, TRIPLE_FROM = 130, GUTTER = 2, AXIS_WIDTH = 8, PICTURE_LINES = 4, MAX_GRAPH_LINES = 10 };
+enum {
+    PAIR_FROM = 76,
+    TRIPLE_FROM = 130,
+    GUTTER = 2,
+    AXIS_WIDTH = 8,
+    PICTURE_LINES = 4,
+    MAX_GRAPH_LINES = 10,
+    MAX_LIST_LINES = 16
+};
 
 static void add_place(struct pieces *pieces, const struct screen *screen, const struct cpu *cpu)
 {
@@ -134,10 +142,7 @@ static void draw_history(struct screen *screen, const struct entry *entry, const
     for (int y = 1; y < box->height; y++) {
         bool ticked = y == 1 || y == box->height - 1;
         box_put(box, left + count, y, ROLE_RULE, ticked ? U'├' : U'│');
-        box_text(box, left + count + 2, y, ROLE_DIM,
-                 y > 1                         ? (ticked ? "0" : "")
-                 : about->unit == UNIT_PERCENT ? "100"
-                                               : text);
+        box_text(box, left + count + 2, y, ROLE_DIM, y > 1 ? (ticked ? "0" : "") : top == 100 ? "100" : text);
     }
 }
 
@@ -254,20 +259,12 @@ static int draw_find_code(struct screen *screen, const struct entry *entry, cons
 }
 
 struct spacing {
-    int gap, graph_lines, list_lines;
+    int gap, graph_lines, list_lines, task_lines;
 };
 
-/* From the height alone, so that the sections keep their places as tasks come and go. */
-static struct spacing spacing_for(int height)
+static int draw_sections(struct screen *screen, const struct entry *entry, const struct box *box,
+                         struct spacing spacing)
 {
-    int gap = height >= 25, spare = greater(height - 20 - 4 * gap, 0);
-    return (struct spacing){gap, lesser(2 + spare / 2, MAX_GRAPH_LINES), lesser(4 + spare / 4, 16)};
-}
-
-static int draw_sections(struct screen *screen, const struct box *box)
-{
-    const struct entry *entry = screen_selected(screen);
-    struct spacing spacing = spacing_for(box->clip.height);
     enum scope scope = entry->table->scope;
     const struct titled_panel pictures[] = {FUNNEL, CYCLES};
     const struct titled_panel tasks = {panel_tasks, scope == SCOPE_CPU       ? "Who ran here"
@@ -282,9 +279,10 @@ static int draw_sections(struct screen *screen, const struct box *box)
         used = draw_side_by_side(screen, entry, box, y, pictures + i, across, PICTURE_LINES, RULED_TITLES);
         y += used ? used + spacing.gap : 0;
     }
-    draw_histories(screen, entry, box, y, 1 + spacing.graph_lines);
+    if (box->clip.height > 0)
+        draw_histories(screen, entry, box, y, 1 + spacing.graph_lines);
     y += 1 + spacing.graph_lines + spacing.gap;
-    used = draw_side_by_side(screen, entry, box, y, &tasks, 1, spacing.list_lines, RULED_TITLES);
+    used = draw_side_by_side(screen, entry, box, y, &tasks, 1, spacing.task_lines, RULED_TITLES);
     used += draw_find_code(screen, entry, box, y + used);
     y += used ? used + spacing.gap : 0;
     across = box->width >= TRIPLE_FROM - 10 ? 2 : 1;
@@ -295,11 +293,24 @@ static int draw_sections(struct screen *screen, const struct box *box)
     return y - spacing.gap;
 }
 
+/* The graphs' height comes from the screen's alone, so that they keep still as tasks come and go. The tasks take
+ * whatever is left. */
+static int draw_detail_page(struct screen *screen, const struct box *page)
+{
+    const struct entry *entry = screen_selected(screen);
+    int height = page->clip.height, gap = height >= 25, spare = greater(height - 20 - 4 * gap, 0);
+    int list_lines = lesser(4 + spare / 4, MAX_LIST_LINES);
+    struct spacing spacing = {gap, lesser(2 + spare / 2, MAX_GRAPH_LINES), list_lines, list_lines};
+    struct box unseen = {.canvas = page->canvas, .width = page->width, .height = TALL};
+    spacing.task_lines += greater(height - draw_sections(screen, entry, &unseen, spacing), 0);
+    return draw_sections(screen, entry, page, spacing);
+}
+
 void draw_detail(struct screen *screen, const struct box *box)
 {
     const struct entry *entry = screen_selected(screen);
     if (entry && row_key_equal(entry_key(entry), screen_cursor(screen)->key))
-        draw_scrolled(screen, box, &screen->detail_scroll, draw_sections);
+        draw_scrolled(screen, box, &screen->detail_scroll, draw_detail_page);
     else
         box_text(box, 1, 0, ROLE_DIM, "This row is not listed in this tick. Esc goes back.");
 }

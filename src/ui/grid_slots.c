@@ -114,6 +114,6 @@ void grid_offer_slots(const struct screen *screen, struct grid_layout *layout)
         offer(layout, (struct slot){SLOT_VERDICT, NO_COLUMN, BAND_VERDICT, AMONG_COLUMNS(1) + 5, verdict_width, 0, 0});
     int focus = screen_focus(screen), width = 1 + clamped(cells_wide(screen->catalog->columns[focus].label), 8, 12);
     offer(layout, (struct slot){SLOT_SPARKLINE, focus, BAND_SPARKLINE, AMONG_COLUMNS(5) + 6, width, 41, 0});
-    if (screen->view == VIEW_TASKS && screen->task_scope != SCOPE_CGROUP)
+    if (screen->view == VIEW_TASKS && screen->task_scope != SCOPE_CGROUP && screen_knows_cgroups(screen))
         offer(layout, (struct slot){SLOT_CGROUP, NO_COLUMN, BAND_CGROUP, AMONG_COLUMNS(4) + 5, 21, 41, 0});
 }

@@ -1,5 +1,6 @@
 /* The lists in the detail of one row: its neighbours or members, its tasks, and its raw counts. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -106,7 +107,7 @@ int panel_neighbours(struct screen *screen, const struct entry *entry, const str
     bool of_cpu = entry->table->scope == SCOPE_CPU;
     box_text(box, 1, 0, ROLE_DIM, of_cpu ? " CPU  shares" : " CPU");
     draw_column_label(screen, box, VALUE_END, column);
-    bool judged = box->width > VALUE_END + VERDICT_WIDTH;
+    bool judged = box->width > VALUE_END + VERDICT_WIDTH && screen_topic_on(screen, TOPIC_STALL);
     box_text(box, VALUE_END + 2, 0, ROLE_DIM, judged ? "verdict" : "");
     for (int i = 0; i < shown; i++) {
         const struct table_row *row = found[i].row;
@@ -195,7 +196,7 @@ static int draw_tasks(struct screen *screen, const struct entry *entry, const st
 
     box_right(box, PID_END, 0, ROLE_DIM, tasks->scope == SCOPE_THREAD ? "tid" : "pid");
     box_text(box, PID_END + 2, 0, ROLE_DIM, tasks->scope == SCOPE_THREAD ? "thread" : "command");
-    box_text(box, at.cgroup, 0, ROLE_DIM, at.busy_end - at.cgroup > 13 ? "cgroup" : "");
+    box_text(box, at.cgroup, 0, ROLE_DIM, at.busy_end - at.cgroup > 13 && screen_knows_cgroups(screen) ? "cgroup" : "");
     box_right(box, at.busy_end, 0, ROLE_DIM, "busy%");
     if (column != COL_BUSY_PCT)
         draw_column_label(screen, box, at.value_end, column);
@@ -252,7 +253,10 @@ static int draw_group(const struct box *box, int y, const struct profile *profil
             x = FIRST;
             y++;
         }
-        number_brief((double)counts[i], UNIT_RATE, text);
+        if (counts[i] < 1000)
+            snprintf(text, sizeof text, "%d", (int)counts[i]);
+        else
+            number_brief((double)counts[i], UNIT_RATE, text);
         bool counted = reading->status == STATUS_OK && reading->running_ns > 0 && !(reading->dead >> i & 1);
         box_right(box, x + BRIEF_WIDTH, y, counted ? ROLE_TEXT : ROLE_DIM, counted ? text : "?");
         box_outside(box, x + BRIEF_WIDTH + 1, y, ROLE_DIM, name, box->width - x - BRIEF_WIDTH - 1);

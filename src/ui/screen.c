@@ -38,7 +38,7 @@ struct screen *screen_new(struct feed *feed, const struct ui_settings *settings,
     }
     screen->mouse = settings->mouse;
     screen->baseline = settings->baseline;
-    screen->theme_name = xstrdup(settings->theme ? settings->theme : "default");
+    screen->theme_name = xstrdup(settings->theme && *settings->theme ? settings->theme : "default");
     screen->theme_changed = true;
     player_start(&screen->player, feed);
     if (!theme_load(&screen->theme, screen->theme_name, error)) {
@@ -132,6 +132,15 @@ bool screen_has_only_tasks(const struct screen *screen)
 {
     const struct frame *frame = screen->frame;
     return frame && (frame->row_count == 0 || frame->rows[0].type == ROW_TASK);
+}
+
+bool screen_knows_cgroups(const struct screen *screen)
+{
+    for (int i = 0; screen->frame && i < screen->frame->row_count; i++) {
+        if (screen->frame->rows[i].names.cgroup)
+            return true;
+    }
+    return false;
 }
 
 enum scope screen_scope(const struct screen *screen)

@@ -111,6 +111,7 @@ struct request screen_request(const struct screen *screen);
 
 const struct plan *screen_plan(const struct screen *screen);
 bool screen_has_only_tasks(const struct screen *screen);
+bool screen_knows_cgroups(const struct screen *screen);
 enum scope screen_scope(const struct screen *screen); /* of the open view's rows; the tree's leaves */
 
 /* A message stays until the next key, or for some seconds. A note also goes on the page of notes. */

@@ -94,7 +94,8 @@ static bool lasts(int column)
 static void spell_lists(const struct screen *screen, struct text *groups, struct text *columns)
 {
     for (enum topic topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++) {
-        if (screen_topic_on(screen, topic))
+        /* The next run may have no events of the user's, and would then have nothing to count. */
+        if (screen_topic_on(screen, topic) && (topic != TOPIC_CUSTOM || groups->length))
             text_add(groups, "%s%s", groups->length ? "," : "", topics[topic].name);
     }
     const struct column_list *named = &screen->selection.named;
@@ -102,6 +103,11 @@ static void spell_lists(const struct screen *screen, struct text *groups, struct
         if (lasts(named->ids[i]))
             text_add(columns, "%s%s", columns->length ? "," : "", built_in_columns[named->ids[i]].name);
     }
+}
+
+static bool saves_only_looks(const struct screen *screen)
+{
+    return screen->replayed || screen_plan(screen)->method.origin == ORIGIN_SIMULATED;
 }
 
 static bool save(const struct screen *screen, const char *path, struct error *error)
@@ -112,22 +118,20 @@ static bool save(const struct screen *screen, const char *path, struct error *er
     long tick_ms = (long)(screen->selection.tick_ns / NS_PER_MS);
     snprintf(delay, sizeof delay, tick_ms % 1000 ? "%ldms" : "%ld", tick_ms % 1000 ? tick_ms : tick_ms / 1000);
     int sort = screen->selection.sort;
+    enum scope scope = screen->view == VIEW_TASKS ? screen->task_scope : screen->selection.scope;
 
-    struct saved_value values[7] = {
+    /* A recording or a simulator may have what this machine cannot count, and a command has no rows of CPUs. */
+    enum { LOOKS = 2, COUNTING = 6, ROWS = 7 };
+    const struct saved_value values[ROWS] = {
+        {"theme", theme_path ? theme_path : screen->theme_name},
+        {"mouse", screen->mouse ? "yes" : "no"},
         {"groups", groups.length ? groups.data : "none"},
         {"columns", columns.length ? columns.data : NULL},
         {"sort", lasts(sort) ? built_in_columns[sort].name : "cpu"},
-        {"theme", theme_path ? theme_path : screen->theme_name},
-        {"mouse", screen->mouse ? "yes" : "no"},
+        {"delay", delay},
+        {"by", scope_names[scope]},
     };
-    int count = 5;
-    /* What a recording or a command imposed is no choice of the user's. */
-    if (screen->steerable)
-        values[count++] = (struct saved_value){"delay", delay};
-    if (!screen_has_only_tasks(screen)) {
-        enum scope scope = screen->view == VIEW_TASKS ? screen->task_scope : screen->selection.scope;
-        values[count++] = (struct saved_value){"by", scope_names[scope]};
-    }
+    int count = saves_only_looks(screen) ? LOOKS : screen_has_only_tasks(screen) ? COUNTING : ROWS;
     bool saved = settings_save(path, values, count, error);
     free(theme_path);
     text_free(&groups);
@@ -143,7 +147,7 @@ void act_save(struct screen *screen, int unused)
     if (!path)
         screen_say(screen, "Not saved: there is no config file; set HOME, or name one with --config.");
     else if (save(screen, path, &error))
-        screen_say(screen, "Saved to %s", path);
+        screen_say(screen, "Saved %sto %s", saves_only_looks(screen) ? "the theme and mouse " : "", path);
     else
         screen_say(screen, "Not saved: %s", error.text);
 }

@@ -66,7 +66,7 @@ int draw_path(const struct box *box, int x, int y, unsigned style, const char *p
 const char *why_no_tasks(const struct screen *screen)
 {
     if (screen->frame->attributed || screen_has_only_tasks(screen))
-        return "No task ran in this tick.";
+        return "No task was seen in this tick.";
     if (!screen->steerable || screen->paused)
         return "Tasks were not being followed at this time.";
     return screen->notes.length ? "No tasks yet; if they cannot be followed here, n says why." : "Waiting for tasks...";
@@ -170,7 +170,7 @@ int draw_verdict(const struct box *box, int x, int y, const struct entry *entry,
 
 double scale_top(enum unit unit, double highest)
 {
-    if (unit == UNIT_PERCENT)
+    if (unit == UNIT_PERCENT && highest < 110) /* only the threads of a task add up to more */
         return 100;
     if (!(highest > 0) || isinf(highest))
         return 1;

@@ -43,7 +43,7 @@ void draw_cell(const struct screen *screen, const struct box *box, int end, int 
 /* The word starts one cell after `x`, which is for the mark of an estimate. Returns the column after it. */
 int draw_verdict(const struct box *box, int x, int y, const struct entry *entry, int width);
 
-/* The top of a graph's scale: 100 for a percentage, else a round number no less than `highest`. */
+/* The top of a graph's scale: 100 for a share, else a round number no less than `highest`. */
 double scale_top(enum unit unit, double highest);
 double highest_of(const float *values, int count);
 double highest_in(const struct table *table, int column);

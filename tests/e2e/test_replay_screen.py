@@ -79,6 +79,14 @@ def test_a_baseline_given_at_the_start(tmp_path):
         follow(screen, [("b", re.compile(r"\n  0 .* 500 +12\.5")), ("B", changed)])
 
 
+def test_a_replay_saves_nothing_that_this_machine_may_lack(night, config_home):
+    with Screen("--replay", night) as screen:
+        screen.wait_for("coverage")
+        screen.keys("m", "T", "W")
+        screen.wait_for("Saved the theme and mouse")
+    assert (config_home / "misstop/misstop.ini").read_text() == "[misstop]\ntheme = light\nmouse = yes\n"
+
+
 def test_damage_stops_the_replay_and_is_told(tmp_path):
     path = tmp_path / "damaged"
     lines = tape.text(tape.header(), *tape.steady(4)).splitlines(keepends=True)

@@ -1,11 +1,12 @@
 """The screen in a real terminal: every key, every view, the mouse, themes and the config file."""
 
+import os
 import re
 import shutil
 
 import pytest
 
-from support import BUILD, SOURCE, Screen, run, run_csv, unavailable, wait_until
+from support import BUILD, SOURCE, Screen, run, run_csv, running, unavailable, wait_until
 
 FIXTURES = SOURCE / "tests/fixtures"
 FAST = ("-d", "0.2")
@@ -250,6 +251,25 @@ def test_the_set_up_is_saved_and_comes_back(config_home):
     with Screen("--demo", "-d", "3", "--by", "cpu") as screen:
         assert "tick 3.0s" in screen.wait_for("\nCPU ")
     assert {row["scope"] for row in run_csv("--demo", "-n", "1", "-d", "0.05")} == {"cpu"}
+
+
+def test_what_is_saved_beside_an_event_of_ones_own_starts_without_it():
+    with Screen("--demo", "-e", "mine=LOAD.ANY", "-c", "mine", "-s", "mine") as screen:
+        screen.wait_for("▼mine")
+        screen.keys("W")
+        screen.wait_for("Saved to")
+    with Screen("--demo") as screen:
+        screen.wait_for("IPC")
+
+
+def test_a_process_of_this_machine_is_listed_with_its_threads():
+    if run("-g", "os", "-n", "1", "-d", "0.05", "-p", os.getpid(), status=None).returncode == 3:
+        unavailable("this user may not count its own processes; see kernel.perf_event_paranoid")
+    with running("600", program="sleep") as sleeper, Screen("-g", "os", "-p", sleeper.pid, *FAST) as screen:
+        text = screen.wait_for(re.compile(rf"{sleeper.pid} sleep +0\.0 .* 0 +0 +0 "))
+        assert f"pid {sleeper.pid}" in text.splitlines()[0]
+        screen.keys("Enter")
+        screen.wait_for("Its threads")
 
 
 def test_a_failure_to_save_is_told(config_home):

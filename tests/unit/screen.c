@@ -172,6 +172,18 @@ static void a_run_of_tasks_alone_lists_them(void **state)
     assert_shown(stage, "/user.slice/bench.scope");
 }
 
+static void spare_lines_go_to_the_list_of_tasks(void **state)
+{
+    (void)state;
+    struct stage *stage = stage_open((struct shape){1, 1, 64, 2, 0}, ORIGIN_MEASURED);
+    stage->only_tasks = true;
+    stage_tick(stage, 1);
+    stage_type(stage, "1234\r");
+    assert_shown(stage, "and 8 more"); /* of 19 threads */
+    assert_int_equal(stage->screen->lines.count, 19);
+    stage_close(stage);
+}
+
 static void names_are_only_ever_text(void **state)
 {
     struct stage *stage = *state;
@@ -406,6 +418,7 @@ int main(void)
         ON_LAPTOP(tasks_are_asked_for_only_while_they_can_be_seen),
         ON_LAPTOP(tasks_without_counts_say_that_this_is_all),
         ON_LAPTOP(a_run_of_tasks_alone_lists_them),
+        cmocka_unit_test(spare_lines_go_to_the_list_of_tasks),
         ON_LAPTOP(names_are_only_ever_text),
         ON_LAPTOP(pausing_keeps_sampling_and_history_steps),
         cmocka_unit_test(history_holds_ten_minutes_of_256_cpus_and_no_more_than_its_bounds),

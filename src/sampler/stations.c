@@ -79,8 +79,9 @@ static bool is_online(const struct sampler *sampler, const struct station *stati
     return station->target.type == TARGET_TASK || state_of(sampler, sampler->states, station->target.cpu)->online;
 }
 
-static bool counts_caches(const struct kind_plan *plan)
+static bool counts_caches(const struct sampler *sampler, int kind)
 {
+    const struct kind_plan *plan = &sampler->plan->kinds[kind];
     for (int i = 0; i < plan->group_count; i++)
         if (plan->groups[i].domain == DOMAIN_SHARED)
             return true;
@@ -96,8 +97,7 @@ static void place_caches(struct sampler *sampler)
             station_of[sampler->stations[i].id] = i;
     for (int i = 0; i < count; i++) {
         struct target target = sampler->stations[i].target;
-        if (target.type != TARGET_CPU || !sampler->stations[i].slots ||
-            !counts_caches(&sampler->plan->kinds[target.kind]))
+        if (target.type != TARGET_CPU || !sampler->stations[i].slots || !counts_caches(sampler, target.kind))
             continue;
         int l3 = machine_cpu(sampler->machine, target.cpu)->l3;
         target.type = TARGET_CACHE;
@@ -154,24 +154,29 @@ void descriptors_raise_limit(void)
     }
 }
 
+static int descriptors_for(const struct sampler *sampler, const struct station *station)
+{
+    if (!station->counted || station->target.kind == NOWHERE)
+        return 0;
+    const struct kind_plan *plan = &sampler->plan->kinds[station->target.kind];
+    int count = 0;
+    for (int i = 0; i < plan->group_count; i++)
+        count += station_counts(station, &plan->groups[i]) ? plan->groups[i].event_count : 0;
+    return count;
+}
+
 bool stations_have_descriptors(const struct sampler *sampler, struct error *error)
 {
-    const struct plan *plan = sampler->plan;
-    unsigned long long needed = SPARE_DESCRIPTORS;
-    for (const struct station *station = sampler->stations; station < sampler->stations + sampler->station_count;
-         station++) {
-        const struct kind_plan *own =
-            station->counted && station->target.kind != NOWHERE ? &plan->kinds[station->target.kind] : NULL;
-        for (int i = 0; own && i < own->group_count; i++)
-            needed += station_counts(station, &own->groups[i]) ? (unsigned)own->groups[i].event_count : 0;
-    }
-    needed += (unsigned long long)sampler->machine->l3_count * (counts_caches(&plan->kinds[0]) ? 4 : 0);
+    struct station cache = {.target.type = TARGET_CACHE, .counted = true};
+    int needed = SPARE_DESCRIPTORS + sampler->machine->l3_count * descriptors_for(sampler, &cache);
+    for (int i = 0; i < sampler->station_count; i++)
+        needed += descriptors_for(sampler, &sampler->stations[i]);
     struct rlimit limit;
-    if (!sampler->source->one_descriptor_per_event || getrlimit(RLIMIT_NOFILE, &limit))
+    if (!sampler->source->one_descriptor_per_event || getrlimit(RLIMIT_NOFILE, &limit) ||
+        (rlim_t)needed <= limit.rlim_cur)
         return true;
-    return needed <= (unsigned long long)limit.rlim_cur ||
-           FAIL(error, EXIT_UNCOUNTABLE,
-                "counting these columns on these CPUs needs %llu file descriptors, and the hard limit is %llu.\n"
-                "Raise it (as root: ulimit -n %llu), or count less with -C or -g.",
-                needed, (unsigned long long)limit.rlim_cur, needed);
+    return FAIL(error, EXIT_UNCOUNTABLE,
+                "counting these columns on these CPUs needs %d file descriptors, and the hard limit is %d.\n"
+                "Raise it (as root: ulimit -n %d), or count less with -C or -g.",
+                needed, (int)limit.rlim_cur, needed);
 }

@@ -30,7 +30,7 @@ counters *follow_open(struct source *source, const struct target *target, const 
                       struct open_failure *failure);
 int follow_start(struct source *source, counters *group);
 int follow_stop(struct source *source, counters *group);
-int follow_read(struct source *source, counters *group, struct totals *totals);
-void follow_close(struct source *source, counters *group);
+int follow_read(struct source *source, counters *handle, struct totals *totals);
+void follow_close(struct source *source, counters *handle);
 
 #endif

@@ -18,12 +18,14 @@ nodist_libmisstop_a_SOURCES =
 UNIT_TESTS =
 check_PROGRAMS =
 CLEANFILES = $(nodist_libmisstop_a_SOURCES)
-EXTRA_DIST = LICENSE quickstart debian doc include src/util/embed.sh tests/e2e tests/rig tests/run
+EXTRA_DIST = LICENSE README.md quickstart debian doc include src/util/embed.sh tests/e2e tests/rig tests/run
 
 man1_MANS = $(wildcard $(srcdir)/doc/*.1)
 doc_DATA = $(wildcard $(srcdir)/doc/*.md)
 examplesdir = $(docdir)/examples
 examples_DATA = $(wildcard $(srcdir)/doc/examples/*)
+themesdir = $(pkgdatadir)/themes
+dist_themes_DATA = $(THEMES)
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = completions/misstop.bash
 fishcompletiondir = $(datadir)/fish/vendor_completions.d

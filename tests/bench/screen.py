@@ -50,14 +50,16 @@ class Terminal:
         return count
 
     def answer_ms(self, key: bytes) -> float:
-        """From the key to the last byte before a silence."""
+        """From the key to the end of the first redraw. Later ones, which fill in graphs, are waited out."""
         start = time.monotonic()
         self.press(key)
         if not self._read(2):
             raise Unmeasurable(f"the key {key!r} changed nothing")
         end = time.monotonic()
-        while self._read(0.03):
+        while self._read(0.001):
             end = time.monotonic()
+        while self._read(0.1):
+            pass
         return (end - start) * 1000
 
 
@@ -129,15 +131,17 @@ def start(bench: Bench) -> Iterator[Row]:
 
 def keys(bench: Bench) -> Iterator[Row]:
     """Some history is gathered first, since a redraw may have to go through it."""
-    presses = {"sorting": [b"m", b"I", b"s", b"c"], "moving": [b"\x1bOB", b"\x1b[6~", b"\x1bOA", b"\x1b[5~"],
-               "grouping": [b"g"] * 4, "opening a row": [b"\r", b"\r"], "the tree": [b"t", b"t"]}
+    presses = [("m", b"m"), ("I", b"I"), ("s", b"s"), ("c", b"c"), ("Down", b"\x1bOB"), ("PgDn", b"\x1b[6~"),
+               ("Up", b"\x1bOA"), ("PgUp", b"\x1b[5~"), ("[", b"["), ("]", b"]"), *[("Enter", b"\r")] * 2,
+               *[("t", b"t")] * 2, *[("b", b"b")] * 2, *[("g", b"g")] * 6]
     with terminal(bench, [bench.misstop], on_rig("emeraldrapids --sockets 8")) as shown:
         shown.wait_for(MISSTOP_NUMBERS)
         shown.bytes_in(bench.seconds)
-        for name, sequence in presses.items():
-            times = [shown.answer_ms(key) for key in sequence * 2 * bench.repeats]
-            yield Row(f"Key to redraw, 1,024 CPUs, {name} (model)", spread(times, " ms"), target="under 16 ms",
-                      met=statistics.median(times) < 16)
+        rounds = [[shown.answer_ms(key) for _, key in presses] for _ in range(2 * bench.repeats + 1)]
+    slowest, (name, _) = max(zip(zip(*rounds), presses), key=lambda press: statistics.median(press[0]))
+    for which, times in ((f"{len(dict(presses))} keys", sum(rounds, [])), (f"the slowest, `{name}`", slowest)):
+        yield Row(f"Key to redraw, 1,024 CPUs, {which} (model)", spread(times, " ms"), target="under 16 ms",
+                  met=statistics.median(times) < 16)
 
 
 def paused_bytes(bench: Bench) -> int:

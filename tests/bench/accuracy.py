@@ -62,7 +62,8 @@ def judged(plan: Plan) -> list[str]:
 
 
 def misstop_error(bench: Bench, trial: Trial, plan: Plan) -> float:
-    recording, rates = bench.new_file(), Rates()
+    rates: Rates = {}
+    recording = bench.new_file()
     output_of([*trial.rig, bench.misstop, "-b", "-d", f"{trial.tick_ms}ms", "-n", bench.seconds,
                "--record", recording, *trial.options])
     if len(Plan.read(recording).groups) != len(plan.groups):
@@ -76,7 +77,8 @@ def misstop_error(bench: Bench, trial: Trial, plan: Plan) -> float:
 
 def perf_error(bench: Bench, trial: Trial, plan: Plan) -> float:
     """Counts are divided by the true length of the interval, so that perf's drift is not held against it."""
-    columns, rates = {RATES[column][0]: column for column in judged(plan)}, Rates()
+    rates: Rates = {}
+    columns = {RATES[column][0]: column for column in judged(plan)}
     before = now = 0.0
     for line in output_of([*trial.rig, *plan.perf(bench.seconds, trial.tick_ms), "-x", ";"]).splitlines():
         seconds, cpu, count, _, event = line.split(";")[:5]

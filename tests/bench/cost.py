@@ -40,7 +40,8 @@ def calls(bench: Bench) -> Iterator[Row]:
 
 def tick_costs(bench: Bench, sockets: int) -> list[float]:
     """CPU time between the first rows of successive ticks."""
-    marks, ticks = [], 5 * bench.repeats
+    marks: list[float] = []
+    ticks = 5 * bench.repeats
     command = [bench.misstop, "-f", "csv", "-d", "0.5", "-n", str(ticks + 3)]
     with bench.start(command, on_rig(f"emeraldrapids --sockets {sockets}"), stdout=subprocess.PIPE) as run:
         for line in run.lines():

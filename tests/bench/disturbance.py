@@ -29,7 +29,8 @@ def watched(bench: Bench, monitor: Sequence[str], work: Sequence[object]) -> tup
             raise Unmeasurable(f"`{' '.join(monitor)}` gave status {run.process.returncode}")
         before = run.cpu_ms() if run else 0
         step_ns = float(output_of(work))
-        return step_ns, run.cpu_ms() - before if run else 0
+        spent_ms = run.cpu_ms() - before if run else 0
+    return step_ns, spent_ms
 
 
 def in_turn(bench: Bench, monitors: list[list[str]], work: Sequence[object], rounds: int) -> list[list[tuple]]:
@@ -46,10 +47,10 @@ def slowdown(bench: Bench) -> Iterator[Row]:
     """A second unwatched run in each round gives the noise."""
     chase = pinned(bench, "chase", CHASE_KIB)
     work = [*chase, steps_for(chase, 2, 50_000_000)]
-    monitors = [[], [bench.misstop, "-b", *bench.native], [], bench.native_plan.perf()]
+    monitors: list[list[str]] = [[], [bench.misstop, "-b", *bench.native], [], bench.native_plan.perf()]
     alone, *others = in_turn(bench, monitors, work, 2 * bench.repeats + 2)
     ours, again, perf = ([100 * (run[0] / base[0] - 1) for run, base in zip(runs, alone)] for runs in others)
-    noise = statistics.median(map(abs, again))
+    noise = statistics.median(abs(change) for change in again)
     yield Row("Slow-down of a pinned pointer chase", spread(ours, "%"),
               f"perf: {spread(perf, '%')}; unwatched again: {spread(again, '%')}", "",
               f"under 0.5%, or the noise of {brief(noise)}%", statistics.median(ours) < max(0.5, noise))
@@ -64,4 +65,5 @@ def switches(bench: Bench) -> Iterator[Row]:
     added = [[run[0] - base[0] for run, base in zip(runs, alone)] for runs in (attributing, plain)]
     yield Row("Time added to a context switch by `--by process`", spread(added[0], " ns"),
               f"`--by cpu`: {spread(added[1], ' ns')}; a switch alone: {spread([run[0] for run in alone], ' ns')}")
-    yield Row("misstop's own CPU time per switch for that", spread([run[1] * 1e6 / steps for run in attributing], " ns"))
+    own_ns = [run[1] * 1e6 / steps for run in attributing]
+    yield Row("misstop's own CPU time per switch for that", spread(own_ns, " ns"))

@@ -17,7 +17,7 @@ from harness import PATIENCE_S, Bench, Row, Run, Unmeasurable, brief, need, on_r
 COLUMNS, LINES = 120, 40
 FULL_SCREEN = "ivybridge --sockets 4"  # 32 CPUs
 ESCAPES = re.compile(rb"\x1b(\[[0-?]*[ -/]*[@-~]|[()].|.)")
-MISSTOP_NUMBERS = re.compile(rb"\ball\s+\d")
+MISSTOP_NUMBERS = re.compile(rb"\ball\s[\s?]*\d")
 HTOP_NUMBERS = re.compile(rb"\d\.\d%")
 
 
@@ -100,8 +100,9 @@ def steady_cost(bench: Bench, command: Sequence[str], prefix: Sequence[str]) -> 
 def screen(bench: Bench) -> Iterator[Row]:
     rows = min(bench.native_plan.cpus + 1, LINES)
     with sleepers(LINES) as pids:
-        programs = [([bench.misstop, *bench.native], []), (htop(pids[:rows]), []),
-                    ([bench.misstop], on_rig(FULL_SCREEN)), (htop(), [])]
+        programs: list[tuple[list[str], list[str]]] = [
+            ([bench.misstop, *bench.native], []), (htop(pids[:rows]), []),
+            ([bench.misstop], on_rig(FULL_SCREEN)), (htop(), [])]
         costs = list(zip(*(side_by_side(lambda program: steady_cost(bench, *program), programs)
                            for _ in range(bench.repeats))))
     for ours, theirs, where in ((*costs[:2], f"{rows} rows"), (*costs[2:], "full, 32 CPUs (model)")):
@@ -139,7 +140,8 @@ def keys(bench: Bench) -> Iterator[Row]:
         shown.bytes_in(bench.seconds)
         rounds = [[shown.answer_ms(key) for _, key in presses] for _ in range(2 * bench.repeats + 1)]
     slowest, (name, _) = max(zip(zip(*rounds), presses), key=lambda press: statistics.median(press[0]))
-    for which, times in ((f"{len(dict(presses))} keys", sum(rounds, [])), (f"the slowest, `{name}`", slowest)):
+    every = [answer for answers in rounds for answer in answers]
+    for which, times in ((f"{len(dict(presses))} keys", every), (f"the slowest, `{name}`", list(slowest))):
         yield Row(f"Key to redraw, 1,024 CPUs, {which} (model)", spread(times, " ms"), target="under 16 ms",
                   met=statistics.median(times) < 16)
 

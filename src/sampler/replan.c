@@ -136,11 +136,13 @@ static void place_new_cpus(struct sampler *sampler)
     sampler->machine = merged;
 }
 
-void replan_if_due(struct sampler *sampler, int64_t now_ns)
+bool replan_if_due(struct sampler *sampler, int64_t now_ns)
 {
     place_new_cpus(sampler);
     if (!sampler->must_replan && now_ns >= sampler->regrow_at_ns)
         look_for_freed_counters(sampler, now_ns);
-    if (sampler->must_replan)
-        replan(sampler);
+    if (!sampler->must_replan)
+        return false;
+    replan(sampler);
+    return true;
 }

@@ -109,10 +109,16 @@ static struct frame *make_frame(struct sampler *sampler)
     mark_dead(sampler, frame);
     if ((sampler->attributing || sampler->unattributed) && sampler->source->ops->collect && frame->row_count)
         add_charges(sampler, frame);
+    frame_finish(frame);
+    return frame;
+}
+
+struct frame *sampler_finish(struct sampler *sampler)
+{
+    struct frame *frame = make_frame(sampler);
     if (sampler->notices.length)
         frame->notice = frame_keep(frame, text_trim(sampler->notices.data));
     text_clear(&sampler->notices);
-    frame_finish(frame);
     return frame;
 }
 
@@ -130,7 +136,10 @@ static void notice_suspension(struct sampler *sampler)
 static void begin_tick(struct sampler *sampler, bool afresh)
 {
     int64_t tick_ns = sampler->request.tick_ns;
-    if (afresh)
+    /* Tasks' rates are over the tick's length, so what they were charged with while the CPUs opened must go. */
+    if (afresh && sampler->attributing)
+        frame_release(make_frame(sampler));
+    else if (afresh)
         sampler->start_ns = now(sampler);
     if (afresh && sampler->hasty && tick_ns > HASTY_TICK_NS)
         tick_ns = HASTY_TICK_NS;
@@ -150,9 +159,9 @@ static void prepare_next_tick(struct sampler *sampler)
     sampler->requested = false;
     sampler->must_replan |= changed;
     notice_suspension(sampler);
-    replan_if_due(sampler, sampler->start_ns);
+    bool replanned = replan_if_due(sampler, sampler->start_ns);
     stations_tend(sampler);
-    begin_tick(sampler, changed);
+    begin_tick(sampler, changed || (replanned && sampler->attributing));
 }
 
 int64_t sampler_step(struct sampler *sampler, struct frame **frame)
@@ -160,7 +169,7 @@ int64_t sampler_step(struct sampler *sampler, struct frame **frame)
     int64_t now_ns = now(sampler), next_ns = turns_step(sampler, now_ns);
     *frame = NULL;
     if (next_ns <= now_ns) {
-        *frame = make_frame(sampler);
+        *frame = sampler_finish(sampler);
         prepare_next_tick(sampler);
         next_ns = turns_step(sampler, sampler->start_ns);
     }
@@ -186,11 +195,6 @@ void sampler_request(struct sampler *sampler, const struct request *request)
 void sampler_begin_again(struct sampler *sampler)
 {
     begin_tick(sampler, true);
-}
-
-struct frame *sampler_finish(struct sampler *sampler)
-{
-    return make_frame(sampler);
 }
 
 static struct sampler *create(struct source *source, struct catalog *catalog, struct clock *clock,

@@ -30,7 +30,10 @@ int main(int argc, char **argv)
     struct {
         uint64_t count, enabled_ns, running_ns;
     } total;
-    if (wait(&status) < 0 || !WIFEXITED(status) || read(fd, &total, sizeof total) != sizeof total) {
+    /* QEMU can lose the interrupt of a 32-bit counter's overflow, which frequent reads make harmless. */
+    while (read(fd, &total, sizeof total) == sizeof total && waitpid(-1, &status, WNOHANG) == 0)
+        usleep(100000);
+    if (!WIFEXITED(status) || read(fd, &total, sizeof total) != sizeof total) {
         perror("reference");
         return SET_UP_FAILED;
     }

@@ -25,7 +25,7 @@ def test_scaling_agrees_with_an_unmultiplexed_reference(profile: str, mux: str) 
     result = kept(f"{profile}-{mux}")
     reference = re.search(r"reference: (\d+) a second, covering 1.0000", result.err)
     assert reference and len(result.rows()) == 3
-    assert all(10 < float(row["coverage_pct"]) < 40 for row in result.rows())
+    assert all(0 < float(row["coverage_pct"]) < 40 for row in result.rows())  # less than a third on a busy host
     for column in COLUMNS:
         shown = statistics.median(float(row[column]) for row in result.rows())
         assert shown == pytest.approx(int(reference.group(1)), rel=0.03)

@@ -1,5 +1,6 @@
 """Ten minutes on the screen at 50 ms ticks, with constant toggling: `make soak`. SOAK_SECONDS changes the length."""
 
+import itertools
 import os
 import random
 import re
@@ -23,15 +24,18 @@ def toggle_for(screen, keys, seconds):
     """Returns the usage after each burst of keys."""
     samples, deadline = [], time.monotonic() + seconds
     while time.monotonic() < deadline:
-        screen.keys(*keys.choices(KEYS, k=2))
-        time.sleep(keys.uniform(0, 0.15))
+        screen.keys(next(keys), next(keys))
+        time.sleep(random.uniform(0, 0.15))
         assert screen.status() is None, screen.text()
         samples.append(usage(screen.pid))
     return samples
 
 
 def test_memory_and_descriptors_stay_flat():
-    keys, memory, descriptors = random.Random(1), [], []
+    # The same keys over and over: the history's size depends on the groups that were on, so every part needs the
+    # same mix of them to be comparable.
+    keys = itertools.cycle(random.Random(1).sample(KEYS * 3, 3 * len(KEYS)))
+    memory, descriptors = [], []
     with Screen("-d", "50ms", rig="skylakex --sockets 1", size=(140, 40)) as screen:
         screen.wait_for("L1D")
         print("\nseconds   keys  median KiB  most descriptors")

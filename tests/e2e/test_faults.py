@@ -13,8 +13,8 @@ import signal
 import time
 
 import pytest
-from support import (PATIENCE, SOURCE, parse_csv, require, run, run_csv, running, ticks, trigger, truth, unavailable,
-                     wait_until)
+from support import (PATIENCE, SOURCE, parse_csv, require, run, run_csv, running, sanitized, ticks, trigger, truth,
+                     unavailable, wait_until)
 
 COLUMNS = "ipc l1d_access l1d_miss l1d_miss_pct l2_miss l2_miss_pct l3_miss l3_miss_pct stall_mem_pct".split()
 ASKED = ["-c", ",".join([*COLUMNS, "coverage_pct"])]
@@ -288,6 +288,8 @@ def test_any_one_open_may_fail(tmp_path, place, cause):
 @pytest.fixture(scope="module")
 def failing_allocator(tmp_path_factory):
     require("cc", "gcc")
+    if sanitized():
+        pytest.skip("a sanitizer's allocator cannot be preloaded over")
     shim = tmp_path_factory.mktemp("shim") / "fail_allocation.so"
     run("-shared", "-fPIC", SOURCE / "tests/doctor/fail_allocation.c", "-o", shim, "-ldl", program="cc")
     return shim
@@ -296,8 +298,7 @@ def failing_allocator(tmp_path_factory):
 @pytest.mark.parametrize("arguments", ["--demo -f csv", "--demo -f json", "-g os -f text"])
 def test_any_one_allocation_may_fail(failing_allocator, arguments):
     def attempt(number):
-        env = dict(LD_PRELOAD=failing_allocator, FAIL_ALLOCATION=number,
-                   ASAN_OPTIONS=os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0")
+        env = dict(LD_PRELOAD=failing_allocator, FAIL_ALLOCATION=number)
         return run(*arguments.split(), "-d", "0.05", "-n", 1, env=env, status=None)
 
     whole = attempt(0)

@@ -54,9 +54,12 @@ static void add_tidy(struct text *out, const char *text)
         text_add_bytes(out, text, plain);
         text += plain;
         if (*text == '\r') {
-            text += strspn(text, "\r");
-            text += *text == '\n';
-            text_add_bytes(out, "\n", 1);
+            /* Converting to CRLF twice doubles the CR; with no LF after them, each ends a line. */
+            size_t returns = strspn(text, "\r");
+            bool one_ending = text[returns] == '\n';
+            for (size_t i = 0; i < (one_ending ? 1 : returns); i++)
+                text_add_bytes(out, "\n", 1);
+            text += returns + one_ending;
         } else if (strncmp(text, mark, sizeof mark - 1) == 0) {
             text += sizeof mark - 1;
         } else if (strncmp(text, hard_space, sizeof hard_space - 1) == 0) {

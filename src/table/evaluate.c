@@ -117,6 +117,8 @@ static void add_caches(const struct frame *frame, const struct members *members,
                        int column, struct cell *cell)
 {
     bool mixed = recipe->below.formula && recipe->above.shared != recipe->below.shared;
+    if (members->lost_cache)
+        set_absent(cell, STATUS_FAILED, "the CPU on which its L3 was counted went offline; another takes over");
     if (!members->holds_caches || !members->cache_count || (mixed && !members->whole_caches))
         set_absent(cell, STATUS_SHARED, NULL);
     for (int i = 0; i < members->cache_count; i++) {

@@ -12,6 +12,7 @@ struct members {
     int cache_count;
     bool holds_caches; /* every L3 of its CPUs is among those */
     bool whole_caches; /* and every CPU of those L3s is among its own */
+    bool lost_cache;   /* one of its L3s was being counted on a CPU that went offline */
 };
 
 struct cell evaluate_cell(const struct frame *frame, const struct members *members, int column);

@@ -127,12 +127,14 @@ int gathering_run_end(const struct gathering *gathering, int first)
     return end;
 }
 
-/* Where an L3 is split among nodes, its counts belong to no one of them. */
+/* Where an L3 is split among nodes, or among the sockets that a hypervisor makes up, its counts belong to no one of
+ * them. */
 static bool l3_lies_within(const struct gathering *gathering, int l3, int id)
 {
     const struct machine *machine = gathering->frame->plan->machine;
-    for (int i = 0; gathering->scope == SCOPE_NODE && i < machine->cpu_count; i++)
-        if (machine->cpus[i].l3 == l3 && machine->cpus[i].node != id)
+    bool may_split = gathering->scope == SCOPE_NODE || gathering->scope == SCOPE_SOCKET;
+    for (int i = 0; may_split && i < machine->cpu_count; i++)
+        if (machine->cpus[i].l3 == l3 && scope_id(gathering->scope, &machine->cpus[i]) != id)
             return false;
     return true;
 }
@@ -149,13 +151,15 @@ static void find_caches(struct gathering *gathering, struct members *members, in
         bool known = false;
         for (int seen = members->cache_count - 1; seen >= 0 && !known; seen--)
             known = gathering->caches[seen] == cache;
+        bool online = members->rows[i]->status != STATUS_OFFLINE;
+        members->lost_cache |= online && cache && cache->status == STATUS_OFFLINE;
         if (!known && cache && cache->status != STATUS_OFFLINE && l3_lies_within(gathering, l3, id)) {
             gathering->caches[members->cache_count++] = cache;
             cpus_of_caches += gathering->l3_sizes[l3];
             known = true;
         }
         placed += known;
-        members->holds_caches &= known || members->rows[i]->status == STATUS_OFFLINE;
+        members->holds_caches &= known || !online;
     }
     members->whole_caches = placed == cpus_of_caches;
 }
@@ -173,6 +177,7 @@ static void clear_sums(struct gathering *gathering)
 static struct members sum_tasks(struct gathering *gathering, const struct members *tasks)
 {
     const struct plan *plan = gathering->frame->plan;
+    bool untimed = false;
     clear_sums(gathering);
     for (int i = 0; i < tasks->count; i++) {
         const struct row *row = tasks->rows[i];
@@ -180,10 +185,12 @@ static struct members sum_tasks(struct gathering *gathering, const struct member
         if (sum->status == STATUS_OFFLINE || row->status != STATUS_OK)
             sum->status = row->status;
         row_add(sum, row, &plan->kinds[row->kind]);
+        untimed |= !row->total_ns;
     }
     struct members members = {.rows = gathering->summed};
     for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
         struct row *sum = &gathering->sums->rows[kind];
+        sum->total_ns = untimed ? 0 : sum->total_ns;
         row_scale(sum, &plan->kinds[kind], gathering->frame->duration_ns);
         if (sum->status != STATUS_OFFLINE)
             gathering->summed[members.count++] = sum;

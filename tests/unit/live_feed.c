@@ -1,0 +1,116 @@
+/* The sampler's thread and its queue. Nothing here depends on how fast either side runs. */
+#include <poll.h>
+
+#include "toy.h"
+
+enum { QUEUE_FRAMES = 64, PATIENCE_MS = 60000 };
+
+/* Shorter than users may choose, to fill the queue quickly. */
+#define QUICK_TICK_NS NS_PER_MS
+
+static struct feed *start(int64_t tick_ns)
+{
+    struct error error = {0};
+    toy_open(TOY_SYSTEM_CLOCK);
+    struct sampler *sampler = toy_sampler((struct sampler_settings){.request = {COLUMNS(COL_IPC), tick_ns, false}});
+    struct feed *feed = live_feed_start(sampler, &error);
+    assert_string_equal(error.text, "");
+    return feed;
+}
+
+static void end(struct feed *feed)
+{
+    feed->ops->close(feed);
+    toy_close();
+}
+
+/* NULL at the end. */
+static struct frame *next(struct feed *feed)
+{
+    struct frame *frame = NULL;
+    struct error error;
+    enum feed_result result;
+    while ((result = feed->ops->next(feed, &frame, &error)) == FEED_WAIT)
+        assert_int_equal(poll(&(struct pollfd){.fd = feed->fd, .events = POLLIN}, 1, PATIENCE_MS), 1);
+    assert_int_not_equal(result, FEED_ERROR);
+    return result == FEED_FRAME ? frame : NULL;
+}
+
+static void await_full_queue(void)
+{
+    for (int waited_ms = 0; toy.state_reads <= QUEUE_FRAMES; waited_ms++) {
+        assert_true(waited_ms < PATIENCE_MS);
+        poll(NULL, 0, 1);
+    }
+    /* Time for a thread that would not wait to show it. */
+    poll(NULL, 0, 20);
+    assert_int_equal(toy.state_reads, QUEUE_FRAMES + 1);
+}
+
+TEST(a_slow_reader_loses_no_frame_and_no_count)
+{
+    struct feed *feed = start(QUICK_TICK_NS);
+    await_full_queue();
+    int frames = 0;
+    uint64_t cycles = 0;
+    for (struct frame *frame; (frame = next(feed)); frame_release(frame)) {
+        cycles += frame->rows[0].counts[group_index_of(&frame->plan->kinds[BIG].groups[0], CYCLES)];
+        if (++frames == QUEUE_FRAMES + 10)
+            live_feed_finish(feed);
+    }
+    assert_true(frames > QUEUE_FRAMES + 10);
+    assert_int_equal(frames, toy.state_reads);
+    assert_int_equal(cycles, toy.cycles_read);
+    end(feed);
+}
+
+TEST(finishing_publishes_what_has_been_counted_and_then_ends)
+{
+    struct feed *feed = start(MAX_TICK_NS);
+    poll(NULL, 0, 2);
+    live_feed_finish(feed);
+    struct frame *frame = next(feed);
+    assert_non_null(frame);
+    assert_null(next(feed));
+    assert_null(next(feed));
+    end(feed);
+    assert_cell(table_cell(frame, SCOPE_ALL, 0, COL_IPC), 1.5, 1e-3); /* a frame outlives its feed */
+    frame_release(frame);
+}
+
+TEST(a_request_wakes_the_thread)
+{
+    struct feed *feed = start(MAX_TICK_NS);
+    feed->ops->request(feed, &(struct request){COLUMNS(COL_L2_MISS), MIN_TICK_NS, false});
+    struct frame *before = next(feed), *after = next(feed);
+    assert_ptr_equal(before->plan, feed->plan);
+    assert_absent(table_cell(before, SCOPE_CPU, 0, COL_L2_MISS), STATUS_OFF);
+    assert_cell(table_cell(after, SCOPE_CPU, 0, COL_L2_MISS), 10e6, 1e-3);
+    frame_release(before);
+    frame_release(after);
+    end(feed);
+}
+
+TEST(closing_frees_every_group_whatever_the_thread_waits_for)
+{
+    end(start(MAX_TICK_NS));
+    struct feed *feed = start(QUICK_TICK_NS);
+    await_full_queue();
+    end(feed);
+
+    struct error error;
+    toy_open(TOY_SYSTEM_CLOCK);
+    end(live_feed_prepare(toy_sampler((struct sampler_settings){.request = {COLUMNS(COL_IPC), NS_PER_S, false}}),
+                          &error));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_slow_reader_loses_no_frame_and_no_count),
+        cmocka_unit_test(finishing_publishes_what_has_been_counted_and_then_ends),
+        cmocka_unit_test(a_request_wakes_the_thread),
+        cmocka_unit_test(closing_frees_every_group_whatever_the_thread_waits_for),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -88,17 +88,17 @@ static bool is_shown(const struct screen *screen, int column)
 
 void screen_columns(const struct screen *screen, struct column_list *list)
 {
-    const struct column_list *named = &screen->selection.named;
-    struct bits left = chosen_columns(&screen->selection, screen->catalog);
+    struct bits chosen = chosen_columns(&screen->selection, screen->catalog);
+    /* Within a topic, those that the user named come first, in the user's order. */
+    struct column_list order = screen->selection.named;
+    struct bits unnamed = bits_minus(chosen, column_list_bits(&order));
+    BITS_EACH (column, unnamed)
+        order.ids[order.count++] = column;
     list->count = 0;
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
-        /* First those that the user named, in the user's order. */
-        for (int i = 0; i < named->count + screen->catalog->column_count; i++) {
-            int column = i < named->count ? named->ids[i] : i - named->count;
-            if (screen->catalog->columns[column].topic != topic || !bits_has(left, column))
-                continue;
-            left = bits_minus(left, bits_of(column));
-            if (is_shown(screen, column))
+        for (int i = 0; i < order.count; i++) {
+            int column = order.ids[i];
+            if (screen->catalog->columns[column].topic == topic && bits_has(chosen, column) && is_shown(screen, column))
                 list->ids[list->count++] = column;
         }
     }

@@ -165,7 +165,7 @@ static bool read_named(struct theme *theme, const char *name, struct error *erro
     }
     struct names names = theme_names();
     int index = text_choose(name, (const char *const *)names.items, names.count, "theme", error);
-    bool read = index >= 0 && read_built_in(theme, names.items[index], error);
+    bool read = index >= 0 && names.items && read_built_in(theme, names.items[index], error);
     names_free(&names);
     return read;
 }

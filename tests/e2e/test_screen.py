@@ -142,7 +142,7 @@ def test_the_demo_is_labelled_on_every_screen_and_names_its_tasks():
         for keys, expected in [("c Down Down Down", "── CPU 3 "), ("Enter", re.compile(r"\d+  \w+ +/\S+ +\d")),
                                ("Tab", "[Heat]"), ("Tab", "[Tree]"), ("Tab", re.compile(r"\n +\d+ \w+ +\d+\.\d ")),
                                ("g g", re.compile(r"\n /\S+ +\d+\.\d ")), ("h", "by miss rate"), ("e", "column means"),
-                               ("F2", "Set-up ─"), ("Tab 7", "sharing  ")]:
+                               ("F2", "Set-up ─"), ("Tab 7", re.compile(r"\n  5 .* sharing"))]:
             screen.wait_for("coverage")
             screen.keys(*keys.split())
             assert "DEMO" in screen.wait_for(expected).splitlines()[0]

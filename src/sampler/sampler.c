@@ -132,15 +132,13 @@ static void notice_suspension(struct sampler *sampler)
         sampler->suspended_ns = suspended_ns;
 }
 
-/* `afresh` where counting has just begun; otherwise ticks keep to their rhythm, and never run to catch up. */
+/* `afresh` at the start and for new wishes; otherwise ticks keep to their rhythm, and never run to catch up. */
 static void begin_tick(struct sampler *sampler, bool afresh)
 {
     int64_t tick_ns = sampler->request.tick_ns;
     /* Tasks' rates are over the tick's length, so what they were charged with while the CPUs opened must go. */
     if (afresh && sampler->attributing)
         frame_release(make_frame(sampler));
-    else if (afresh)
-        sampler->start_ns = now(sampler);
     if (afresh && sampler->hasty && tick_ns > HASTY_TICK_NS)
         tick_ns = HASTY_TICK_NS;
     bool in_rhythm = !afresh && sampler->end_ns + tick_ns / 4 > now(sampler);
@@ -160,7 +158,11 @@ static void prepare_next_tick(struct sampler *sampler)
     sampler->must_replan |= changed;
     notice_suspension(sampler);
     bool replanned = replan_if_due(sampler, sampler->start_ns);
+    /* A task's rates are over the whole tick, so it starts where the counts do: at the last read, or on opening. */
+    bool closed = !stations_any_open(sampler);
     stations_tend(sampler);
+    if (closed)
+        sampler->start_ns = now(sampler);
     begin_tick(sampler, changed || (replanned && sampler->attributing));
 }
 
@@ -194,6 +196,7 @@ void sampler_request(struct sampler *sampler, const struct request *request)
 
 void sampler_begin_again(struct sampler *sampler)
 {
+    sampler->start_ns = now(sampler);
     begin_tick(sampler, true);
 }
 
@@ -240,7 +243,7 @@ struct sampler *sampler_new(struct source *source, struct catalog *catalog, stru
     }
     stations_tend(sampler);
     read_states(sampler);
-    begin_tick(sampler, true);
+    sampler_begin_again(sampler);
     return sampler;
 }
 

@@ -89,6 +89,7 @@ void stations_create(struct sampler *sampler, const struct cpulist *cpus);
 void stations_follow_tasks(struct sampler *sampler);
 void stations_tend(struct sampler *sampler); /* opens and closes them to match the CPUs' states, and starts them */
 void stations_close(struct sampler *sampler);
+bool stations_any_open(const struct sampler *sampler);
 bool stations_have_descriptors(const struct sampler *sampler, struct error *error);
 void descriptors_raise_limit(void);
 const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu);

@@ -145,6 +145,14 @@ void stations_close(struct sampler *sampler)
         station_close(sampler, &sampler->stations[i]);
 }
 
+bool stations_any_open(const struct sampler *sampler)
+{
+    for (int i = 0; i < sampler->station_count; i++)
+        if (sampler->stations[i].slots)
+            return true;
+    return false;
+}
+
 void descriptors_raise_limit(void)
 {
     struct rlimit limit;

@@ -36,6 +36,9 @@ void share_time_among_kinds(struct frame *frame)
             total_ns += hardware_running_ns(frame, &frame->rows[end]);
         for (int i = first; end - first > 1 && i < end; i++) {
             struct row *row = &frame->rows[i];
+            /* A kind with no group of its own has no clock; the first kind's has all the time. */
+            if (!row->total_ns && total_ns == 0)
+                row->total_ns = frame->rows[first].total_ns;
             take_share(frame, row, total_ns > 0 ? hardware_running_ns(frame, row) / total_ns : i == first,
                        total_ns > 0);
         }

@@ -366,6 +366,46 @@ TEST(a_task_is_not_scaled_up_for_its_time_on_the_other_kind_of_core)
     }
 }
 
+TEST(software_events_alone_give_a_task_its_time_on_a_hybrid_machine)
+{
+    begin(TOY_FOLLOWS_TASK | TOY_HYBRID, MUX_KERNEL, COLUMNS(COL_PAGE_FAULTS), NS_PER_S);
+    toy.task_kind = LITTLE;
+    tick();
+    assert_cell(of_task(COL_PAGE_FAULTS), 1e6, CLOSE);
+    assert_cell(of_task(COL_BUSY_PCT), 100, CLOSE);
+    end();
+}
+
+TEST(a_tasks_rates_stay_true_while_the_plan_shrinks_and_grows)
+{
+    for (enum mux mux = MUX_KERNEL; mux <= MUX_SAMPLER; mux++) {
+        begin(TOY_FOLLOWS_TASK, mux, EVERY_LEVEL, 200 * MS);
+        for (int held = 2; held >= 0; held -= 2) {
+            toy.held[0] = held;
+            for (int ticks = 0; ticks < 15; ticks++) {
+                tick();
+                assert_true(check_row(SCOPE_THREAD, TOY_TASK, 1) || (held && ticks < 3));
+            }
+            assert_int_equal(core_groups(), held ? 5 : 3);
+        }
+        end();
+    }
+}
+
+TEST(a_tasks_rates_stay_true_after_a_request)
+{
+    const struct bits wishes[] = {bits_with(EVERY_LEVEL, COL_L1D_HIT), ONE_GROUP}; /* the same groups, then others */
+    begin(TOY_FOLLOWS_TASK, MUX_KERNEL, EVERY_LEVEL, 100 * MS);
+    for (int i = 0; i < COUNT_OF(wishes); i++) {
+        sampler_request(sampler, &(struct request){wishes[i], 100 * MS, false});
+        for (int ticks = 0; ticks < 2; ticks++) {
+            tick();
+            assert_cell(of_task(COL_L1D_ACCESS), 400e6, CLOSE);
+        }
+    }
+    end();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -383,6 +423,9 @@ int main(void)
         cmocka_unit_test(counting_goes_on_in_the_tick_after_a_suspend),
         cmocka_unit_test(a_task_that_sleeps_is_not_scaled_up),
         cmocka_unit_test(a_task_is_not_scaled_up_for_its_time_on_the_other_kind_of_core),
+        cmocka_unit_test(software_events_alone_give_a_task_its_time_on_a_hybrid_machine),
+        cmocka_unit_test(a_tasks_rates_stay_true_while_the_plan_shrinks_and_grows),
+        cmocka_unit_test(a_tasks_rates_stay_true_after_a_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -153,8 +153,9 @@ def test_a_wrong_subject_is_refused(args, words):
 
 @pytest.mark.parametrize("mux", ["kernel", "sampler"])
 def test_time_on_the_other_kind_of_core_is_not_scaled_up(mux):
-    """On the rig a task is always on CPU 0, a P-core."""
-    (row,) = run_csv("-p", os.getpid(), "-d", 0.5, "-n", 1, "--mux", mux, rig="alderlake")
+    """On the rig each thread counts all of CPU 0, a P-core."""
+    with running(600, program="sleep") as sleeper:
+        (row,) = run_csv("-p", sleeper.pid, "-d", 0.5, "-n", 1, "--mux", mux, rig="alderlake")
     for column in ("l1d_access", "l3_miss", "l2_miss_pct", "stall_mem_pct"):
         assert float(row[column]) == pytest.approx(float(truth("alderlake")["0"][column]), rel=0.05)
 

@@ -35,13 +35,12 @@ static int hash_of(const char *path)
 /* Two paths may have one hash, and must still have two rows. */
 static int cgroup_id(struct cgroups *seen, const char *path)
 {
-    int id = hash_of(path), index;
-    while ((index = idmap_find(&seen->ids, id)) >= 0 && strcmp(seen->paths[index], path) != 0)
-        id = id % INT32_MAX + 1;
-    if (index < 0) {
-        seen->paths = xgrow(seen->paths, seen->ids.count, sizeof *seen->paths);
-        seen->paths[idmap_add(&seen->ids, id)] = path;
-    }
+    int id = hash_of(path);
+    for (int index; seen->paths && (index = idmap_find(&seen->ids, id)) >= 0; id = id % INT32_MAX + 1)
+        if (strcmp(seen->paths[index], path) == 0)
+            return id;
+    seen->paths = xgrow(seen->paths, seen->ids.count, sizeof *seen->paths);
+    seen->paths[idmap_add(&seen->ids, id)] = path;
     return id;
 }
 

@@ -108,9 +108,15 @@ def plans_by_size(bench: Bench) -> dict[int, tuple[tuple[str, ...], Plan]]:
 
 
 def bursty(bench: Bench) -> Iterator[Row]:
-    plan = bench.plan(prefix=on_rig("ivybridge"))
-    ours, theirs = zip(*errors(bench, [(Trial("bursty", (), own_period("bursty")), plan)] * (2 * bench.repeats + 1)))
+    """A tick that ends late holds more or less than its share of bursts. One group alone shows how much that adds."""
+    trial, runs = Trial("bursty", (), own_period("bursty")), 2 * bench.repeats + 1
+    alone = dataclasses.replace(trial, options=("-c", "l1d_miss_pct"))
+    plan, small = (bench.plan(*each.options, prefix=on_rig("ivybridge")) for each in (trial, alone))
+    results = errors(bench, [(trial, plan), (alone, small)] * runs)
+    ours, theirs = zip(*results[::2])
     yield versus(f"Mean error per tick, `bursty`, {len(plan.groups)} groups (model)", ours, "perf", theirs, "%", 0.1)
+    ours, theirs = zip(*results[1::2])
+    yield versus("The part due to late ticks: one group, no turns (model)", ours, "perf", theirs, "%")
 
 
 def metronome(bench: Bench) -> Iterator[Row]:

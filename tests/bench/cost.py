@@ -85,7 +85,7 @@ def replay(bench: Bench) -> Iterator[Row]:
 
 def simulation(bench: Bench) -> Iterator[Row]:
     """By the workload's own clock, so without Valgrind's start."""
-    for kib, steps in ((8, 50_000_000), (32768, 10_000_000)):
+    for kib, steps in ((8, 30_000_000), (32768, 3_000_000)):
         chase = [bench.workload, "chase", str(kib), str(steps)]
         simulated = [bench.misstop, "--simulate", "-o", "/dev/null", "-b", "--", *chase]
         slow, plain = zip(*((float(output_of(simulated)), float(output_of(chase))) for _ in range(bench.repeats)))

@@ -31,7 +31,6 @@ AS_CASE([$platform],
 AM_CONDITIONAL([OS_LINUX], [test "$platform" = linux])
 AM_CONDITIONAL([OS_FREEBSD], [test "$platform" = freebsd])
 AM_CONDITIONAL([OS_OTHER], [test "$platform" = other])
-AM_CONDITIONAL([HAVE_LIBPFM], [test "$platform" = linux])
 
 dnl Libraries
 

@@ -78,7 +78,8 @@ struct source_ops {
      */
     int (*start)(struct source *source, counters *group);
     int (*stop)(struct source *source, counters *group);
-    /* Started or stopped. ENODEV: the group has fallen apart, as when its CPU went offline. */
+    /* Started or stopped. ENODEV: the group has fallen apart, as when its CPU went offline.
+     * ESTALE: its task has run unseen. */
     int (*read)(struct source *source, counters *group, struct totals *totals);
     void (*close)(struct source *source, counters *group);
     void (*destroy)(struct source *source);

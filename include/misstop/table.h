@@ -55,6 +55,7 @@ struct table_row {
 struct table {
     struct frame *frame; /* held */
     enum scope scope;
+    struct bits columns;
     struct table_row *rows;
     int row_count;
     struct table_row total;
@@ -64,6 +65,9 @@ struct table {
 
 /* Rows are in order of id. A scope of CPUs has none if the frame has only tasks, and the other way round. */
 void table_build(struct table *table, struct frame *frame, enum scope scope, struct bits columns);
+
+/* The same with the frame, columns and total of a table from table_build, which may be this one. */
+void table_build_beside(struct table *table, const struct table *other, enum scope scope);
 
 /* The same for a scope of tasks, with only what they did on one CPU. */
 void table_build_on_cpu(struct table *table, struct frame *frame, enum scope scope, struct bits columns, int cpu);

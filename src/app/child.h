@@ -2,6 +2,7 @@
 #ifndef MISSTOP_APP_CHILD_H
 #define MISSTOP_APP_CHILD_H
 
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -19,6 +20,7 @@ struct child {
     pid_t pid;
     const char *name;
     int gate_fd, failure_fd; /* -1 once it is released */
+    int64_t busy_ns;         /* once reaped: its CPU time, with that of the children that it waited for */
     FILE *kept;              /* or NULL */
 };
 

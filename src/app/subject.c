@@ -13,6 +13,10 @@ static void name_subject(struct text *subject, const struct options *options)
         text_add(subject, "%s%d", i ? "," : "pid ", options->pids[i]);
     for (char **word = options->command; word && *word; word++)
         text_add(subject, "%s%s", word == options->command ? "" : " ", *word);
+    if (options->has_cpus) {
+        text_add(subject, ", on CPUs ");
+        cpulist_format(&options->cpus, subject);
+    }
 }
 
 static enum task_rows choose_rows(struct options *options)
@@ -44,7 +48,9 @@ static enum child_output choose_output(const struct run *run)
 static bool fork_command(struct run *run, char *const *arguments, struct error *error)
 {
     run->has_child = true;
-    return child_fork(&run->child, arguments, choose_output(run), error);
+    bool forked = child_fork(&run->child, arguments, choose_output(run), error);
+    run->child.name = run->options->command[0]; /* not the simulator's */
+    return forked;
 }
 
 static struct source *open_simulator(struct run *run, const struct machine *machine, struct error *error)
@@ -89,6 +95,9 @@ void run_announce_tasks(const struct run *run)
     const struct source *source = run->session.source;
     if (source->origin == ORIGIN_MEASURED && source->mode != options->mode)
         report("counting user mode only: the kernel's share needs root, or kernel.perf_event_paranoid at 1 or less");
+    if (options->pid_count && options->settings.scope == SCOPE_THREAD)
+        report("a new thread is counted only from the end of its first tick, so short-lived ones are in no row and no "
+               "total; --by process includes them");
     if (run->has_child && choose_output(run) == CHILD_TO_STDERR)
         report("the command's standard output goes to standard error, to keep it out of the data; -o FILE avoids that");
 }
@@ -101,6 +110,8 @@ int run_conclude_command(struct run *run, int status)
     if (summary_finish(&run->summary)) {
         if (remarks)
             report("%s", remarks);
+        if (!run->options->simulate && !run->options->has_cpus)
+            summary_check_time(&run->summary, run->child.busy_ns);
         summary_describe(&run->summary, run->baseline, &text);
         report("%s", text_trim(text.data));
     }

@@ -9,6 +9,8 @@
 /* Some ten of the kernel's turns. */
 #define ENOUGH_RUNNING_NS (40 * NS_PER_MS)
 
+static const double UNSEEN_S = 0.05;
+
 struct bits summary_columns(struct bits columns)
 {
     static const int extras[] = {COL_L1D_MPKI, COL_L2_MPKI, COL_L3_MPKI, COL_RAM_PCT, COL_RAM_ALL_PCT};
@@ -57,7 +59,9 @@ static void fold(struct summary *summary)
         fold_cell(&summary->totals[column], &summary->table.total.cells[column], column, seconds,
                   summary->seconds == 0);
     summary->seconds += seconds;
-    summary->hurried |= is_hurried(stretch);
+    summary->stretches++;
+    summary->hurried_s += is_hurried(stretch) ? seconds : 0;
+    summary->sometimes = bits_union(summary->sometimes, stretch->plan->wanted);
     frame_release(stretch);
     summary->stretch = NULL;
 }
@@ -73,9 +77,49 @@ void summary_add(struct summary *summary, const struct frame *frame)
             frame_add_row(summary->stretch, ROW_TASK, 1, kind)->follows_tasks = true;
     }
     summary->stretch->duration_ns += frame->duration_ns;
-    for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++)
+    summary->last_ms = frame->wall_ms;
+    if (!summary->first_ms)
+        summary->first_ms = frame->wall_ms - frame->duration_ns / NS_PER_MS;
+    for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
+        if (row->status == STATUS_OFFLINE)
+            continue;
+        summary->seen_s += (double)row->busy_ns / (double)NS_PER_S;
         if (row->status == STATUS_OK)
             row_add(&summary->stretch->rows[row->kind], row, &plan->kinds[row->kind]);
+        else
+            summary->missing = row->status;
+    }
+}
+
+static void take_away(struct summary *summary, enum status status)
+{
+    for (struct cell *total = summary->totals; total < summary->totals + MAX_COLUMNS; total++)
+        if (total->status == STATUS_OK || total->status == STATUS_UNDEFINED)
+            total->status = status;
+}
+
+/* Nothing is counted while the groups change, so the totals are stretched over those moments. */
+static void bridge_gaps(struct summary *summary)
+{
+    double elapsed_s = (double)(summary->last_ms - summary->first_ms) / 1000;
+    if (summary->stretches < 2 || elapsed_s < summary->seconds * 1.01)
+        return;
+    for (struct cell *total = summary->totals; total < summary->totals + MAX_COLUMNS; total++) {
+        total->above *= elapsed_s / summary->seconds;
+        total->below *= elapsed_s / summary->seconds;
+        total->marks |= MARK_ESTIMATE;
+    }
+    summary->seconds = elapsed_s;
+}
+
+void summary_check_time(struct summary *summary, int64_t busy_ns)
+{
+    /* The OS also accounts starting and ending each process, part of which no task's counters see. */
+    double busy_s = (double)busy_ns / (double)NS_PER_S;
+    if (summary->missing || busy_s < 2 * summary->seen_s + UNSEEN_S)
+        return;
+    summary->unseen_s = busy_s - summary->seen_s;
+    take_away(summary, STATUS_FAILED);
 }
 
 bool summary_finish(struct summary *summary)
@@ -83,6 +127,9 @@ bool summary_finish(struct summary *summary)
     if (!summary->stretch)
         return false;
     fold(summary);
+    bridge_gaps(summary);
+    if (summary->missing)
+        take_away(summary, summary->missing);
     const struct catalog *catalog = summary->table.frame->plan->catalog;
     for (int column = 0; column < catalog->column_count; column++)
         cell_settle(&summary->totals[column], &catalog->columns[column], 1);

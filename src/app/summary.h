@@ -14,7 +14,12 @@ struct summary {
     struct table table;              /* of the last stretch that was folded in */
     struct cell totals[MAX_COLUMNS]; /* their sums are whole counts, not rates */
     double seconds;
-    bool hurried; /* groups took turns, and one had too few */
+    int stretches;
+    int64_t first_ms, last_ms;
+    double seen_s, unseen_s; /* of the command's CPU time; the latter only if it is too much to ignore */
+    enum status missing;     /* of a CPU that was not counted; or OK */
+    struct bits sometimes;   /* columns that were counted in some stretch */
+    double hurried_s;        /* in which groups took turns, and one had too few */
 };
 
 /* The columns, with those that a summary needs if they are the usual view of the caches. */
@@ -24,6 +29,9 @@ void summary_add(struct summary *summary, const struct frame *frame);
 
 /* Settles the totals. False if no frame was added. */
 bool summary_finish(struct summary *summary);
+
+/* Takes the totals away if the OS accounts much more CPU time to the command than the counters saw. */
+void summary_check_time(struct summary *summary, int64_t busy_ns);
 
 /* After summary_finish. The baseline may be NULL. */
 void summary_describe(const struct summary *summary, const struct baseline *baseline, struct text *out);

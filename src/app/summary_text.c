@@ -50,6 +50,8 @@ static void add_value(struct writing *writing, int column, int width)
     if (cell->status == STATUS_OK && unit == UNIT_RATE) {
         text_add(&value, "%s", cell->marks & MARK_ESTIMATE ? "~" : "");
         add_grouped(&value, cell->value);
+    } else if (cell->status == STATUS_OK && unit == UNIT_PERCENT && cell->value > 0 && cell->value < 0.05) {
+        text_add(&value, "<0.1%%");
     } else {
         text_add(&value, "%s%s", brief, cell->status == STATUS_OK && unit == UNIT_PERCENT ? "%" : "");
     }
@@ -141,6 +143,20 @@ static void add_line(struct writing *writing, int column)
     end_line(writing->out);
 }
 
+static void add_partial(const struct writing *writing)
+{
+    const char *lead = "No total, as they were switched off for part of the run: ";
+    bool any = false;
+    BITS_EACH (column, writing->summary->stretches > 1 ? writing->summary->sometimes : (struct bits){{0}}) {
+        const struct column *about = &writing->plan->catalog->columns[column];
+        if (about->above && writing->summary->totals[column].status == STATUS_OFF) {
+            text_add(writing->out, "%s%s", any ? ", " : lead, about->name);
+            any = true;
+        }
+    }
+    text_add(writing->out, "%s", any ? ".\n" : "");
+}
+
 static void add_sentence(const struct writing *writing)
 {
     bool all = writing->summary->totals[COL_RAM_ALL_PCT].status == STATUS_OK;
@@ -168,7 +184,16 @@ void summary_describe(const struct summary *summary, const struct baseline *base
     add_line(&writing, COL_COVERAGE_PCT);
     if (writing.marks & (MARK_ESTIMATE | MARK_PROXY))
         text_add(out, "  ~ an estimate, * another scope or a stand-in: see --explain COLUMN\n");
-    if (summary->hurried)
+    add_partial(&writing);
+    if (summary->missing)
+        text_add(out, "There are no totals, as one CPU was not counted: %s.\n", status_reasons[summary->missing]);
+    if (summary->unseen_s > 0)
+        text_add(
+            out,
+            "There are no totals, as %.2f s of its CPU time went uncounted.\n"
+            "The kernel stops counting a program that gains privileges, as sudo does: run misstop itself under sudo.\n",
+            summary->unseen_s);
+    else if (summary->hurried_s > summary->seconds / 4)
         text_add(out,
                  "The run was too short to multiplex: some groups had few turns or none, so these figures are rough.\n"
                  "Run it for longer, or count less with -c or -g.\n");

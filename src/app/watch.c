@@ -67,14 +67,15 @@ static void add_users_events(struct run *run, const struct catalog *catalog)
 
 static void choose_printed(struct run *run, const struct catalog *catalog)
 {
+    bool of_tasks = scope_of_tasks(run->selection.scope);
     const struct selection *selection = &run->selection;
     /* The exporter gives each L3 a series of its own, whatever the rows are. */
-    bool has_caches = !scope_of_tasks(selection->scope) &&
-                      (selection->scope >= SCOPE_L3 || run->options->format == FORMAT_PROMETHEUS);
+    bool has_caches = !of_tasks && (selection->scope >= SCOPE_L3 || run->options->format == FORMAT_PROMETHEUS);
     run->printed = selection->named;
     if (!selection->named.count)
         BITS_EACH (column, catalog_main_columns(catalog, selection->topics))
-            if (has_caches || !(catalog->columns[column].flags & COLUMN_SHARED))
+            if ((has_caches || !(catalog->columns[column].flags & COLUMN_SHARED)) &&
+                !(of_tasks && column == COL_STEAL_PCT))
                 column_list_add(&run->printed, column);
 }
 

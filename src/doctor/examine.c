@@ -188,6 +188,10 @@ static void find_failed(struct examination *exam, struct bits wanted)
         return;
     struct finding *finding = &exam->findings[DIAGNOSIS_FAILED];
     text_add(&finding->cause, "Counting failed: %s.", cell->reason);
+    if (exam->plan->method.mode != MODE_BOTH && cell->status == STATUS_UNSUPPORTED) {
+        text_add(&finding->remedy, "Leave out --user and --kernel, or choose other columns.");
+        return;
+    }
     text_add(&finding->remedy, "If --profile chose another CPU's profile, leave it out. Otherwise please\n"
                                "report this, with the output of:\n"
                                "  misstop --doctor");

@@ -88,8 +88,12 @@ static void explain_absence(struct notes *notes, const struct table *table, cons
 static void explain_absences(struct notes *notes, const struct table *table, const struct table_row *row)
 {
     const struct column_list *columns = &notes->settings->columns;
+    /* The sliver of a tick at a command's end is too short for every group to have a turn. */
+    bool sliver = table->frame->duration_ns < MIN_TICK_NS / 2;
     for (int i = 0; i < columns->count; i++) {
         enum status status = row->cells[columns->ids[i]].status;
+        if (sliver && status == STATUS_STARVED)
+            continue;
         if (status != STATUS_OK && status != STATUS_UNDEFINED && !bits_has(notes->absences[status], columns->ids[i]))
             explain_absence(notes, table, row, columns->ids[i]);
     }

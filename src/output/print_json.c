@@ -53,6 +53,10 @@ static void add_identity(struct text *out, const struct table *table, const stru
         text_add(out, ",\"id\":null");
     else
         text_add(out, ",\"id\":%d", row->id);
+    if (printer_row_kind(table, row)) {
+        add_key(out, "kind");
+        add_string(out, printer_row_kind(table, row));
+    }
     if (table->scope == SCOPE_THREAD)
         text_add(out, ",\"pid\":%d", row->pid);
     if (scope_of_tasks(table->scope)) {
@@ -118,8 +122,8 @@ static void add_changes(struct printer *printer, const struct table *table, cons
 
 static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
 {
-    static const char *const fields[] = {"time",       "scope",  "id",     "pid",   "command",
-                                         "duration_s", "origin", "absent", "marks", "change"};
+    static const char *const fields[] = {"time",   "scope",  "id",    "pid",    "command", "duration_s",
+                                         "origin", "absent", "marks", "change", "kind"};
     (void)plan;
     printer->columns = bits_with(printer->columns, COL_COVERAGE_PCT);
     return printer_check_names(printer, fields, COUNT_OF(fields), error);

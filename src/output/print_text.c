@@ -19,6 +19,7 @@ struct layout {
     struct field fields[MAX_COLUMNS];
     int count;
     int id_width;
+    bool hybrid;      /* rows end with their kind of core */
     int change_width; /* with the space before it; 0 without a baseline */
 };
 
@@ -46,6 +47,7 @@ static void lay_out(struct layout *layout, const struct printer *printer, const 
 {
     const struct output_settings *settings = printer->settings;
     layout->count = 0;
+    layout->hybrid = printer->catalog->kind_count > 1;
     layout->id_width = larger((int)strlen(scope_names[settings->scope]),
                               scope_of_tasks(settings->scope) ? TASK_ID_WIDTH : CPU_ID_WIDTH);
     layout->change_width = settings->baseline ? 1 + CHANGE_WIDTH : 0;
@@ -106,6 +108,8 @@ static void print_headings(struct text *out, const struct layout *layout, enum s
     }
     if (scope_of_tasks(scope))
         text_add(out, "  %s", scope == SCOPE_CGROUP ? "cgroup" : "command");
+    else if (layout->hybrid)
+        text_add(out, "  kind");
     end_line(out);
 }
 
@@ -142,6 +146,9 @@ static void print_row(struct printer *printer, const struct layout *layout, cons
         const char *name = printer_row_name(table, row);
         text_add(out, "  ");
         text_add_clean(out, name ? name : "?", -1, false);
+    } else if (printer_row_kind(table, row)) {
+        text_add(out, "  ");
+        text_add_clean(out, printer_row_kind(table, row), -1, false);
     }
     end_line(out);
 }

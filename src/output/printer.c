@@ -38,3 +38,12 @@ bool printer_check_names(const struct printer *printer, const char *const *field
                             format_names[settings->format], fields[field]);
     return true;
 }
+
+const char *printer_row_kind(const struct table *table, const struct table_row *row)
+{
+    const struct catalog *catalog = table->frame->plan->catalog;
+    if (catalog->kind_count < 2 || row->kind == NOWHERE || scope_of_tasks(table->scope))
+        return NULL;
+    const struct profile *profile = catalog->profiles[row->kind];
+    return profile->label ? profile->label : profile->name;
+}

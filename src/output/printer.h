@@ -28,6 +28,9 @@ extern const struct printer_ops text_printer, csv_printer, json_printer, prometh
 /* A task row's command, or a cgroup's path. Outside text; NULL if unknown. */
 const char *printer_row_name(const struct table *table, const struct table_row *row);
 
+/* On a hybrid machine, the kind of core of a row whose CPUs are all alike; else NULL. Outside text. */
+const char *printer_row_kind(const struct table *table, const struct table_row *row);
+
 /* The change against the baseline; false if there is none to give. */
 bool printer_change(const struct printer *printer, const struct table *table, const struct table_row *row, int column,
                     double *change);

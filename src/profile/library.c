@@ -237,6 +237,12 @@ static bool consider(struct choice *choice, struct document *document, const cha
     return true;
 }
 
+/* Whether a built-in profile names the vendor at all, which is far quicker to tell than whether it matches. */
+static bool may_match(const struct embedded *file, const struct core_kind *kind)
+{
+    return !kind || strstr(file->text, kind->identity.vendor) || strstr(file->text, "match = any");
+}
+
 char *profile_match(const struct profile_setting *setting, struct error *error)
 {
     struct choice choice = {NULL, -1};
@@ -249,6 +255,8 @@ char *profile_match(const struct profile_setting *setting, struct error *error)
     names_free(&paths);
     bool users_own = choice.name;
     for (const struct embedded *file = embedded_profiles; ok && !users_own && file->name; file++) {
+        if (!may_match(file, setting->kind))
+            continue;
         open_built_in(&document, file);
         ok = consider(&choice, &document, file->name, setting->kind, error);
     }

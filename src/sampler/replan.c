@@ -76,13 +76,29 @@ static void switch_attribution(struct sampler *sampler)
     }
 }
 
+/* Tasks' time is known only through a group, and their time on a kind of core only through one of its own. */
+static struct bits columns_to_count(const struct sampler *sampler)
+{
+    struct bits columns = sampler->request.columns;
+    bool any = false, hardware = false;
+    BITS_EACH (id, columns) {
+        const struct column *column = id < sampler->catalog->column_count ? &sampler->catalog->columns[id] : NULL;
+        any |= column && column->above;
+        hardware |= column && column->above && column->topic != TOPIC_OS;
+    }
+    if (sampler->source->follows_tasks && !any)
+        return bits_with(columns, sampler->source->origin == ORIGIN_SIMULATED ? COL_L1D_ACCESS : COL_PAGE_FAULTS);
+    return sampler->source->follows_tasks && hardware && sampler->catalog->kind_count > 1 ? bits_with(columns, COL_IPC)
+                                                                                          : columns;
+}
+
 void replan(struct sampler *sampler)
 {
     switch_attribution(sampler);
     /* Attribution goes badly wrong when the kernel turns the groups. */
     bool own_turns = sampler->attributing || !sampler->source->multiplexes;
     sampler->method.mux = own_turns && sampler->chosen_mux == MUX_KERNEL ? MUX_SAMPLER : sampler->chosen_mux;
-    struct plan *plan = plan_new(sampler->machine, sampler->catalog, &sampler->method, sampler->request.columns);
+    struct plan *plan = plan_new(sampler->machine, sampler->catalog, &sampler->method, columns_to_count(sampler));
     for (int kind = 0; kind < sampler->catalog->kind_count; kind++) {
         struct trials *trials = prepare_trials(sampler, kind);
         if (trials->open_only && !trials->measured && sampler->catalog->kind_count > 1)
@@ -136,13 +152,11 @@ static void place_new_cpus(struct sampler *sampler)
     sampler->machine = merged;
 }
 
-bool replan_if_due(struct sampler *sampler, int64_t now_ns)
+void replan_if_due(struct sampler *sampler, int64_t now_ns)
 {
     place_new_cpus(sampler);
     if (!sampler->must_replan && now_ns >= sampler->regrow_at_ns)
         look_for_freed_counters(sampler, now_ns);
-    if (!sampler->must_replan)
-        return false;
-    replan(sampler);
-    return true;
+    if (sampler->must_replan)
+        replan(sampler);
 }

@@ -136,14 +136,20 @@ static void notice_suspension(struct sampler *sampler)
 static void begin_tick(struct sampler *sampler, bool afresh)
 {
     int64_t tick_ns = sampler->request.tick_ns;
-    /* Tasks' rates are over the tick's length, so what they were charged with while the CPUs opened must go. */
-    if (afresh && sampler->attributing)
-        frame_release(make_frame(sampler));
     if (afresh && sampler->hasty && tick_ns > HASTY_TICK_NS)
         tick_ns = HASTY_TICK_NS;
     bool in_rhythm = !afresh && sampler->end_ns + tick_ns / 4 > now(sampler);
     sampler->end_ns = (in_rhythm ? sampler->end_ns : now(sampler)) + tick_ns;
     turns_begin_tick(sampler);
+}
+
+/* A task's rates are over the whole tick, so what it did while its groups were still being opened must go. */
+static void start_from_opening(struct sampler *sampler)
+{
+    if (sampler->attributing || (sampler->source->follows_tasks && sampler->source->origin == ORIGIN_MEASURED))
+        frame_release(make_frame(sampler));
+    else
+        sampler->start_ns = now(sampler);
 }
 
 static void prepare_next_tick(struct sampler *sampler)
@@ -157,13 +163,12 @@ static void prepare_next_tick(struct sampler *sampler)
     sampler->requested = false;
     sampler->must_replan |= changed;
     notice_suspension(sampler);
-    bool replanned = replan_if_due(sampler, sampler->start_ns);
-    /* A task's rates are over the whole tick, so it starts where the counts do: at the last read, or on opening. */
+    replan_if_due(sampler, sampler->start_ns);
     bool closed = !stations_any_open(sampler);
     stations_tend(sampler);
     if (closed)
-        sampler->start_ns = now(sampler);
-    begin_tick(sampler, changed || (replanned && sampler->attributing));
+        start_from_opening(sampler);
+    begin_tick(sampler, changed);
 }
 
 int64_t sampler_step(struct sampler *sampler, struct frame **frame)
@@ -243,7 +248,8 @@ struct sampler *sampler_new(struct source *source, struct catalog *catalog, stru
     }
     stations_tend(sampler);
     read_states(sampler);
-    sampler_begin_again(sampler);
+    start_from_opening(sampler);
+    begin_tick(sampler, true);
     return sampler;
 }
 

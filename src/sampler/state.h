@@ -121,7 +121,7 @@ int64_t turns_step(struct sampler *sampler, int64_t now_ns);
 
 /* replan.c */
 void replan(struct sampler *sampler);
-bool replan_if_due(struct sampler *sampler, int64_t now_ns); /* whether it was */
+void replan_if_due(struct sampler *sampler, int64_t now_ns);
 
 /* Each completes a frame that has the stations' rows. */
 void mark_dead(struct sampler *sampler, struct frame *frame);

@@ -167,9 +167,9 @@ static int descriptors_for(const struct sampler *sampler, const struct station *
     if (!station->counted || station->target.kind == NOWHERE)
         return 0;
     const struct kind_plan *plan = &sampler->plan->kinds[station->target.kind];
-    int count = 0;
+    int count = 0, extra = sampler->source->follows_tasks || sampler->attributing; /* a clock, or a leader */
     for (int i = 0; i < plan->group_count; i++)
-        count += station_counts(station, &plan->groups[i]) ? plan->groups[i].event_count : 0;
+        count += station_counts(station, &plan->groups[i]) ? plan->groups[i].event_count + extra : 0;
     return count;
 }
 

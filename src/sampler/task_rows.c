@@ -3,6 +3,8 @@
 
 #include "state.h"
 
+static const double MOSTLY_SEEN = 0.8;
+
 static double hardware_running_ns(const struct frame *frame, const struct row *row)
 {
     const struct kind_plan *plan = &frame->plan->kinds[row->kind];
@@ -26,22 +28,36 @@ static void take_share(const struct frame *frame, struct row *row, double share,
     }
 }
 
+static void share_task_time(const struct frame *frame, struct row *rows, int count)
+{
+    double running_ns = 0, clock_ns = (double)rows[0].busy_ns;
+    int idle_kinds = 0;
+    for (int i = 0; i < count; i++) {
+        running_ns += hardware_running_ns(frame, &rows[i]);
+        idle_kinds += hardware_running_ns(frame, &rows[i]) == 0;
+    }
+    /* Time that no group saw may have been spent on a kind whose groups all starved. */
+    double unseen_ns = idle_kinds && running_ns < clock_ns * MOSTLY_SEEN ? clock_ns - running_ns : 0;
+    for (int i = 0; i < count; i++) {
+        double own_ns = hardware_running_ns(frame, &rows[i]);
+        /* A kind with no group of its own has no clock; the first kind's has all the time. */
+        if (!rows[i].total_ns && running_ns == 0)
+            rows[i].total_ns = rows[0].total_ns;
+        double share =
+            running_ns == 0 ? i == 0 : (own_ns > 0 ? own_ns : unseen_ns / idle_kinds) / (running_ns + unseen_ns);
+        take_share(frame, &rows[i], share, running_ns > 0);
+    }
+}
+
 /* A task's clock runs on every kind of core, and its groups only on their own. Tightly packed groups run one at a
  * time, so their running times say how the clock's time was divided. */
 void share_time_among_kinds(struct frame *frame)
 {
-    for (int first = 0, end; first < frame->row_count; first = end) {
-        double total_ns = 0;
-        for (end = first; end < frame->row_count && frame->rows[end].id == frame->rows[first].id; end++)
-            total_ns += hardware_running_ns(frame, &frame->rows[end]);
-        for (int i = first; end - first > 1 && i < end; i++) {
-            struct row *row = &frame->rows[i];
-            /* A kind with no group of its own has no clock; the first kind's has all the time. */
-            if (!row->total_ns && total_ns == 0)
-                row->total_ns = frame->rows[first].total_ns;
-            take_share(frame, row, total_ns > 0 ? hardware_running_ns(frame, row) / total_ns : i == first,
-                       total_ns > 0);
-        }
+    for (int first = 0, end = 0; first < frame->row_count; first = end) {
+        while (end < frame->row_count && frame->rows[end].id == frame->rows[first].id)
+            end++;
+        if (end - first > 1)
+            share_task_time(frame, &frame->rows[first], end - first);
     }
 }
 

@@ -25,7 +25,9 @@ void describe_failure(struct text *out, const char *verb, const char *event, con
         text_add(out, " for task %d", target->tid);
     else if (target->type != TARGET_SELF)
         text_add(out, " on CPU %d", target->cpu);
-    text_add(out, ": %s", strerror(error));
+    text_add(out, ": %s",
+             error == ESTALE ? "the kernel stopped counting it, as it does when a program gains privileges"
+                             : strerror(error));
 }
 
 static void note_failure(struct trials *trials, const char *verb, int event, int error)

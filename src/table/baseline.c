@@ -165,7 +165,10 @@ void baseline_add(struct baseline *baseline, struct frame *frame)
     double seconds = (double)frame->duration_ns / NS_PER_S;
     baseline->seconds += seconds;
     for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-        table_build(&baseline->table, frame, (enum scope)scope, columns);
+        if (scope == 0)
+            table_build(&baseline->table, frame, (enum scope)scope, columns);
+        else
+            table_build_beside(&baseline->table, &baseline->table, (enum scope)scope);
         add_row(baseline, &baseline->table.total, seconds);
         for (int i = 0; i < baseline->table.row_count; i++)
             add_row(baseline, &baseline->table.rows[i], seconds);

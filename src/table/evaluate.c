@@ -10,6 +10,8 @@ static const double FEW_EVENTS = 1000;
 /* Counters of one group start and stop a few cycles apart, so a full share may come out just above 100%. */
 static const double IMPOSSIBLE_PCT = 100.5;
 
+static const double BRIEF_SHARE = 0.1; /* of the tasks' time */
+
 static void set_absent(struct cell *cell, enum status status, const char *reason)
 {
     if (cell->status == STATUS_OK)
@@ -132,12 +134,25 @@ static bool is_offline(const struct row *row)
     return row->status == STATUS_OFFLINE;
 }
 
+/* Where tasks were so briefly that a group had no turn, they are taken to have done as they did elsewhere. */
+static void bridge_brief_visits(struct cell *cell, double missed_ns, double busy_ns)
+{
+    if (missed_ns > busy_ns * BRIEF_SHARE)
+        set_absent(cell, STATUS_STARVED, NULL);
+    if (cell->status != STATUS_OK || missed_ns == 0)
+        return;
+    cell->above *= busy_ns / (busy_ns - missed_ns);
+    cell->below *= busy_ns / (busy_ns - missed_ns);
+    cell->marks |= MARK_ESTIMATE;
+}
+
 static struct cell counted_cell(const struct frame *frame, const struct members *members, int column)
 {
     struct cell cell = {0}, unvisited = {.status = STATUS_OFFLINE, .reason = status_reasons[STATUS_OFFLINE]};
     const struct recipe *sharing = NULL;
+    double busy_ns = 0, missed_ns = 0;
     bool any = false;
-    for (int i = 0; i < members->count; i++) {
+    for (int i = 0; i < members->count && cell.status == STATUS_OK; i++) {
         const struct row *row = members->rows[i];
         if (is_offline(row))
             continue;
@@ -147,11 +162,16 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
             unvisited = part;
             continue;
         }
-        add_part(&cell, &part);
         any = true;
+        busy_ns += (double)row->busy_ns;
+        if (part.status == STATUS_STARVED && row->follows_tasks && row->busy_ns)
+            missed_ns += (double)row->busy_ns;
+        else
+            add_part(&cell, &part);
         const struct recipe *recipe = part.status == STATUS_OK ? recipe_for(frame, row, column) : NULL;
         sharing = recipe && (recipe->above.shared || recipe->below.shared) ? recipe : sharing;
     }
+    bridge_brief_visits(&cell, missed_ns, busy_ns);
     if (sharing)
         add_caches(frame, members, sharing, column, &cell);
     return any ? cell : unvisited;

@@ -1,6 +1,7 @@
 #include "misstop/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "gather.h"
 #include "misstop/alloc.h"
@@ -56,12 +57,13 @@ static void build_total(struct table *table, struct bits columns, int cpu)
     gathering_free(&everything);
 }
 
-void table_build_on_cpu(struct table *table, struct frame *frame, enum scope scope, struct bits columns, int cpu)
+static void build_rows(struct table *table, struct frame *frame, enum scope scope, struct bits columns, int cpu)
 {
     frame_hold(frame);
     frame_release(table->frame);
     table->frame = frame;
     table->scope = scope;
+    table->columns = columns;
     struct gathering gathering;
     gathering_start(&gathering, frame, scope, cpu);
     int row_count = 0;
@@ -77,7 +79,22 @@ void table_build_on_cpu(struct table *table, struct frame *frame, enum scope sco
             name_tasks(&table->rows[i], &gathering, first, end);
     }
     gathering_free(&gathering);
+}
+
+void table_build_on_cpu(struct table *table, struct frame *frame, enum scope scope, struct bits columns, int cpu)
+{
+    build_rows(table, frame, scope, columns, cpu);
     build_total(table, columns, cpu);
+}
+
+void table_build_beside(struct table *table, const struct table *other, enum scope scope)
+{
+    struct table_row total = other->total;
+    build_rows(table, other->frame, scope, other->columns, NOWHERE);
+    /* The total's cells come first in the memory, so where the two tables are one they have stayed in place. */
+    memmove(table->cells, other->cells, (size_t)other->frame->plan->catalog->column_count * sizeof *table->cells);
+    table->total = total;
+    table->total.cells = table->cells;
 }
 
 void table_build(struct table *table, struct frame *frame, enum scope scope, struct bits columns)

@@ -1,11 +1,10 @@
 #!/bin/sh
-# Usage: embed.sh SYMBOL DIR FILE...
-# Prints a C array of struct embedded, named SYMBOL, that holds each FILE below DIR.
+# Usage: embed.sh SYMBOL FILE...
+# Prints a C array of struct embedded, named SYMBOL, that holds each FILE.
 set -eu
 
 symbol=$1
-dir=$2
-shift 2
+shift
 
 echo '#include "misstop/file.h"'
 echo "extern const struct embedded ${symbol}[];"
@@ -14,7 +13,7 @@ for file; do
     name=${file##*/}
     echo "{\"${name%.*}\", \"\""
     # A question mark is escaped because two of them can start a trigraph.
-    LC_ALL=C sed -e 's/[\\"?]/\\&/g' -e 's/^/"/' -e 's/$/\\n"/' "$dir/$file"
+    LC_ALL=C sed -e 's/[\\"?]/\\&/g' -e 's/^/"/' -e 's/$/\\n"/' "$file"
     echo '},'
 done
 echo '{0, 0}};'

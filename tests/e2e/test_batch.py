@@ -1,6 +1,7 @@
 """Batch mode on modelled machines: what each option does to the rows, the columns and the numbers."""
 
 import datetime
+import json
 import re
 
 import pytest
@@ -145,3 +146,9 @@ def test_the_config_file_counts_only_if_it_is_named_and_options_win(config_home)
     config.write_text("\ncolumns = l2_mis\n")
     assert run(*ONCE, "--demo").returncode == 0
     assert "misstop.ini:2: unknown column" in run(*ONCE, "--demo", "--config", config, status=2).stderr
+
+
+def test_a_hybrid_machines_rows_show_their_kind_of_core():
+    args = ("-n", 1, "-d", "50ms", "-C", "0,8", "-c", "ipc")
+    assert [line.split()[-1] for line in run(*args, rig="alderlake").stdout.splitlines()[-2:]] == ["P", "E"]
+    assert [json.loads(line)["kind"] for line in run(*args, "-f", "json", rig="alderlake").stdout.splitlines()] == ["P", "E"]

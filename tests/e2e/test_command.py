@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 
 import pytest
@@ -117,6 +118,34 @@ def test_the_summary_has_true_totals():
     sentence = re.search(r"^([\d.]+) of every 100 loads and stores went to RAM", stderr, re.MULTILINE)
     assert float(sentence[1]) == pytest.approx(true["l3_miss"] * 2.3 / (true["l1d_access"] * 4 / 3) * 100, rel=0.01)
     assert "too short" not in stderr
+
+
+@pytest.mark.parametrize("as_child", [False, True])
+def test_a_program_that_gains_privileges_has_no_totals_and_not_zeros(as_child, tmp_path):
+    """The kernel takes a task's events away at such an exec, and they go on reading 0."""
+    if os.geteuid() or os.statvfs(tmp_path).f_flag & os.ST_NOSUID:
+        pytest.skip("needs root, and a temporary folder that honours setuid, to make a setuid program")
+    awk = shutil.copy(shutil.which("awk"), tmp_path / "awk")
+    os.chown(awk, 65534, -1)
+    os.chmod(awk, 0o4700)
+    busy = [awk, "BEGIN { for (i = 0; i < 2e7; i++) n += i }"]
+    stderr = run(*QUIET, "-d", "1h", "--", *(["sh", "-c", '"$@"; true', "sh"] if as_child else []), *busy).stderr
+    assert re.search(r"^  page_faults +\?$", stderr, re.MULTILINE) and "gains privileges" in stderr
+
+
+def test_an_uncounted_cpu_leaves_no_totals():
+    stderr = run("-o", os.devnull, "--by", "cpu", "--", "sleep", 0.2, rig="ivybridge --isolated 0").stderr
+    assert "There are no totals" in stderr and "isolated" in stderr and "went to RAM" not in stderr
+
+
+def test_a_group_that_was_off_for_a_while_is_said_to_have_no_total():
+    with Screen("-g", "os", "-d", 0.1, "--", "sleep", 600, size=(200, 30)) as screen:
+        screen.wait_for("flt/s")
+        screen.keys("8")
+        screen.wait_gone("flt/s")
+        screen.wait_for(re.compile(r"last [1-9]\d*\.\ds"))
+        screen.keys("q")
+        assert "context_switches" in screen.wait_for("switched off for part of the run")
 
 
 def test_a_run_too_short_to_multiplex_is_warned_of():

@@ -160,6 +160,21 @@ def test_time_on_the_other_kind_of_core_is_not_scaled_up(mux):
         assert float(row[column]) == pytest.approx(float(truth("alderlake")["0"][column]), rel=0.05)
 
 
+@pytest.mark.parametrize("rig", [None, "alderlake"])
+def test_busy_time_needs_no_other_column(rig):
+    require_own_tasks()
+    with running("-c", "while :; do :; done", program="sh") as spinner:
+        (row,) = run_csv("-p", spinner.pid, "-d", 0.5, "-n", 1, "-c", "busy_pct", rig=rig)
+    assert 0 < float(row["busy_pct"]) < 110
+
+
+def test_a_column_that_one_kind_of_core_lacks_has_a_value_while_the_task_stays_off_it():
+    with running(600, program="sleep") as sleeper:
+        (row,) = run_csv("-p", sleeper.pid, "-d", 0.5, "-n", 1, "-c", "fb_hit,busy_pct", rig="alderlake")
+    assert float(row["fb_hit"]) == pytest.approx(0.4 * float(truth("alderlake")["0"]["l1d_miss"]), rel=0.05)
+    assert float(row["busy_pct"]) == near(100)
+
+
 def test_a_shared_cache_cannot_follow_tasks():
     result = run("-p", os.getpid(), "-n", 1, "-c", "shared_l3_miss", rig="zen4", status=3)
     assert "cannot follow tasks" in result.stderr

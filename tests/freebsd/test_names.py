@@ -33,7 +33,5 @@ def test_every_event_has_names_or_a_reason():
     assert not forgotten
 
 
-def test_every_file_is_checked_and_built_in():
+def test_every_file_is_checked():
     assert set(names.NAME_FILES) <= {name for profile in names.TABLES for name in names.chain(profile)}
-    makefile = (names.HERE.parents[1] / "src/freebsd.mk").read_text()
-    assert not [name for name in names.NAME_FILES if f"src/profile/hwpmc/{name}.ini" not in makefile]

@@ -308,6 +308,42 @@ TEST(more_misses_than_accesses_are_marked_and_not_hidden)
     assert_int_equal(cell(SCOPE_CPU, 1, COL_L1D_MISS_PCT).marks, 0);
 }
 
+/* The task spends 900 ms on a big core, and no group runs while it is on a little one. */
+static struct cell loads_with_a_starved_visit(uint64_t visit_ms)
+{
+    begin(toy_machine(true));
+    add_task(TOY_TASK, TOY_TASK, 0, 900, COUNTS([LOADS] = 9000));
+    struct row *visit = add_task(TOY_TASK, TOY_TASK, 2, visit_ms, COUNTS(0));
+    for (int i = 0; i < frame->plan->kinds[LITTLE].group_count; i++)
+        visit->readings[i].running_ns = 0;
+    return cell(SCOPE_PROCESS, TOY_TASK, COL_L1D_ACCESS);
+}
+
+static void a_visit_too_brief_for_a_turn_makes_an_estimate_and_a_long_one_no_value(void **state)
+{
+    (void)state;
+    assert_cell(loads_with_a_starved_visit(10), 9100, EXACT);
+    assert_int_equal(loads_with_a_starved_visit(10).marks, MARK_ESTIMATE);
+    assert_absent(loads_with_a_starved_visit(200), STATUS_STARVED);
+}
+
+static void a_table_built_beside_another_has_its_own_rows_and_the_same_total(void **state)
+{
+    (void)state;
+    struct table sockets = {0};
+    begin(toy_machine(false));
+    for (int cpu = 0; cpu < TOY_CPUS; cpu++)
+        add_cpu(cpu, COUNTS([LOADS] = 100));
+    row_of(SCOPE_ALL, 0);
+    table_build_beside(&sockets, &table, SCOPE_SOCKET);
+    table_build_beside(&table, &table, SCOPE_CPU);
+    assert_cell(sockets.rows[1].cells[COL_L1D_ACCESS], 200, EXACT);
+    assert_cell(table.rows[3].cells[COL_L1D_ACCESS], 100, EXACT);
+    assert_cell(sockets.total.cells[COL_L1D_ACCESS], 400, EXACT);
+    assert_cell(table.total.cells[COL_L1D_ACCESS], 400, EXACT);
+    table_free(&sockets);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -321,6 +357,8 @@ int main(void)
         cmocka_unit_test(threads_add_up_across_cpus_into_processes_and_cgroups),
         cmocka_unit_test(cgroups_whose_paths_have_one_hash_keep_their_own_rows),
         cmocka_unit_test(a_thread_that_could_not_be_read_makes_its_process_absent),
+        cmocka_unit_test(a_visit_too_brief_for_a_turn_makes_an_estimate_and_a_long_one_no_value),
+        cmocka_unit_test(a_table_built_beside_another_has_its_own_rows_and_the_same_total),
         cmocka_unit_test(too_few_events_and_no_value_sort_last_in_both_directions),
         cmocka_unit_test(more_misses_than_accesses_are_marked_and_not_hidden),
     };

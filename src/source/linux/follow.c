@@ -2,6 +2,7 @@
 #include "follow.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,8 +11,10 @@
 
 bool follow_is_alive(const struct followed_process *process, struct task_stat *stat)
 {
-    return procfs_stat(process->pid, process->pid, stat) && stat->birth == process->birth &&
-           (!stat->exited || stat->thread_count > 1);
+    /* Reading also fails for want of a descriptor. */
+    if (!procfs_stat(process->pid, process->pid, stat))
+        return kill(process->pid, 0) == 0 || errno == EPERM;
+    return stat->birth == process->birth && (!stat->exited || stat->thread_count > 1);
 }
 
 static void add_targets(struct follow *follow, int pid, int tid, const char *name)

@@ -9,6 +9,9 @@
 
 enum { OPEN_TRIES = 3 };
 
+/* The OS accounts time in steps of up to 10 ms. */
+#define UNSEEN_NS (40 * NS_PER_MS)
+
 struct part {
     struct perf_place place;
     struct perf_group group, clock;
@@ -20,6 +23,8 @@ struct follow_group {
     struct part *parts;
     int part_count;
     bool awaits_exec;
+    int pid, tid;                     /* of a task's row; else 0 */
+    uint64_t active_ns, accounted_ns; /* at the last read: by our clocks, and by the OS */
 };
 
 static bool open_events(const struct follow *follow, const struct follow_group *group, struct part *part,
@@ -89,6 +94,22 @@ static bool add_parts(const struct follow *follow, struct follow_group *group, c
     return ok;
 }
 
+/* The kernel takes a task's events away when it runs a program that gains privileges, and they go on reading as
+ * if it slept. Only the OS's own account of its time gives that away. */
+static bool has_slipped_away(const struct follow *follow, struct follow_group *group, uint64_t active_ns)
+{
+    struct task_stat stat;
+    if (!group->pid || !(follow->rows == ROWS_OF_THREADS ? procfs_stat(group->pid, group->tid, &stat)
+                                                         : procfs_process_stat(group->pid, &stat)))
+        return false;
+    uint64_t seen_ns = active_ns - group->active_ns;
+    /* A task loses its events before it frees its memory, which can take long. */
+    bool slipped = !stat.exiting && stat.busy_ns > group->accounted_ns + 2 * seen_ns + UNSEEN_NS;
+    group->active_ns = active_ns;
+    group->accounted_ns = stat.busy_ns;
+    return slipped;
+}
+
 counters *follow_open(struct source *source, const struct target *target, const struct event *const *events, int count,
                       struct open_failure *failure)
 {
@@ -98,10 +119,16 @@ counters *follow_open(struct source *source, const struct target *target, const 
     group->awaits_exec = follow->awaits_exec && target->type != TARGET_SELF;
     for (; group->event_count < count; group->event_count++)
         group->events[group->event_count] = events[group->event_count];
-    if (add_parts(follow, group, target, failure))
-        return group;
-    follow_close(source, group);
-    return NULL;
+    if (!add_parts(follow, group, target, failure)) {
+        follow_close(source, group);
+        return NULL;
+    }
+    if (target->type == TARGET_TASK) {
+        group->pid = target->pid;
+        group->tid = target->tid;
+        has_slipped_away(follow, group, 0);
+    }
+    return group;
 }
 
 /* Only at open can an event be told to start at exec. Until then the command has no children to lose. */
@@ -134,8 +161,7 @@ int follow_stop(struct source *source, counters *group)
 
 int follow_read(struct source *source, counters *handle, struct totals *totals)
 {
-    const struct follow_group *group = handle;
-    (void)source;
+    struct follow_group *group = handle;
     *totals = (struct totals){0};
     for (const struct part *part = group->parts; part < group->parts + group->part_count; part++) {
         struct totals own, clock;
@@ -149,7 +175,7 @@ int follow_read(struct source *source, counters *handle, struct totals *totals)
         for (int i = 0; i < group->event_count; i++)
             totals->counts[i] += own.counts[i];
     }
-    return 0;
+    return has_slipped_away((struct follow *)source, group, totals->active_ns) ? ESTALE : 0;
 }
 
 void follow_close(struct source *source, counters *handle)

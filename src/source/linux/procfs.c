@@ -16,7 +16,18 @@
 #include "misstop/file.h"
 
 /* As proc(5) numbers them. */
-enum { STATE = 3, PARENT = 4, USER_TIME = 14, SYSTEM_TIME = 15, THREADS = 20, START_TIME = 22, PROCESSOR = 39 };
+enum {
+    STATE = 3,
+    PARENT = 4,
+    FLAGS = 9,
+    USER_TIME = 14,
+    SYSTEM_TIME = 15,
+    THREADS = 20,
+    START_TIME = 22,
+    PROCESSOR = 39
+};
+
+enum { PF_EXITING = 4 };
 
 void ids_add(struct ids *ids, int id)
 {
@@ -40,6 +51,7 @@ static bool parse_stat(char *line, struct task_stat *stat)
     }
     *stat = (struct task_stat){
         .exited = fields[STATE] == 'Z' || fields[STATE] == 'X',
+        .exiting = fields[FLAGS] & PF_EXITING,
         .parent = (int)fields[PARENT],
         .thread_count = (int)fields[THREADS],
         .cpu = (int)fields[PROCESSOR],
@@ -50,12 +62,22 @@ static bool parse_stat(char *line, struct task_stat *stat)
     return true;
 }
 
-bool procfs_stat(int pid, int tid, struct task_stat *stat)
+/* Frees the line, which may be NULL. */
+static bool take_stat(char *line, struct task_stat *stat)
 {
-    char *line = file_value("/proc/%d/task/%d/stat", pid, tid);
     bool ok = line && parse_stat(line, stat);
     free(line);
     return ok;
+}
+
+bool procfs_stat(int pid, int tid, struct task_stat *stat)
+{
+    return take_stat(file_value("/proc/%d/task/%d/stat", pid, tid), stat);
+}
+
+bool procfs_process_stat(int pid, struct task_stat *stat)
+{
+    return take_stat(file_value("/proc/%d/stat", pid), stat);
 }
 
 static void add_numbered(const char *folder, struct ids *ids)

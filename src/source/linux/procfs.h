@@ -9,7 +9,7 @@ enum { TASK_NAME_BYTES = 32 };
 
 struct task_stat {
     char name[TASK_NAME_BYTES]; /* outside text */
-    bool exited;
+    bool exiting, exited;
     int parent, thread_count, cpu;
     uint64_t busy_ns;
     uint64_t birth; /* tells a task from a later one with its id */
@@ -23,6 +23,7 @@ struct ids {
 void ids_add(struct ids *ids, int id);
 
 bool procfs_stat(int pid, int tid, struct task_stat *stat);
+bool procfs_process_stat(int pid, struct task_stat *stat); /* with the times of all its threads */
 void procfs_add_processes(struct ids *pids);
 void procfs_add_threads(int pid, struct ids *tids);
 void procfs_add_descendants(struct ids *pids); /* of those in it */

@@ -51,6 +51,7 @@ struct machine {
     atomic_int references;
     char model[128];     /* as the vendor spells it; outside text */
     char hypervisor[64]; /* empty on bare metal, as far as can be told */
+    bool lacks_steal;    /* the OS keeps no account of steal time */
     struct cpu *cpus;    /* every present CPU, by rising id */
     int cpu_count, core_count, l3_count, socket_count;
     struct core_kind kinds[MAX_KINDS];

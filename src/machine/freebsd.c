@@ -120,6 +120,7 @@ void platform_identify(struct machine *machine, struct core_kind *kinds)
     char model[256];
     sysctl_text("hw.model", model, sizeof model);
     text_copy(machine->model, sizeof machine->model, text_trim(model));
+    machine->lacks_steal = true;
     sysctl_text("kern.vm_guest", machine->hypervisor, sizeof machine->hypervisor);
     if (strcmp(machine->hypervisor, "none") == 0)
         machine->hypervisor[0] = '\0';

@@ -115,6 +115,7 @@ static struct machine *copy_of(const struct machine *old)
     memcpy(copy->cpus, old->cpus, (size_t)old->cpu_count * sizeof *old->cpus);
     memcpy(copy->kinds, old->kinds, sizeof old->kinds);
     memcpy(copy->shared_pmus, old->shared_pmus, sizeof old->shared_pmus);
+    copy->lacks_steal = old->lacks_steal;
     copy->core_count = old->core_count;
     copy->l3_count = old->l3_count;
     copy->socket_count = old->socket_count;

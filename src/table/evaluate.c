@@ -186,6 +186,8 @@ static struct cell time_cell(const struct frame *frame, const struct members *me
             continue;
         if (row->follows_tasks && column == COL_STEAL_PCT)
             set_absent(&cell, STATUS_UNSUPPORTED, "steal time belongs to CPUs, not to tasks");
+        else if (frame->plan->machine->lacks_steal && column == COL_STEAL_PCT)
+            set_absent(&cell, STATUS_UNSUPPORTED, "this OS keeps no account of steal time");
         else if (!row->total_ns)
             set_absent(&cell, STATUS_FAILED, "the OS gave no CPU times for this tick");
         struct cell part = {.above = (double)(column == COL_BUSY_PCT ? row->busy_ns : row->steal_ns)};

@@ -70,9 +70,13 @@ def test_its_streams_are_its_own_when_the_table_goes_elsewhere():
     assert run(*QUIET, "-f", "csv", "--", "cat", input="a\0b").stdout == "a\0b"
 
 
-def test_it_inherits_nothing_of_ours():
-    script = "ls /proc/$$/fd; grep -E '^Sig(Ign|Blk)' /proc/$$/status; ulimit -Sn; env | grep -v '^_=' | sort"
-    assert run(*QUIET, "--", "sh", "-c", script).stdout == run("-c", script, program="sh").stdout
+@pytest.mark.parametrize("probe", [
+    ["ls", "/proc/self/fd"],
+    ["grep", "-E", "^Sig(Ign|Blk)", "/proc/self/status"],
+    ["sh", "-c", "ulimit -Sn; env | grep -v '^_=' | sort | cksum"],
+])
+def test_it_inherits_nothing_of_ours(probe):
+    assert run(*QUIET, "--", *probe).stdout == run(*probe[1:], program=probe[0]).stdout
 
 
 @pytest.mark.threaded

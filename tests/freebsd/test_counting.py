@@ -56,9 +56,10 @@ def test_each_l3_is_counted_once(name, count):
 
 def test_busy_time(count):
     machine = Machine("zen4")
-    shown, _ = count(machine, "busy_pct,ipc")
+    shown, _ = count(machine, "busy_pct,steal_pct,ipc")
     true = [100 * cpu["busy"] for cpu in machine.cpus]
     assert [row["busy_pct"] for row in shown.values()] == pytest.approx(true, abs=5)
+    assert {row["steal_pct"] for row in shown.values()} == {None}, "FreeBSD keeps none, and that is not 0"
 
 
 def test_counters_that_are_never_stopped(count):

@@ -162,6 +162,14 @@ static void add_precise(const char *pmu, const char *precise, struct text *out)
     add_shell_safe(out, precise + name + (precise[name] != '\0'), SIZE_MAX);
 }
 
+static bool counts_hardware(const struct kind_plan *plan)
+{
+    for (int i = 0; i < plan->group_count; i++)
+        if (plan->groups[i].domain != DOMAIN_SOFTWARE)
+            return true;
+    return false;
+}
+
 void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct text *out)
 {
     const struct cpu *place = machine_cpu(plan->machine, cpu);
@@ -178,7 +186,9 @@ void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct te
         return;
     }
     text_add(out, "perf record -C %d -e ", cpu);
-    if (profile->precise_miss)
+    if (!counts_hardware(&plan->kinds[kind])) /* there may be no PMU */
+        text_add(out, "page-faults");
+    else if (profile->precise_miss)
         add_precise(core_pmu(plan, kind), profile->precise_miss, out);
     else if (miss)
         add_perf_event(plan, kind, miss, out);

@@ -36,7 +36,7 @@ void act_toggle_topic(struct screen *screen, int topic)
 {
     const char *lack = screen_lacks_topic(screen, topic);
     if (lack) {
-        screen_say(screen, "Group %d (%s) cannot be shown: %s.", topic, topics[topic].name, lack);
+        screen_refuse_topic(screen, topic, lack);
         return;
     }
     bool on = !screen_topic_on(screen, topic);

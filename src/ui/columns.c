@@ -54,6 +54,11 @@ bool screen_topic_on(const struct screen *screen, enum topic topic)
     return is_on(&screen->selection, topic);
 }
 
+bool screen_is_proxy(const struct screen *screen, int column)
+{
+    return (plan_marks(screen_plan(screen), column) & MARK_PROXY) != 0;
+}
+
 bool screen_counts(const struct screen *screen, int column)
 {
     const struct plan *plan = screen_plan(screen);

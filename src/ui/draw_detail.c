@@ -1,4 +1,5 @@
 /* Arranges the panels of one row: all of them in the detail view, and what fits under another view. */
+#include <math.h>
 #include <uchar.h>
 
 #include "actions.h"
@@ -79,8 +80,8 @@ static void add_figure(struct pieces *pieces, int priority, const struct screen 
     cell_brief(&row->cells[column], about->unit, text);
     text_add_clean(&label, about->label, 24, screen->ascii);
     bool percent = label.length && label.data[label.length - 1] == '%';
-    pieces_add(pieces, priority, cost_role(row, column), "%.*s %s%s", (int)label.length - percent, text_string(&label),
-               text, percent ? "%" : "");
+    pieces_add(pieces, priority, cost_role(row, column), "%.*s%s %s%s", (int)label.length - percent,
+               text_string(&label), screen_is_proxy(screen, column) ? "*" : "", text, percent ? "%" : "");
     text_free(&label);
 }
 
@@ -100,7 +101,8 @@ static void draw_summary(struct screen *screen, const struct entry *entry, const
     if (in_words && ram->status == STATUS_OK && !(ram->marks & MARK_FEW) && verdict.kind != VERDICT_IDLE) {
         char text[NUMBER_BYTES];
         cell_brief(ram, UNIT_PERCENT, text);
-        pieces_add(&pieces, 2, ROLE_TEXT, "%s of every 100 loads go past L3", text);
+        pieces_add(&pieces, 2, ROLE_TEXT, "%s of every 100 loads go past L3%s", text,
+                   screen_is_proxy(screen, COL_RAM_PCT) ? "*" : "");
     }
     add_figure(&pieces, in_words ? 6 : 2, screen, row, focus);
     const int others[] = {stall, COL_BUSY_PCT, COL_IPC, COL_L3_MISS};
@@ -123,26 +125,27 @@ static void draw_history(struct screen *screen, const struct entry *entry, const
     history_values(&screen->history, (struct series_key){entry->table->scope, entry->row->id, column},
                    screen->frame_number, count, values);
     format_duration(history_span_ns(&screen->history, screen->frame_number, count), span);
-    double top = scale_top(about->unit, highest_of(values, count));
+    double highest = highest_of(values, count), top = scale_top(about->unit, highest);
     struct box graph = box_part(box, left, !line, count, box->height - !line);
     /* The floor shows how far the graph will reach, while it is still filling. */
     box_repeat(&graph, 0, graph.height - 1, ROLE_RULE, U'·', graph.width);
     draw_graph(&graph, values, top, column_role(screen, column));
     if (line) {
-        box_outside(box, 1, 0, ROLE_DIM, about->label, left - 2);
+        draw_column_label(screen, box, 1, 0, ROLE_DIM, column, left - 2);
         box_print(box, left + count + 1, 0, ROLE_DIM, "last %s", span);
         return;
     }
     draw_rule(box, 0);
-    int x = box_outside(box, box_put(box, 2, 0, ROLE_TEXT, ' '), 0, ROLE_HEADING, about->label, 24);
+    int x = draw_column_label(screen, box, box_put(box, 2, 0, ROLE_TEXT, ' '), 0, ROLE_HEADING, column, 24);
     x = box_print(box, x, 0, ROLE_DIM, ", last %s ", span);
     cell_brief(&entry->row->cells[column], about->unit, text);
     draw_rule_end(box, 0, x, ROLE_TEXT, text);
     number_brief(top, about->unit, text);
     for (int y = 1; y < box->height; y++) {
-        bool ticked = y == 1 || y == box->height - 1;
+        bool ticked = (y == 1 || y == box->height - 1) && !isnan(highest);
         box_put(box, left + count, y, ROLE_RULE, ticked ? U'├' : U'│');
-        box_text(box, left + count + 2, y, ROLE_DIM, y > 1 ? (ticked ? "0" : "") : top == 100 ? "100" : text);
+        if (ticked)
+            box_text(box, left + count + 2, y, ROLE_DIM, y > 1 ? "0" : top == 100 ? "100" : text);
     }
 }
 
@@ -159,8 +162,7 @@ static void draw_histories(struct screen *screen, const struct entry *entry, con
     int columns[2] = {screen_focus(screen)}, count = 1;
     for (int i = 0; i < COUNT_OF(companions) && count == 1 && box->width >= PAIR_FROM && height > 1; i++) {
         int column = companions[i];
-        if (column != columns[0] && screen_counts(screen, column) &&
-            screen_topic_on(screen, screen->catalog->columns[column].topic))
+        if (column != columns[0] && screen_counts(screen, column) && bits_has(screen_evaluated(screen), column))
             columns[count++] = column;
     }
     for (int i = 0; i < count; i++) {
@@ -259,7 +261,8 @@ static int draw_find_code(struct screen *screen, const struct entry *entry, cons
 }
 
 struct spacing {
-    int gap, graph_lines, list_lines, task_lines;
+    int gap, graph_lines, list_lines;
+    int task_lines; /* 0 leaves the tasks out */
 };
 
 static int draw_sections(struct screen *screen, const struct entry *entry, const struct box *box,
@@ -282,7 +285,8 @@ static int draw_sections(struct screen *screen, const struct entry *entry, const
     if (box->clip.height > 0)
         draw_histories(screen, entry, box, y, 1 + spacing.graph_lines);
     y += 1 + spacing.graph_lines + spacing.gap;
-    used = draw_side_by_side(screen, entry, box, y, &tasks, 1, spacing.task_lines, RULED_TITLES);
+    used =
+        spacing.task_lines ? draw_side_by_side(screen, entry, box, y, &tasks, 1, spacing.task_lines, RULED_TITLES) : 0;
     used += draw_find_code(screen, entry, box, y + used);
     y += used ? used + spacing.gap : 0;
     across = box->width >= TRIPLE_FROM - 10 ? 2 : 1;
@@ -293,15 +297,18 @@ static int draw_sections(struct screen *screen, const struct entry *entry, const
     return y - spacing.gap;
 }
 
-/* The graphs' height comes from the screen's alone, so that they keep still as tasks come and go. The tasks take
- * whatever is left. */
+/* The graphs grow into most of the room that absent panels leave. That is measured without the tasks, so that the
+ * graphs keep still as tasks come and go. The tasks take whatever is left. */
 static int draw_detail_page(struct screen *screen, const struct box *page)
 {
     const struct entry *entry = screen_selected(screen);
     int height = page->clip.height, gap = height >= 25, spare = greater(height - 20 - 4 * gap, 0);
     int list_lines = lesser(4 + spare / 4, MAX_LIST_LINES);
-    struct spacing spacing = {gap, lesser(2 + spare / 2, MAX_GRAPH_LINES), list_lines, list_lines};
+    struct spacing spacing = {gap, lesser(2 + spare / 2, MAX_GRAPH_LINES), list_lines, 0};
     struct box unseen = {.canvas = page->canvas, .width = page->width, .height = TALL};
+    int vacant = greater(height - draw_sections(screen, entry, &unseen, spacing) - (gap + 1 + list_lines), 0);
+    spacing.graph_lines = lesser(spacing.graph_lines + vacant * 2 / 3, MAX_GRAPH_LINES);
+    spacing.task_lines = list_lines;
     spacing.task_lines += greater(height - draw_sections(screen, entry, &unseen, spacing), 0);
     return draw_sections(screen, entry, page, spacing);
 }

@@ -56,8 +56,9 @@ void draw_timeline(struct screen *screen, const struct box *box)
         double highest = highest_of(values, width);
         struct box graph = box_part(box, LEFT, 0, width, 1);
         draw_graph(&graph, values, highest > 0 ? highest : 1, column_role(screen, column));
-        box_outside(box, 1, 0, ROLE_DIM, screen->catalog->columns[column].label, LEFT - 2);
-        number_brief(highest, screen->catalog->columns[column].unit, text);
+        draw_column_label(screen, box, 1, 0, ROLE_DIM, column, LEFT - 2);
+        struct cell peak = {.status = isnan(highest) ? STATUS_OFF : STATUS_OK, .value = highest};
+        cell_brief(&peak, screen->catalog->columns[column].unit, text);
         box_print(box, LEFT + width + 1, 0, ROLE_DIM, "↑ %s", player->peaks_done ? text : "…");
     }
     format_wall_time(player->first_ms, false, text);

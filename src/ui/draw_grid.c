@@ -91,7 +91,7 @@ static void draw_band_title(const struct box *box, int topic, bool only_shares, 
     int spare = right - left - cells_wide(title);
     unsigned style = topic_role(topic, ROLE_TEXT) | STYLE_BOLD;
     if (spare < 4) {
-        box_right(box, right, 0, style, title); /* it may use the two spaces before its band */
+        box_right(box, right, 0, style, title); /* it may use one of the two spaces before its band */
         return;
     }
     box_repeat(box, left, 0, topic_role(topic, ROLE_RULE), U'─', right - left);
@@ -124,8 +124,8 @@ static void draw_slot_heading(const struct grid *grid, const struct box *box, co
         box_hotspot(box, (struct rect){slot->x, 0, slot->width, HEADING_LINES}, act_click_heading, slot->column);
         break;
     case SLOT_SPARKLINE:
-        box_outside(box, slot->x + 1, 0, column_role(screen, slot->column),
-                    screen->catalog->columns[slot->column].label, slot->width - 1);
+        draw_column_label(screen, box, slot->x + 1, 0, column_role(screen, slot->column), slot->column,
+                          slot->width - 1);
         format_duration(history_span_ns(&screen->history, screen->frame_number, slot->width - 1), span);
         box_print(box, slot->x + 1, 1, ROLE_DIM, "%s%s", cells_wide(span) + 6 <= slot->width ? "last " : "", span);
         break;
@@ -223,7 +223,7 @@ static void draw_number_or_bar(const struct grid *grid, const struct box *line, 
     const struct cell *cell = &entry->row->cells[slot->column];
     bool on_scale = entry->table == grid->table && entry->row != &entry->table->total;
     unsigned weight = slot->column == grid->sort ? STYLE_BOLD : 0;
-    if (slot->kind == SLOT_COLUMN && cell->status != STATUS_SHARED)
+    if (slot->kind == SLOT_COLUMN)
         draw_cell(grid->screen, line, slot->x + slot->width, 0, entry, slot->column, style | weight);
     else if (slot->kind == SLOT_BAR && on_scale && cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
         draw_bar(line, slot->x + 1, 0, slot->width - 1, cell->value / grid->bar_top,

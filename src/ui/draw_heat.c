@@ -1,4 +1,5 @@
 /* The heat map: a tile for each CPU, by the height and colour of one column. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <uchar.h>
@@ -120,13 +121,12 @@ static void draw_socket_title(const struct heat *heat, const struct box *line, i
     x = box_put(line, x, 0, ROLE_DIM, ' ');
     text_free(&text);
 
-    const char *label = screen->catalog->columns[heat->column].label;
     int value_width = screen->baseline ? CHANGE_WIDTH + 1 : BRIEF_WIDTH + 1;
-    int label_width = lesser(cells_wide(label), 24), start = line->width - 3 - value_width - label_width;
+    int label_width = column_label_width(screen, heat->column, 24), start = line->width - 3 - value_width - label_width;
     if (!entry->row || start <= x + 1)
         return;
     box_repeat(line, start - 1, 0, ROLE_TEXT, ' ', label_width + value_width + 2);
-    box_outside(line, start, 0, ROLE_DIM, label, label_width);
+    draw_column_label(screen, line, start, 0, ROLE_DIM, heat->column, label_width);
     draw_cell(screen, line, line->width - 3, 0, entry, heat->column, STYLE_BOLD);
 }
 
@@ -155,9 +155,9 @@ static void draw_titles(const struct heat *heat, const struct box *map)
 static void draw_legend(const struct heat *heat, const struct box *line)
 {
     const struct column *column = &heat->screen->catalog->columns[heat->column];
-    int x = box_outside(line, 1, 0, ROLE_HEADING, column->label, 24);
-    x = box_text(line, x, 0, ROLE_HEADING, plan_marks(screen_plan(heat->screen), heat->column) & MARK_PROXY ? "*" : "");
-    for (int level = 0; level < HEATS; level++) {
+    int x = draw_column_label(heat->screen, line, 1, 0, ROLE_HEADING, heat->column, 24);
+    bool has_scale = column->unit == UNIT_PERCENT || !isnan(highest_in(heat->table, heat->column));
+    for (int level = 0; has_scale && level < HEATS; level++) {
         char text[NUMBER_BYTES];
         double limit = limits[lesser(level, HEATS - 2)] * heat->top;
         if (column->unit == UNIT_PERCENT)

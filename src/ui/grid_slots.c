@@ -1,6 +1,7 @@
 #include "grid_slots.h"
 
 #include "verdict.h"
+#include "widgets.h"
 
 enum { MAX_HEADING_WIDTH = 18, FRESH_COLUMNS = 3, LEVEL_VERDICT_WIDTH = 10 };
 enum { BAND_VERDICT = TOPIC_COUNT, BAND_SPARKLINE, BAND_CGROUP };
@@ -15,7 +16,7 @@ void grid_heading(const struct screen *screen, int column, struct text *out)
     if (column == screen_sort(screen))
         text_add(out, "%s", screen->inverted ? "▲" : "▼");
     text_add_clean(out, screen->catalog->columns[column].heading, MAX_HEADING_WIDTH, screen->ascii);
-    if (plan_marks(screen_plan(screen), column) & MARK_PROXY)
+    if (screen_is_proxy(screen, column))
         text_add(out, "*");
 }
 
@@ -46,6 +47,8 @@ static void offer_column(const struct screen *screen, struct grid_layout *layout
     int digits = column == COL_IPC ? BRIEF_WIDTH - 1 : BRIEF_WIDTH + marked;
     int width = greater(screen->baseline ? CHANGE_WIDTH : digits, cells_wide(text_string(&heading)));
     text_free(&heading);
+    /* It may be the only one under its group's title, which must keep a space from the title before. */
+    width = greater(width, cells_wide(topics[about->topic].title) - 1);
 
     bool sorted = column == screen_sort(screen);
     offer(layout, (struct slot){SLOT_COLUMN, column, about->topic, priority_of(screen, column), width + 1, 0, 0});
@@ -112,7 +115,7 @@ void grid_offer_slots(const struct screen *screen, struct grid_layout *layout)
     int verdict_width = 1 + (has_all_levels(screen) ? LEVEL_VERDICT_WIDTH : VERDICT_WIDTH);
     if (stalls || can_judge(screen, COL_HITM_PCT))
         offer(layout, (struct slot){SLOT_VERDICT, NO_COLUMN, BAND_VERDICT, AMONG_COLUMNS(1) + 5, verdict_width, 0, 0});
-    int focus = screen_focus(screen), width = 1 + clamped(cells_wide(screen->catalog->columns[focus].label), 8, 12);
+    int focus = screen_focus(screen), width = 1 + greater(column_label_width(screen, focus, 12), 8);
     offer(layout, (struct slot){SLOT_SPARKLINE, focus, BAND_SPARKLINE, AMONG_COLUMNS(5) + 6, width, 41, 0});
     if (screen->view == VIEW_TASKS && screen->task_scope != SCOPE_CGROUP && screen_knows_cgroups(screen))
         offer(layout, (struct slot){SLOT_CGROUP, NO_COLUMN, BAND_CGROUP, AMONG_COLUMNS(4) + 5, 21, 41, 0});

@@ -56,7 +56,7 @@ static int lines_that_fit(int count, const struct box *box)
 static void draw_rest(const struct screen *screen, const struct box *box, int y, const struct ranked *rest, int count,
                       int column, int end)
 {
-    struct cell sum = {.status = STATUS_OK};
+    struct cell sum = {.status = rest[0].row->cells[column].status}; /* they are ranked, so those with a value lead */
     for (int i = 0; i < count; i++) {
         const struct cell *cell = &rest[i].row->cells[column];
         sum.value += cell->status == STATUS_OK ? cell->value : 0;
@@ -70,11 +70,10 @@ static void draw_rest(const struct screen *screen, const struct box *box, int y,
         box_right(box, end, y, ROLE_DIM, text);
 }
 
-static void draw_column_label(const struct screen *screen, const struct box *box, int end, int column)
+static void draw_value_heading(const struct screen *screen, const struct box *box, int end, int column)
 {
-    const char *label = screen->catalog->columns[column].label;
-    int width = lesser(cells_wide(label), 14);
-    box_outside(box, end - width, 0, ROLE_DIM, label, width);
+    int width = column_label_width(screen, column, 14);
+    draw_column_label(screen, box, end - width, 0, ROLE_DIM, column, width);
 }
 
 static int find_neighbours(struct screen *screen, const struct entry *entry, int column, struct ranked *found)
@@ -106,7 +105,7 @@ int panel_neighbours(struct screen *screen, const struct entry *entry, const str
     int shown = lines_that_fit(count, box);
     bool of_cpu = entry->table->scope == SCOPE_CPU;
     box_text(box, 1, 0, ROLE_DIM, of_cpu ? " CPU  shares" : " CPU");
-    draw_column_label(screen, box, VALUE_END, column);
+    draw_value_heading(screen, box, VALUE_END, column);
     bool judged = box->width > VALUE_END + VERDICT_WIDTH && screen_topic_on(screen, TOPIC_STALL);
     box_text(box, VALUE_END + 2, 0, ROLE_DIM, judged ? "verdict" : "");
     for (int i = 0; i < shown; i++) {
@@ -199,7 +198,7 @@ static int draw_tasks(struct screen *screen, const struct entry *entry, const st
     box_text(box, at.cgroup, 0, ROLE_DIM, at.busy_end - at.cgroup > 13 && screen_knows_cgroups(screen) ? "cgroup" : "");
     box_right(box, at.busy_end, 0, ROLE_DIM, "busy%");
     if (column != COL_BUSY_PCT)
-        draw_column_label(screen, box, at.value_end, column);
+        draw_value_heading(screen, box, at.value_end, column);
     box_text(box, at.bar, 0, ROLE_DIM, at.bar ? "share" : "");
     int shown = lines_that_fit(count, box), y = 1;
     for (int i = 0; i < shown; i++)

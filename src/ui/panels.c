@@ -5,7 +5,7 @@
 #include "verdict.h"
 #include "widgets.h"
 
-enum { STEP_LABEL_WIDTH = 8, VALUE_WIDTH = BRIEF_WIDTH + 1, SHARE_WIDTH = VALUE_WIDTH + 1, LEGEND_WIDTH = 17 };
+enum { STEP_LABEL_WIDTH = 9, VALUE_WIDTH = BRIEF_WIDTH + 1, SHARE_WIDTH = VALUE_WIDTH + 1, LEGEND_WIDTH = 17 };
 
 static const struct step {
     const char *label;
@@ -26,13 +26,20 @@ static void draw_percent(const struct box *box, int end, int y, unsigned style, 
         box_put(box, end - 1, y, ROLE_DIM, '%');
 }
 
+static void draw_name(const struct box *box, int x, int y, unsigned style, const char *name, bool proxy)
+{
+    box_print(box, x, y, style, "%s%s", name, proxy ? "*" : "");
+}
+
 static struct cell share_of_loads(const struct table_row *row, const struct step *step)
 {
     const struct cell *loads = &row->cells[COL_L1D_ACCESS], *rate = &row->cells[step->rate];
     const struct cell *coverage = &row->cells[COL_COVERAGE_PCT];
     if (step->share != NO_COLUMN && row->cells[step->share].status == STATUS_OK)
         return row->cells[step->share];
-    if (loads->status != STATUS_OK || rate->status != STATUS_OK || loads->value <= 0)
+    if (rate->status != STATUS_OK || loads->status != STATUS_OK)
+        return rate->status != STATUS_OK ? *rate : *loads;
+    if (loads->value <= 0)
         return (struct cell){.status = STATUS_UNDEFINED};
     /* Two rates that took turns on the counters were not measured over the same instants. */
     bool together = rate == loads || (coverage->status == STATUS_OK && coverage->value > 99.9);
@@ -52,7 +59,9 @@ int panel_funnel(struct screen *screen, const struct entry *entry, const struct 
         struct cell share = share_of_loads(entry->row, step);
         bool has_next = level == 0 || level == BOUND_LEVELS - 1 || screen_can_have(screen, steps[level + 1].rate) ||
                         (level == 2 && screen_plan(screen)->machine->l3_count > 0);
-        box_text(box, 1, y, level_roles[level], has_next ? step->label : level == 1 ? "past L1" : "past L2");
+        const char *name = has_next ? step->label : level == 1 ? "past L1" : "past L2";
+        draw_name(box, 1, y, level_roles[level], name,
+                  screen_is_proxy(screen, step->rate) || (share.marks & MARK_PROXY));
         draw_value(screen, box, bar - 1, y, entry->row, step->rate, ROLE_TEXT);
         if (share.status == STATUS_OK)
             draw_bar(box, bar, y, box->width - bar - SHARE_WIDTH - 1, share.value / 100, level_roles[level]);
@@ -70,10 +79,11 @@ static int draw_level_legend(const struct box *box, const struct table_row *row,
         if (cell->status != STATUS_OK)
             continue;
         int x = 1 + shown % 2 * LEGEND_WIDTH, y = 1 + shown / 2;
-        box_text(box, box_put(box, x, y, level_roles[level], level_shades[level]) + 1, y, level_roles[level],
-                 names[level]);
+        draw_name(box, box_put(box, x, y, level_roles[level], level_shades[level]) + 1, y, level_roles[level],
+                  names[level], cell->marks & MARK_PROXY);
         draw_percent(box, x + LEGEND_WIDTH - 4, y, ROLE_TEXT, cell);
         waiting->value += cell->value;
+        waiting->marks |= cell->marks & MARK_PROXY;
         shown++;
     }
     return shown;
@@ -82,7 +92,8 @@ static int draw_level_legend(const struct box *box, const struct table_row *row,
 static void draw_part(const struct box *box, int y, uint32_t sign, enum role role, const char *name,
                       const struct cell *share)
 {
-    box_text(box, box_put(box, 1, y, role, sign) + 1, y, role == ROLE_RULE ? ROLE_DIM : role, name);
+    draw_name(box, box_put(box, 1, y, role, sign) + 1, y, role == ROLE_RULE ? ROLE_DIM : role, name,
+              share->marks & MARK_PROXY);
     draw_percent(box, 1 + 2 * LEGEND_WIDTH - 4, y, ROLE_TEXT, share);
 }
 
@@ -115,6 +126,8 @@ int panel_cycles(struct screen *screen, const struct entry *entry, const struct 
             draw_part(box, y++, U'▄', ROLE_GRAPH, levels ? "at other levels" : name, &unplaced);
     }
     struct cell rest = {.marks = waiting.marks & MARK_ESTIMATE, .value = waiting.value < 100 ? 100 - waiting.value : 0};
-    draw_part(box, y++, U'·', ROLE_RULE, loads ? "not waiting for loads" : "the rest", &rest);
+    /* A proxy may see only some of the waiting. */
+    draw_part(box, y++, U'·', ROLE_RULE, loads && !(waiting.marks & MARK_PROXY) ? "not waiting for loads" : "the rest",
+              &rest);
     return y;
 }

@@ -55,6 +55,15 @@ static int by_place(const void *a, const void *b)
                                        : left->index - right->index;
 }
 
+/* Every scope has the same total, which is a pass over the whole frame, so a table that is up to date lends it. */
+static void build(struct screen *screen, enum scope scope)
+{
+    if (screen->built)
+        table_build_beside(&screen->tables[scope], &screen->tables[__builtin_ctz(screen->built)], scope);
+    else
+        table_build(&screen->tables[scope], screen->frame, scope, screen_evaluated(screen));
+}
+
 /* Builds the table anew and puts its rows back in the order that they had. New ones go last. */
 static void rebuild_in_order(struct screen *screen, struct table *table)
 {
@@ -64,7 +73,7 @@ static void rebuild_in_order(struct screen *screen, struct table *table)
         ranks[i] = (struct rank){table->rows[i].id, i};
     qsort(ranks, count, sizeof *ranks, by_id);
 
-    table_build(table, screen->frame, table->scope, screen_evaluated(screen));
+    build(screen, table->scope);
     struct ranked_row *rows = xcalloc((size_t)table->row_count + 1, sizeof *rows);
     for (int i = 0; i < table->row_count; i++) {
         const struct rank *old = bsearch(&(struct rank){.id = table->rows[i].id}, ranks, count, sizeof *ranks, by_id);
@@ -85,7 +94,7 @@ const struct table *screen_table(struct screen *screen, enum scope scope)
         rebuild_in_order(screen, table);
         screen->ordered |= bit;
     } else if (!(screen->built & bit)) {
-        table_build(table, screen->frame, scope, screen_evaluated(screen));
+        build(screen, scope);
     }
     if (!(screen->ordered & bit))
         table_sort(table, screen_sort(screen), screen->inverted);

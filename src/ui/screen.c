@@ -81,6 +81,11 @@ void screen_say(struct screen *screen, const char *format, ...)
     screen->message_until_ns = screen->now_ns + MESSAGE_S * NS_PER_S;
 }
 
+void screen_refuse_topic(struct screen *screen, enum topic topic, const char *reason)
+{
+    screen_say(screen, "Group %d (%s) cannot be shown: %s.", (int)topic, topics[topic].name, reason);
+}
+
 void screen_note(struct screen *screen, const char *note)
 {
     if (strstr(text_string(&screen->notes), note))
@@ -113,10 +118,42 @@ void screen_show(struct screen *screen, int64_t frame_number)
         xreplace(&screen->message, NULL);
 }
 
+/* Why a plan has none of the columns of a topic that it was made for; NULL if it has one. */
+static const char *lacks_wanted(const struct plan *plan, enum topic topic)
+{
+    const char *reason = NULL;
+    BITS_EACH (column, plan->wanted) {
+        if (plan->catalog->columns[column].topic != topic)
+            continue;
+        if (!plan_lacks(plan, column))
+            return NULL;
+        reason = reason ? reason : plan_lacks(plan, column);
+    }
+    return reason;
+}
+
+/* Events are tried only once they are wanted, so a refusal comes with the frame after the key. */
+static void tell_refusals(struct screen *screen, const struct plan *before, const struct plan *plan)
+{
+    BITS_EACH (column, bits_minus(plan->wanted, before->wanted)) {
+        const struct column *about = &screen->catalog->columns[column];
+        if (column == screen->selection.sort && plan_lacks(plan, column)) {
+            screen_say(screen, "Cannot sort by %s: %s.", about->label, plan_lacks(plan, column));
+            return;
+        }
+        if (about->topic == screen->fresh_topic && about->topic != TOPIC_ALWAYS && lacks_wanted(plan, about->topic))
+            screen_refuse_topic(screen, about->topic, lacks_wanted(plan, about->topic));
+    }
+}
+
 void screen_take(struct screen *screen, struct frame *frame)
 {
+    const struct frame *latest = history_at(&screen->history, screen->history.end - 1);
+    if (screen->steerable)
+        tell_refusals(screen, latest ? latest->plan : screen->first_plan, frame->plan);
     history_add(&screen->history, frame);
-    screen->frames_taken++;
+    /* The short ticks at the start and around a change are only there to answer quickly. */
+    screen->frames_taken += screen->replayed || frame->duration_ns >= frame->tick_ns / 4 * 3;
     if (!screen->paused || !screen->frame)
         screen_show(screen, screen->history.end - 1);
     if (frame->notice)
@@ -160,6 +197,7 @@ struct request screen_request(const struct screen *screen)
     /* Attribution costs something at every context switch, so it is on only while its result can be seen. */
     const struct cursor *cursor = &screen->cursors[0];
     bool lists_tasks = screen->view == VIEW_TASKS || (screen->detail && cursor->key.scope == SCOPE_CPU);
-    request.tasks = lists_tasks && !screen_has_only_tasks(screen);
+    /* A run of tasks alone has nothing to attribute, and a change of mind would only cut its tick short. */
+    request.tasks = screen_has_only_tasks(screen) ? scope_of_tasks(screen->settings->selection.scope) : lists_tasks;
     return request;
 }

@@ -77,7 +77,7 @@ struct screen {
     struct history history;
     struct frame *frame; /* the one shown, held; NULL before the first */
     int64_t frame_number;
-    long frames_taken;
+    long frames_taken; /* those that count towards the settings' iterations */
     bool paused, ended;
     struct player player;
     const struct baseline *baseline; /* own_baseline, the settings', or NULL */
@@ -117,6 +117,7 @@ enum scope screen_scope(const struct screen *screen); /* of the open view's rows
 /* A message stays until the next key, or for some seconds. A note also goes on the page of notes. */
 void screen_say(struct screen *screen, const char *format, ...) PRINTF_LIKE(2, 3);
 void screen_note(struct screen *screen, const char *note);
+void screen_refuse_topic(struct screen *screen, enum topic topic, const char *reason);
 
 /* columns.c */
 /* As selection_columns, but naming some of the always-on columns leaves the others out. */
@@ -125,6 +126,7 @@ struct bits selection_counted(const struct selection *selection, const struct ca
 bool screen_can_have(const struct screen *screen, int column);
 const char *screen_lacks_topic(const struct screen *screen, enum topic topic); /* why; or NULL */
 bool screen_topic_on(const struct screen *screen, enum topic topic);
+bool screen_is_proxy(const struct screen *screen, int column); /* then a star follows its name, wherever that stands */
 
 /* The columns that are on and that the open view can have, in their order on the screen. */
 void screen_columns(const struct screen *screen, struct column_list *list);

@@ -25,6 +25,19 @@ enum role column_role(const struct screen *screen, int column)
     return topic_role(screen->catalog->columns[column].topic, ROLE_GRAPH);
 }
 
+int column_label_width(const struct screen *screen, int column, int room)
+{
+    return lesser(cells_wide(screen->catalog->columns[column].label) + screen_is_proxy(screen, column), room);
+}
+
+int draw_column_label(const struct screen *screen, const struct box *box, int x, int y, unsigned style, int column,
+                      int room)
+{
+    bool proxy = screen_is_proxy(screen, column);
+    x = box_outside(box, x, y, style, screen->catalog->columns[column].label, room - proxy);
+    return proxy ? box_put(box, x, y, style, '*') : x;
+}
+
 void row_name(enum scope scope, int id, char out[NAME_BYTES])
 {
     if (scope == SCOPE_ALL)
@@ -39,7 +52,7 @@ void row_name(enum scope scope, int id, char out[NAME_BYTES])
 const char *task_name(enum scope scope, const struct table_row *row)
 {
     const char *name = scope == SCOPE_CGROUP ? row->cgroup : row->command;
-    return row->id == UNATTRIBUTED ? "(unattributed)" : name && *name ? name : "(unknown)";
+    return row->id == UNATTRIBUTED ? "[unattributed]" : name && *name ? name : "(unknown)";
 }
 
 int draw_row_name(const struct box *box, int x, int y, unsigned style, const struct entry *entry, int width)
@@ -170,7 +183,7 @@ int draw_verdict(const struct box *box, int x, int y, const struct entry *entry,
 
 double scale_top(enum unit unit, double highest)
 {
-    if (unit == UNIT_PERCENT && highest < 110) /* only the threads of a task add up to more */
+    if (unit == UNIT_PERCENT && !(highest >= 110)) /* only the threads of a task add up to more */
         return 100;
     if (!(highest > 0) || isinf(highest))
         return 1;
@@ -180,19 +193,19 @@ double scale_top(enum unit unit, double highest)
 
 double highest_of(const float *values, int count)
 {
-    double highest = 0;
+    double highest = NAN;
     for (int i = 0; i < count; i++)
-        highest = values[i] > highest ? values[i] : highest;
+        highest = fmax(highest, values[i]);
     return highest;
 }
 
 double highest_in(const struct table *table, int column)
 {
-    double highest = 0;
+    double highest = NAN;
     for (int i = 0; i < table->row_count; i++) {
         const struct cell *cell = &table->rows[i].cells[column];
-        if (cell->status == STATUS_OK && !(cell->marks & MARK_FEW) && cell->value > highest)
-            highest = cell->value;
+        if (cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
+            highest = fmax(highest, cell->value);
     }
     return highest;
 }

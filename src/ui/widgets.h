@@ -11,6 +11,11 @@ enum { NAME_BYTES = 48, MAX_PIECES = 32, PID_WIDTH = 7, COMMAND_WIDTH = 15 };
 enum role topic_role(enum topic topic, enum role otherwise);
 enum role column_role(const struct screen *screen, int column);
 
+/* A column's label in at most `room` cells. A proxy keeps its star, however much of the label is cut. */
+int column_label_width(const struct screen *screen, int column, int room);
+int draw_column_label(const struct screen *screen, const struct box *box, int x, int y, unsigned style, int column,
+                      int room);
+
 /* As "CPU 3", "L3#5" or "socket 0". */
 void row_name(enum scope scope, int id, char out[NAME_BYTES]);
 
@@ -45,6 +50,8 @@ int draw_verdict(const struct box *box, int x, int y, const struct entry *entry,
 
 /* The top of a graph's scale: 100 for a share, else a round number no less than `highest`. */
 double scale_top(enum unit unit, double highest);
+
+/* NAN if there is no value. */
 double highest_of(const float *values, int count);
 double highest_in(const struct table *table, int column);
 

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 import tape
-from support import MISSTOP, Screen
+from support import MISSTOP, Screen, run
 
 UTC = {"TZ": "UTC"}
 SPIKES = (700, 1500)
@@ -61,6 +61,16 @@ def test_the_timeline_shows_the_spikes_and_p_lands_on_them(night):
             assert re.search(r"\n  1 .* 90\.0", screen.wait_for(f"PAUSED  2023-11-14 {when}"))
         screen.type("\033[<0;41;23M")  # 29/59 of the way
         screen.wait_for(re.compile("22:29:4[2-4] UTC"))
+
+
+def test_a_column_that_was_not_recorded_has_no_peak_and_no_scale(tmp_path):
+    run("--demo", "-g", "os", "-d", "0.05", "-n", "2", "--record", tmp_path / "os")
+    with Screen("--replay", tmp_path / "os", size=(80, 40)) as screen:
+        screen.wait_for(re.compile(r"↑ \d"))
+        follow(screen, [("1", "↑ n/a"), ("M", "L1D miss/s, last")])
+        assert not re.search(r"├ 1\.00", screen.wait_for("↑ n/a"))
+        screen.keys("Tab")
+        assert "<0" not in screen.wait_for("? no value")
 
 
 def test_stepping_back_crosses_a_long_gap(tmp_path):

@@ -171,6 +171,44 @@ def test_an_unknown_cpu_says_so_and_shows_its_gaps():
         screen.wait_for(re.compile(r"(?s)Notes on this run.*profile"))
 
 
+def test_a_proxy_for_stalls_is_marked_and_claims_nothing_of_the_other_cycles():
+    with Screen(*FAST, rig="istanbul", size=(100, 30)) as screen:
+        assert " n/a " in rows(screen.wait_for(lambda text: "mem%*" in text and "s.miss" in text))[0]
+        screen.keys("s", "Enter")
+        text = screen.wait_for("Where cycles go")
+        assert all(part in text for part in ["load stall* ", "load stall%*, last", "waiting for loads*", "the rest"])
+        assert "not waiting" not in text
+
+
+def test_a_proxy_for_misses_is_marked_wherever_it_is_named():
+    with Screen(*FAST, "-s", "l3_miss", rig="unknown", size=(140, 40)) as screen:
+        screen.wait_for("▼miss/s*")
+        for key, expected in [("Tab", "█ "), ("Enter", "Shares a cache with ─")]:
+            screen.keys(key)
+            text = screen.wait_for(lambda text: expected in text and "[Heat]" in text and "q Quit" in text)
+            assert set(re.findall(r"L3 miss/s(.)", text)) == set(re.findall(r"\n past L3(.)", text)) == {"*"}
+
+
+def test_the_second_graph_is_of_a_column_that_has_a_value():
+    with Screen("--demo", *FAST, "-c", "l3_miss,ipc,hitm_pct", size=(80, 40)) as screen:
+        assert "L3 miss%" not in screen.wait_for("── IPC, last")
+
+
+def test_the_titles_of_groups_keep_apart():
+    with Screen("--demo", "-g", "all") as screen:
+        titles = screen.wait_for("TRAFFIC").splitlines()[3]
+        assert set(re.findall(r"\w+", titles)) == {"L1D", "L2", "L3", "STALL", "TRAFFIC", "TLB", "SHARING", "OS"}
+
+
+def test_without_a_pmu_keys_say_why_not_and_the_perf_command_needs_none():
+    with Screen(*FAST, "-g", "os", rig="ivybridge --fault no-pmu", size=(120, 40)) as screen:
+        screen.wait_for("flt/s")
+        for key, expected in [("1", "Group 1 (l1d) cannot be shown: "), ("m", "Cannot sort by "),
+                              ("Enter", "perf record -C 0 -e page-faults ")]:
+            screen.keys(key)
+            screen.wait_for(expected)
+
+
 def test_the_mouse(config_home):
     with Screen(*FAST, rig="ivybridge", size=(80, 14)) as screen:
         click(screen, "L2-bound")

@@ -122,7 +122,8 @@ static void only_counts_one_column_and_comes_back(void **state)
     stage_tick(stage, 1);
     assert_shown(stage, "coverage 100.0%");
     assert_shown(stage, "counting only L3 miss%");
-    assert_not_shown(stage, "n/a");
+    const char *text = stage_text(stage), *absent = strstr(text, "n/a");
+    assert_true(!absent || absent > strstr(text, "── CPU 3")); /* the grid has only columns that are counted */
     stage_type(stage, "o");
     assert_true(bits_equal(before, screen_request(stage->screen).columns));
 }
@@ -156,7 +157,7 @@ static void tasks_without_counts_say_that_this_is_all(void **state)
     stage->tasks_uncounted = false;
     stage_tick(stage, 1);
     assert_not_shown(stage, "who ran is all that is known");
-    assert_shown(stage, "(unattributed)");
+    assert_shown(stage, "[unattributed]");
 }
 
 static void a_run_of_tasks_alone_lists_them(void **state)
@@ -179,9 +180,51 @@ static void spare_lines_go_to_the_list_of_tasks(void **state)
     stage->only_tasks = true;
     stage_tick(stage, 1);
     stage_type(stage, "1234\r");
-    assert_shown(stage, "and 8 more"); /* of 19 threads */
+    assert_shown(stage, "and 14 more"); /* of 19 threads */
     assert_int_equal(stage->screen->lines.count, 19);
     stage_close(stage);
+}
+
+static void the_first_frame_of_tasks_alone_changes_no_request(void **state)
+{
+    (void)state;
+    static const enum scope scopes[] = {SCOPE_CPU, SCOPE_PROCESS};
+    for (size_t i = 0; i < sizeof scopes / sizeof *scopes; i++) {
+        struct stage *stage = stage_open(laptop, ORIGIN_MEASURED);
+        struct error error = {0};
+        screen_free(stage->screen);
+        stage->settings.selection.scope = scopes[i];
+        stage->screen = screen_new(&stage->feed, &stage->settings, 0, &error);
+        stage->only_tasks = true;
+        bool before = screen_request(stage->screen).tasks;
+        stage_tick(stage, 1);
+        assert_int_equal(screen_request(stage->screen).tasks, before);
+        stage_close(stage);
+    }
+}
+
+static void a_short_tick_is_shown_but_is_no_iteration(void **state)
+{
+    struct stage *stage = *state;
+    struct frame *frame = stage_frame(stage);
+    frame->duration_ns = 100 * NS_PER_MS;
+    screen_take(stage->screen, frame);
+    assert_ptr_equal(stage->screen->frame, frame);
+    assert_int_equal(stage->screen->frames_taken, 1);
+    frame_release(frame);
+    stage_tick(stage, 1);
+    assert_int_equal(stage->screen->frames_taken, 2);
+}
+
+static void a_share_of_loads_that_were_not_counted_is_not_measured(void **state)
+{
+    struct stage *stage = *state;
+    stage_type(stage, "m1");
+    stage_tick(stage, 1);
+    const char *step = strstr(stage_text(stage), " to L3 ");
+    assert_non_null(step);
+    const char *mark = strstr(step, " n/a");
+    assert_true(mark && mark < strchr(step, '\n'));
 }
 
 static void names_are_only_ever_text(void **state)
@@ -419,6 +462,9 @@ int main(void)
         ON_LAPTOP(tasks_without_counts_say_that_this_is_all),
         ON_LAPTOP(a_run_of_tasks_alone_lists_them),
         cmocka_unit_test(spare_lines_go_to_the_list_of_tasks),
+        cmocka_unit_test(the_first_frame_of_tasks_alone_changes_no_request),
+        ON_LAPTOP(a_short_tick_is_shown_but_is_no_iteration),
+        ON_LAPTOP(a_share_of_loads_that_were_not_counted_is_not_measured),
         ON_LAPTOP(names_are_only_ever_text),
         ON_LAPTOP(pausing_keeps_sampling_and_history_steps),
         cmocka_unit_test(history_holds_ten_minutes_of_256_cpus_and_no_more_than_its_bounds),

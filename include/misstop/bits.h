@@ -75,9 +75,7 @@ static inline bool bits_equal(struct bits a, struct bits b)
     return bits_within(a, b) && bits_within(b, a);
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): a declared name takes none */
 #define BITS_EACH(member, set) \
     for (int member = bits_next(set, 0); (member) >= 0; (member) = bits_next(set, (member) + 1))
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -218,6 +218,7 @@ static struct sampler *create(struct source *source, struct catalog *catalog, st
     sampler->chosen_mux = settings->mux;
     sampler->method = (struct method){.mux = settings->mux, .mode = source->mode, .origin = source->origin};
     text_copy(sampler->method.subject, sizeof sampler->method.subject, settings->subject ? settings->subject : "");
+    sampler->stations = xcalloc(0, sizeof *sampler->stations); /* there may be no task yet */
     sampler->states = xcalloc((size_t)source->machine->cpu_count, sizeof *sampler->states);
     sampler->last_states = xcalloc((size_t)source->machine->cpu_count, sizeof *sampler->states);
     sampler->seed = (uint64_t)clock->now_ns(clock);

@@ -151,4 +151,5 @@ def test_the_config_file_counts_only_if_it_is_named_and_options_win(config_home)
 def test_a_hybrid_machines_rows_show_their_kind_of_core():
     args = ("-n", 1, "-d", "50ms", "-C", "0,8", "-c", "ipc")
     assert [line.split()[-1] for line in run(*args, rig="alderlake").stdout.splitlines()[-2:]] == ["P", "E"]
-    assert [json.loads(line)["kind"] for line in run(*args, "-f", "json", rig="alderlake").stdout.splitlines()] == ["P", "E"]
+    objects = map(json.loads, run(*args, "-f", "json", rig="alderlake").stdout.splitlines())
+    assert [row["kind"] for row in objects] == ["P", "E"]

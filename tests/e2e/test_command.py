@@ -161,5 +161,6 @@ def test_a_baseline_compares_totals_and_elapsed_time(tmp_path):
     run(*QUIET, "--record", tmp_path / "before", "--", FAULTER, 20000, 1)
     stderr = run(*QUIET, "--baseline", tmp_path / "before", "--", FAULTER, 100000, 0.1).stderr
     change = re.search(r"^  page_faults +[\d,]+ +(-[\d.]+)%", stderr, re.MULTILINE)
-    assert float(change[1]) == pytest.approx(-50, abs=3), "half the faults, at five times the rate"
+    expected = -10000 / (20000 + startup_faults()) * 100
+    assert float(change[1]) == pytest.approx(expected, abs=3), "half the faults, at five times the rate"
     assert re.search(r"^  elapsed +[\d.]+ s +[-+][\d.]+%", stderr, re.MULTILINE)

@@ -123,6 +123,7 @@ struct source *source_open_tasks(struct machine *machine, enum mode mode, const 
                                      .follows_tasks = true,
                                      .one_descriptor_per_event = true,
                                      .machine = machine_hold(machine)};
+    follow->processes = xcalloc(0, sizeof *follow->processes);
     bool is_root = false, ok = !choice->cgroup || choose_cgroup(follow, choice->cgroup, &is_root, error);
     for (int i = 0; ok && i < choice->pid_count; i++)
         ok = add_process(follow, choice->pids[i], error);

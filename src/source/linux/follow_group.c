@@ -115,6 +115,7 @@ counters *follow_open(struct source *source, const struct target *target, const 
 {
     const struct follow *follow = (struct follow *)source;
     struct follow_group *group = xcalloc(1, sizeof *group);
+    group->parts = xcalloc(0, sizeof *group->parts); /* every thread may have gone */
     group->kind = target->kind;
     group->awaits_exec = follow->awaits_exec && target->type != TARGET_SELF;
     for (; group->event_count < count; group->event_count++)

@@ -173,8 +173,9 @@ class Screen:
     def __exit__(self, *_):
         try:
             if self.status() is None:  # an orderly exit lets LeakSanitizer speak
-                self.signal(signal.SIGTERM)
+                # In this order: a SIGCONT during its check undoes the stop that it waits for, and it spins for ever.
                 self.signal(signal.SIGCONT)
+                self.signal(signal.SIGTERM)
                 self.signal(signal.SIGHUP, unless_gone_in=5)
         finally:
             self.tmux("kill-server")

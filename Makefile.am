@@ -54,7 +54,8 @@ libmisstop_a_SOURCES = \
 	src/ui/draw_footer.c src/ui/draw_grid.c src/ui/draw_header.c src/ui/draw_heat.c src/ui/draw_pages.c \
 	src/ui/grid_layout.c src/ui/grid_layout.h src/ui/grid_slots.c src/ui/grid_slots.h src/ui/heat_layout.c \
 	src/ui/heat_layout.h src/ui/history.c src/ui/history.h src/ui/input.c src/ui/input.h src/ui/keys.c src/ui/keys.h \
-	src/ui/panel_lists.c src/ui/panels.c src/ui/player.c src/ui/player.h src/ui/prompt.c src/ui/role.h src/ui/rows.c \
+	src/ui/panel_lists.c src/ui/panels.c src/ui/pieces.c src/ui/pieces.h src/ui/player.c src/ui/player.h \
+	src/ui/prompt.c src/ui/role.h src/ui/rows.c \
 	src/ui/screen.c src/ui/screen.h src/ui/setup.c src/ui/terminal.c src/ui/terminal.h src/ui/theme.c src/ui/theme.h \
 	src/ui/tree.c src/ui/ui.c src/ui/verdict.c src/ui/verdict.h src/ui/widgets.c src/ui/widgets.h \
 	src/util/alloc.c src/util/clean.c src/util/clock.c src/util/cpulist.c src/util/decode.c src/util/error.c \

@@ -6,10 +6,11 @@
 
 enum { NUMBER_BYTES = 48, BRIEF_WIDTH = 5 };
 
-/* At most BRIEF_WIDTH characters: a rate as 12.3M, a percentage with one decimal, a ratio as 1.57 or 104.3. */
+/* At most BRIEF_WIDTH characters: a rate as 12.3M, a percentage with one decimal, a ratio as 1.57 or 104.3.
+ * Only 0 is shown as zero: what would round to it is <0.01, <0.1 or <.01. */
 void number_brief(double value, enum unit unit, char out[NUMBER_BYTES]);
 
-/* For files: at least six significant digits, no exponent and no grouping. */
+/* For files: at least six significant digits, no grouping, and no exponent from 1e-15 to 1e40. */
 void number_exact(double value, char out[NUMBER_BYTES]);
 
 /* A cell for people, in at most BRIEF_WIDTH + 1 characters: the value after '~' or '!' if it is so marked, or the

@@ -35,7 +35,8 @@ struct cell {
     enum status status;
     unsigned marks;
     double value; /* only if the status is OK; then finite, and never negative */
-    /* The sums behind it, per second, if OK or UNDEFINED. A rate has only `above`, which is not yet clamped. */
+    /* The sums behind it, per second, if OK or UNDEFINED; `above` is not yet clamped. A rate has no denominator, and
+     * its `below` is what it would be with nothing subtracted, by which a negative difference is judged. */
     double above, below;
     const char *reason; /* unless OK; lives as long as the frame */
 };
@@ -73,16 +74,20 @@ void table_build_beside(struct table *table, const struct table *other, enum sco
 void table_build_on_cpu(struct table *table, struct frame *frame, enum scope scope, struct bits columns, int cpu);
 void table_free(struct table *table);
 
-/* Highest first, unless inverted; NO_COLUMN is by rising id. In either direction, rows with too few events to
- * judge come after the others, and rows with no value last. Ties go by id. */
+/* Highest first, unless inverted; NO_COLUMN is by rising id, or for cgroups by path. In either direction, rows with
+ * too few events to judge come after the others, and rows with no value last. Ties go as with NO_COLUMN. */
 void table_sort(struct table *table, int column, bool inverted);
 
 const struct table_row *table_find(const struct table *table, int id); /* or NULL */
+/* The highest value on any row that has enough events to judge by; or NAN. */
+double table_highest(const struct table *table, int column);
 
 /* One cell without a table, for graphs over many frames. Quick for SCOPE_CPU; other scopes visit each row. */
 struct cell table_cell(struct frame *frame, enum scope scope, int id, int column);
 
 /* Sets the value, status and marks of a cell from its sums. */
 void cell_settle(struct cell *cell, const struct column *column, double seconds);
+/* A share that was worked out from other cells, clamped and marked as a column's would be. */
+struct cell cell_of_share(double percent, unsigned marks);
 
 #endif

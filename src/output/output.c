@@ -40,7 +40,7 @@ static bool print_frame(struct run *run, struct frame *frame, struct error *erro
         return true;
     table_build(&run->table, frame, run->settings->scope, run->printer.columns);
     notes_on_table(&run->notes, &run->table);
-    if (run->settings->sort != NO_COLUMN)
+    if (run->settings->sort != NO_COLUMN || run->settings->scope == SCOPE_CGROUP)
         table_sort(&run->table, run->settings->sort, false);
     run->ops->print(&run->printer, &run->table);
     return flush(run, error);

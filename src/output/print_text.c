@@ -176,7 +176,8 @@ static void print(struct printer *printer, const struct table *table)
     const struct frame *frame = table->frame;
     char time[ISO_TIME_BYTES];
     clock_format_iso(frame->wall_ms, time);
-    text_add(&printer->out, "\n%s  %.2f s", time, (double)frame->duration_ns / NS_PER_S);
+    double seconds = (double)frame->duration_ns / NS_PER_S;
+    text_add(&printer->out, "\n%s  %s%.2f s", time, seconds < 0.01 ? "<" : "", seconds < 0.01 ? 0.01 : seconds);
     if (frame->plan->method.origin != ORIGIN_MEASURED)
         text_add(&printer->out, "  %s", origin_names[frame->plan->method.origin]);
     end_line(&printer->out);

@@ -47,17 +47,10 @@ void timeline_free(struct timeline *timeline)
     free(timeline);
 }
 
-/* A ratio of a handful of events is no spike. */
 static double peak_in_scope(struct table *table, struct frame *frame, enum scope scope, int column)
 {
-    double peak = NAN;
     table_build(table, frame, scope, bits_of(column));
-    for (int i = 0; i < table->row_count; i++) {
-        const struct cell *cell = &table->rows[i].cells[column];
-        if (cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
-            peak = fmax(peak, cell->value);
-    }
-    return peak;
+    return table_highest(table, column);
 }
 
 /* From the finest rows that have the column. */

@@ -7,8 +7,10 @@
 /* A ratio over fewer events than this in a tick swings too widely to rank by. */
 static const double FEW_EVENTS = 1000;
 
-/* Counters of one group start and stop a few cycles apart, so a full share may come out just above 100%. */
-static const double IMPOSSIBLE_PCT = 100.5;
+/* Counters of one group start and stop a few cycles apart, so a part may pass its whole by this share of it. */
+static const double SLACK = 0.005;
+/* What arithmetic leaves of the difference of two equal rates, as a share of either. */
+static const double RESIDUE = 1e-12;
 
 static const double BRIEF_SHARE = 0.1; /* of the tasks' time */
 
@@ -47,34 +49,50 @@ static double event_rate(const struct row *row, const struct kind_plan *plan, in
     return 0;
 }
 
-static double node_rate(const struct row *row, const struct kind_plan *plan, const struct term *term, int index,
-                        struct cell *cell)
+struct amount {
+    double net;
+    double gross; /* were nothing subtracted */
+};
+
+static struct amount combine(enum operation operation, struct amount left, struct amount right, struct cell *cell)
 {
-    const struct node *node = &term->formula->nodes[index];
-    if (node->operation == OP_NUMBER)
-        return node->number;
-    if (node->operation == OP_EVENT)
-        return event_rate(row, plan, node->event, term->groups[index], cell);
-    double left = node_rate(row, plan, term, node->left, cell), right = node_rate(row, plan, term, node->right, cell);
-    switch (node->operation) {
+    switch (operation) {
     case OP_ADD:
-        return left + right;
+        return (struct amount){left.net + right.net, left.gross + right.gross};
     case OP_SUBTRACT:
-        return left - right;
+        return (struct amount){fabs(left.net - right.net) < RESIDUE * left.gross ? 0 : left.net - right.net,
+                               left.gross};
     case OP_MULTIPLY:
-        return left * right;
+        return (struct amount){left.net * right.net, left.gross * right.gross};
     default:
         /* A share of nothing adds nothing; something over nothing has no value. */
-        if (right == 0 && left != 0)
+        if (right.net == 0 && left.net != 0)
             set_absent(cell, STATUS_UNDEFINED, NULL);
-        return right == 0 ? 0 : left / right;
+        return right.net == 0 ? (struct amount){0}
+                              : (struct amount){left.net / right.net, left.gross / fabs(right.net)};
     }
 }
 
-static double term_rate(const struct row *row, const struct kind_plan *plan, const struct term *term, bool shared,
-                        struct cell *cell)
+static struct amount node_rate(const struct row *row, const struct kind_plan *plan, const struct term *term, int index,
+                               struct cell *cell)
 {
-    return term->formula && term->shared == shared ? node_rate(row, plan, term, term->formula->count - 1, cell) : 0;
+    const struct node *node = &term->formula->nodes[index];
+    if (node->operation == OP_NUMBER)
+        return (struct amount){node->number, node->number};
+    if (node->operation == OP_EVENT) {
+        double rate = event_rate(row, plan, node->event, term->groups[index], cell);
+        return (struct amount){rate, rate};
+    }
+    struct amount left = node_rate(row, plan, term, node->left, cell);
+    return combine(node->operation, left, node_rate(row, plan, term, node->right, cell), cell);
+}
+
+static struct amount term_rate(const struct row *row, const struct kind_plan *plan, const struct term *term,
+                               bool shared, struct cell *cell)
+{
+    if (!term->formula || term->shared != shared)
+        return (struct amount){0};
+    return node_rate(row, plan, term, term->formula->count - 1, cell);
 }
 
 static const struct recipe *recipe_for(const struct frame *frame, const struct row *row, int column)
@@ -97,10 +115,10 @@ static struct cell row_part(const struct frame *frame, const struct row *row, in
     if (part.status != STATUS_OK || !recipe || !needed)
         return part;
     const struct kind_plan *plan = &frame->plan->kinds[row->kind];
-    double above = term_rate(row, plan, &recipe->above, shared, &part);
-    double below = term_rate(row, plan, &recipe->below, shared, &part);
+    struct amount above = term_rate(row, plan, &recipe->above, shared, &part);
+    double below = recipe->below.formula ? term_rate(row, plan, &recipe->below, shared, &part).net : above.gross;
     if (part.status == STATUS_OK)
-        part = (struct cell){.marks = part.marks | recipe->marks, .above = above, .below = below};
+        part = (struct cell){.marks = part.marks | recipe->marks, .above = above.net, .below = below};
     return part;
 }
 
@@ -228,12 +246,19 @@ static struct cell coverage_cell(const struct frame *frame, const struct members
     return cell;
 }
 
+/* Whether a value, before it is clamped, lies further outside its range than counting can explain. */
+static bool is_impossible(double value, double below, const struct column *column)
+{
+    double whole = column->unit == UNIT_RATE ? below * column->factor : column->unit == UNIT_PERCENT ? 100 : 1;
+    return value < -SLACK * whole || ((column->flags & COLUMN_BOUNDED) && value > (1 + SLACK) * whole);
+}
+
 void cell_settle(struct cell *cell, const struct column *column, double seconds)
 {
     if (cell->status != STATUS_OK)
         return;
     bool ratio = column->unit != UNIT_RATE, divisible = !ratio || cell->below > 0;
-    double value = divisible ? fmax(cell->above, 0) * column->factor / (ratio ? cell->below : 1) : 0;
+    double value = divisible ? cell->above * column->factor / (ratio ? cell->below : 1) : 0;
     if (!divisible || !isfinite(value) || !isfinite(cell->above) || !isfinite(cell->below)) {
         cell->status = STATUS_UNDEFINED;
         cell->reason = status_reasons[STATUS_UNDEFINED];
@@ -243,8 +268,16 @@ void cell_settle(struct cell *cell, const struct column *column, double seconds)
     cell->value = value > 0 ? value : 0;
     if (column->below && cell->below * seconds < FEW_EVENTS)
         cell->marks |= MARK_FEW;
-    if ((column->flags & COLUMN_BOUNDED) && value > IMPOSSIBLE_PCT)
+    if (is_impossible(value, cell->below, column))
         cell->marks |= MARK_IMPOSSIBLE;
+}
+
+struct cell cell_of_share(double percent, unsigned marks)
+{
+    static const struct column share = {.unit = UNIT_PERCENT, .flags = COLUMN_BOUNDED, .factor = 100};
+    struct cell cell = {.marks = marks, .above = fabs(percent) < RESIDUE * 100 ? 0 : percent, .below = 100};
+    cell_settle(&cell, &share, 1);
+    return cell;
 }
 
 static enum status members_status(const struct members *members)

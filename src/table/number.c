@@ -6,14 +6,13 @@
 
 #include "misstop/text.h"
 
-enum { SIGNIFICANT_DIGITS = 6, MOST_DECIMALS = 20 };
+enum { SIGNIFICANT_DIGITS = 6 };
 
 /* Three digits and a suffix. The limits allow for rounding, so that 999.7k is 1.00M. */
 static void brief_rate(double value, char out[NUMBER_BYTES])
 {
     static const char suffixes[] = "kMGTPE";
     if (value < 999.5) {
-        /* What happened at all is never shown as 0. */
         if (value > 0 && value < 0.005)
             text_copy(out, NUMBER_BYTES, "<0.01");
         else
@@ -34,6 +33,8 @@ void number_brief(double value, enum unit unit, char out[NUMBER_BYTES])
 {
     if (unit == UNIT_RATE || value >= 999.95)
         brief_rate(value, out);
+    else if (value > 0 && value < (unit == UNIT_PERCENT ? 0.05 : 0.005))
+        text_copy(out, NUMBER_BYTES, unit == UNIT_PERCENT ? "<0.1" : "<.01"); /* IPC has room for four characters */
     else
         snprintf(out, NUMBER_BYTES, "%.*f", unit == UNIT_RATIO && value < 9.995 ? 2 : 1, value);
 }
@@ -41,17 +42,13 @@ void number_brief(double value, enum unit unit, char out[NUMBER_BYTES])
 void number_exact(double value, char out[NUMBER_BYTES])
 {
     double size = fabs(value);
-    /* No counter comes near this, and more digits would not fit. */
-    if (!(size < 1e40)) {
+    /* No counter comes near these, and more digits would not fit. */
+    if (!(size < 1e40) || (size > 0 && size < 1e-15)) {
         snprintf(out, NUMBER_BYTES, "%.5e", value);
         return;
     }
     int decimals = size == 0 ? 0 : SIGNIFICANT_DIGITS - 1 - (int)floor(log10(size));
-    snprintf(out, NUMBER_BYTES, "%.*f",
-             decimals < 0               ? 0
-             : decimals > MOST_DECIMALS ? MOST_DECIMALS
-                                        : decimals,
-             size == 0 ? 0 : value);
+    snprintf(out, NUMBER_BYTES, "%.*f", decimals < 0 ? 0 : decimals, size == 0 ? 0 : value);
 }
 
 static const char *sign_of(enum status status)

@@ -1,5 +1,6 @@
 #include "misstop/table.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,6 +117,17 @@ const struct table_row *table_find(const struct table *table, int id)
         if (table->rows[i].id == id)
             return &table->rows[i];
     return NULL;
+}
+
+double table_highest(const struct table *table, int column)
+{
+    double highest = NAN;
+    for (int i = 0; i < table->row_count; i++) {
+        const struct cell *cell = &table->rows[i].cells[column];
+        if (cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
+            highest = fmax(highest, cell->value);
+    }
+    return highest;
 }
 
 struct cell table_cell(struct frame *frame, enum scope scope, int id, int column)

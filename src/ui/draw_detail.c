@@ -140,12 +140,12 @@ static void draw_history(struct screen *screen, const struct entry *entry, const
     x = box_print(box, x, 0, ROLE_DIM, ", last %s ", span);
     cell_brief(&entry->row->cells[column], about->unit, text);
     draw_rule_end(box, 0, x, ROLE_TEXT, text);
-    number_brief(top, about->unit, text);
+    format_scale(top, about->unit, text);
     for (int y = 1; y < box->height; y++) {
         bool ticked = (y == 1 || y == box->height - 1) && !isnan(highest);
         box_put(box, left + count, y, ROLE_RULE, ticked ? U'├' : U'│');
         if (ticked)
-            box_text(box, left + count + 2, y, ROLE_DIM, y > 1 ? "0" : top == 100 ? "100" : text);
+            box_text(box, left + count + 2, y, ROLE_DIM, y > 1 ? "0" : text);
     }
 }
 

@@ -278,7 +278,7 @@ static void find_scales(struct grid *grid)
         if (slot->kind != SLOT_BAR && slot->kind != SLOT_SPARKLINE)
             continue;
         enum unit unit = screen->catalog->columns[slot->column].unit;
-        double highest = highest_in(grid->table, slot->column);
+        double highest = table_highest(grid->table, slot->column);
         for (int i = 0; slot->kind == SLOT_SPARKLINE && unit != UNIT_PERCENT && i < screen->lines.shown; i++) {
             const struct entry *entry = &screen->entries[screen->lines.first + i];
             float values[MAX_SPARKLINE];

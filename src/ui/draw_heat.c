@@ -50,16 +50,18 @@ static struct sign sign_of(const struct heat *heat, const struct table_row *row)
     if (cell->status == STATUS_UNDEFINED || (cell->marks & MARK_FEW) ||
         (row_is_idle(row, SCOPE_CPU) && (!is_rate || cell->value < limits[0] * heat->top)))
         return (struct sign){idle_code(heat), ROLE_DIM};
+    if (cell->marks & MARK_IMPOSSIBLE)
+        return (struct sign){'!', ROLE_NOTICE};
     int level = 0;
     while (level < HEATS - 1 && cell->value >= limits[level] * heat->top)
         level++;
     return (struct sign){heights[level], heat_role(heat, level)};
 }
 
-/* A height or a dot fills its tile; a letter stands once. */
+/* A height or the sign of idleness fills its tile; any other stands once. */
 static void draw_sign(const struct box *tile, int y, struct sign sign)
 {
-    box_repeat(tile, 0, y, sign.role, sign.code, sign.code > '-' && sign.code < 0x80 ? 1 : tile->width);
+    box_repeat(tile, 0, y, sign.role, sign.code, sign.code != '-' && sign.code < 0x80 ? 1 : tile->width);
 }
 
 static void draw_large_tile(const struct heat *heat, const struct box *tile, const struct entry *entry,
@@ -156,21 +158,18 @@ static void draw_legend(const struct heat *heat, const struct box *line)
 {
     const struct column *column = &heat->screen->catalog->columns[heat->column];
     int x = draw_column_label(heat->screen, line, 1, 0, ROLE_HEADING, heat->column, 24);
-    bool has_scale = column->unit == UNIT_PERCENT || !isnan(highest_in(heat->table, heat->column));
+    bool has_scale = column->unit == UNIT_PERCENT || !isnan(table_highest(heat->table, heat->column));
     for (int level = 0; has_scale && level < HEATS; level++) {
         char text[NUMBER_BYTES];
-        double limit = limits[lesser(level, HEATS - 2)] * heat->top;
-        if (column->unit == UNIT_PERCENT)
-            snprintf(text, sizeof text, "%.0f", limit);
-        else
-            number_brief(limit, column->unit, text);
+        format_scale(limits[lesser(level, HEATS - 2)] * heat->top, column->unit, text);
         x = box_put(line, x + 2, 0, heat_role(heat, level), heights[level]);
         x = box_print(line, x + 1, 0, ROLE_DIM, level < HEATS - 1 ? "<%s" : "%s+", text);
     }
     const struct {
         uint32_t code;
         const char *meaning;
-    } others[] = {{idle_code(heat), "idle"}, {'x', "offline"}, {'i', "isolated"}, {'?', "no value"}};
+    } others[] = {
+        {idle_code(heat), "idle"}, {'x', "offline"}, {'i', "isolated"}, {'?', "no value"}, {'!', "impossible"}};
     for (int i = 0; i < COUNT_OF(others); i++) {
         bool seen = i == 0;
         for (int row = 0; row < heat->table->row_count && !seen; row++)
@@ -200,7 +199,7 @@ int draw_heat(struct screen *screen, const struct box *box)
     const struct machine *machine = screen_plan(screen)->machine;
     struct heat heat = {screen, screen_table(screen, SCOPE_CPU), .column = screen_focus(screen)};
     heat.rows = xcalloc((size_t)machine->cpus[machine->cpu_count - 1].id + 1, sizeof *heat.rows);
-    heat.top = scale_top(screen->catalog->columns[heat.column].unit, highest_in(heat.table, heat.column));
+    heat.top = scale_top(screen->catalog->columns[heat.column].unit, table_highest(heat.table, heat.column));
     int shown = lay_out(&heat, box);
 
     const struct heat_layout *layout = &screen->heat;

@@ -59,13 +59,14 @@ static int draw_marks(const struct box *box, int y)
         const char *meaning;
     } marks[] = {
         {"0", ROLE_TEXT, "nothing happened"},
+        {"<0.1", ROLE_TEXT, "something happened, but less than this"},
         {"-", ROLE_DIM, "nothing to divide by"},
         {"?", ROLE_DIM, "not measured: it got no counter time, or its counter failed"},
         {"n/a", ROLE_DIM, "not measured: not counted, or not countable on this row"},
         {"…", ROLE_DIM, "just switched on; it comes with the next tick"},
         {"off  iso", ROLE_DIM, "the CPU is offline, or isolated and left alone"},
         {"~12.5", ROLE_TEXT, "an estimate"},
-        {"!104", ROLE_NOTICE, "impossible, such as more misses than accesses"},
+        {"!104  !0", ROLE_NOTICE, "impossible, such as more misses than accesses, or fewer hits than none"},
         {"miss%*", ROLE_TEXT, "a proxy, or another scope; e says how it differs"},
         {"12.5", ROLE_DIM, "faint: an idle row, or too few events to judge"},
         {"12.5", ROLE_WARM, "misses that wait 10% of cycles or more for the next level"},

@@ -86,10 +86,11 @@ static struct sheet *find_sheet(struct history *history, struct series_key key)
     return sheets[0] = sheet;
 }
 
-/* A ratio of a handful of events would draw spikes that mean nothing. */
+/* A ratio of a handful of events would draw spikes that mean nothing, and a clamped value would pass for 0. */
 static float plotted(struct cell cell)
 {
-    return cell.status == STATUS_OK && !(cell.marks & MARK_FEW) ? (float)cell.value : NAN;
+    bool clamped = cell.value == 0 && (cell.marks & MARK_IMPOSSIBLE);
+    return cell.status == STATUS_OK && !(cell.marks & MARK_FEW) && !clamped ? (float)cell.value : NAN;
 }
 
 static void fill_slice(struct history *history, struct slice *slice, struct frame *frame, struct series_key key)

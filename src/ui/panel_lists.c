@@ -60,7 +60,7 @@ static void draw_rest(const struct screen *screen, const struct box *box, int y,
     for (int i = 0; i < count; i++) {
         const struct cell *cell = &rest[i].row->cells[column];
         sum.value += cell->status == STATUS_OK ? cell->value : 0;
-        sum.marks |= cell->marks & MARK_ESTIMATE;
+        sum.marks |= cell->marks & INHERITED_MARKS;
         sum.status = cell->status == STATUS_OK || cell->status == STATUS_OFFLINE ? sum.status : cell->status;
     }
     char text[NUMBER_BYTES];
@@ -144,7 +144,7 @@ static bool is_member(const struct entry *entry, const struct table_row *task)
 struct task_columns {
     int column;
     int cgroup, busy_end, value_end, bar; /* positions; `bar` is 0 if there is no room for it */
-    double whole;
+    struct cell whole;                    /* the sum of the column over the list; an estimate if some have no value */
 };
 
 static void draw_task(const struct screen *screen, const struct box *box, int y, const struct task_columns *at,
@@ -159,10 +159,10 @@ static void draw_task(const struct screen *screen, const struct box *box, int y,
     if (at->column == COL_BUSY_PCT)
         return;
     draw_value(screen, box, at->value_end, y, row, at->column, ROLE_TEXT);
-    if (at->bar && at->whole > 0 && row->cells[at->column].status == STATUS_OK) {
-        double share = row->cells[at->column].value / at->whole;
-        draw_bar(box, at->bar, y, SHARE_BAR_WIDTH, share, column_role(screen, at->column));
-        box_print(box, at->bar + SHARE_BAR_WIDTH, y, ROLE_TEXT, "%6.1f%%", 100 * share);
+    if (at->bar && at->whole.value > 0 && row->cells[at->column].status == STATUS_OK) {
+        struct cell share = cell_of_share(100 * row->cells[at->column].value / at->whole.value, at->whole.marks);
+        draw_bar(box, at->bar, y, SHARE_BAR_WIDTH, share.value / 100, column_role(screen, at->column));
+        draw_percent(box, at->bar + SHARE_BAR_WIDTH + 7, y, ROLE_TEXT, &share);
     }
 }
 
@@ -187,8 +187,10 @@ static int draw_tasks(struct screen *screen, const struct entry *entry, const st
     struct task_columns at = place_task_columns(column, box->width);
     for (const struct table_row *row = tasks->rows; row < tasks->rows + tasks->row_count; row++) {
         if (is_member(entry, row)) {
-            found[count] = rank(row, column, false);
-            at.whole += fmax(found[count++].weight, 0);
+            const struct cell *cell = &row->cells[column];
+            found[count++] = rank(row, column, false);
+            at.whole.value += cell->status == STATUS_OK ? cell->value : 0;
+            at.whole.marks |= cell->status == STATUS_OK ? cell->marks & INHERITED_MARKS : MARK_ESTIMATE;
         }
     }
     qsort(found, (size_t)count, sizeof *found, by_weight);
@@ -243,8 +245,9 @@ static int draw_group(const struct box *box, int y, const struct profile *profil
     if (reading->status != STATUS_OK || reading->window_ns == 0)
         box_right(box, FIRST - 2, y, ROLE_DIM, reading->status == STATUS_OK ? "-" : "?");
     else
-        box_print(box, 1, y, ROLE_DIM, "%5.1f%%",
-                  fmin(100.0 * (double)reading->running_ns / (double)reading->window_ns, 100));
+        draw_percent(
+            box, FIRST - 2, y, ROLE_DIM,
+            &(struct cell){.value = fmin(100.0 * (double)reading->running_ns / (double)reading->window_ns, 100)});
     for (int i = 0, x = FIRST; i < group->event_count; i++) {
         const char *name = event_name(profile, group->events[i]);
         int width = (cells_wide(name) + BRIEF_WIDTH + 2 + PITCH - 1) / PITCH * PITCH;

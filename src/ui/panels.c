@@ -17,15 +17,6 @@ static const struct step {
     {"past L3", COL_L3_MISS, COL_RAM_PCT},
 };
 
-static void draw_percent(const struct box *box, int end, int y, unsigned style, const struct cell *cell)
-{
-    char text[NUMBER_BYTES];
-    cell_brief(cell, UNIT_PERCENT, text);
-    box_right(box, end - 1, y, style, text);
-    if (cell->status == STATUS_OK)
-        box_put(box, end - 1, y, ROLE_DIM, '%');
-}
-
 static void draw_name(const struct box *box, int x, int y, unsigned style, const char *name, bool proxy)
 {
     box_print(box, x, y, style, "%s%s", name, proxy ? "*" : "");
@@ -43,8 +34,8 @@ static struct cell share_of_loads(const struct table_row *row, const struct step
         return (struct cell){.status = STATUS_UNDEFINED};
     /* Two rates that took turns on the counters were not measured over the same instants. */
     bool together = rate == loads || (coverage->status == STATUS_OK && coverage->value > 99.9);
-    unsigned marks = rate == loads ? 0 : (loads->marks | rate->marks) & MARK_ESTIMATE;
-    return (struct cell){.marks = marks | (together ? 0 : MARK_ESTIMATE), .value = 100 * rate->value / loads->value};
+    unsigned marks = rate == loads ? 0 : (loads->marks | rate->marks) & INHERITED_MARKS;
+    return cell_of_share(100 * rate->value / loads->value, marks | (together ? 0 : MARK_ESTIMATE));
 }
 
 int panel_funnel(struct screen *screen, const struct entry *entry, const struct box *box)
@@ -83,7 +74,7 @@ static int draw_level_legend(const struct box *box, const struct table_row *row,
                   names[level], cell->marks & MARK_PROXY);
         draw_percent(box, x + LEGEND_WIDTH - 4, y, ROLE_TEXT, cell);
         waiting->value += cell->value;
-        waiting->marks |= cell->marks & MARK_PROXY;
+        waiting->marks |= cell->marks;
         shown++;
     }
     return shown;
@@ -114,18 +105,21 @@ int panel_cycles(struct screen *screen, const struct entry *entry, const struct 
     const struct table_row *row = entry->row;
     if (!draw_stall_bar(box, 1, 0, box->width - 2, row))
         return explain_no_stalls(screen, row, box);
-    struct cell waiting = {.marks = MARK_ESTIMATE};
+    struct cell waiting = {0};
     int levels = draw_level_legend(box, row, &waiting), overall = overall_stall_column(row), y = 1 + (levels + 1) / 2;
     bool loads = overall == COL_STALL_MEM_PCT || levels > 0;
     if (overall == COL_STALL_MEM_PCT || levels == 0) {
-        struct cell unplaced = row->cells[overall];
-        unplaced.value = unplaced.value > waiting.value ? unplaced.value - waiting.value : 0;
-        waiting = row->cells[overall];
+        const struct cell *whole = &row->cells[overall];
+        struct cell unplaced =
+            cell_of_share(whole->value - waiting.value, whole->marks | (waiting.marks & INHERITED_MARKS));
+        waiting = *whole;
         const char *name = loads ? "waiting for loads" : "back-end stalls";
         if (y + 2 <= BOUND_LEVELS)
             draw_part(box, y++, U'▄', ROLE_GRAPH, levels ? "at other levels" : name, &unplaced);
+    } else {
+        waiting.marks |= MARK_ESTIMATE; /* the levels that are known may not be all */
     }
-    struct cell rest = {.marks = waiting.marks & MARK_ESTIMATE, .value = waiting.value < 100 ? 100 - waiting.value : 0};
+    struct cell rest = cell_of_share(100 - waiting.value, waiting.marks & INHERITED_MARKS);
     /* A proxy may see only some of the waiting. */
     draw_part(box, y++, U'·', ROLE_RULE, loads && !(waiting.marks & MARK_PROXY) ? "not waiting for loads" : "the rest",
               &rest);

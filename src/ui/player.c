@@ -186,14 +186,7 @@ void player_step(struct screen *screen, int direction)
 
 static double highest_shown(struct screen *screen, int column)
 {
-    const struct table *table = screen_table(screen, screen_has_only_tasks(screen) ? SCOPE_THREAD : SCOPE_CPU);
-    double highest = 0;
-    for (int i = 0; i < table->row_count; i++) {
-        const struct cell *cell = &table->rows[i].cells[column];
-        if (cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
-            highest = fmax(highest, cell->value);
-    }
-    return highest;
+    return table_highest(screen_table(screen, screen_has_only_tasks(screen) ? SCOPE_THREAD : SCOPE_CPU), column);
 }
 
 /* The top of the next run of parts that are nearer to the highest peak than to the mean; -1 if there is none. */

@@ -105,7 +105,9 @@ bool knows_only_who_ran(const struct screen *screen, const struct table *tasks)
 void format_duration(int64_t duration_ns, char out[NAME_BYTES])
 {
     double seconds = (double)duration_ns / NS_PER_S;
-    if (seconds < 0.9995)
+    if (duration_ns > 0 && duration_ns < NS_PER_MS)
+        text_copy(out, NAME_BYTES, "<1ms");
+    else if (seconds < 0.9995)
         snprintf(out, NAME_BYTES, "%.0fms", seconds * 1000);
     else if (seconds < 300)
         snprintf(out, NAME_BYTES, "%.*fs", seconds < 9.95 ? 1 : 0, seconds);
@@ -142,6 +144,15 @@ void draw_value(const struct screen *screen, const struct box *box, int end, int
         role = ROLE_DIM;
     unsigned weight = role == ROLE_DIM ? 0 : flags & STYLE_BOLD;
     box_right(box, end, y, role | weight, is_awaited(screen, cell, column) ? "…" : text);
+}
+
+void draw_percent(const struct box *box, int end, int y, unsigned style, const struct cell *cell)
+{
+    char text[NUMBER_BYTES];
+    cell_brief(cell, UNIT_PERCENT, text);
+    box_right(box, end - 1, y, style, text);
+    if (cell->status == STATUS_OK)
+        box_put(box, end - 1, y, ROLE_DIM, '%');
 }
 
 void draw_cell(const struct screen *screen, const struct box *box, int end, int y, const struct entry *entry,
@@ -191,22 +202,21 @@ double scale_top(enum unit unit, double highest)
     return power * (leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 4 ? 4 : leading <= 6 ? 6 : 10);
 }
 
+void format_scale(double value, enum unit unit, char out[NUMBER_BYTES])
+{
+    if (unit == UNIT_PERCENT)
+        snprintf(out, NUMBER_BYTES, "%.0f", value);
+    else if (value < 0.1)
+        snprintf(out, NUMBER_BYTES, "%.2g", value);
+    else
+        number_brief(value, unit, out);
+}
+
 double highest_of(const float *values, int count)
 {
     double highest = NAN;
     for (int i = 0; i < count; i++)
         highest = fmax(highest, values[i]);
-    return highest;
-}
-
-double highest_in(const struct table *table, int column)
-{
-    double highest = NAN;
-    for (int i = 0; i < table->row_count; i++) {
-        const struct cell *cell = &table->rows[i].cells[column];
-        if (cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
-            highest = fmax(highest, cell->value);
-    }
     return highest;
 }
 

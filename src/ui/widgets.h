@@ -7,6 +7,9 @@
 
 enum { NAME_BYTES = 48, MAX_PIECES = 32, PID_WIDTH = 7, COMMAND_WIDTH = 15 };
 
+/* What a value takes over from those that it is worked out from. */
+enum { INHERITED_MARKS = MARK_ESTIMATE | MARK_IMPOSSIBLE };
+
 /* The hue of the cache level that a column or a topic is about, or `otherwise`. */
 enum role topic_role(enum topic topic, enum role otherwise);
 enum role column_role(const struct screen *screen, int column);
@@ -41,6 +44,8 @@ void format_wall_time(int64_t wall_ms, bool with_date, char out[NAME_BYTES]);
 void draw_value(const struct screen *screen, const struct box *box, int end, int y, const struct table_row *row,
                 int column, unsigned flags);
 
+/* A share with its percent sign, ending before `end`. */
+void draw_percent(const struct box *box, int end, int y, unsigned style, const struct cell *cell);
 /* The change since the baseline, if there is one; else the value. */
 void draw_cell(const struct screen *screen, const struct box *box, int end, int y, const struct entry *entry,
                int column, unsigned flags);
@@ -50,10 +55,11 @@ int draw_verdict(const struct box *box, int x, int y, const struct entry *entry,
 
 /* The top of a graph's scale: 100 for a share, else a round number no less than `highest`. */
 double scale_top(enum unit unit, double highest);
+/* A point on such a scale, however small. */
+void format_scale(double value, enum unit unit, char out[NUMBER_BYTES]);
 
 /* NAN if there is no value. */
 double highest_of(const float *values, int count);
-double highest_in(const struct table *table, int column);
 
 void draw_bar(const struct box *box, int x, int y, int width, double share, unsigned style);
 

@@ -74,6 +74,23 @@ def test_marks_reach_every_format(replay):
     assert 'misstop_quantity_info{quantity="l3_miss",mark="estimate"} 1' in replay(lines, "-f", "prometheus").stdout
 
 
+def test_hits_that_were_clamped_are_marked_in_every_format(replay):
+    lines, columns = [header(), frame(1, cpu(0, 4000, 6000), cpu(1, 4000, 4001))], ("-c", "l3_hit,l3_hit_pct")
+    result = replay(lines, "-f", "csv", *columns)
+    assert values(result.stdout, "l3_hit", "l3_hit_pct") == [[0, 0], [0, 0]]
+    assert "l3_hit, l3_hit_pct: some values are impossible" in result.stderr
+    assert [row["marks"] for row in objects(replay(lines, "-f", "json", *columns).stdout)] == [
+        dict(l3_hit=["impossible"], l3_hit_pct=["impossible"]), {}]
+    rows = replay(lines, "-b", *columns).stdout.splitlines()[-2:]
+    assert [row.split() for row in rows] == [["0", "!0", "!0.0"], ["1", "0", "0.0"]]
+
+
+def test_text_shows_nothing_as_zero_that_is_not(replay):
+    brief = frame(1, cpu(0, 10**6, 1)) | dict(duration_ns=10**6)
+    text = replay([header(), brief], "-b", "-c", "l3_miss_pct,l3_mpki").stdout
+    assert "Z  <0.01 s" in text and text.split()[-2:] == ["<0.1", "<.01"]
+
+
 @pytest.mark.parametrize("origin", ["demo", "simulated"])
 @pytest.mark.parametrize("form", ["text", "csv", "json", "prometheus"])
 def test_modelled_data_is_labelled(replay, origin, form):
@@ -123,9 +140,10 @@ def test_cgroups_go_by_path_and_the_unattributed_rest_has_a_row(replay):
     rest = task(0, "", 7)
     for key in ("thread", "process", "cgroup"):
         del rest[key]
-    lines = [header(), task_frame(1, rest, task(5, "a", 10, cgroup="/web"), task(6, "b", 20, cgroup="/web"))]
+    lines = [header(), task_frame(1, rest, task(5, "a", 10, cgroup="/web"), task(6, "b", 20, cgroup="/web"),
+                                  task(7, "c", 1, cgroup="/db"))]
     rows = parse_csv(replay(lines, "-f", "csv", "--by", "cgroup", "-c", "l3_miss").stdout)
-    assert {row["id"]: float(row["l3_miss"]) for row in rows} == {"[unattributed]": 7, "/web": 30}
+    assert [(row["id"], float(row["l3_miss"])) for row in rows] == [("[unattributed]", 7), ("/db", 1), ("/web", 30)]
     first = parse_csv(replay(lines, "-f", "csv", "--by", "thread").stdout)[0]
     assert (first["id"], first["command"]) == ("0", "[unattributed]")
 

@@ -37,6 +37,18 @@ TEST(only_a_rate_of_nothing_is_0)
     expect_brief(9.96, UNIT_RATE, "10");
 }
 
+TEST(only_a_share_or_a_ratio_of_nothing_is_0)
+{
+    expect_brief(0.049, UNIT_PERCENT, "<0.1");
+    expect_brief(0.051, UNIT_PERCENT, "0.1");
+    expect_brief(0, UNIT_RATIO, "0.00");
+    expect_brief(0.0049, UNIT_RATIO, "<.01");
+    expect_brief(0.0051, UNIT_RATIO, "0.01");
+    char out[NUMBER_BYTES];
+    number_exact(2.5e-30, out);
+    assert_string_equal(out, "2.50000e-30");
+}
+
 TEST(percentages_have_one_decimal_and_small_ratios_two)
 {
     expect_brief(0, UNIT_PERCENT, "0.0");
@@ -60,6 +72,7 @@ TEST(any_value_fits_its_width_and_reads_back)
 
         number_brief(value, (enum unit)(round % 3), out);
         assert_in_range(strlen(out), 1, BRIEF_WIDTH);
+        assert_non_null(strpbrk(out, "123456789"));
         double read = strtod(out, &end);
         if (value >= 100)
             assert_near(*end ? read * pow(1000, (double)(strchr(suffixes, *end) - suffixes + 1)) : read, value,
@@ -96,6 +109,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rates_round_up_into_the_next_suffix),
         cmocka_unit_test(only_a_rate_of_nothing_is_0),
+        cmocka_unit_test(only_a_share_or_a_ratio_of_nothing_is_0),
         cmocka_unit_test(percentages_have_one_decimal_and_small_ratios_two),
         cmocka_unit_test(any_value_fits_its_width_and_reads_back),
         cmocka_unit_test(exact_numbers_keep_their_sign_but_for_zero),

@@ -308,6 +308,38 @@ TEST(more_misses_than_accesses_are_marked_and_not_hidden)
     assert_int_equal(cell(SCOPE_CPU, 1, COL_L1D_MISS_PCT).marks, 0);
 }
 
+TEST(hits_that_are_clamped_by_more_than_rounding_are_marked)
+{
+    static const int columns[] = {COL_L1D_HIT, COL_L1D_HIT_PCT};
+    begin(toy_machine(false));
+    add_cpu(0, COUNTS([LOADS] = 2000, [MISS1] = 2011));
+    add_cpu(1, COUNTS([LOADS] = 2000, [MISS1] = 2009));
+    add_cpu(2, COUNTS([LOADS] = 2000, [MISS1] = 3000));
+    add_cpu(3, COUNTS([LOADS] = 2000, [MISS1] = 500));
+    for (int i = 0; i < COUNT_OF(columns); i++) {
+        assert_cell(cell(SCOPE_CPU, 0, columns[i]), 0, 0);
+        assert_int_equal(cell(SCOPE_CPU, 0, columns[i]).marks, MARK_IMPOSSIBLE);
+        assert_cell(cell(SCOPE_CPU, 1, columns[i]), 0, 0);
+        assert_int_equal(cell(SCOPE_CPU, 1, columns[i]).marks, 0);
+        assert_int_equal(cell(SCOPE_SOCKET, 1, columns[i]).marks, 0); /* the sum is judged, and not its parts */
+    }
+}
+
+TEST(cgroups_are_in_order_of_path)
+{
+    static const char *const paths[] = {"/a", "/a/b", "/b", "/c", "/d"};
+    begin(toy_machine(false));
+    for (int i = 0; i < COUNT_OF(paths); i++)
+        add_task(i + 1, i + 1, 0, 100, COUNTS(0))->names.cgroup = paths[i];
+    frame_finish(frame);
+    table_build(&table, frame, SCOPE_CGROUP, EVERY_COLUMN);
+    for (int inverted = 0; inverted <= 1; inverted++) {
+        table_sort(&table, NO_COLUMN, inverted);
+        for (int i = 0; i < COUNT_OF(paths); i++)
+            assert_string_equal(table.rows[inverted ? COUNT_OF(paths) - 1 - i : i].cgroup, paths[i]);
+    }
+}
+
 /* The task spends 900 ms on a big core, and no group runs while it is on a little one. */
 static struct cell loads_with_a_starved_visit(uint64_t visit_ms)
 {
@@ -361,6 +393,8 @@ int main(void)
         cmocka_unit_test(a_table_built_beside_another_has_its_own_rows_and_the_same_total),
         cmocka_unit_test(too_few_events_and_no_value_sort_last_in_both_directions),
         cmocka_unit_test(more_misses_than_accesses_are_marked_and_not_hidden),
+        cmocka_unit_test(hits_that_are_clamped_by_more_than_rounding_are_marked),
+        cmocka_unit_test(cgroups_are_in_order_of_path),
     };
     return cmocka_run_group_tests(tests, NULL, free_all);
 }

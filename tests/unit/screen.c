@@ -1,7 +1,9 @@
 /* What keys and frames do to the screen. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../src/ui/actions.h"
 #include "misstop/clock.h"
 #include "stage.h"
 
@@ -225,6 +227,36 @@ static void a_share_of_loads_that_were_not_counted_is_not_measured(void **state)
     assert_non_null(step);
     const char *mark = strstr(step, " n/a");
     assert_true(mark && mark < strchr(step, '\n'));
+}
+
+static void what_happened_at_all_is_nowhere_shown_as_zero(void **state)
+{
+    struct stage *stage = *state;
+    stage->width = 140;
+    history_clear(&stage->screen->history);
+    stage->chase_share = 1e-5; /* 391 misses a second, of 112M loads and 375M instructions */
+    stage_tick(stage, 1);
+    stage_type(stage, "/3\r\r");
+    assert_shown(stage, "<0.1 of every 100 loads");
+    assert_not_shown(stage, " 0.0%");
+    stage_type(stage, "m>");
+    assert_shown(stage, "L3 MPKI <.01");
+    assert_shown(stage, "├ 0.002");
+}
+
+static void more_misses_than_accesses_leave_no_plain_zero(void **state)
+{
+    struct stage *stage = *state;
+    stage->chase_share = 4; /* 336% of L3 accesses, and 139% of loads */
+    act_sort_by(stage->screen, COL_L3_HIT_PCT);
+    stage_tick(stage, 1);
+    assert_int_equal(stage_style(stage, "!0.0") & STYLE_ROLE_MASK, ROLE_NOTICE);
+    float plotted;
+    history_values(&stage->screen->history, (struct series_key){SCOPE_CPU, 3, COL_L3_HIT_PCT},
+                   stage->screen->frame_number, 1, &plotted);
+    assert_true(isnan(plotted));
+    stage_type(stage, "\t");
+    assert_shown(stage, "! impossible");
 }
 
 static void names_are_only_ever_text(void **state)
@@ -465,6 +497,8 @@ int main(void)
         cmocka_unit_test(the_first_frame_of_tasks_alone_changes_no_request),
         ON_LAPTOP(a_short_tick_is_shown_but_is_no_iteration),
         ON_LAPTOP(a_share_of_loads_that_were_not_counted_is_not_measured),
+        ON_LAPTOP(what_happened_at_all_is_nowhere_shown_as_zero),
+        ON_LAPTOP(more_misses_than_accesses_leave_no_plain_zero),
         ON_LAPTOP(names_are_only_ever_text),
         ON_LAPTOP(pausing_keeps_sampling_and_history_steps),
         cmocka_unit_test(history_holds_ten_minutes_of_256_cpus_and_no_more_than_its_bounds),

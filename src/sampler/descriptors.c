@@ -1,0 +1,2 @@
+/* Whether the file descriptors will go round. */
+#include "state.h"

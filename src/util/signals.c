@@ -1,0 +1,2 @@
+/* Signals, as bytes in a pipe. */
+#include "misstop/wakeup.h"

@@ -38,7 +38,8 @@ libmisstop_a_SOURCES = \
 	src/record/read_plan.c src/record/reader.c src/record/reader.h src/record/recorder.c src/record/replay.c \
 	src/record/sink.c src/record/timeline.c src/record/timeline.h src/record/write.h src/record/write_frame.c \
 	src/record/write_header.c \
-	src/sampler/dead.c src/sampler/detune.c src/sampler/fit.c src/sampler/frame.c src/sampler/live.c \
+	src/sampler/dead.c src/sampler/descriptors.c src/sampler/detune.c src/sampler/fit.c src/sampler/frame.c \
+	src/sampler/live.c \
 	src/sampler/replan.c src/sampler/sampler.c src/sampler/scale.c src/sampler/state.h src/sampler/station.c \
 	src/sampler/stations.c src/sampler/task_rows.c src/sampler/trial.c src/sampler/trial.h src/sampler/turns.c \
 	src/source/demo.c src/source/demo_workload.c src/source/demo_workload.h src/source/encode.c \
@@ -60,7 +61,7 @@ libmisstop_a_SOURCES = \
 	src/ui/tree.c src/ui/ui.c src/ui/verdict.c src/ui/verdict.h src/ui/widgets.c src/ui/widgets.h \
 	src/util/alloc.c src/util/clean.c src/util/clock.c src/util/cpulist.c src/util/decode.c src/util/error.c \
 	src/util/file.c src/util/idmap.c src/util/inifile.c src/util/privilege.c src/util/privilege_os.h \
-	src/util/random.c src/util/spell.c src/util/text.c src/util/wakeup.c
+	src/util/random.c src/util/signals.c src/util/spell.c src/util/text.c src/util/wakeup.c
 
 if OS_LINUX
 libmisstop_a_SOURCES += \

@@ -17,13 +17,15 @@ uint32_t capacity_counters_for(const struct profile *profile, const struct event
            first_counters(event->pmu ? profile->shared_counters : capacity_of(profile).general);
 }
 
+/* A set of seats has the general counters in its low half, and the fixed ones in its high half. */
+enum { SEATS = 2 * MAX_COUNTERS };
+
 /* Bipartite matching: seats an event, moving others to counters that they can also use. */
-static bool seat(uint32_t *seated, uint32_t wants, uint32_t *untried)
+static bool seat(uint64_t seated[SEATS], uint64_t wants, uint64_t *untried)
 {
-    for (int counter = 0; counter < MAX_COUNTERS && (wants & *untried); counter++) {
-        if (!(wants & *untried & UINT32_C(1) << counter))
-            continue;
-        *untried &= ~(UINT32_C(1) << counter);
+    while (wants & *untried) {
+        int counter = __builtin_ctzll(wants & *untried);
+        *untried &= ~(UINT64_C(1) << counter);
         if (!seated[counter] || seat(seated, seated[counter], untried)) {
             seated[counter] = wants;
             return true;
@@ -34,21 +36,22 @@ static bool seat(uint32_t *seated, uint32_t wants, uint32_t *untried)
 
 int capacity_needed(const struct capacity *capacity, struct bits events)
 {
-    uint32_t seated[MAX_COUNTERS] = {0}, fixed_taken = capacity->fixed_taken;
-    int general = 0;
+    uint64_t seated[SEATS] = {0};
+    uint32_t fixed_wanted = 0;
+    int count = 0;
     BITS_EACH (index, events) {
         const struct event *event = &capacity->profile->events[index];
-        uint32_t fixed = event->fixed == NO_FIXED ? 0 : UINT32_C(1) << event->fixed, untried = UINT32_MAX;
         if (event->domain == DOMAIN_SOFTWARE)
             continue;
-        if (fixed & ~fixed_taken)
-            fixed_taken |= fixed;
-        else if (seat(seated, capacity_counters_for(capacity->profile, event), &untried))
-            general++;
-        else
+        uint32_t fixed = event->fixed == NO_FIXED ? 0 : (UINT32_C(1) << event->fixed) & ~capacity->fixed_taken;
+        uint64_t untried = UINT64_MAX;
+        if (!seat(seated, (uint64_t)fixed << MAX_COUNTERS | capacity_counters_for(capacity->profile, event), &untried))
             return -1;
+        fixed_wanted |= fixed;
+        count++;
     }
-    return general;
+    /* Whichever seating was found, an event can still move to each fixed counter that it left empty. */
+    return count - __builtin_popcount(fixed_wanted);
 }
 
 bool capacity_fits(void *capacity, struct bits events)

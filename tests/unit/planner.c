@@ -15,6 +15,8 @@ static void add_events(struct text *text, int counters, uint64_t *seed)
         text_add(text, "e%d = %d", event, event);
         if (event <= INSTRUCTIONS && random_below(seed, 2))
             text_add(text, " fixed=%d", event);
+        else if (event > INSTRUCTIONS && !random_below(seed, 6)) /* a rival for one of those */
+            text_add(text, " fixed=%d", CYCLES + random_below(seed, 2));
         if (!random_below(seed, 3))
             text_add(text, " counters=%d,%d", random_below(seed, counters), random_below(seed, counters));
         text_add(text, "%s\n", event > INSTRUCTIONS && !random_below(seed, 8) ? " halves" : "");
@@ -61,17 +63,22 @@ static struct plan *random_plan(uint64_t seed, enum mux mux)
     return plan;
 }
 
-static bool seats(const struct profile *profile, struct bits events, int from, uint32_t unused, int allowed)
+/* `unused` has the free general counters, and `fixed` the free fixed ones. */
+static bool seats(const struct profile *profile, struct bits events, int from, uint32_t unused, uint32_t fixed,
+                  int allowed)
 {
     int index = bits_next(events, from);
     if (index < 0)
         return true;
     const struct event *event = &profile->events[index];
-    if (event->fixed != NO_FIXED || index < CYCLES)
-        return seats(profile, events, index + 1, unused, allowed);
+    if (index < CYCLES)
+        return seats(profile, events, index + 1, unused, fixed, allowed);
+    if (event->fixed != NO_FIXED && fixed >> event->fixed & 1 &&
+        seats(profile, events, index + 1, unused, fixed & ~(1U << event->fixed), allowed))
+        return true;
     for (int counter = 0; allowed && counter < MAX_COUNTERS; counter++)
         if ((event->counters & unused) >> counter & 1 &&
-            seats(profile, events, index + 1, unused & ~(1U << counter), allowed - 1))
+            seats(profile, events, index + 1, unused & ~(1U << counter), fixed, allowed - 1))
             return true;
     return false;
 }
@@ -84,7 +91,7 @@ static bool fit(const struct plan *plan, struct bits events)
         return shared == bits_count(events) && shared <= profile->shared_counters;
     BITS_EACH (event, events)
         allowed = profile->events[event].halves ? profile->counters / 2 : allowed;
-    return seats(profile, events, 0, (1U << profile->counters) - 1, allowed);
+    return seats(profile, events, 0, (1U << profile->counters) - 1, UINT32_MAX, allowed);
 }
 
 static struct bits events_of(const struct plan *plan, const char *name)
@@ -254,6 +261,21 @@ TEST(seating_agrees_with_the_search)
     for_each_plan(MUX_NONE, check_capacity);
 }
 
+TEST(a_fixed_counter_goes_to_the_event_that_has_no_other)
+{
+    static const char text[] = "[profile]\ncounters = 1\n[events]\nany = 1 fixed=1\nonly = 2 fixed=1 counters=none\n";
+    struct error error = {0};
+    struct profile *profile =
+        profile_parse("rivals", text, strlen(text), &(struct profile_setting){.built_in_only = true}, &error);
+    assert_string_equal(error.text, "");
+    struct bits both = bits_with(bits_of(profile_find_event(profile, "any")), profile_find_event(profile, "only"));
+    struct capacity capacity = capacity_of(profile);
+    assert_int_equal(capacity_needed(&capacity, both), 1);
+    capacity.fixed_taken = 1U << 1;
+    assert_int_equal(capacity_needed(&capacity, both), -1);
+    profile_free(profile);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -262,6 +284,7 @@ int main(void)
         cmocka_unit_test(groups_have_one_measure_of_activity_wherever_there_is_room),
         cmocka_unit_test(without_turns_a_column_is_left_out_only_if_it_does_not_fit),
         cmocka_unit_test(seating_agrees_with_the_search),
+        cmocka_unit_test(a_fixed_counter_goes_to_the_event_that_has_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@
 #include "misstop/random.h"
 #include "terms.h"
 
-enum { MAX_SETS = 512, ORDERS_TRIED = 24, LAST_PRIORITY = 9 };
+enum { MAX_SETS = 512, GROUPS_REPACKED = 4, MOST_ATTEMPTS = 200, LAST_PRIORITY = 9 };
 
 struct sets {
     struct bits items[MAX_SETS];
@@ -143,15 +143,14 @@ static void gather_needs(struct packer *packer)
     }
 }
 
-/* Puts each set, in the order given, into the group that it adds the fewest events to. */
+/* Puts each set, in the order given, into the group that it adds the fewest events to, or else into a new one. */
 static void pack_in_order(const struct packer *packer, const struct sets *sets, struct sets *groups)
 {
-    groups->count = 0;
     for (const struct bits *set = sets->items; set < sets->items + sets->count; set++) {
         int best = groups->count, least_added = MAX_EVENTS;
         for (int i = 0; i < groups->count; i++) {
             int added = bits_count(bits_minus(*set, groups->items[i]));
-            if (added < least_added && can_merge(packer, groups->items[i], *set)) {
+            if (added < least_added && (!added || can_merge(packer, groups->items[i], *set))) {
                 best = i;
                 least_added = added;
             }
@@ -161,16 +160,33 @@ static void pack_in_order(const struct packer *packer, const struct sets *sets, 
     }
 }
 
-/* Packing is hard in general, and the best of a few orders, always the same ones, is close enough. */
+/* Fewer groups come first. Of two packings with as many, the one with fewer events is nearer to losing a group. */
+static int cost_of(const struct sets *groups)
+{
+    int cost = groups->count * MAX_SETS * MAX_GROUP_EVENTS;
+    for (int i = 0; i < groups->count; i++)
+        cost += bits_count(groups->items[i]);
+    return cost;
+}
+
+/* Packing is hard in general. So a few groups at a time are emptied and their sets put back in another order, which
+ * is kept unless it is worse. The seed is fixed, so that the same wishes give the same plan. */
 static void pack_tightly(struct packer *packer, struct sets *sets)
 {
+    struct sets *best = &packer->best, *trial = &packer->trial;
     uint64_t seed = 0;
-    pack_in_order(packer, sets, &packer->best);
-    for (int attempt = 0; attempt < ORDERS_TRIED && packer->best.count > 2; attempt++) {
+    best->count = 0;
+    pack_in_order(packer, sets, best);
+    int attempts = sets->count * sets->count < MOST_ATTEMPTS ? sets->count * sets->count : MOST_ATTEMPTS;
+    /* If no two sets have come together, no two can. */
+    for (; attempts > 0 && best->count > 2 && best->count < sets->count; attempts--) {
+        sets_copy(trial, best);
+        random_shuffle(&seed, trial->items, trial->count, sizeof *trial->items);
+        trial->count = trial->count > GROUPS_REPACKED ? trial->count - GROUPS_REPACKED : 0;
         random_shuffle(&seed, sets->items, sets->count, sizeof *sets->items);
-        pack_in_order(packer, sets, &packer->trial);
-        if (packer->trial.count < packer->best.count)
-            sets_copy(&packer->best, &packer->trial);
+        pack_in_order(packer, sets, trial);
+        if (cost_of(trial) <= cost_of(best))
+            sets_copy(best, trial);
     }
 }
 
@@ -236,17 +252,15 @@ void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context)
     packer->fits = fits;
     packer->context = context;
     gather_needs(packer);
-    pack_tightly(packer, &packer->needs);
+    pack_in_order(packer, &packer->needs, &packer->best); /* any order finds out whether one group will do */
 
     /* Groups that take turns are scaled by the pace, so room is kept for it. A lone group takes it only if there
      * is room left, as a sign that the counters are alive. */
     bool turns = count_core_groups(packer) > 1;
     int pace = choose_pace(packer, turns ? &packer->needs : &packer->best);
-    if (turns) {
-        for (const struct bits *need = packer->needs.items; need < packer->needs.items + packer->needs.count; need++)
-            sets_add(&packer->paced, takes_pace(packer, *need, pace) ? bits_with(*need, pace) : *need);
-        pack_tightly(packer, &packer->paced);
-    }
+    for (int i = 0; i < packer->needs.count; i++)
+        sets_add(&packer->paced, with_if_room(packer, packer->needs.items[i], turns ? pace : NO_PACE));
+    pack_tightly(packer, &packer->paced);
     plan->kinds[kind].group_count = 0;
     /* Where it is free, each group also counts instructions, by which the sampler sees turns in step with the work. */
     int witness = profile_plain_event(packer->profile, "instructions");

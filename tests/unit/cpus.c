@@ -147,6 +147,17 @@ static struct machine *machine_of(const struct sample *sample, bool smt)
     return machine;
 }
 
+static const struct sample *sample_of(const char *profile)
+{
+    const struct sample *sample = samples;
+    while (strcmp(sample->profile, profile) != 0)
+        sample++;
+    return sample;
+}
+
+/* The main columns of every topic, and with EVERY_COLUMN the others too. */
+enum { ALL_TOPICS = TOPIC_BIT(TOPIC_COUNT) - 1, EVERY_COLUMN = TOPIC_BIT(TOPIC_COUNT) };
+
 static struct plan *plan_for(const struct sample *sample, bool smt, unsigned topic_bits)
 {
     struct error error = {0};
@@ -155,7 +166,10 @@ static struct plan *plan_for(const struct sample *sample, bool smt, unsigned top
     struct profile *profile = profile_load(sample->profile, &setting, &error);
     struct catalog *catalog = profile ? catalog_new(&profile, 1, &error) : NULL;
     assert_string_equal(error.text, "");
-    struct plan *plan = plan_on_paper(machine, catalog, &(struct method){0}, catalog_main_columns(catalog, topic_bits));
+    struct bits wanted = catalog_main_columns(catalog, topic_bits);
+    for (int column = 0; topic_bits == EVERY_COLUMN && column < BUILT_IN_COLUMNS; column++)
+        wanted = bits_with(wanted, column);
+    struct plan *plan = plan_on_paper(machine, catalog, &(struct method){0}, wanted);
     catalog_release(catalog);
     machine_release(machine);
     return plan;
@@ -194,7 +208,7 @@ static void every_profile_has_a_sample(void **state)
 /* The counters that an event may use: the general ones in the low word, and the fixed ones in the high. */
 static uint64_t seats_of(const struct profile *profile, const struct event *event)
 {
-    int general = profile->smt || !profile->counters_no_smt ? profile->counters : profile->counters_no_smt;
+    int general = profile->smt ? profile->counters : profile->counters_no_smt;
     uint64_t seats = (profile->smt ? event->counters : event->counters_no_smt) & ((UINT64_C(1) << general) - 1);
     return seats | (event->fixed == NO_FIXED ? 0 : UINT64_C(1) << (32 + event->fixed));
 }
@@ -244,11 +258,38 @@ static void groups_fit_the_counters(void **state)
         struct plan *plans[] = {
             plan_for(&samples[i], true, DEFAULT_TOPICS),
             plan_for(&samples[i], false, DEFAULT_TOPICS),
-            plan_for(&samples[i], true, TOPIC_BIT(TOPIC_COUNT) - 1),
+            plan_for(&samples[i], true, ALL_TOPICS),
         };
         for (int j = 0; j < COUNT_OF(plans); j++) {
             check_plan(plans[j]);
             plan_release(plans[j]);
+        }
+    }
+}
+
+/* The least numbers come from an exhaustive search, with each ratio in one group and cycles wherever they fit. */
+static void the_modelled_cpus_get_the_fewest_groups(void **state)
+{
+    (void)state;
+    static const unsigned wishes[] = {DEFAULT_TOPICS, ALL_TOPICS, EVERY_COLUMN};
+    static const struct {
+        const char *profile;
+        int least[COUNT_OF(wishes)];
+    } cpus[] = {
+        {"ivybridge", {6, 9, 12}},  {"skylakex", {2, 5, 7}},    {"emeraldrapids", {2, 5, 5}},
+        {"alderlake-p", {2, 4, 5}}, {"alderlake-e", {2, 3, 4}}, {"fam10h-revd", {2, 3, 5}},
+        {"zen2", {2, 4, 6}},        {"zen4", {2, 4, 6}},        {"neoverse-n1", {2, 2, 3}},
+    };
+    for (int i = 0; i < COUNT_OF(cpus); i++) {
+        for (int wish = 0; wish < COUNT_OF(wishes); wish++) {
+            struct plan *plan = plan_for(sample_of(cpus[i].profile), true, wishes[wish]);
+            int turns = 0;
+            for (int group = 0; group < plan->kinds[0].group_count; group++)
+                turns += plan->kinds[0].groups[group].domain == DOMAIN_CORE;
+            if (turns != cpus[i].least[wish])
+                fail_msg("%s has %d groups where %d will do", cpus[i].profile, turns, cpus[i].least[wish]);
+            check_plan(plan);
+            plan_release(plan);
         }
     }
 }
@@ -299,9 +340,7 @@ static void every_column_can_be_explained(void **state)
 
 static void assert_finds_code(const char *profile, bool sharing, const char *command)
 {
-    const struct sample *sample = samples;
-    while (strcmp(sample->profile, profile) != 0)
-        sample++;
+    const struct sample *sample = sample_of(profile);
     struct text text = {0};
     struct plan *plan = plan_for(sample, true, DEFAULT_TOPICS);
     plan->machine->kind_count += sample->pmu && strcmp(sample->pmu, "cpu_atom") == 0; /* a hybrid part */
@@ -352,6 +391,7 @@ int main(void)
         cmocka_unit_test(real_cpus_get_their_profiles),
         cmocka_unit_test(every_profile_has_a_sample),
         cmocka_unit_test(groups_fit_the_counters),
+        cmocka_unit_test(the_modelled_cpus_get_the_fewest_groups),
         cmocka_unit_test(cores_without_an_l3_claim_none),
         cmocka_unit_test(every_column_can_be_explained),
         cmocka_unit_test(perf_record_gets_the_best_event_for_misses),

@@ -41,6 +41,8 @@ struct cell {
     const char *reason; /* unless OK; lives as long as the frame */
 };
 
+#define UNATTRIBUTED_NAME "[unattributed]"
+
 struct table_row {
     int id;              /* for a cgroup, a hash of its path; UNATTRIBUTED for what no task was charged with */
     int kind;            /* NOWHERE if its members are of several */

@@ -6,12 +6,6 @@
 #include "misstop/clock.h"
 #include "printer.h"
 
-static const struct {
-    enum mark mark;
-    const char *name;
-} mark_names[] = {
-    {MARK_ESTIMATE, "estimate"}, {MARK_PROXY, "proxy"}, {MARK_IMPOSSIBLE, "impossible"}, {MARK_FEW, "few"}};
-
 static void add_string(struct text *out, const char *outside)
 {
     if (outside)
@@ -81,10 +75,10 @@ static void add_marks(struct text *out, const char *name, unsigned marks)
 {
     add_key(out, name);
     text_add(out, "[");
-    for (int i = 0; i < COUNT_OF(mark_names); i++) {
-        if (marks & mark_names[i].mark) {
+    for (unsigned mark = 1; mark <= marks; mark <<= 1) {
+        if (marks & mark) {
             add_separator(out);
-            add_string(out, mark_names[i].name);
+            add_string(out, printer_mark_name((enum mark)mark));
         }
     }
     text_add(out, "]");

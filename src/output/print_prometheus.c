@@ -1,4 +1,5 @@
 /* Exports the quantities behind the columns as counters, since ratios cannot be added across CPUs or hosts. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +27,7 @@ struct exporter {
     struct text labels; /* of every series */
     struct series_set rows, caches;
     struct table cache_table;
-    bool has_caches;
+    struct bits cache_columns; /* those behind the families that are per cache */
 };
 
 static bool is_quantity(const char *name, const char *quantity)
@@ -69,7 +70,6 @@ static struct family *family_of(struct printer *printer, const char *quantity, b
     *family = (struct family){.quantity = quantity, .custom = custom};
     family->rate = find_rate(printer->catalog, quantity);
     family->per_cache = printer->settings->scope < SCOPE_L3 && is_shared(printer->catalog, quantity);
-    exporter->has_caches = exporter->has_caches || family->per_cache;
     if (family->rate != NO_COLUMN)
         printer->columns = bits_with(printer->columns, family->rate);
     return family;
@@ -90,6 +90,19 @@ static void add_families(struct printer *printer, int id)
     below->below = bits_with(below->below, id);
 }
 
+static struct bits find_cache_columns(const struct exporter *exporter)
+{
+    struct bits columns = {{0}};
+    for (const struct family *family = exporter->families; family < exporter->families + exporter->family_count;
+         family++) {
+        if (!family->per_cache)
+            continue;
+        columns = bits_union(columns, bits_union(family->above, family->below));
+        columns = family->rate == NO_COLUMN ? columns : bits_with(columns, family->rate);
+    }
+    return columns;
+}
+
 static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
 {
     (void)error;
@@ -99,6 +112,7 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
     BITS_EACH (id, columns)
         add_families(printer, id);
     printer->columns = bits_with(printer->columns, COL_COVERAGE_PCT);
+    exporter->cache_columns = find_cache_columns(exporter);
     exporter->rows.tally_count = exporter->caches.tally_count = exporter->family_count;
 
     if (plan->method.origin != ORIGIN_MEASURED)
@@ -156,7 +170,7 @@ static void count_row(struct printer *printer, struct series *series, const stru
         else
             series->tallies[i].present = false;
     }
-    if (was_missed(row->cells, printer->columns))
+    if (was_missed(row->cells, per_cache ? exporter->cache_columns : printer->columns))
         series->missed_s += seconds;
     if (row->cells[COL_COVERAGE_PCT].status == STATUS_OK)
         series->coverage = row->cells[COL_COVERAGE_PCT].value / 100;
@@ -203,7 +217,10 @@ static void add_sample(struct printer *printer, struct metric *metric, const cha
         out->data[start] = '{'; /* in place of the first label's comma */
         text_add(out, "}");
     }
-    text_add(out, " %.*f\n", metric->decimals, value);
+    if (value > 0 && value < pow(10, -metric->decimals))
+        text_add(out, " %.3g\n", value); /* so that it is not rounded to 0 */
+    else
+        text_add(out, " %.*f\n", metric->decimals, value);
 }
 
 static void add_counters(struct printer *printer, struct metric *metric, int family, const char *labels)
@@ -245,44 +262,76 @@ static void print_families(struct printer *printer)
     }
 }
 
-static void print_coverage(struct printer *printer, const struct series_set *set)
+static void add_missed(struct printer *printer, struct metric *metric, const struct series_set *set)
 {
-    struct metric coverage = {"coverage_ratio", "gauge",
-                              "Least share of the last tick for which a group of events was counting.", 4, false};
-    for (int i = 0; i < set->count; i++)
-        if (set->items[i].coverage >= 0)
-            add_sample(printer, &coverage, set->items[i].labels, "", set->items[i].coverage);
-    struct metric missed = {"missed_seconds_total", "counter",
-                            "Time left out of some count because its events starved, were dead or failed.", 3, false};
     for (int i = 0; i < set->count; i++)
         if (set->items[i].coverage >= 0 || set->items[i].missed_s > 0)
-            add_sample(printer, &missed, set->items[i].labels, "", set->items[i].missed_s);
+            add_sample(printer, metric, set->items[i].labels, "", set->items[i].missed_s);
 }
 
-static void print_mark(struct printer *printer, struct metric *metric, const char *name, enum mark mark,
-                       const char *mark_name)
+static void print_coverage(struct printer *printer)
 {
-    unsigned marks = 0;
-    for (int kind = 0; kind < printer->catalog->kind_count; kind++) {
-        const struct quantity *quantity = kind_quantity(printer->catalog, kind, name);
-        marks |= quantity ? quantity->marks : 0;
-    }
-    if (!(marks & mark))
+    const struct exporter *exporter = printer->state;
+    const struct series_set *rows = &exporter->rows;
+    struct metric coverage = {"coverage_ratio", "gauge",
+                              "Least share of the last tick for which a group of events was counting.", 4, false};
+    for (int i = 0; i < rows->count; i++)
+        if (rows->items[i].coverage >= 0)
+            add_sample(printer, &coverage, rows->items[i].labels, "", rows->items[i].coverage);
+    struct metric missed = {"missed_seconds_total", "counter",
+                            "Time left out of some count because its events starved, were dead or failed.", 3, false};
+    add_missed(printer, &missed, rows);
+    add_missed(printer, &missed, &exporter->caches);
+}
+
+/* Leaves out a sample of 0. */
+static void add_mark(struct printer *printer, struct metric *metric, const char *label, const char *name,
+                     enum mark mark, int value)
+{
+    if (value == 0)
         return;
     struct text labels = {0};
-    label_add(&labels, "quantity", name);
-    label_add(&labels, "mark", mark_name);
-    add_sample(printer, metric, labels.data, "", 1);
+    label_add(&labels, label, name);
+    label_add(&labels, "mark", printer_mark_name(mark));
+    add_sample(printer, metric, labels.data, "", value);
     text_free(&labels);
 }
 
-static void print_marks(struct printer *printer)
+static void print_quantity_marks(struct printer *printer, const struct plan *plan)
 {
     const struct exporter *exporter = printer->state;
     struct metric metric = {"quantity_info", "gauge", "A count that is an estimate or a proxy on this CPU.", 0, false};
-    for (int i = 0; i < exporter->family_count; i++) {
-        print_mark(printer, &metric, exporter->families[i].quantity, MARK_ESTIMATE, "estimate");
-        print_mark(printer, &metric, exporter->families[i].quantity, MARK_PROXY, "proxy");
+    for (const struct family *family = exporter->families; family < exporter->families + exporter->family_count;
+         family++) {
+        /* The plan knows whether the terms of a rate had to be split between groups. */
+        unsigned marks = family->rate == NO_COLUMN ? 0 : plan_marks(plan, family->rate);
+        for (int kind = 0; kind < printer->catalog->kind_count; kind++) {
+            const struct quantity *quantity = kind_quantity(printer->catalog, kind, family->quantity);
+            marks |= quantity ? quantity->marks : 0;
+        }
+        add_mark(printer, &metric, "quantity", family->quantity, MARK_ESTIMATE, (marks & MARK_ESTIMATE) != 0);
+        add_mark(printer, &metric, "quantity", family->quantity, MARK_PROXY, (marks & MARK_PROXY) != 0);
+    }
+}
+
+static int count_marked(const struct table *table, int column, enum mark mark)
+{
+    int count = 0;
+    for (int i = 0; i < table->row_count; i++)
+        count += table->rows[i].cells[column].status == STATUS_OK && (table->rows[i].cells[column].marks & mark);
+    return count;
+}
+
+/* What no quantity can say: that the two terms of a ratio were counted apart, or that a value cannot be right. */
+static void print_column_marks(struct printer *printer, const struct table *table)
+{
+    const struct exporter *exporter = printer->state;
+    struct metric metric = {"marked_rows", "gauge", "Rows on which a column had this mark in the last tick.", 0, false};
+    BITS_EACH (id, printer->columns) {
+        const struct table *rows = bits_has(exporter->cache_columns, id) ? &exporter->cache_table : table;
+        const char *name = printer->catalog->columns[id].name;
+        add_mark(printer, &metric, "column", name, MARK_ESTIMATE, count_marked(rows, id, MARK_ESTIMATE));
+        add_mark(printer, &metric, "column", name, MARK_IMPOSSIBLE, count_marked(rows, id, MARK_IMPOSSIBLE));
     }
 }
 
@@ -310,14 +359,15 @@ static void print(struct printer *printer, const struct table *table)
 {
     struct exporter *exporter = printer->state;
     count_table(printer, &exporter->rows, table, false);
-    if (exporter->has_caches) {
+    if (!bits_empty(exporter->cache_columns)) {
         table_build(&exporter->cache_table, table->frame, SCOPE_L3, printer->columns);
         count_table(printer, &exporter->caches, &exporter->cache_table, true);
     }
     print_run(printer, table->frame);
     print_families(printer);
-    print_coverage(printer, &exporter->rows);
-    print_marks(printer);
+    print_coverage(printer);
+    print_quantity_marks(printer, table->frame->plan);
+    print_column_marks(printer, table);
     text_add(&printer->out, "\n");
 }
 

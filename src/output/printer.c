@@ -7,6 +7,13 @@ const char *printer_row_name(const struct table *table, const struct table_row *
     return table->scope == SCOPE_CGROUP ? row->cgroup : row->command;
 }
 
+const char *printer_mark_name(enum mark mark)
+{
+    static const char *const names[] = {
+        [MARK_ESTIMATE] = "estimate", [MARK_PROXY] = "proxy", [MARK_IMPOSSIBLE] = "impossible", [MARK_FEW] = "few"};
+    return names[mark];
+}
+
 bool printer_change(const struct printer *printer, const struct table *table, const struct table_row *row, int column,
                     double *change)
 {

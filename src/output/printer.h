@@ -6,8 +6,6 @@
 
 #include "misstop/output.h"
 
-#define UNATTRIBUTED_NAME "[unattributed]"
-
 struct printer {
     const struct output_settings *settings;
     const struct catalog *catalog;
@@ -31,6 +29,7 @@ const char *printer_row_name(const struct table *table, const struct table_row *
 /* On a hybrid machine, the kind of core of a row whose CPUs are all alike; else NULL. Outside text. */
 const char *printer_row_kind(const struct table *table, const struct table_row *row);
 
+const char *printer_mark_name(enum mark mark);
 /* The change against the baseline; false if there is none to give. */
 bool printer_change(const struct printer *printer, const struct table *table, const struct table_row *row, int column,
                     double *change);

@@ -45,11 +45,8 @@ static void add_topology(struct text *labels, const struct table *table, const s
         if (place != NOWHERE)
             text_add(labels, ",%s=\"%d\"", scope_names[level], place);
     }
-    const struct catalog *catalog = table->frame->plan->catalog;
-    if (table->scope <= SCOPE_CORE && row->kind != NOWHERE && catalog->kind_count > 1) {
-        const struct profile *profile = catalog->profiles[row->kind];
-        label_add(labels, "kind", profile->label ? profile->label : profile->name);
-    }
+    if (table->scope <= SCOPE_CORE && printer_row_kind(table, row))
+        label_add(labels, "kind", printer_row_kind(table, row));
 }
 
 static void add_task(struct text *labels, const struct table *table, const struct table_row *row)

@@ -60,6 +60,52 @@ def test_a_negative_difference_is_carried_forward():
         100, 100, 100, 130]
 
 
+def marks(tick):
+    return {series.removeprefix("misstop_"): value for series, value in tick.items() if "mark=" in series}
+
+
+def in_groups(row, *groups):
+    """The row with its counts, given by their places in tape.EVENTS, dealt out to several groups."""
+    running, window, *counts = row["groups"][0]
+    return row | dict(groups=[[running, window, *(counts[place] for place in group)] for group in groups])
+
+
+def test_terms_that_were_split_between_groups_are_marked():
+    columns = ("-c", "l3_hit,l3_miss_pct")
+    assert marks(export([header(), *tape.steady(1)], *columns)[0]) == {}
+    start = header()
+    start["plan"]["kinds"][0]["groups"] = [dict(events=["accesses"]), dict(events=["misses"])]
+    tick, = export([start, frame(1, *(in_groups(cpu(n, 4000, 1000), [2], [3]) for n in (0, 1)))], *columns)
+    assert tick["misstop_l3_hit_total" + CPU0] == 3000
+    assert marks(tick) == {'quantity_info{quantity="l3_hit",mark="estimate"}': 1,
+                           'marked_rows{column="l3_hit",mark="estimate"}': 2,
+                           'marked_rows{column="l3_miss_pct",mark="estimate"}': 2}
+
+
+def test_a_counter_that_stands_still_for_more_misses_than_accesses_is_marked():
+    tick, = export([header(), frame(1, cpu(0, 4000, 6000), cpu(1, 4000, 1000))], "-c", "l3_hit")
+    assert tick["misstop_l3_hit_total" + CPU0] == 0
+    assert marks(tick) == {'marked_rows{column="l3_hit",mark="impossible"}': 1}
+
+
+def test_a_small_value_is_not_rounded_to_zero():
+    tick, = export([header(), frame(1, cpu(0, 10**6, 10**5, coverage=2e-5) | dict(times=[10**5, 0, 10**9]))])
+    assert (tick["misstop_coverage_ratio" + CPU0], tick["misstop_busy_seconds_total" + CPU0]) == (2e-5, 1e-4)
+
+
+def test_time_that_a_shared_counter_missed_is_told_beside_rows_of_cpus():
+    start = header(shared_l3_miss=dict(formula="misses"), l3_hit=dict(absent="no"), l3_miss=dict(absent="no"))
+    start["profiles"][0]["events"][3]["domain"] = "shared"
+    start["plan"]["kinds"][0]["groups"] = [dict(events=tape.EVENTS[:3]), dict(events=["misses"])]
+    cpus = [cpu(n, 9, 0) for n in (0, 1)]
+    cpus = [row | dict(groups=[row["groups"][0][:-1], None]) for row in cpus]
+    frames = [frame(second, *cpus, dict(l3=0, times=[0, 0, 0], groups=[None, [running, tape.SECOND, count]]))
+              for second, running, count in [(1, tape.SECOND, 7), (2, 0, 0)]]
+    exported, cache = export([start, *frames], "-c", "ipc,shared_l3_miss"), '{l3="0",node="0",socket="0"}'
+    assert [tick.get("misstop_shared_l3_miss_total" + cache) for tick in exported] == [7, None]
+    assert [tick.get("misstop_missed_seconds_total" + cache) for tick in exported] == [0, 1]
+
+
 def test_an_absent_value_is_an_absent_series_and_goes_on_where_it_was():
     states = [cpu(1, 9, 5), offline(1), cpu(1, 9, 5, coverage=0), cpu(1, 9, 5)]
     exported = export([header(), *(frame(i, state) for i, state in enumerate(states))], "-c", "l3_miss,l2_miss")

@@ -142,18 +142,16 @@ void read_selection(struct field from, const struct catalog *catalog, struct set
     if (from.check->failed || !settings)
         return;
 
-    /* Groups and columns are one choice: whoever makes either wants nothing of the other from the file. */
-    if (!settings->columns && !settings->has_topics) {
-        settings->columns = join_names(&columns, catalog);
-        xreplace(&settings->columns_origin, "the recording"); /* as in a config file, they switch no group on */
-        settings->topics = topic_bits;
-        settings->has_topics = true;
-    }
-    if (!settings->sort && sort != NO_COLUMN)
-        settings->sort = xstrdup(catalog->columns[sort].name);
-    if (!settings->has_scope)
-        settings->scope = scope;
-    settings->has_scope = true;
-    if (!settings->tick_ns)
-        settings->tick_ns = tick_ns;
+    struct settings recorded = {
+        .columns = join_names(&columns, catalog),
+        .columns_origin = xstrdup("the recording"), /* as in a config file, they switch no group on */
+        .sort = sort == NO_COLUMN ? NULL : xstrdup(catalog->columns[sort].name),
+        .tick_ns = tick_ns,
+        .has_topics = true,
+        .has_scope = true,
+        .topics = topic_bits,
+        .scope = scope,
+    };
+    settings_fill(settings, &recorded);
+    settings_free(&recorded);
 }

@@ -1,5 +1,6 @@
 /* A feed that writes down the frames of another. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "format.h"
 #include "misstop/alloc.h"
@@ -15,6 +16,7 @@ struct recorder {
     struct machine *first_machine;
     struct plan *plan; /* the last one written */
     struct text lines;
+    char *empty_file; /* the path of a file that was made here and has no tick yet; or NULL */
 };
 
 static bool record_frame(struct recorder *recorder, const struct frame *frame, struct error *error)
@@ -30,7 +32,10 @@ static bool record_frame(struct recorder *recorder, const struct frame *frame, s
     if (!line_is_reasonable(lines->data, lines->length))
         return FAIL(error, EXIT_FAILED, "a tick with %d rows is too large to be replayed; use a shorter --delay",
                     frame->row_count);
-    return sink_write(&recorder->sink, lines, error);
+    if (!sink_write(&recorder->sink, lines, error))
+        return false;
+    xreplace(&recorder->empty_file, NULL);
+    return true;
 }
 
 static enum feed_result next(struct feed *feed, struct frame **frame, struct error *error)
@@ -53,6 +58,10 @@ static void close_feed(struct feed *feed)
 {
     struct recorder *recorder = (struct recorder *)feed;
     struct error error;
+    /* It could not be replayed, and would stand in the way once the user has mended what ended this run. */
+    if (recorder->empty_file && sink_names(recorder->empty_file, recorder->sink.fd))
+        unlink(recorder->empty_file);
+    free(recorder->empty_file);
     if (!sink_close(&recorder->sink, &error))
         report("%s", error.text);
     plan_release(recorder->plan);
@@ -92,8 +101,10 @@ struct feed *record_feed(struct feed *inner, const char *path, bool overwrite, c
         .plan = plan_hold(inner->plan),
     };
     write_header(&recorder->lines, inner->plan, selection);
-    if (check_distinct(inner, path, error) && sink_open(&recorder->sink, path, overwrite, error) &&
-        sink_write(&recorder->sink, &recorder->lines, error))
+    bool opened = check_distinct(inner, path, error) && sink_open(&recorder->sink, path, overwrite, error);
+    if (opened && recorder->sink.owned && recorder->sink.regular && !overwrite)
+        recorder->empty_file = xstrdup(path);
+    if (opened && sink_write(&recorder->sink, &recorder->lines, error))
         return &recorder->feed;
     close_feed(&recorder->feed);
     return NULL;

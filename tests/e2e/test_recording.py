@@ -118,6 +118,11 @@ def test_an_existing_file_is_overwritten_only_when_asked(path):
     assert lines_of(path)[0]["misstop_recording"] == 1
 
 
+def test_a_run_that_fails_before_its_first_tick_leaves_no_file_in_the_way(path, tmp_path):
+    run("--demo", *QUICK, "--record", path, "-o", tmp_path / "no/out.txt", status=2)
+    assert not path.exists()
+
+
 def test_a_recording_is_not_overwritten_by_its_own_replay(path):
     text = tape.save(path, header(), *tape.steady(1)).read_text()
     run("-b", "--replay", path, "--record", path, "--overwrite", status=2)

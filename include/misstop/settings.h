@@ -10,9 +10,9 @@
 
 /* Start from {0}: nothing chosen. */
 struct settings {
-    char *columns, *sort, *theme;       /* or NULL; names are checked once there is a catalog */
-    char *columns_origin, *sort_origin; /* "file:line" if a file set them; or NULL */
-    int64_t tick_ns;                    /* or 0 */
+    char *columns, *sort, *theme;                      /* or NULL; names are checked once there is a catalog */
+    char *columns_origin, *sort_origin, *theme_origin; /* "file:line" if a file set them; or NULL */
+    int64_t tick_ns;                                   /* or 0 */
     bool has_topics, has_scope, has_mouse;
     unsigned topics;
     enum scope scope;
@@ -28,6 +28,8 @@ bool settings_set(struct settings *settings, const char *key, const char *value,
 bool settings_load(struct settings *settings, const char *path, struct error *error);
 void settings_fill(struct settings *settings, const struct settings *from); /* likewise, from other settings */
 void settings_free(struct settings *settings);
+/* Whether a file's value would be taken to stand in quotes, which are no part of it. */
+bool settings_is_quoted(const char *value);
 
 /* Settings with their names looked up and the defaults filled in. */
 struct selection {

@@ -11,8 +11,9 @@
 
 struct ui_settings {
     struct selection selection;
-    const char *theme;       /* a name or a path; or NULL */
-    const char *config_path; /* where W saves; or NULL */
+    const char *theme;        /* a name or a path; or NULL */
+    const char *theme_origin; /* "file:line" if a file named it; or NULL */
+    const char *config_path;  /* where W saves; or NULL */
     bool mouse;
     long iterations;                 /* or 0 for no end */
     const struct baseline *baseline; /* to start with; or NULL */

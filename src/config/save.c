@@ -9,6 +9,7 @@
 #include "misstop/alloc.h"
 #include "misstop/file.h"
 #include "misstop/inifile.h"
+#include "misstop/settings.h"
 
 #define SECTION "misstop"
 
@@ -101,7 +102,9 @@ static bool check_values(const struct saved_value *values, int count, struct err
 {
     for (int i = 0; i < count; i++) {
         const char *value = values[i].value;
-        if (value && *value && (*comment_of(value) || strchr(value, '\r') || value[strlen(value) - 1] == '\\'))
+        if (value && *value &&
+            (*comment_of(value) || settings_is_quoted(value) || strchr(value, '\r') ||
+             value[strlen(value) - 1] == '\\'))
             return FAIL(error, EXIT_FAILED, "the %s '%s' would not be read back as it is; rename it", values[i].key,
                         value);
     }

@@ -32,8 +32,7 @@ static bool parse_tick(const char *text, int64_t *tick_ns, struct error *error)
 static bool set_name(char **slot, char **slot_origin, const char *value, const char *origin)
 {
     xreplace(slot, value);
-    if (slot_origin)
-        xreplace(slot_origin, origin);
+    xreplace(slot_origin, origin);
     return true;
 }
 
@@ -53,7 +52,7 @@ bool settings_set(struct settings *settings, const char *key, const char *value,
     if (text_same(key, "sort"))
         return set_name(&settings->sort, &settings->sort_origin, value, origin);
     if (text_same(key, "theme"))
-        return set_name(&settings->theme, NULL, value, origin);
+        return set_name(&settings->theme, &settings->theme_origin, value, origin);
     if (text_same(key, "delay"))
         return parse_tick(value, &settings->tick_ns, error);
     if (text_same(key, "by"))
@@ -71,13 +70,33 @@ struct config_file {
     struct settings settings;
 };
 
+bool settings_is_quoted(const char *value)
+{
+    size_t length = strlen(value);
+    return length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
+}
+
+/* A copy without the quotes around the value, or around each item of a list. */
+static char *unquoted(const char *value)
+{
+    char *copy = xstrdup(value), *to = copy;
+    if (!settings_is_quoted(value))
+        return copy;
+    for (const char *from = value; *from; from++)
+        if (*from != value[0])
+            *to++ = *from;
+    *to = '\0';
+    return copy;
+}
+
 static bool take_line(void *context, const struct ini_entry *entry, struct error *error)
 {
     struct config_file *file = context;
     if (*entry->section && !text_same(entry->section, "misstop"))
         return true;
-    char *origin = xformat("%s:%d", file->path, entry->line);
-    bool ok = settings_set(&file->settings, entry->key, entry->value, origin, error) || !error->status;
+    char *origin = xformat("%s:%d", file->path, entry->line), *value = unquoted(entry->value);
+    bool ok = settings_set(&file->settings, entry->key, text_trim(value), origin, error) || !error->status;
+    free(value);
     free(origin);
     return ok;
 }
@@ -93,7 +112,7 @@ void settings_fill(struct settings *settings, const struct settings *from)
     if (!settings->sort)
         set_name(&settings->sort, &settings->sort_origin, from->sort, from->sort_origin);
     if (!settings->theme)
-        xreplace(&settings->theme, from->theme);
+        set_name(&settings->theme, &settings->theme_origin, from->theme, from->theme_origin);
     if (!settings->tick_ns)
         settings->tick_ns = from->tick_ns;
     if (!settings->has_scope) {
@@ -123,5 +142,6 @@ void settings_free(struct settings *settings)
     free(settings->theme);
     free(settings->columns_origin);
     free(settings->sort_origin);
+    free(settings->theme_origin);
     *settings = (struct settings){0};
 }

@@ -74,7 +74,7 @@ void act_tick_step(struct screen *screen, int direction)
     } else if (screen->steerable) {
         screen->selection.tick_ns = next_tick_ns(screen->selection.tick_ns, direction);
     } else {
-        screen_say(screen, "The length of a tick cannot be changed here.");
+        screen_refuse_tick(screen);
     }
 }
 

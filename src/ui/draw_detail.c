@@ -6,6 +6,7 @@
 #include "draw.h"
 #include "misstop/alloc.h"
 #include "misstop/explain.h"
+#include "pieces.h"
 #include "verdict.h"
 #include "widgets.h"
 
@@ -176,6 +177,9 @@ struct titled_panel {
     const char *title;
 };
 
+static const struct titled_panel funnel = {panel_funnel, "How far loads go, per second"};
+static const struct titled_panel cycles = {panel_cycles, "Where cycles go"};
+
 static const char *neighbours_title(const struct entry *entry)
 {
     return entry->table->scope == SCOPE_CPU ? "Shares a cache with" : "Its CPUs";
@@ -207,15 +211,6 @@ static int draw_side_by_side(struct screen *screen, const struct entry *entry, c
     return used;
 }
 
-#define FUNNEL                                       \
-    {                                                \
-        panel_funnel, "How far loads go, per second" \
-    }
-#define CYCLES                          \
-    {                                   \
-        panel_cycles, "Where cycles go" \
-    }
-
 void draw_selection(struct screen *screen, const struct box *box)
 {
     const struct entry *entry = screen_selected(screen);
@@ -227,7 +222,7 @@ void draw_selection(struct screen *screen, const struct box *box)
     draw_rule_end(&rule, 0, x, ROLE_DIM, "Enter for more");
     box_hotspot(&rule, (struct rect){0, 0, rule.width, 1}, act_open, 0);
 
-    const struct titled_panel panels[] = {FUNNEL, CYCLES, {panel_neighbours, neighbours_title(entry)}};
+    const struct titled_panel panels[] = {funnel, cycles, {panel_neighbours, neighbours_title(entry)}};
     int count = box->width >= TRIPLE_FROM ? 3 : box->width >= PAIR_FROM ? 2 : 1, used = 0;
     if (box->height - y >= PICTURE_LINES) {
         enum titles titles = box->height - y >= PICTURE_LINES + 4 ? PLAIN_TITLES : NO_TITLES;
@@ -269,7 +264,7 @@ static int draw_sections(struct screen *screen, const struct entry *entry, const
                          struct spacing spacing)
 {
     enum scope scope = entry->table->scope;
-    const struct titled_panel pictures[] = {FUNNEL, CYCLES};
+    const struct titled_panel pictures[] = {funnel, cycles};
     const struct titled_panel tasks = {panel_tasks, scope == SCOPE_CPU       ? "Who ran here"
                                                     : scope == SCOPE_PROCESS ? "Its threads"
                                                                              : "Its processes"};

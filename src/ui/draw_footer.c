@@ -6,6 +6,7 @@
 #include "draw.h"
 #include "keys.h"
 #include "misstop/clock.h"
+#include "pieces.h"
 #include "widgets.h"
 
 void draw_more(struct screen *screen, const struct box *box)

@@ -6,6 +6,7 @@
 #include "actions.h"
 #include "draw.h"
 #include "misstop/alloc.h"
+#include "pieces.h"
 #include "widgets.h"
 
 enum { MAX_NAME_WIDTH = 30 };

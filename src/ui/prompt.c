@@ -7,7 +7,7 @@
 void act_prompt(struct screen *screen, int prompt)
 {
     if (prompt == PROMPT_DELAY && !screen->steerable) {
-        screen_say(screen, "The length of a tick cannot be changed here.");
+        screen_refuse_tick(screen);
     } else if (prompt == PROMPT_JUMP && !screen->player.feed) {
         screen_say(screen, "Only a recording in a file can be jumped in; [ and ] step through the history.");
     } else {

@@ -42,6 +42,8 @@ struct screen *screen_new(struct feed *feed, const struct ui_settings *settings,
     screen->theme_changed = true;
     player_start(&screen->player, feed);
     if (!theme_load(&screen->theme, screen->theme_name, error)) {
+        if (settings->theme_origin)
+            error_prefix(error, "%s: ", settings->theme_origin);
         screen_free(screen);
         return NULL;
     }
@@ -84,6 +86,11 @@ void screen_say(struct screen *screen, const char *format, ...)
 void screen_refuse_topic(struct screen *screen, enum topic topic, const char *reason)
 {
     screen_say(screen, "Group %d (%s) cannot be shown: %s.", (int)topic, topics[topic].name, reason);
+}
+
+void screen_refuse_tick(struct screen *screen)
+{
+    screen_say(screen, "The length of a tick cannot be changed here.");
 }
 
 void screen_note(struct screen *screen, const char *note)

@@ -118,6 +118,7 @@ enum scope screen_scope(const struct screen *screen); /* of the open view's rows
 void screen_say(struct screen *screen, const char *format, ...) PRINTF_LIKE(2, 3);
 void screen_note(struct screen *screen, const char *note);
 void screen_refuse_topic(struct screen *screen, enum topic topic, const char *reason);
+void screen_refuse_tick(struct screen *screen);
 
 /* columns.c */
 /* As selection_columns, but naming some of the always-on columns leaves the others out. */

@@ -55,7 +55,7 @@ void act_theme_step(struct screen *screen, int direction)
 static void change_item(struct screen *screen, struct setup_item item, int direction)
 {
     if (item.kind == SETUP_TICK && !screen->steerable)
-        screen_say(screen, "The length of a tick cannot be changed here.");
+        screen_refuse_tick(screen);
     else if (item.kind == SETUP_TICK)
         act_tick_step(screen, direction);
     else if (item.kind == SETUP_THEME)

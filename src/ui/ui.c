@@ -94,7 +94,7 @@ static void take_signals(struct session *session)
         if (caught.number == SIGTSTP || caught.number == SIGWINCH || caught.number == SIGCONT)
             session->screen->redraw = true;
         else if (!feed->ops->interrupt || !feed->ops->interrupt(feed, &caught))
-            session->screen->quit |= caught.number != SIGCHLD;
+            session->screen->quit = true;
     }
 }
 

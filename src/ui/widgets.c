@@ -1,7 +1,6 @@
 #include "widgets.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -52,7 +51,7 @@ void row_name(enum scope scope, int id, char out[NAME_BYTES])
 const char *task_name(enum scope scope, const struct table_row *row)
 {
     const char *name = scope == SCOPE_CGROUP ? row->cgroup : row->command;
-    return row->id == UNATTRIBUTED ? "[unattributed]" : name && *name ? name : "(unknown)";
+    return row->id == UNATTRIBUTED ? UNATTRIBUTED_NAME : name && *name ? name : "(unknown)";
 }
 
 int draw_row_name(const struct box *box, int x, int y, unsigned style, const struct entry *entry, int width)
@@ -291,54 +290,4 @@ void draw_rule_end(const struct box *box, int y, int after, unsigned style, cons
     int start = box->width - cells_wide(text) - 4;
     if (start > after)
         box_print(box, start, y, style, " %s ", text);
-}
-
-void pieces_add(struct pieces *pieces, int priority, unsigned style, const char *format, ...)
-{
-    if (pieces->count == MAX_PIECES)
-        return;
-    struct piece *piece = &pieces->items[pieces->count++];
-    *piece = (struct piece){.style = style, .priority = priority};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(piece->text, sizeof piece->text, format, arguments);
-    va_end(arguments);
-}
-
-int pieces_width(const struct pieces *pieces, int first, int end, int gap)
-{
-    int width = 0;
-    for (int i = first; i < end; i++)
-        width += pieces->items[i].dropped ? 0 : cells_wide(pieces->items[i].text) + gap;
-    return greater(width - gap, 0);
-}
-
-void pieces_fit(struct pieces *pieces, int width, int gap)
-{
-    int last_priority = 0;
-    for (int i = 0; i < pieces->count; i++) {
-        pieces->items[i].dropped = true;
-        last_priority = greater(last_priority, pieces->items[i].priority);
-    }
-    for (int priority = 0, room = width + gap; priority <= last_priority; priority++) {
-        for (struct piece *piece = pieces->items; piece < pieces->items + pieces->count; piece++) {
-            int needed = piece->priority == priority ? cells_wide(piece->text) + gap : 0;
-            if (needed && (needed <= room || priority == 0)) {
-                piece->dropped = false;
-                room -= needed;
-            }
-        }
-    }
-}
-
-int pieces_draw(const struct pieces *pieces, int first, int end, const struct box *box, int x, int y)
-{
-    for (int i = first, start = x; i < end; i++) {
-        if (pieces->items[i].dropped)
-            continue;
-        if (x > start)
-            x = box_text(box, x, y, ROLE_RULE, " · ");
-        x = box_text(box, x, y, pieces->items[i].style, pieces->items[i].text);
-    }
-    return x;
 }

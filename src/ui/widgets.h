@@ -5,7 +5,7 @@
 #include "misstop/number.h"
 #include "screen.h"
 
-enum { NAME_BYTES = 48, MAX_PIECES = 32, PID_WIDTH = 7, COMMAND_WIDTH = 15 };
+enum { NAME_BYTES = 48, PID_WIDTH = 7, COMMAND_WIDTH = 15 };
 
 /* What a value takes over from those that it is worked out from. */
 enum { INHERITED_MARKS = MARK_ESTIMATE | MARK_IMPOSSIBLE };
@@ -78,25 +78,5 @@ void draw_graph(const struct box *box, const float *values, double top, unsigned
 void draw_rule(const struct box *box, int y);
 int draw_rule_title(const struct box *box, int y, const char *title);
 void draw_rule_end(const struct box *box, int y, int after, unsigned style, const char *text); /* if it fits */
-
-/* Texts along a line, of which the least important give way when it is short. */
-struct pieces {
-    struct piece {
-        char text[128];
-        unsigned style;
-        int priority; /* the highest number goes first */
-        bool dropped;
-    } items[MAX_PIECES];
-    int count;
-};
-
-void pieces_add(struct pieces *pieces, int priority, unsigned style, const char *format, ...) PRINTF_LIKE(4, 5);
-void pieces_fit(struct pieces *pieces, int width, int gap);
-
-/* Draws those from `first` up to `end` that were not dropped, with a dot between them. */
-int pieces_width(const struct pieces *pieces, int first, int end, int gap);
-int pieces_draw(const struct pieces *pieces, int first, int end, const struct box *box, int x, int y);
-
-enum { DOT_GAP = 3 };
 
 #endif

@@ -62,6 +62,15 @@ def test_a_config_reads_the_same(tmp_path, save):
     assert list(row) == ["time", "scope", "id", "l2_miss", "ipc"] and row["scope"] == "socket"
 
 
+@pytest.mark.parametrize("quote", "\"'")
+@pytest.mark.parametrize("columns", ['"l2_miss,ipc"', '"l2_miss", "ipc"'])
+def test_a_config_may_quote_its_values(tmp_path, quote, columns):
+    text = f'by = "socket" ; why\ndelay = "0.1"\ncolumns = {columns}\nsort = "ipc"\nmouse = "no"\n'
+    (tmp_path / "config").write_text(text.replace('"', quote))
+    row = run_csv("--demo", "--config", tmp_path / "config", "-n", 1)[0]
+    assert list(row) == ["time", "scope", "id", "l2_miss", "ipc"] and row["scope"] == "socket"
+
+
 @VARIANTS
 def test_a_theme_reads_the_same(tmp_path, save):
     (tmp_path / "mine.ini").write_bytes(save(THEME))

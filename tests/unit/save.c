@@ -68,10 +68,11 @@ static void a_broken_file_is_left_alone(void **state)
     assert_non_null(strstr(check_saving(broken, values, COUNT_OF(values), broken), ":3: "));
 }
 
-static void a_value_that_would_be_read_as_a_comment_is_refused(void **state)
+static void a_value_that_would_not_be_read_back_is_refused(void **state)
 {
     (void)state;
     assert_non_null(strstr(check_saving("", &(struct saved_value){"theme", "/a ;b.ini"}, 1, ""), "/a ;b.ini"));
+    assert_non_null(strstr(check_saving("", &(struct saved_value){"theme", "'a'"}, 1, ""), "read back"));
 }
 
 int main(void)
@@ -81,7 +82,7 @@ int main(void)
         cmocka_unit_test(comments_and_unknown_settings_stay),
         cmocka_unit_test(a_repeated_key_cannot_undo_the_new_value),
         cmocka_unit_test(a_broken_file_is_left_alone),
-        cmocka_unit_test(a_value_that_would_be_read_as_a_comment_is_refused),
+        cmocka_unit_test(a_value_that_would_not_be_read_back_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

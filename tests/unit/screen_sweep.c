@@ -1,9 +1,12 @@
 /* Layout and drawing over many sizes, machines and keys. The sanitizers make these tests sharper. */
 #include <stdlib.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "../../src/ui/grid_slots.h"
-#include "misstop/alloc.h"
+#include "check.h"
 #include "stage.h"
 
 static const struct shape shapes[] = {
@@ -166,35 +169,31 @@ static void the_promised_columns_fit_80_and_140(void **state)
     stage_close(stage);
 }
 
-static unsigned next_random(unsigned *seed, unsigned below)
+static void press_anything(struct stage *stage, uint64_t *seed)
 {
-    *seed = *seed * 1664525U + 1013904223U;
-    return (*seed >> 8) % below;
-}
-
-static void press_anything(struct stage *stage, unsigned *seed)
-{
-    const struct key_row *row = &key_rows[next_random(seed, (unsigned)key_row_count)];
-    unsigned count = 1;
+    const struct key_row *row = &key_rows[random_below(seed, key_row_count)];
+    int count = 1;
     while (count < MAX_BINDINGS && row->bindings[count].act)
         count++;
-    struct input input = {row->bindings[next_random(seed, count)].key, (int)next_random(seed, (unsigned)stage->width),
-                          (int)next_random(seed, (unsigned)stage->height)};
-    unsigned other = next_random(seed, 12);
-    input.key = other < 3 ? INPUT_CLICK + (int)other : other == 3 ? INPUT_ESCAPE : input.key;
+    struct input input = {.key = row->bindings[random_below(seed, count)].key};
+    input.x = random_below(seed, stage->width);
+    input.y = random_below(seed, stage->height);
+    int other = random_below(seed, 12);
+    input.key = other < 3 ? INPUT_CLICK + other : other == 3 ? INPUT_ESCAPE : input.key;
     screen_input(stage->screen, &stage->canvas, input);
 }
 
 static void random_keys_break_nothing_and_ascii_stays_ascii(void **state)
 {
     (void)state;
-    for (unsigned run = 0, seed = 1; run < 8; run++) {
+    uint64_t seed = 1;
+    for (int run = 0; run < 8; run++) {
         struct stage *stage = stage_open(shapes[run % 4], ORIGIN_DEMO);
         stage->screen->ascii = run >= 4;
         stage->task_name = "é日本\033";
         for (int step = 0; step < 1200; step++) {
             if (step % 50 == 0)
-                check_frame_of_screen(stage, 1 + (int)next_random(&seed, 170), 1 + (int)next_random(&seed, 50));
+                check_frame_of_screen(stage, 1 + random_below(&seed, 170), 1 + step / 50 * 7 % 50);
             press_anything(stage, &seed);
             stage->offline_cpu = step / 100 % 3 - 1;
             stage->only_tasks = run == 3;
@@ -207,6 +206,70 @@ static void random_keys_break_nothing_and_ascii_stays_ascii(void **state)
     }
 }
 
+/* 0 where the C library cannot say, or a sanitizer has taken its place. */
+static size_t live_heap_bytes(void)
+{
+#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 233
+    /* The small blocks that it keeps at hand count as in use, so that store is filled to the brim first. */
+    for (size_t size = 24; size <= 1032; size += 16) {
+        void *blocks[32];
+        for (int i = 0; i < COUNT_OF(blocks); i++)
+            blocks[i] = xcalloc(1, size);
+        for (int i = 0; i < COUNT_OF(blocks); i++)
+            free(blocks[i]);
+    }
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+#else
+    return 0;
+#endif
+}
+
+/* Puts the screen back to one frame of its first columns. What history and tables hold follows the groups that were
+ * on and the number of plans among their frames, and would drown a slow leak. */
+static size_t settled_bytes(struct stage *stage)
+{
+    struct screen *screen = stage->screen;
+    history_free(&screen->history);
+    screen_drop_baseline(screen);
+    for (int scope = 0; scope < SCOPE_COUNT; scope++)
+        table_free(&screen->tables[scope]);
+    table_free(&screen->tasks_on_cpu);
+    screen->selection = stage->settings.selection;
+    screen->view = VIEW_GRID;
+    screen->paused = screen->only = screen->detail = false;
+    stage_tick(stage, 1);
+    return live_heap_bytes();
+}
+
+static void press_keys_between_ticks(struct stage *stage, int count, uint64_t *seed)
+{
+    for (; count > 0; count--) {
+        press_anything(stage, seed);
+        stage_tick(stage, 1);
+        stage_text(stage);
+    }
+}
+
+/* A leak checker sees only what is left at the end, and not a list that grows until then. */
+static void random_keys_leave_the_heap_flat(void **state)
+{
+    (void)state;
+    enum { KEYS = 3000, ALLOWED_BYTES = 4096 };
+    if (live_heap_bytes() == 0) {
+        print_message("needs glibc's own allocator, which counts the bytes in use\n");
+        skip();
+    }
+    struct stage *stage = stage_open(hybrid, ORIGIN_DEMO);
+    uint64_t seed = 2;
+    press_keys_between_ticks(stage, KEYS, &seed);
+    size_t early = settled_bytes(stage);
+    press_keys_between_ticks(stage, KEYS, &seed);
+    size_t late = settled_bytes(stage);
+    stage_close(stage);
+    assert_in_range(late, 0, early + ALLOWED_BYTES);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,6 +279,7 @@ int main(void)
         cmocka_unit_test(any_1024_cpus_fit_the_heat_map_in_120x40),
         cmocka_unit_test(grid_columns_fit_and_keep_the_sorted_one),
         cmocka_unit_test(the_promised_columns_fit_80_and_140),
+        cmocka_unit_test(random_keys_leave_the_heap_flat),
         cmocka_unit_test(random_keys_break_nothing_and_ascii_stays_ascii),
     };
     return cmocka_run_group_tests(tests, stage_environment, NULL);

@@ -77,6 +77,22 @@ static void every_theme_keeps_its_signals_at_every_depth(void **state)
     names_free(&names);
 }
 
+static void a_wrong_theme_is_traced_to_the_line_that_names_it(void **state)
+{
+    (void)state;
+    struct settings chosen = {0}, file = {0};
+    struct error error = {0};
+    assert_true(settings_set(&file, "theme", "mnoo", "misstop.ini:3", &error));
+    settings_fill(&chosen, &file);
+    struct stage *stage = stage_open(laptop, ORIGIN_MEASURED);
+    struct ui_settings settings = {.theme = chosen.theme, .theme_origin = chosen.theme_origin};
+    assert_null(screen_new(&stage->feed, &settings, 0, &error));
+    assert_string_equal(error.text, "misstop.ini:3: unknown theme 'mnoo'; did you mean 'mono'?");
+    stage_close(stage);
+    settings_free(&chosen);
+    settings_free(&file);
+}
+
 static void hues_outlast_a_poor_terminal(void **state)
 {
     (void)state;
@@ -123,6 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_version_1_theme_reads_as_it_always_did),
         cmocka_unit_test(every_theme_keeps_its_signals_at_every_depth),
+        cmocka_unit_test(a_wrong_theme_is_traced_to_the_line_that_names_it),
         cmocka_unit_test(hues_outlast_a_poor_terminal),
         cmocka_unit_test(escape_sequences_are_read_whole),
     };

@@ -15,6 +15,7 @@ struct cpulist {
 
 bool cpulist_has(const struct cpulist *list, int cpu);
 void cpulist_add(struct cpulist *list, int cpu);
+int cpulist_count(const struct cpulist *list);
 
 /* Replaces the list. An empty text is an empty list. */
 bool cpulist_parse(struct cpulist *list, const char *text);

@@ -22,7 +22,4 @@ void platform_avoid_isolated(const struct machine *machine);
 /* Binds the calling thread to one CPU. Returns 0 or an errno. */
 int platform_pin_thread(int cpu);
 
-/* Whether the program holds privileges that its caller lacks, so that the environment is not to be trusted. */
-bool platform_privileged(void);
-
 #endif

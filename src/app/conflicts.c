@@ -4,11 +4,6 @@
 #include "misstop/alloc.h"
 #include "options.h"
 
-static bool is_standard_stream(const char *path)
-{
-    return path && strcmp(path, "-") == 0;
-}
-
 bool options_check(const struct options *o, struct error *error)
 {
     enum scope scope = o->settings.has_scope ? o->settings.scope : SCOPE_ALL;
@@ -28,8 +23,7 @@ bool options_check(const struct options *o, struct error *error)
          "--simulate has rows only by thread, process or all"},
         {o->replay && (follows || chooses_events || o->has_cpus || o->has_mux || o->mode != MODE_BOTH),
          "a replay shows what was counted then; -C, -p, -G, -e, --profile, --mux, --user, --kernel and a command "
-         "belong "
-         "to the run that records"},
+         "belong to the run that records"},
         {o->replay && o->action != ACTION_WATCH, "--replay cannot be combined with a report"},
         {o->action != ACTION_WATCH && (follows || o->record),
          "a report counts no command, -p or -G, and records nothing"},
@@ -47,8 +41,8 @@ bool options_check(const struct options *o, struct error *error)
         {o->command && !o->simulate && scope == SCOPE_THREAD,
          "a command's threads are counted together; for a row each, start it first and use -p PID --by thread"},
         {!follows && !o->replay && scope_of_tasks(scope) && o->has_mux && o->mux == MUX_KERNEL,
-         "counts cannot be attributed to tasks while the kernel turns the groups; use --mux sampler, or leave --mux "
-         "out"},
+         "counts cannot be attributed to tasks while the kernel turns the groups; use --mux sampler, or leave "
+         "--mux out"},
     };
     for (int i = 0; i < COUNT_OF(conflicts); i++)
         if (conflicts[i].holds)

@@ -3,6 +3,7 @@
 #define MISSTOP_APP_OPTIONS_H
 
 #include <stdio.h>
+#include <string.h>
 
 #include "misstop/file.h"
 #include "misstop/output.h"
@@ -45,6 +46,11 @@ void options_print_help(FILE *to);
 
 /* Refuses options that contradict each other. */
 bool options_check(const struct options *options, struct error *error);
+
+static inline bool is_standard_stream(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
 
 static inline bool options_follow_tasks(const struct options *options)
 {

@@ -41,31 +41,30 @@ static bool list_names(const struct catalog *catalog, const char *word, struct t
     return kind >= 0;
 }
 
-static bool describe(const struct options *options, const struct plan *plan, bool present, struct text *out,
+static bool describe(const struct session *session, const struct options *options, struct text *out,
                      struct error *error)
 {
-    switch (options->action) {
-    case ACTION_EXPLAIN:
-        return explain_name(plan, options->word, present, report_width(), out, error);
-    case ACTION_LIST_EVENTS:
-        return explain_list_events(plan, options->word, present, report_width(), out, error);
-    case ACTION_LIST_NAMES:
-        return list_names(plan->catalog, options->word, out, error);
-    default:
+    struct plan *plan = session_paper_plan(session, options);
+    bool present = session->present && !options->demo, ok = true;
+    if (options->action == ACTION_EXPLAIN)
+        ok = explain_name(plan, options->word, present, report_width(), out, error);
+    else if (options->action == ACTION_LIST_EVENTS)
+        ok = explain_list_events(plan, options->word, present, report_width(), out, error);
+    else
         explain_list_columns(plan, report_width(), out);
-        return true;
-    }
+    plan_release(plan);
+    return ok;
 }
 
 static bool report_on_paper(struct session *session, const struct options *options, struct error *error)
 {
-    struct plan *plan = session_paper_plan(session, options, error);
     struct text out = {0};
-    bool ok = plan && describe(options, plan, session->present && !options->demo, &out, error);
+    bool ok = session_open_on_paper(session, options, error) &&
+              (options->action == ACTION_LIST_NAMES ? list_names(session->catalog, options->word, &out, error)
+                                                    : describe(session, options, &out, error));
     if (ok)
         fputs(text_string(&out), stdout);
     text_free(&out);
-    plan_release(plan);
     return ok;
 }
 

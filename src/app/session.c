@@ -78,35 +78,35 @@ bool session_load_catalog(struct session *session, const struct options *options
     return make_catalog(session, options, machine, profiles, !session->source->profile, error);
 }
 
-static struct machine *load_absent_cpu(struct session *session, const struct options *options, struct error *error)
+static void load_absent_cpu(struct session *session, const struct options *options, struct error *error)
 {
-    struct machine *machine = machine_new(1);
+    struct machine *machine = session->stand_in = machine_new(1);
     machine->cpus[0] = (struct cpu){0};
     machine->kind_count = machine->core_count = machine->l3_count = machine->socket_count = 1;
     struct profile *profile = profile_load(options->profile, &(struct profile_setting){0}, error);
     session->present = false;
     make_catalog(session, options, machine, &profile, false, error);
-    return machine;
 }
 
-struct plan *session_paper_plan(struct session *session, const struct options *options, struct error *error)
+bool session_open_on_paper(struct session *session, const struct options *options, struct error *error)
 {
     if (!session_open_whole(session, options, options->mode, error))
-        return NULL;
-    struct machine *machine;
-    if (options->profile && !suits_some_kind(session->source, options->profile)) {
-        machine = load_absent_cpu(session, options, error);
-    } else {
-        machine = machine_hold(session->source->machine);
+        return false;
+    if (options->profile && !suits_some_kind(session->source, options->profile))
+        load_absent_cpu(session, options, error);
+    else
         session_load_catalog(session, options, error);
-    }
+    return session->catalog;
+}
+
+struct plan *session_paper_plan(const struct session *session, const struct options *options)
+{
     struct bits every = {{0}};
-    for (int column = 0; session->catalog && column < session->catalog->column_count; column++)
+    for (int column = 0; column < session->catalog->column_count; column++)
         every = bits_with(every, column);
     struct method method = {.mux = options->mux, .mode = options->mode, .origin = session->source->origin};
-    struct plan *plan = session->catalog ? plan_on_paper(machine, session->catalog, &method, every) : NULL;
-    machine_release(machine);
-    return plan;
+    return plan_on_paper(session->stand_in ? session->stand_in : session->source->machine, session->catalog, &method,
+                         every);
 }
 
 void session_close(struct session *session)
@@ -114,5 +114,6 @@ void session_close(struct session *session)
     if (session->source)
         session->source->ops->destroy(session->source);
     catalog_release(session->catalog);
+    machine_release(session->stand_in);
     *session = (struct session){0};
 }

@@ -8,7 +8,8 @@
 struct session {
     struct source *source;
     struct catalog *catalog;
-    bool present; /* the profiles are those of this machine's CPUs */
+    bool present;             /* the profiles are those of this machine's CPUs */
+    struct machine *stand_in; /* of one CPU, in a report about a CPU that is not present; else NULL */
 };
 
 /* The machine's own counters or the demo, as the options say, with no catalog yet. */
@@ -17,8 +18,11 @@ bool session_open_whole(struct session *session, const struct options *options, 
 /* Loads a profile for each of the source's kinds of core, and adds the user's events. */
 bool session_load_catalog(struct session *session, const struct options *options, struct error *error);
 
-/* For reports, which may be about a CPU that is not present: then the machine is a stand-in with one CPU. */
-struct plan *session_paper_plan(struct session *session, const struct options *options, struct error *error);
+/* Both, for reports, which may be about a CPU that is not present. */
+bool session_open_on_paper(struct session *session, const struct options *options, struct error *error);
+
+/* For every column, with nothing tried. */
+struct plan *session_paper_plan(const struct session *session, const struct options *options);
 
 void session_close(struct session *session);
 

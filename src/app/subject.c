@@ -1,6 +1,4 @@
 /* -p, -G and a command: setting up their source, and a command's end. */
-#include <string.h>
-
 #include "misstop/simulator.h"
 #include "misstop/tasks.h"
 #include "run.h"
@@ -31,18 +29,14 @@ static enum task_rows choose_rows(struct options *options)
                                                   : ROWS_OF_PROCESSES;
 }
 
-static bool is_stdout(const char *path)
-{
-    return path && strcmp(path, "-") == 0;
-}
-
 static enum child_output choose_output(const struct run *run)
 {
     const struct options *options = run->options;
-    bool table = !options->output || is_stdout(options->output);
+    bool table = !options->output || is_standard_stream(options->output);
     if (run->on_screen)
         return CHILD_KEPT;
-    return is_stdout(options->record) || (table && options->format != FORMAT_TEXT) ? CHILD_TO_STDERR : CHILD_SHARES;
+    return is_standard_stream(options->record) || (table && options->format != FORMAT_TEXT) ? CHILD_TO_STDERR
+                                                                                            : CHILD_SHARES;
 }
 
 static bool fork_command(struct run *run, char *const *arguments, struct error *error)

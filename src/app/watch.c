@@ -1,5 +1,4 @@
 /* Joins a feed to the screen or to batch output. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,14 +11,9 @@
 
 #define CONFIG_NAME "misstop.ini"
 
-static bool records_to_stdout(const struct options *options)
-{
-    return options->record && strcmp(options->record, "-") == 0;
-}
-
 static bool wants_screen(const struct options *options)
 {
-    return !options->batch && !options->has_format && !options->output && !records_to_stdout(options) &&
+    return !options->batch && !options->has_format && !options->output && !is_standard_stream(options->record) &&
            isatty(STDOUT_FILENO) && ui_terminal_draws();
 }
 
@@ -122,7 +116,7 @@ static bool show(struct run *run, struct error *error)
             .sort = run->selection.sort,
             .iterations = options->iterations,
             .baseline = run->baseline,
-            .silent = records_to_stdout(options) && !options->output,
+            .silent = is_standard_stream(options->record) && !options->output,
         };
         return output_run(run->feed, &output, error);
     }

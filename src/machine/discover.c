@@ -54,11 +54,8 @@ static struct machine *machine_of_present_cpus(hwloc_topology_t topology)
     platform_present_cpus(&present);
     for (hwloc_obj_t unit = NULL; (unit = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, unit));)
         cpulist_add(&present, (int)unit->os_index);
-    int count = 0;
-    for (int id = 0; id < MAX_CPUS; id++)
-        count += cpulist_has(&present, id);
-    struct machine *machine = machine_new(count);
-    for (int id = 0, i = 0; id < MAX_CPUS; id++)
+    struct machine *machine = machine_new(cpulist_count(&present));
+    for (int id = 0, i = 0; i < machine->cpu_count; id++)
         if (cpulist_has(&present, id))
             machine->cpus[i++].id = id;
     return machine;

@@ -193,8 +193,3 @@ int platform_pin_thread(int cpu)
     CPU_SET(cpu, &only);
     return cpuset_setaffinity(CPU_LEVEL_WHICH, CPU_WHICH_TID, -1, sizeof only, &only) == 0 ? 0 : errno;
 }
-
-bool platform_privileged(void)
-{
-    return issetugid() != 0;
-}

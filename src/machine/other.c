@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 bool platform_present_cpus(struct cpulist *present)
 {
@@ -34,9 +33,4 @@ int platform_pin_thread(int cpu)
 {
     (void)cpu;
     return ENOSYS;
-}
-
-bool platform_privileged(void)
-{
-    return getuid() != geteuid() || getgid() != getegid();
 }

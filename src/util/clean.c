@@ -36,6 +36,8 @@ static bool harmful(int32_t code)
 
 static int cells_of(int32_t code)
 {
+    if (code < 0x7f)
+        return 1;
     /* Outside a UTF-8 locale wcwidth knows nothing beyond ASCII. */
     int cells = wcwidth((wchar_t)code);
     return cells < 0 ? 1 : cells;

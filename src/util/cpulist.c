@@ -16,6 +16,14 @@ void cpulist_add(struct cpulist *list, int cpu)
         list->words[cpu / 64] |= UINT64_C(1) << (cpu % 64);
 }
 
+int cpulist_count(const struct cpulist *list)
+{
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(list->words); i++)
+        count += __builtin_popcountll(list->words[i]);
+    return count;
+}
+
 /* Cuts the number after `mark` off the text, if there is a mark. */
 static bool cut_number(char *text, char mark, uint64_t *number)
 {

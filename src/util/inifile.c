@@ -113,7 +113,7 @@ static char *feed_line(char *buffer, int room, void *stream)
 static int take_entry(void *user, const char *section, const char *key, const char *head)
 {
     struct reader *reader = user;
-    char *value = xformat("%s%s", head, reader->tail), *name = xstrdup(section);
+    char *value = *reader->tail ? xformat("%s%s", head, reader->tail) : xstrdup(head), *name = xstrdup(section);
     struct ini_entry entry = {text_trim(name), key, text_trim(value), reader->line, reader->last_line};
     reader->awaits_entry = false;
     reader->stopped = !reader->visit(reader->context, &entry, reader->error);

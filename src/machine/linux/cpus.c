@@ -1,9 +1,9 @@
 /* Which CPUs Linux has, what they are doing, and where our threads may run. */
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "misstop/alloc.h"
@@ -12,7 +12,7 @@
 #include "misstop/platform.h"
 #include "sysfs.h"
 
-enum { STAT_BYTES = 16 << 20 };
+enum { STAT_LINE_BYTES = 224 }; /* a name and ten numbers of 20 digits */
 enum stat_field { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, STAT_FIELDS };
 
 bool sysfs_cpulist(const char *folder, const char *name, struct cpulist *list)
@@ -40,12 +40,32 @@ static void read_times(char *fields, struct cpu_state *state)
     state->steal_ns = ns[STEAL];
 }
 
+/* Kept open, which halves the cost of each look, and leaves it possible when descriptors have run out. */
+static int stat_fd(void)
+{
+    static atomic_int kept = -1;
+    if (kept < 0)
+        kept = open("/proc/stat", O_RDONLY | O_CLOEXEC);
+    return kept;
+}
+
+/* The whole lines that fit; those of the CPUs come first. To be freed. */
+static char *read_stat_lines(int most)
+{
+    size_t room = (size_t)most * STAT_LINE_BYTES;
+    char *lines = xrealloc(NULL, room + 1, 1);
+    ssize_t length = pread(stat_fd(), lines, room, 0);
+    while (length > 0 && lines[length - 1] != '\n')
+        length--;
+    lines[length > 0 ? length : 0] = '\0';
+    return lines;
+}
+
 /* Returns the number of CPUs that have a line, which are those online. */
 static int read_stat(const struct machine *machine, struct cpu_state *states)
 {
-    struct text stat = {0};
     int found = 0;
-    char *rest = file_read("/proc/stat", STAT_BYTES, &stat) ? NULL : stat.data;
+    char *lines = read_stat_lines(machine->cpus[machine->cpu_count - 1].id + 2), *rest = lines;
     for (char *line; (line = text_next_word(&rest, "\n")) && strncmp(line, "cpu", 3) == 0;) {
         const struct cpu *cpu = line[3] == ' ' ? NULL : machine_cpu(machine, (int)strtol(line + 3, &line, 10));
         if (cpu && !states[cpu - machine->cpus].online) {
@@ -54,7 +74,7 @@ static int read_stat(const struct machine *machine, struct cpu_state *states)
             found++;
         }
     }
-    text_free(&stat);
+    free(lines);
     return found;
 }
 
@@ -96,9 +116,4 @@ int platform_pin_thread(int cpu)
     int failure = sched_setaffinity(0, size, set) ? errno : 0;
     free(set);
     return failure;
-}
-
-bool platform_privileged(void)
-{
-    return getauxval(AT_SECURE) != 0;
 }

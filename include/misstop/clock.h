@@ -3,6 +3,7 @@
 #define MISSTOP_CLOCK_H
 
 #include <stdint.h>
+#include <time.h>
 
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)
@@ -16,6 +17,7 @@ struct clock {
 
 struct clock *clock_system(void);
 int64_t clock_now_ns(void); /* the system clock's now_ns */
+struct timespec clock_timespec(int64_t ns);
 
 enum { ISO_TIME_BYTES = 32 };
 

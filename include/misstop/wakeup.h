@@ -3,18 +3,26 @@
 #define MISSTOP_WAKEUP_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "misstop/error.h"
 
-/* A non-blocking, close-on-exec pipe. */
+/* A non-blocking, close-on-exec pipe or timer. */
 struct wakeup {
-    int read_fd, write_fd;
+    int read_fd, write_fd; /* a timer has no write_fd */
 };
+
+#define NO_WAKEUP ((struct wakeup){-1, -1})
 
 bool wakeup_open(struct wakeup *wakeup, struct error *error);
 void wakeup_send(const struct wakeup *wakeup);
 void wakeup_drain(const struct wakeup *wakeup);
 void wakeup_close(struct wakeup *wakeup);
+
+/* One that can also be sent ahead, for a time of clock_now_ns; each sending then replaces the last, seen or not.
+ * A timeout of poll's would not do: it may end a thousandth late. False if the system has no such timer. */
+bool wakeup_open_timer(struct wakeup *wakeup);
+void wakeup_send_at(const struct wakeup *wakeup, int64_t time_ns);
 
 /* Catches SIGINT, SIGTERM, SIGHUP and SIGQUIT, unless they were ignored at start, and ignores SIGPIPE and
  * SIGXFSZ so that writes fail instead. Call it once, before the others. */

@@ -186,6 +186,11 @@ int64_t sampler_step(struct sampler *sampler, struct frame **frame)
     return next_ns < now_ns + DRAIN_NS ? next_ns : now_ns + DRAIN_NS;
 }
 
+int64_t sampler_rests_until(const struct sampler *sampler)
+{
+    return sampler->method.mux == MUX_SAMPLER || sampler->attributing ? 0 : sampler->end_ns;
+}
+
 void sampler_request(struct sampler *sampler, const struct request *request)
 {
     const struct request *current = &sampler->request;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <time.h>
 
 static int64_t read_ns(clockid_t id)
 {
@@ -14,6 +13,11 @@ static int64_t read_ns(clockid_t id)
 int64_t clock_now_ns(void)
 {
     return read_ns(CLOCK_MONOTONIC);
+}
+
+struct timespec clock_timespec(int64_t ns)
+{
+    return (struct timespec){.tv_sec = (time_t)(ns / NS_PER_S), .tv_nsec = (long)(ns % NS_PER_S)};
 }
 
 static int64_t system_now_ns(struct clock *clock)
@@ -43,7 +47,7 @@ static int64_t system_suspended_ns(struct clock *clock)
 static void system_sleep_ns(struct clock *clock, int64_t duration_ns)
 {
     (void)clock;
-    struct timespec left = {.tv_sec = (time_t)(duration_ns / NS_PER_S), .tv_nsec = (long)(duration_ns % NS_PER_S)};
+    struct timespec left = clock_timespec(duration_ns);
     while (nanosleep(&left, &left) && errno == EINTR)
         continue;
 }

@@ -5,8 +5,12 @@
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef HAVE_SYS_TIMERFD_H
+#include <sys/timerfd.h>
+#endif
 
 #include "misstop/alloc.h"
+#include "misstop/clock.h"
 
 enum { FROM_TERMINAL = 0x80, MAX_CHANGED = 16 };
 
@@ -31,6 +35,32 @@ bool wakeup_open(struct wakeup *wakeup, struct error *error)
     return true;
 }
 
+#ifdef HAVE_SYS_TIMERFD_H
+bool wakeup_open_timer(struct wakeup *wakeup)
+{
+    *wakeup = (struct wakeup){timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC), -1};
+    return wakeup->read_fd >= 0;
+}
+
+void wakeup_send_at(const struct wakeup *wakeup, int64_t time_ns)
+{
+    /* A time of 0 would stop the timer. */
+    struct itimerspec setting = {.it_value = clock_timespec(time_ns > 0 ? time_ns : 1)};
+    timerfd_settime(wakeup->read_fd, TFD_TIMER_ABSTIME, &setting, NULL);
+}
+#else
+bool wakeup_open_timer(struct wakeup *wakeup)
+{
+    *wakeup = NO_WAKEUP;
+    return false;
+}
+
+void wakeup_send_at(const struct wakeup *wakeup, int64_t time_ns)
+{
+    (void)wakeup, (void)time_ns;
+}
+#endif
+
 static void send_byte(int fd, unsigned char byte)
 {
     int saved = errno;
@@ -42,7 +72,10 @@ static void send_byte(int fd, unsigned char byte)
 
 void wakeup_send(const struct wakeup *wakeup)
 {
-    send_byte(wakeup->write_fd, 0);
+    if (wakeup->write_fd < 0)
+        wakeup_send_at(wakeup, 0);
+    else
+        send_byte(wakeup->write_fd, 0);
 }
 
 void wakeup_drain(const struct wakeup *wakeup)
@@ -54,9 +87,11 @@ void wakeup_drain(const struct wakeup *wakeup)
 
 void wakeup_close(struct wakeup *wakeup)
 {
-    close(wakeup->read_fd);
-    close(wakeup->write_fd);
-    *wakeup = (struct wakeup){-1, -1};
+    if (wakeup->read_fd >= 0)
+        close(wakeup->read_fd);
+    if (wakeup->write_fd >= 0)
+        close(wakeup->write_fd);
+    *wakeup = NO_WAKEUP;
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)

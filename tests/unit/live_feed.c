@@ -3,18 +3,28 @@
 
 #include "toy.h"
 
-enum { QUEUE_FRAMES = 64, PATIENCE_MS = 60000 };
+enum { QUEUE_FRAMES = 64, EARLY_FRAMES = 5, PATIENCE_MS = 60000 };
 
 /* Shorter than users may choose, to fill the queue quickly. */
 #define QUICK_TICK_NS NS_PER_MS
 
-static struct feed *start(int64_t tick_ns)
+static enum reader reader;
+
+static struct feed *prepare(int64_t tick_ns)
 {
     struct error error = {0};
     toy_open(TOY_SYSTEM_CLOCK);
     struct sampler *sampler = toy_sampler((struct sampler_settings){.request = {COLUMNS(COL_IPC), tick_ns, false}});
-    struct feed *feed = live_feed_start(sampler, &error);
+    struct feed *feed = live_feed_prepare(sampler, reader, &error);
     assert_string_equal(error.text, "");
+    return feed;
+}
+
+static struct feed *start(int64_t tick_ns)
+{
+    struct error error;
+    struct feed *feed = prepare(tick_ns);
+    assert_true(live_feed_run(feed, &error));
     return feed;
 }
 
@@ -36,29 +46,36 @@ static struct frame *next(struct feed *feed)
     return result == FEED_FRAME ? frame : NULL;
 }
 
-static void await_full_queue(void)
+static void await_full_queue(int frames_taken)
 {
-    for (int waited_ms = 0; toy.state_reads <= QUEUE_FRAMES; waited_ms++) {
+    for (int waited_ms = 0; toy.state_reads <= frames_taken + QUEUE_FRAMES; waited_ms++) {
         assert_true(waited_ms < PATIENCE_MS);
         poll(NULL, 0, 1);
     }
     /* Time for a thread that would not wait to show it. */
     poll(NULL, 0, 20);
-    assert_int_equal(toy.state_reads, QUEUE_FRAMES + 1);
+    assert_int_equal(toy.state_reads, frames_taken + QUEUE_FRAMES + 1);
 }
 
-TEST(a_slow_reader_loses_no_frame_and_no_count)
+static uint64_t cycles_in(const struct frame *frame)
+{
+    return frame->rows[0].counts[group_index_of(&frame->plan->kinds[BIG].groups[0], CYCLES)];
+}
+
+/* An idle reader's work passes to the thread here. */
+TEST(a_reader_that_turns_slow_loses_no_frame_and_no_count)
 {
     struct feed *feed = start(QUICK_TICK_NS);
-    await_full_queue();
-    int frames = 0;
     uint64_t cycles = 0;
+    int frames = 0;
     for (struct frame *frame; (frame = next(feed)); frame_release(frame)) {
-        cycles += frame->rows[0].counts[group_index_of(&frame->plan->kinds[BIG].groups[0], CYCLES)];
-        if (++frames == QUEUE_FRAMES + 10)
+        cycles += cycles_in(frame);
+        if (++frames == EARLY_FRAMES)
+            await_full_queue(frames);
+        if (frames == QUEUE_FRAMES + 2 * EARLY_FRAMES)
             live_feed_finish(feed);
     }
-    assert_true(frames > QUEUE_FRAMES + 10);
+    assert_true(frames > QUEUE_FRAMES + 2 * EARLY_FRAMES);
     assert_int_equal(frames, toy.state_reads);
     assert_int_equal(cycles, toy.cycles_read);
     end(feed);
@@ -95,22 +112,39 @@ TEST(closing_frees_every_group_whatever_the_thread_waits_for)
 {
     end(start(MAX_TICK_NS));
     struct feed *feed = start(QUICK_TICK_NS);
-    await_full_queue();
+    await_full_queue(0);
     end(feed);
+    end(prepare(NS_PER_S));
+}
 
-    struct error error;
-    toy_open(TOY_SYSTEM_CLOCK);
-    end(live_feed_prepare(toy_sampler((struct sampler_settings){.request = {COLUMNS(COL_IPC), NS_PER_S, false}}),
-                          &error));
+TEST(an_idle_reader_gets_frames_without_the_thread)
+{
+    struct wakeup timer;
+    if (!wakeup_open_timer(&timer)) {
+        print_message("this system has no timer that poll can wait for\n");
+        skip();
+    }
+    wakeup_close(&timer);
+    struct feed *feed = prepare(MIN_TICK_NS);
+    for (int tick = 0; tick < 2; tick++) {
+        struct frame *frame = next(feed);
+        assert_cell(table_cell(frame, SCOPE_ALL, 0, COL_IPC), 1.5, 1e-3);
+        frame_release(frame);
+    }
+    end(feed);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_slow_reader_loses_no_frame_and_no_count),
+        cmocka_unit_test(a_reader_that_turns_slow_loses_no_frame_and_no_count),
         cmocka_unit_test(finishing_publishes_what_has_been_counted_and_then_ends),
         cmocka_unit_test(a_request_wakes_the_thread),
         cmocka_unit_test(closing_frees_every_group_whatever_the_thread_waits_for),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest idle_tests[] = {cmocka_unit_test(an_idle_reader_gets_frames_without_the_thread)};
+    reader = READER_BUSY;
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    reader = READER_IDLE;
+    return failed + cmocka_run_group_tests(tests, NULL, NULL) + cmocka_run_group_tests(idle_tests, NULL, NULL);
 }

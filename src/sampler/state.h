@@ -15,14 +15,22 @@ struct slot {
     bool failed;               /* in this tick */
 };
 
-/* A second copy of one group, which lengthens the kernel's round of turns while it is started. */
+enum { MAX_SPARES = 2 };
+
+/* A second copy of a group, which lengthens the kernel's round of turns while it is started. */
 struct spare {
     counters *handle; /* NULL until it is first wanted */
     int group;
     struct totals last;
-    bool wanted, started;
-    bool settled;      /* `wanted` was the same in the tick before */
-    double discord[2]; /* among the groups, without it and with it */
+    bool started;
+};
+
+/* How long a CPU's round is. */
+struct rhythm {
+    struct spare spares[MAX_SPARES];
+    int wanted;                     /* of the spares */
+    bool settled;                   /* as many were wanted in the tick before */
+    double discord[MAX_SPARES + 1]; /* among the groups, by the number of spares; 0 until it is tried */
 };
 
 /* A target with its open groups. */
@@ -35,7 +43,7 @@ struct station {
     bool complained;    /* its present trouble has been reported */
     bool late;          /* a task that was found only at the end of this tick, and so has no row in it */
     bool reopened;      /* it has been open before */
-    struct spare spare;
+    struct rhythm rhythm;
 };
 
 /* Groups that compete for the same counters, when the sampler turns them. */
@@ -71,6 +79,7 @@ struct sampler {
     struct trials trials[MAX_KINDS];
     int starved_on[MAX_KINDS]; /* a CPU whose groups starved, for the next trials; or NOWHERE */
     bool must_replan;
+    bool may_add_spares;
     int64_t regrow_at_ns, regrow_pause_ns;
     struct lane lanes[MAX_KINDS][DOMAIN_SHARED + 1];
     uint64_t seed;
@@ -91,6 +100,7 @@ void stations_tend(struct sampler *sampler); /* opens and closes them to match t
 void stations_close(struct sampler *sampler);
 bool stations_any_open(const struct sampler *sampler);
 bool stations_have_descriptors(const struct sampler *sampler, struct error *error);
+bool stations_have_descriptors_for_spares(const struct sampler *sampler);
 void descriptors_raise_limit(void);
 const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu);
 
@@ -107,9 +117,10 @@ counters *station_open_group(struct sampler *sampler, const struct station *stat
 bool totals_difference(const struct totals *now, const struct totals *last, int count, uint64_t *counts);
 
 /* detune.c */
-void spare_switch(struct sampler *sampler, struct station *station, bool on);
-void spare_read(struct sampler *sampler, struct station *station, struct row *row); /* and decides if it is wanted */
-void spare_close(struct sampler *sampler, struct station *station);
+void spares_start(struct sampler *sampler, struct station *station, int count); /* and stops the others */
+void spares_read(struct sampler *sampler, struct station *station,
+                 struct row *row); /* and decides how many are wanted */
+void spares_close(struct sampler *sampler, struct station *station);
 
 /* turns.c */
 void turns_reset(struct sampler *sampler);

@@ -81,7 +81,7 @@ void station_close(struct sampler *sampler, struct station *station)
     for (int i = 0; station->slots && i < plan_of(sampler, station)->group_count; i++)
         if (station->slots[i].handle)
             sampler->source->ops->close(sampler->source, station->slots[i].handle);
-    spare_close(sampler, station);
+    spares_close(sampler, station);
     free(station->slots);
     station->slots = NULL;
 }
@@ -111,14 +111,14 @@ void station_start(struct sampler *sampler, struct station *station)
         if (turns_running(sampler, station->target.kind, i))
             station_switch(sampler, station, i, true);
     }
-    spare_switch(sampler, station, station->spare.wanted);
+    spares_start(sampler, station, station->rhythm.wanted);
 }
 
 void station_stop(struct sampler *sampler, struct station *station)
 {
     for (int i = 0; station->slots && i < plan_of(sampler, station)->group_count; i++)
         station_switch(sampler, station, i, false);
-    spare_switch(sampler, station, false);
+    spares_start(sampler, station, 0);
 }
 
 /* Differences are taken modulo 2^64, so a total may wrap; one that falls or leaps gives a difference too large. */
@@ -195,6 +195,6 @@ void station_read(struct sampler *sampler, struct station *station, struct row *
         sound &= !error;
         slot->failed = slot->interrupted = false;
     }
-    spare_read(sampler, station, row);
+    spares_read(sampler, station, row);
     station->complained &= !sound;
 }

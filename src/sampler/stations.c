@@ -1,11 +1,12 @@
 /* Which CPUs, caches and tasks are counted, as they come and go. */
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
 #include "misstop/alloc.h"
 #include "state.h"
 
-enum { SPARE_DESCRIPTORS = 24 };
+enum { OTHER_DESCRIPTORS = 24 };
 
 const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu)
 {
@@ -173,18 +174,35 @@ static int descriptors_for(const struct sampler *sampler, const struct station *
     return count;
 }
 
-bool stations_have_descriptors(const struct sampler *sampler, struct error *error)
+static int descriptors_needed(const struct sampler *sampler)
 {
     struct station cache = {.target.type = TARGET_CACHE, .counted = true};
-    int needed = SPARE_DESCRIPTORS + sampler->machine->l3_count * descriptors_for(sampler, &cache);
+    int needed = OTHER_DESCRIPTORS + sampler->machine->l3_count * descriptors_for(sampler, &cache);
     for (int i = 0; i < sampler->station_count; i++)
         needed += descriptors_for(sampler, &sampler->stations[i]);
+    return needed;
+}
+
+static int descriptors_allowed(const struct sampler *sampler)
+{
     struct rlimit limit;
-    if (!sampler->source->one_descriptor_per_event || getrlimit(RLIMIT_NOFILE, &limit) ||
-        (rlim_t)needed <= limit.rlim_cur)
+    bool limited = sampler->source->one_descriptor_per_event && getrlimit(RLIMIT_NOFILE, &limit) == 0;
+    return limited && limit.rlim_cur < INT_MAX ? (int)limit.rlim_cur : INT_MAX;
+}
+
+/* Spares copy different groups, so they at most double what is needed. */
+bool stations_have_descriptors_for_spares(const struct sampler *sampler)
+{
+    return descriptors_needed(sampler) <= descriptors_allowed(sampler) / 2;
+}
+
+bool stations_have_descriptors(const struct sampler *sampler, struct error *error)
+{
+    int needed = descriptors_needed(sampler), allowed = descriptors_allowed(sampler);
+    if (needed <= allowed)
         return true;
     return FAIL(error, EXIT_UNCOUNTABLE,
                 "counting these columns on these CPUs needs %d file descriptors, and the hard limit is %d.\n"
                 "Raise it (as root: ulimit -n %d), or count less with -C or -g.",
-                needed, (int)limit.rlim_cur, needed);
+                needed, allowed, needed);
 }

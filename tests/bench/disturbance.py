@@ -1,6 +1,7 @@
 """How much a program slows down while it is watched, on the real kernel."""
 
 import contextlib
+import math
 import os
 import statistics
 import time
@@ -8,7 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from harness import Bench, Row, Unmeasurable, brief, output_of, spread
 
-SETTLE_S = 0.4
+SETTLE_S = 0.15
+WINDOW_MS = 100
 CHASE_KIB = 256  # within any L2, so that whatever else runs on the core evicts it
 
 
@@ -43,17 +45,27 @@ def in_turn(bench: Bench, monitors: list[list[str]], work: Sequence[object], rou
     return results
 
 
+def median_within(samples: Sequence[float]) -> tuple[float, float]:
+    """The median, and how far the true one may lie from it with 95% confidence, by the sign test."""
+    ordered, middle = sorted(samples), statistics.median(samples)
+    outside = max(int(len(ordered) / 2 - 0.98 * math.sqrt(len(ordered))) - 1, 0)
+    return middle, max(middle - ordered[outside], ordered[-1 - outside] - middle)
+
+
 def slowdown(bench: Bench) -> Iterator[Row]:
-    """A second unwatched run in each round gives the noise."""
+    """A machine's speed wanders, so the runs are short and many. Each holds one tick: ten times the usual share."""
     chase = pinned(bench, "chase", CHASE_KIB)
-    work = [*chase, steps_for(chase, 2, 50_000_000)]
-    monitors: list[list[str]] = [[], [bench.misstop, "-b", *bench.native], [], bench.native_plan.perf()]
-    alone, *others = in_turn(bench, monitors, work, 2 * bench.repeats + 2)
-    ours, again, perf = ([100 * (run[0] / base[0] - 1) for run, base in zip(runs, alone)] for runs in others)
-    noise = statistics.median(abs(change) for change in again)
-    yield Row("Slow-down of a pinned pointer chase", spread(ours, "%"),
-              f"perf: {spread(perf, '%')}; unwatched again: {spread(again, '%')}", "",
-              f"under 0.5%, or the noise of {brief(noise)}%", statistics.median(ours) < max(0.5, noise))
+    work = [*chase, steps_for(chase, WINDOW_MS / 1000, 50_000_000)]
+    monitors: list[list[str]] = [[], [bench.misstop, "-b", "-d", f"{WINDOW_MS}ms", *bench.native],
+                                 [], bench.native_plan.perf(tick_ms=WINDOW_MS)]
+    results = in_turn(bench, monitors, work, 40 * bench.repeats)
+    before, ours, after, perf = ([step_ns for step_ns, _ in runs] for runs in results)
+    unwatched = [statistics.fmean(pair) for pair in zip(before, after)]
+    (own, noise), (peer, peer_noise) = (
+        median_within([100 * (run / base - 1) for run, base in zip(runs, unwatched)]) for runs in (ours, perf))
+    yield Row("Slow-down of a pinned pointer chase, at ten ticks a second", f"{brief(own)}% ± {brief(noise)}",
+              f"perf: {brief(peer)}% ± {brief(peer_noise)}", "", "under 0.5%, or within the noise",
+              own < max(0.5, noise))
 
 
 def switches(bench: Bench) -> Iterator[Row]:

@@ -25,7 +25,13 @@ void screen_stale(struct screen *screen, enum staleness staleness)
 struct bits screen_evaluated(const struct screen *screen)
 {
     struct bits columns = selection_counted(&screen->selection, screen->catalog);
-    BITS_EACH (column, verdict_columns()) {
+    /* The rates behind a ratio are counted with it, so the picture of loads can have them though they are not chosen.
+     */
+    static const int rates[] = {COL_L1D_ACCESS, COL_L1D_MISS, COL_L2_MISS, COL_L3_MISS};
+    struct bits extra = verdict_columns();
+    for (int i = 0; i < COUNT_OF(rates); i++)
+        extra = bits_with(extra, rates[i]);
+    BITS_EACH (column, extra) {
         /* Nothing is judged by a group that is off, although a recording may hold it. */
         if (screen_topic_on(screen, screen->catalog->columns[column].topic))
             columns = bits_with(columns, column);

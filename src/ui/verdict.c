@@ -72,6 +72,14 @@ static const struct cell *sound(const struct table_row *row, int column)
     return cell->status == STATUS_OK && !(cell->marks & (MARK_FEW | MARK_IMPOSSIBLE)) ? cell : NULL;
 }
 
+/* The same for a level's exclusive share. One that came out negative still says that the level costs next to nothing.
+ */
+static const struct cell *sound_level(const struct table_row *row, int column)
+{
+    const struct cell *cell = &row->cells[column];
+    return cell->status == STATUS_OK && cell->value == 0 && !(cell->marks & MARK_FEW) ? cell : sound(row, column);
+}
+
 static struct verdict resting_on(enum verdict_kind kind, const struct cell *cell)
 {
     return (struct verdict){kind, (cell->marks & (MARK_ESTIMATE | MARK_PROXY)) != 0};
@@ -93,7 +101,8 @@ static enum role share_role(double percent)
 /* Stalls nest, so by those alone a row that waits for DRAM would be red at every level and point at none. */
 static enum role level_role(const struct table_row *row, const struct level *level)
 {
-    const struct cell *served = sound(row, level->served_pct), *stall = served ? served : sound(row, level->stall_pct);
+    const struct cell *served = sound_level(row, level->served_pct);
+    const struct cell *stall = served ? served : sound(row, level->stall_pct);
     const struct cell *mpki = sound(row, level->mpki);
     if (stall)
         return share_role(stall->value);
@@ -126,7 +135,7 @@ static struct verdict by_stalls(const struct table_row *row)
     double placed = 0;
     int known = 0;
     for (int i = 0; i < BOUND_LEVELS; i++) {
-        const struct cell *share = sound(row, bound_columns[i]);
+        const struct cell *share = sound_level(row, bound_columns[i]);
         known += share != NULL;
         placed += share ? share->value : 0;
         if (share && (!leader || share->value >= leader->value)) {

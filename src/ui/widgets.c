@@ -203,7 +203,7 @@ double scale_top(enum unit unit, double highest)
 
 void format_scale(double value, enum unit unit, char out[NUMBER_BYTES])
 {
-    if (unit == UNIT_PERCENT)
+    if (unit == UNIT_PERCENT && value < 1000)
         snprintf(out, NUMBER_BYTES, "%.0f", value);
     else if (value < 0.1)
         snprintf(out, NUMBER_BYTES, "%.2g", value);

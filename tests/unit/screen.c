@@ -229,6 +229,16 @@ static void a_share_of_loads_that_were_not_counted_is_not_measured(void **state)
     assert_true(mark && mark < strchr(step, '\n'));
 }
 
+static void loads_that_are_counted_for_a_ratio_are_pictured(void **state)
+{
+    struct stage *stage = *state;
+    column_list_add(&stage->screen->selection.named, COL_L1D_MISS_PCT);
+    stage_type(stage, "m");
+    stage_tick(stage, 1);
+    assert_shown(stage, " loads     112M ");
+    assert_shown(stage, " to L2    50.6M ");
+}
+
 static void what_happened_at_all_is_nowhere_shown_as_zero(void **state)
 {
     struct stage *stage = *state;
@@ -497,6 +507,7 @@ int main(void)
         cmocka_unit_test(the_first_frame_of_tasks_alone_changes_no_request),
         ON_LAPTOP(a_short_tick_is_shown_but_is_no_iteration),
         ON_LAPTOP(a_share_of_loads_that_were_not_counted_is_not_measured),
+        ON_LAPTOP(loads_that_are_counted_for_a_ratio_are_pictured),
         ON_LAPTOP(what_happened_at_all_is_nowhere_shown_as_zero),
         ON_LAPTOP(more_misses_than_accesses_leave_no_plain_zero),
         ON_LAPTOP(names_are_only_ever_text),

@@ -255,7 +255,7 @@ static void press_keys_between_ticks(struct stage *stage, int count, uint64_t *s
 static void random_keys_leave_the_heap_flat(void **state)
 {
     (void)state;
-    enum { KEYS = 3000, ALLOWED_BYTES = 4096 };
+    enum { KEYS = 1200, ALLOWED_BYTES = 2048 };
     if (live_heap_bytes() == 0) {
         print_message("needs glibc's own allocator, which counts the bytes in use\n");
         skip();

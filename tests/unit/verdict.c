@@ -58,6 +58,7 @@ static const struct example examples[] = {
     {VERDICT_MIXED, false, {MEM(19.9)}},
     {VERDICT_MEMORY, false, {MEM(20)}},
     {VERDICT_COMPUTE, true, {BEYOND_L1(1, 1, 1)}},
+    {VERDICT_MIXED, true, {{COL_BOUND_L2_PCT, 0, MARK_IMPOSSIBLE}, {COL_BOUND_L3_PCT, 9, 0}, {COL_BOUND_DRAM_PCT, 9, 0}}},
     {VERDICT_L3, false, {BEYOND_L1(1, 40, 1)}},
     {VERDICT_COMPUTE, false, {BACKEND(9)}},
     {VERDICT_NONE, false, {BACKEND(80)}},
@@ -111,12 +112,23 @@ static void a_high_ratio_alone_has_no_colour(void **state)
     assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 3, 0}), ROLE_HOT);
 }
 
+static void a_level_whose_share_was_clamped_is_not_blamed_for_those_beyond_it(void **state)
+{
+    (void)state;
+    static const struct known known[] = {
+        {COL_L1D_MISS_PCT, 45, 0}, {COL_STALL_L1D_PCT, 80, 0}, {COL_BOUND_L2_PCT, 0, MARK_IMPOSSIBLE}};
+    struct cell cells[BUILT_IN_COLUMNS];
+    struct table_row row = row_of(known, COUNT_OF(known), cells);
+    assert_int_equal(cost_role(&row, COL_L1D_MISS_PCT), ROLE_TEXT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(verdicts_rest_on_what_was_measured),
         cmocka_unit_test(one_busy_cpu_among_many_is_not_idleness),
         cmocka_unit_test(a_high_ratio_alone_has_no_colour),
+        cmocka_unit_test(a_level_whose_share_was_clamped_is_not_blamed_for_those_beyond_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

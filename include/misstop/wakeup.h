@@ -16,6 +16,7 @@ struct wakeup {
 
 bool wakeup_open(struct wakeup *wakeup, struct error *error);
 void wakeup_send(const struct wakeup *wakeup);
+void wakeup_send_byte(const struct wakeup *wakeup, unsigned char byte); /* to a pipe; safe in a signal handler */
 void wakeup_drain(const struct wakeup *wakeup);
 void wakeup_close(struct wakeup *wakeup);
 

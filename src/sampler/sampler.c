@@ -248,7 +248,7 @@ struct sampler *sampler_new(struct source *source, struct catalog *catalog, stru
     read_states(sampler);
     descriptors_raise_limit();
     replan(sampler);
-    if (!stations_have_descriptors(sampler, error)) {
+    if (!descriptors_suffice(sampler, error)) {
         sampler_free(sampler);
         return NULL;
     }

@@ -99,10 +99,12 @@ void stations_follow_tasks(struct sampler *sampler);
 void stations_tend(struct sampler *sampler); /* opens and closes them to match the CPUs' states, and starts them */
 void stations_close(struct sampler *sampler);
 bool stations_any_open(const struct sampler *sampler);
-bool stations_have_descriptors(const struct sampler *sampler, struct error *error);
-bool stations_have_descriptors_for_spares(const struct sampler *sampler);
-void descriptors_raise_limit(void);
 const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu);
+
+/* descriptors.c */
+void descriptors_raise_limit(void);
+bool descriptors_suffice(const struct sampler *sampler, struct error *error);
+bool descriptors_suffice_for_spares(const struct sampler *sampler);
 
 /* station.c: one target's groups. */
 bool station_counts(const struct station *station, const struct group *group);

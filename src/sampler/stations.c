@@ -1,12 +1,8 @@
 /* Which CPUs, caches and tasks are counted, as they come and go. */
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #include "misstop/alloc.h"
 #include "state.h"
-
-enum { OTHER_DESCRIPTORS = 24 };
 
 const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu)
 {
@@ -152,57 +148,4 @@ bool stations_any_open(const struct sampler *sampler)
         if (sampler->stations[i].slots)
             return true;
     return false;
-}
-
-void descriptors_raise_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
-static int descriptors_for(const struct sampler *sampler, const struct station *station)
-{
-    if (!station->counted || station->target.kind == NOWHERE)
-        return 0;
-    const struct kind_plan *plan = &sampler->plan->kinds[station->target.kind];
-    int count = 0, extra = sampler->source->follows_tasks || sampler->attributing; /* a clock, or a leader */
-    for (int i = 0; i < plan->group_count; i++)
-        count += station_counts(station, &plan->groups[i]) ? plan->groups[i].event_count + extra : 0;
-    return count;
-}
-
-static int descriptors_needed(const struct sampler *sampler)
-{
-    struct station cache = {.target.type = TARGET_CACHE, .counted = true};
-    int needed = OTHER_DESCRIPTORS + sampler->machine->l3_count * descriptors_for(sampler, &cache);
-    for (int i = 0; i < sampler->station_count; i++)
-        needed += descriptors_for(sampler, &sampler->stations[i]);
-    return needed;
-}
-
-static int descriptors_allowed(const struct sampler *sampler)
-{
-    struct rlimit limit;
-    bool limited = sampler->source->one_descriptor_per_event && getrlimit(RLIMIT_NOFILE, &limit) == 0;
-    return limited && limit.rlim_cur < INT_MAX ? (int)limit.rlim_cur : INT_MAX;
-}
-
-/* Spares copy different groups, so they at most double what is needed. */
-bool stations_have_descriptors_for_spares(const struct sampler *sampler)
-{
-    return descriptors_needed(sampler) <= descriptors_allowed(sampler) / 2;
-}
-
-bool stations_have_descriptors(const struct sampler *sampler, struct error *error)
-{
-    int needed = descriptors_needed(sampler), allowed = descriptors_allowed(sampler);
-    if (needed <= allowed)
-        return true;
-    return FAIL(error, EXIT_UNCOUNTABLE,
-                "counting these columns on these CPUs needs %d file descriptors, and the hard limit is %d.\n"
-                "Raise it (as root: ulimit -n %d), or count less with -C or -g.",
-                needed, allowed, needed);
 }

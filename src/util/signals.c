@@ -1,2 +1,79 @@
 /* Signals, as bytes in a pipe. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "misstop/alloc.h"
 #include "misstop/wakeup.h"
+
+enum { FROM_TERMINAL = 0x80, MAX_CHANGED = 16 };
+
+static struct wakeup signal_pipe = {-1, -1};
+
+static struct {
+    int number;
+    struct sigaction action;
+} original[MAX_CHANGED];
+static int changed_count;
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    bool typed = (number == SIGINT || number == SIGQUIT) && info->si_code != SI_USER && info->si_code != SI_QUEUE;
+    wakeup_send_byte(&signal_pipe, (unsigned char)(number | (typed ? FROM_TERMINAL : 0)));
+}
+
+static void change(int number, const struct sigaction *action)
+{
+    struct sigaction old;
+    sigaction(number, action, &old);
+    for (int i = 0; i < changed_count; i++)
+        if (original[i].number == number)
+            return;
+    if (changed_count < MAX_CHANGED) {
+        original[changed_count].number = number;
+        original[changed_count++].action = old;
+    }
+}
+
+void signals_catch(int number)
+{
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP};
+    change(number, &action);
+}
+
+bool signals_open(struct error *error)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    if (!wakeup_open(&signal_pipe, error))
+        return false;
+    for (int i = 0; i < COUNT_OF(endings); i++) {
+        struct sigaction old;
+        if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            signals_catch(endings[i]);
+    }
+    change(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN});
+    change(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN});
+    /* Were it ignored, as a parent may leave it, a child's exit status would be thrown away. */
+    change(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL});
+    return true;
+}
+
+int signals_fd(void)
+{
+    return signal_pipe.read_fd;
+}
+
+bool signals_next(struct caught_signal *caught)
+{
+    unsigned char byte;
+    if (read(signal_pipe.read_fd, &byte, 1) != 1)
+        return false;
+    *caught = (struct caught_signal){byte & ~FROM_TERMINAL, (byte & FROM_TERMINAL) != 0};
+    return true;
+}
+
+void signals_restore(void)
+{
+    for (int i = 0; i < changed_count; i++)
+        sigaction(original[i].number, &original[i].action, NULL);
+}

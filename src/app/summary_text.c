@@ -48,10 +48,8 @@ static void add_value(struct writing *writing, int column, int width)
     char brief[NUMBER_BYTES];
     cell_brief(cell, unit, brief);
     if (cell->status == STATUS_OK && unit == UNIT_RATE) {
-        text_add(&value, "%s", cell->marks & MARK_ESTIMATE ? "~" : "");
+        text_add(&value, "%s", cell->marks & MARK_IMPOSSIBLE ? "!" : cell->marks & MARK_ESTIMATE ? "~" : "");
         add_grouped(&value, cell->value);
-    } else if (cell->status == STATUS_OK && unit == UNIT_PERCENT && cell->value > 0 && cell->value < 0.05) {
-        text_add(&value, "<0.1%%");
     } else {
         text_add(&value, "%s%s", brief, cell->status == STATUS_OK && unit == UNIT_PERCENT ? "%" : "");
     }
@@ -161,7 +159,7 @@ static void add_sentence(const struct writing *writing)
 {
     bool all = writing->summary->totals[COL_RAM_ALL_PCT].status == STATUS_OK;
     const struct cell *share = &writing->summary->totals[all ? COL_RAM_ALL_PCT : COL_RAM_PCT];
-    if (share->status != STATUS_OK)
+    if (share->status != STATUS_OK || share->marks & MARK_IMPOSSIBLE)
         return;
     int decimals = share->value >= 1 || share->value == 0 ? 1 : (int)fmin(1 - floor(log10(share->value)), 6);
     text_add(writing->out, "%s%.*f of every 100 %s went to RAM.\n", share->marks & MARK_ESTIMATE ? "About " : "",
@@ -184,6 +182,8 @@ void summary_describe(const struct summary *summary, const struct baseline *base
     add_line(&writing, COL_COVERAGE_PCT);
     if (writing.marks & (MARK_ESTIMATE | MARK_PROXY))
         text_add(out, "  ~ an estimate, * another scope or a stand-in: see --explain COLUMN\n");
+    if (writing.marks & MARK_IMPOSSIBLE)
+        text_add(out, "  ! the counts contradict each other, so do not rely on it: see --selftest\n");
     add_partial(&writing);
     if (summary->missing)
         text_add(out, "There are no totals, as one CPU was not counted: %s.\n", status_reasons[summary->missing]);

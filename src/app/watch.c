@@ -124,6 +124,7 @@ static bool show(struct run *run, struct error *error)
     struct ui_settings ui = {
         .selection = run->selection,
         .theme = options->settings.theme,
+        .theme_origin = options->settings.theme_origin,
         .config_path = path,
         .mouse = !options->settings.has_mouse || options->settings.mouse,
         .iterations = options->iterations,

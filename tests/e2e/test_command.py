@@ -124,6 +124,14 @@ def test_the_summary_has_true_totals():
     assert "too short" not in stderr
 
 
+def test_the_summary_marks_totals_that_cannot_be():
+    """With more misses than accesses, hits are no measured 0, and no sentence is made of the share."""
+    rig = "skylakex --workload chase --miscount l3_miss:50"
+    stderr = run("-o", os.devnull, "-c", "l3_hit,ram_pct", "--", "sleep", 0.3, rig=rig).stderr
+    assert re.search(r"^  l3_hit +!0$", stderr, re.MULTILINE)
+    assert "contradict" in stderr and "went to RAM" not in stderr
+
+
 @pytest.mark.parametrize("as_child", [False, True])
 def test_a_program_that_gains_privileges_has_no_totals_and_not_zeros(as_child, tmp_path):
     """The kernel takes a task's events away at such an exec, and they go on reading 0."""

@@ -69,9 +69,14 @@ check-freebsd:
 fuzz:
 	@$(SIDE_ENVIRONMENT) $(SHELL) $(srcdir)/tests/fuzz/run
 
-# One of them, in the tree that `make fuzz` configures.
-fuzzer: libmisstop.a
-	$(COMPILE) -fsanitize=fuzzer $(LDFLAGS) -o fuzz-$(NAME) $(srcdir)/tests/fuzz/$(NAME).c $(misstop_LDADD) $(LIBS)
+# These two are made in the tree that `make fuzz` configures. No parser calls the parts that are left out.
+libfuzzed.a: $(filter-out src/app/% src/doctor/% src/explain/% src/source/% src/ui/%,$(libmisstop_a_OBJECTS)) \
+		src/ui/colour.$(OBJEXT) src/ui/theme.$(OBJEXT)
+	$(AM_V_AR)rm -f $@ && $(AR) $(ARFLAGS) $@ $^ && $(RANLIB) $@
+
+fuzzer: libfuzzed.a
+	$(COMPILE) -fsanitize=fuzzer $(LDFLAGS) -o fuzz-$(NAME) $(srcdir)/tests/fuzz/$(NAME).c \
+		$(misstop_LDADD:libmisstop.a=libfuzzed.a) $(LIBS)
 
 soak: misstop$(EXEEXT)
 	@E2E='--capture=no soak.py' JOBS=0 $(SHELL) $(srcdir)/tests/run
@@ -81,7 +86,7 @@ lint-flags:
 	@echo -std=c11 $(DEFS) -I$(abs_builddir) -I$(abs_srcdir) -I$(abs_srcdir)/include $(AM_CPPFLAGS) $(CPPFLAGS) \
 		-idirafter $(abs_srcdir)/tests/freebsd/include -idirafter $(abs_srcdir)/tests/freebsd/on-linux
 
-CLEANFILES += $(BENCH_HELPERS)
+CLEANFILES += $(BENCH_HELPERS) libfuzzed.a
 
 clean-local:
 	rm -rf freebsd-check side-builds

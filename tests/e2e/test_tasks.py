@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -139,6 +140,23 @@ def test_the_run_ends_with_its_processes():
         watch.stdout.read()
         wait_until(lambda: watch.poll() is not None)
     assert watch.returncode == 0
+
+
+@pytest.mark.parametrize("scope", ["process", "cpu"])
+def test_running_out_of_descriptors_gives_no_zeros_and_no_other_reason(scope):
+    """At some limit the events take the very last descriptor, and then /proc seems to have no threads or CPUs."""
+    require_own_tasks()
+    cpu, counted = max(os.sched_getaffinity(0)), 0
+    with faulter(3000, threads=8, cpu=cpu, stdin=subprocess.PIPE) as process:
+        for limit in range(28, 48):
+            result = run("-f", "csv", "-d", "50ms", "-n", 1, "-c", "page_faults,migrations", "-p", process.pid,
+                         *(["-C", cpu] if scope == "cpu" else []), status=None,
+                         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
+            rows = parse_csv(result.stdout)
+            assert all(row["page_faults"] and row.get("command") != "" for row in rows), (limit, result.stderr)
+            assert rows or "ulimit" in result.stderr
+            counted += len(rows)
+    assert 0 < counted < 20
 
 
 @pytest.mark.parametrize("args, words", [

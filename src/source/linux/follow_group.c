@@ -3,11 +3,12 @@
  * still while it is switched off. */
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "follow.h"
 #include "misstop/alloc.h"
 
-enum { OPEN_TRIES = 3 };
+enum { OPEN_TRIES = 3, KEPT_DESCRIPTORS = 12 };
 
 /* The OS accounts time in steps of up to 10 ms. */
 #define UNSEEN_NS (40 * NS_PER_MS)
@@ -40,13 +41,31 @@ static bool open_events(const struct follow *follow, const struct follow_group *
     }
 }
 
+/* How many descriptors a process will need cannot be told beforehand. If its events took the last, /proc would seem
+ * to have no threads, and a group on none of them counts 0. Descriptors are given out lowest first. */
+static bool leaves_descriptors(const struct part *part, struct open_failure *failure)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)part->clock.fds[0] + KEPT_DESCRIPTORS < limit.rlim_cur)
+        return true;
+    *failure = (struct open_failure){FAULT_DESCRIPTORS, 0, EMFILE};
+    return false;
+}
+
+static void close_part(struct part *part)
+{
+    perf_group_close(&part->group);
+    perf_group_close(&part->clock);
+}
+
 static bool add_part(const struct follow *follow, struct follow_group *group, struct perf_place place,
                      struct open_failure *failure)
 {
     struct part part = {.place = place};
     place.on_exec = group->awaits_exec;
-    if (!open_events(follow, group, &part, failure) || !perf_clock_open(&part.clock, &place, failure)) {
-        perf_group_close(&part.group);
+    if (!open_events(follow, group, &part, failure) || !perf_clock_open(&part.clock, &place, failure) ||
+        !leaves_descriptors(&part, failure)) {
+        close_part(&part);
         return failure->error == ESRCH;
     }
     group->parts = xgrow(group->parts, group->part_count, sizeof part);
@@ -183,10 +202,8 @@ void follow_close(struct source *source, counters *handle)
 {
     struct follow_group *group = handle;
     (void)source;
-    for (int i = 0; i < group->part_count; i++) {
-        perf_group_close(&group->parts[i].group);
-        perf_group_close(&group->parts[i].clock);
-    }
+    for (int i = 0; i < group->part_count; i++)
+        close_part(&group->parts[i]);
     free(group->parts);
     free(group);
 }

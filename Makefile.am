@@ -75,7 +75,7 @@ libmisstop_a_SOURCES += \
 	src/source/linux/tracker.c src/source/linux/tracker.h \
 	src/util/linux_privilege.c
 else
-libmisstop_a_SOURCES += src/util/posix_privilege.c src/source/encode_without_libpfm.c
+libmisstop_a_SOURCES += src/util/posix_privilege.c src/source/encode_without_libpfm.c src/source/without_tasks.c
 endif
 
 if OS_FREEBSD
@@ -83,7 +83,7 @@ libmisstop_a_SOURCES += \
 	src/doctor/freebsd.c \
 	src/machine/freebsd.c \
 	src/source/freebsd/driver.c src/source/freebsd/hwpmc.c src/source/freebsd/naming.c src/source/freebsd/naming.h \
-	src/source/freebsd/seating.c src/source/freebsd/seating.h src/source/freebsd/tasks.c
+	src/source/freebsd/seating.c src/source/freebsd/seating.h
 nodist_libmisstop_a_SOURCES += embedded_hwpmc_names.c
 LIBS += -lpmc
 endif

@@ -29,4 +29,7 @@ void tasks_command_began(struct source *source);
 /* Whether any of the processes, or the cgroup, still exists. Any thread may call it. */
 bool tasks_remain(const struct source *source);
 
+/* Where tasks cannot be followed, the system's own source supplies this: what to do in place of that. */
+extern const char tasks_instead[];
+
 #endif

@@ -7,6 +7,8 @@
 #include "misstop/alloc.h"
 #include "misstop/tasks.h"
 
+const char tasks_instead[] = "here, use --demo or --replay FILE";
+
 static counters *refuse(struct source *source, const struct target *target, const struct event *const *events,
                         int count, struct open_failure *failure)
 {
@@ -28,24 +30,4 @@ struct source *source_open_native(struct machine *machine, enum mode mode, struc
     struct source *source = xcalloc(1, sizeof *source);
     *source = (struct source){.ops = &ops, .name = "none", .mode = mode, .machine = machine_hold(machine)};
     return source;
-}
-
-struct source *source_open_tasks(struct machine *machine, enum mode mode, const struct task_choice *choice,
-                                 struct error *error)
-{
-    (void)machine, (void)mode;
-    const char *asked = choice->cgroup ? "--cgroup" : choice->command ? "a command" : "--pid";
-    error_set(error, EXIT_UNCOUNTABLE, "%s can be used only on Linux; here, use --demo or --replay FILE", asked);
-    return NULL;
-}
-
-void tasks_command_began(struct source *source)
-{
-    (void)source;
-}
-
-bool tasks_remain(const struct source *source)
-{
-    (void)source;
-    return false;
 }

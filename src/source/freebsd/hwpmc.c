@@ -7,10 +7,16 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/tasks.h"
 #include "naming.h"
 #include "seating.h"
 
 enum { MAX_SWEEPS = 4, SWEEP_LIMIT_NS = 250000 };
+
+/* hwpmc can follow a process, but adds to its count only at a context switch. Each turn of the groups would lose what
+ * a busy process had done since its last one. */
+const char tasks_instead[] = "FreeBSD counts whole CPUs, so bind the program to some with 'cpuset -l LIST', and watch "
+                             "those with --cpu LIST";
 
 /* An event that has been checked and allocated. Looking up a name is slow in libpmc, and every CPU asks again. */
 struct known_event {
@@ -144,6 +150,12 @@ static int take_sweep(const struct seating *seating, struct sweep *best)
         }
     }
     return 0;
+}
+
+/* A driver may carry a counter on past its width, so the width matters only where the value has fallen. */
+static uint64_t counted_between(pmc_value_t before, pmc_value_t after, uint64_t mask)
+{
+    return after >= before ? after - before : (after - before) & mask;
 }
 
 static int add_to_totals(struct hwpmc_group *group)

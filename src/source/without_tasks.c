@@ -1,0 +1,22 @@
+/* For systems on which no source can follow tasks. */
+#include "misstop/tasks.h"
+
+struct source *source_open_tasks(struct machine *machine, enum mode mode, const struct task_choice *choice,
+                                 struct error *error)
+{
+    (void)machine, (void)mode;
+    const char *asked = choice->cgroup ? "--cgroup" : choice->command ? "a command" : "--pid";
+    error_set(error, EXIT_UNCOUNTABLE, "%s can be used only on Linux; %s", asked, tasks_instead);
+    return NULL;
+}
+
+void tasks_command_began(struct source *source)
+{
+    (void)source;
+}
+
+bool tasks_remain(const struct source *source)
+{
+    (void)source;
+    return false;
+}

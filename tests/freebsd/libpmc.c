@@ -219,13 +219,15 @@ int pmc_start(pmc_id_t id)
     return 0;
 }
 
-/* Every counter wraps after it has run for 5 ms. */
+/* Every counter wraps after it has run for 5 ms, unless the driver counts its overflows. */
 int pmc_read(pmc_id_t id, pmc_value_t *value)
 {
     const struct counter *counter = find(id);
     uint32_t width;
     pmc_width(id, &width);
     *value = ((uint64_t)counter->count - (uint64_t)(counter->rate * 0.005)) & (UINT64_MAX >> (64 - width));
+    if (json_is_true(model("counts_overflows")))
+        *value = (uint64_t)counter->count;
     return 0;
 }
 

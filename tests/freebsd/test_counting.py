@@ -69,6 +69,13 @@ def test_counters_that_are_never_stopped(count):
     assert shown["0"]["coverage_pct"] > 95
 
 
+def test_a_long_tick_may_count_more_than_a_counter_holds(count):
+    """Arm's counters have 32 bits, which instructions fill in about a second."""
+    machine = Machine("neoverse-n1")
+    machine.state["counts_overflows"] = True
+    assert_true(count(machine, "ipc,l1d_access", tick="2")[0], machine)
+
+
 def on_a_core_counter(event):
     event.update(of_l3=0, rows=0x3F, signal="0x76")
 

@@ -166,7 +166,7 @@ static int add_to_totals(struct hwpmc_group *group)
         return error;
     for (int i = 0; i < group->seating.count; i++)
         group->totals.counts[group->seating.seats[i].member] +=
-            (now.values[i] - group->last.values[i]) & group->masks[i];
+            counted_between(group->last.values[i], now.values[i], group->masks[i]);
     group->totals.running_ns += (uint64_t)(now.time_ns - group->last.time_ns);
     group->totals.enabled_ns = group->totals.running_ns;
     group->last = now;

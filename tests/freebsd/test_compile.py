@@ -45,6 +45,17 @@ def borrow_headers(folder):
     settings.write_text("".join(line for line in lines if "HWLOC_LINUX_SYS" not in line))
 
 
+def bare_clang(zig_cc, folder):
+    """The command that `zig cc` runs for each file. Calling that directly takes half the time."""
+    source, output = folder / "probe.c", folder / "probe.o"
+    source.write_text("int probe;\n")
+    settings = dict(ZIG_GLOBAL_CACHE_DIR=folder, ZIG_LOCAL_CACHE_DIR=folder, ZIG_VERBOSE_CC=1)
+    zig, verb, file, *flags = subprocess.run([*zig_cc, "-c", source, "-o", output], env=support.environment(settings),
+                                             capture_output=True, text=True, check=True).stderr.split()
+    assert (verb, file, flags[-3:-1]) == ("clang", str(source), ["-c", "-o"]) and "-Werror" in flags
+    return [zig, verb, *flags[:-3]]
+
+
 @pytest.mark.parametrize("architecture", ["x86_64", "aarch64"])
 def test_compiles_for_freebsd(architecture, freebsd_program, tmp_path):
     build = freebsd_program.parent
@@ -59,13 +70,15 @@ def test_compiles_for_freebsd(architecture, freebsd_program, tmp_path):
                "-fno-sanitize=undefined", *warnings, "-DNCURSES_WIDECHAR=1", "-include", build / "config.h",
                "-I", build, "-I", support.SOURCE / "include", "-I", support.SOURCE / "tests/freebsd/include",
                "-isystem", tmp_path / "include"]
-    environment = support.environment(dict(ZIG_GLOBAL_CACHE_DIR=tmp_path, ZIG_LOCAL_CACHE_DIR=tmp_path))
+    clang = bare_clang(command, tmp_path)
 
     def complaints(number, file):
-        result = subprocess.run([*command, "-c", file, "-o", tmp_path / f"{number}.o"], env=environment,
-                                capture_output=True, text=True)
+        result = subprocess.run([*clang, "-c", file, "-o", tmp_path / f"{number}.o"], capture_output=True, text=True)
         return f"{file}:\n{result.stderr}" if result.returncode else ""
 
+    planted = tmp_path / "planted.c"
+    planted.write_text("#ifdef __FreeBSD__\nstatic int unused;\n#endif\n")
+    assert "unused" in complaints("planted", planted)
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         found = "".join(pool.map(complaints, range(len(files)), files))
     if found:

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "misstop/alloc.h"
 #include "misstop/sampler.h"
 
 /* Long enough for every group to have its turns, and for the OS to see a CPU as busy. */
@@ -132,7 +133,7 @@ static const struct cell *find_cell(const struct table *table, struct bits colum
 const struct cell *examination_failure(const struct examination *exam, int column)
 {
     static const enum status most_telling[] = {STATUS_DEAD, STATUS_FAILED, STATUS_STARVED, STATUS_UNSUPPORTED};
-    for (size_t i = 0; i < sizeof most_telling / sizeof *most_telling; i++) {
+    for (int i = 0; i < COUNT_OF(most_telling); i++) {
         const struct cell *cell = find_cell(&exam->table, bits_of(column), most_telling[i]);
         if (cell)
             return cell;

@@ -168,7 +168,7 @@ void explain_column(const struct plan *plan, int column, int width, struct text 
     const struct page page = {out, width};
     const struct column *about = &plan->catalog->columns[column];
     struct text meaning = {0};
-    text_add(&meaning, "%s: %s", about->name, about->help ? about->help : "a column of your own");
+    text_add(&meaning, "%s: %s", about->name, about->help);
     if (about->topic != TOPIC_ALWAYS)
         text_add(&meaning, " (group %d, %s)", (int)about->topic, topics[about->topic].name);
     page_wrap(&page, "", 0, meaning.data);

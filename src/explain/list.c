@@ -46,7 +46,7 @@ static void list_column(const struct page *page, const struct plan *plan, int id
     int lacking = add_reasons(plan, id, &reasons);
     bool measured = lacking < plan->catalog->kind_count;
     unsigned marks = measured ? plan_marks(plan, id) : 0;
-    const char *help = measured && column->help ? column->help : "";
+    const char *help = measured ? column->help : "";
     text_add(&words, "%s%s%s", help, *help && lacking ? "; " : "", text_string(&reasons));
     char *label = xformat("  %-*s %s%s%s", NAME_WIDTH, column->name,
                           !measured ? "no"

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,15 +35,13 @@ void page_field(const struct page *page, const char *label, const char *format, 
 {
     va_list arguments;
     va_start(arguments, format);
-    char *words = NULL;
-    int length = vasprintf(&words, format, arguments);
+    struct text words = {0};
+    text_add_list(&words, format, arguments);
     va_end(arguments);
-    if (length < 0)
-        alloc_exhausted();
     char *start = xformat("  %s", label);
-    page_wrap(page, start, FIELD_INDENT, words);
+    page_wrap(page, start, FIELD_INDENT, text_string(&words));
     free(start);
-    free(words);
+    text_free(&words);
 }
 
 void page_profile(const struct page *page, const struct profile *profile)
@@ -75,10 +72,8 @@ static void add_counters(uint32_t counters, struct text *out)
 
 static void add_limits(const struct profile *profile, const struct event *event, struct text *out)
 {
-    int general = profile->smt || !profile->counters_no_smt ? profile->counters : profile->counters_no_smt;
-    uint32_t all = general >= MAX_COUNTERS ? UINT32_MAX : (UINT32_C(1) << general) - 1;
-    uint32_t usable = (profile->smt ? event->counters : event->counters_no_smt) & all;
-    if (usable && usable != all)
+    uint32_t usable = capacity_counters_for(profile, event);
+    if (usable && __builtin_popcount(usable) < capacity_of(profile).general)
         add_counters(usable, out);
     if (event->fixed != NO_FIXED)
         text_add(out, ", fixed counter %d%s", event->fixed, usable ? " or another" : "");

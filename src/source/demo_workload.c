@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "misstop/alloc.h"
+#include "misstop/random.h"
 
 #define CYCLES_PER_S 3.2e9
 
@@ -94,13 +95,11 @@ const struct demo_identity *demo_identity(int task)
     return &tasks[task].identity;
 }
 
-/* From 0 to 1, with no pattern; the steps are SplitMix64's. */
+/* From 0 to 1, with no pattern. */
 static double scatter(uint64_t stream, uint64_t index)
 {
-    uint64_t bits = ((stream << 40U) + index + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ (bits >> 30U)) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ (bits >> 27U)) * UINT64_C(0x94d049bb133111eb);
-    return (double)(bits >> 11U) / (double)(UINT64_C(1) << 53U);
+    uint64_t seed = ((stream << 40U) + index) * UINT64_C(0x9e3779b97f4a7c15); /* spreads neighbouring seeds */
+    return random_unit(&seed);
 }
 
 /* Wanders between 0 and 1, taking a new direction at each whole `position`. */

@@ -1,15 +1,7 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "../../src/source/simulator/process.h"
-#include "misstop/alloc.h"
+#include "check.h"
 
 /* The texts are as Valgrind 3.19 wrote them, shortened. */
 static const char status[] = "instrumentation: on\n"
@@ -24,9 +16,8 @@ static const char status[] = "instrumentation: on\n"
                              "Thread 1: status = VgTs_WaitSys syscall 202 (lwpid 22903)\n"
                              "Thread 3: status = VgTs_Runnable (lwpid 22905)\n";
 
-static void a_status_gives_each_slot_and_its_thread(void **state)
+TEST(a_status_gives_each_slot_and_its_thread)
 {
-    (void)state;
     struct slots slots = {0};
     assert_true(callgrind_read_status(status, &slots));
     const struct slot expected[] = {{{22635376, 4529649, 4512335, 1153, 997, 630, 1144, 777, 597}, 22903},
@@ -40,9 +31,8 @@ static void a_status_gives_each_slot_and_its_thread(void **state)
     slots_free(&slots);
 }
 
-static void a_cut_or_foreign_status_is_refused(void **state)
+TEST(a_cut_or_foreign_status_is_refused)
 {
-    (void)state;
     struct slots slots = {0};
     for (size_t length = 0; status + length < strstr(status, "sched status"); length++) {
         char *cut = xstrndup(status, length);
@@ -53,9 +43,8 @@ static void a_cut_or_foreign_status_is_refused(void **state)
     slots_free(&slots);
 }
 
-static void an_output_file_gives_its_summary(void **state)
+TEST(an_output_file_gives_its_summary)
 {
-    (void)state;
     struct slots slots = {0};
     assert_true(callgrind_read_output(
         "pid: 19610\nthread: 2\n\nevents: Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw\nsummary: 124 24 23 36 2\n", &slots));
@@ -68,9 +57,8 @@ static void an_output_file_gives_its_summary(void **state)
     slots_free(&slots);
 }
 
-static void a_log_tells_an_exec_from_a_fork(void **state)
+TEST(a_log_tells_an_exec_from_a_fork)
 {
-    (void)state;
     struct run_log log = callgrind_read_log("==7== Command: /a/my\\ prog -x /b\n==7== For interactive control, run\n"
                                             "==8== Collected : 241056 58726\n",
                                             7);
@@ -80,9 +68,8 @@ static void a_log_tells_an_exec_from_a_fork(void **state)
     assert_true(!log.from_exec && log.finished && !log.complains);
 }
 
-static void a_complaint_is_cut_out_of_its_log(void **state)
+TEST(a_complaint_is_cut_out_of_its_log)
 {
-    (void)state;
     const char *log =
         "==9== For interactive control, run\n==9== valgrind: Unrecognised instruction\n==9== Events    : Ir\n";
     assert_true(callgrind_read_log(log, 9).complains);
@@ -91,9 +78,8 @@ static void a_complaint_is_cut_out_of_its_log(void **state)
     free(complaint);
 }
 
-static void any_cache_size_is_made_acceptable(void **state)
+TEST(any_cache_size_is_made_acceptable)
 {
-    (void)state;
     assert_int_equal(callgrind_geometry(48 << 10, 8).ways, 12);
     assert_int_equal(callgrind_geometry(48 << 10, 8).bytes, 48 << 10);
     assert_int_equal(callgrind_geometry(30 << 20, 16).bytes, 30 << 20);
@@ -122,9 +108,8 @@ static uint64_t instructions(struct ledger *ledger, int tid)
     return usage.costs[COST_IR];
 }
 
-static void threads_that_follow_each_other_in_a_slot_are_told_apart(void **state)
+TEST(threads_that_follow_each_other_in_a_slot_are_told_apart)
 {
-    (void)state;
     struct ledger *ledger = ledger_new();
     struct process process = {.pid = getpid(), .log.from_exec = true};
     const struct target *threads;
@@ -145,9 +130,8 @@ static void threads_that_follow_each_other_in_a_slot_are_told_apart(void **state
     ledger_free(ledger);
 }
 
-static void a_fork_is_not_charged_its_parents_work_and_totals_never_fall(void **state)
+TEST(a_fork_is_not_charged_its_parents_work_and_totals_never_fall)
 {
-    (void)state;
     struct ledger *ledger = ledger_new();
     struct process process = {.pid = getpid()};
     const struct target *threads;

@@ -1,15 +1,8 @@
 /* Holds every code of every profile against libpfm4's tables. */
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include <cmocka.h>
-
-#include "misstop/alloc.h"
+#include "check.h"
 #include "misstop/encode.h"
 
 /* In libpfm 4.13. Profiles and events are patterns. */
@@ -99,9 +92,8 @@ static bool has_table(const char *table)
     return count > 0;
 }
 
-static void codes_agree_with_libpfm4(void **state)
+TEST(codes_agree_with_libpfm4)
 {
-    (void)state;
     if (!has_table("ivb")) {
         print_message("this build has no libpfm4 with x86 tables\n");
         skip();

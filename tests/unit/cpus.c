@@ -1,14 +1,5 @@
 /* Every built-in profile: it is chosen for a real CPU, it loads, and its columns fit its counters. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include <cmocka.h>
-
-#include "misstop/alloc.h"
+#include "check.h"
 #include "misstop/encode.h"
 #include "misstop/explain.h"
 
@@ -175,9 +166,8 @@ static struct plan *plan_for(const struct sample *sample, bool smt, unsigned top
     return plan;
 }
 
-static void real_cpus_get_their_profiles(void **state)
+TEST(real_cpus_get_their_profiles)
 {
-    (void)state;
     for (int i = 0; i < COUNT_OF(samples); i++) {
         struct error error = {0};
         struct machine *machine = machine_of(&samples[i], true);
@@ -190,9 +180,8 @@ static void real_cpus_get_their_profiles(void **state)
     }
 }
 
-static void every_profile_has_a_sample(void **state)
+TEST(every_profile_has_a_sample)
 {
-    (void)state;
     struct names names = profile_names(true);
     assert_true(names.count > 0);
     for (int i = 0; i < names.count; i++) {
@@ -251,9 +240,8 @@ static void check_plan(const struct plan *plan)
     assert_int_equal(kind->recipes[COL_IPC].status, STATUS_OK);
 }
 
-static void groups_fit_the_counters(void **state)
+TEST(groups_fit_the_counters)
 {
-    (void)state;
     for (int i = 0; i < COUNT_OF(samples); i++) {
         struct plan *plans[] = {
             plan_for(&samples[i], true, DEFAULT_TOPICS),
@@ -268,9 +256,8 @@ static void groups_fit_the_counters(void **state)
 }
 
 /* The least numbers come from an exhaustive search, with each ratio in one group and cycles wherever they fit. */
-static void the_modelled_cpus_get_the_fewest_groups(void **state)
+TEST(the_modelled_cpus_get_the_fewest_groups)
 {
-    (void)state;
     static const unsigned wishes[] = {DEFAULT_TOPICS, ALL_TOPICS, EVERY_COLUMN};
     static const struct {
         const char *profile;
@@ -295,9 +282,8 @@ static void the_modelled_cpus_get_the_fewest_groups(void **state)
 }
 
 /* Without an L3, what misses the L2 goes to RAM. Neoverse has a system cache, whatever the cache list says. */
-static void cores_without_an_l3_claim_none(void **state)
+TEST(cores_without_an_l3_claim_none)
 {
-    (void)state;
     for (int i = 0; i < COUNT_OF(samples); i++) {
         if (!samples[i].lacks_l3)
             continue;
@@ -320,9 +306,8 @@ static void check_lines(const char *text, size_t width)
 }
 
 /* Only a group in a perf command may be too long, as it cannot be broken. */
-static void every_column_can_be_explained(void **state)
+TEST(every_column_can_be_explained)
 {
-    (void)state;
     struct text text = {0};
     for (int i = 0; i < COUNT_OF(samples); i++) {
         struct plan *plan = plan_for(&samples[i], true, DEFAULT_TOPICS);
@@ -350,9 +335,8 @@ static void assert_finds_code(const char *profile, bool sharing, const char *com
     text_free(&text);
 }
 
-static void perf_record_gets_the_best_event_for_misses(void **state)
+TEST(perf_record_gets_the_best_event_for_misses)
 {
-    (void)state;
     if (!encode_to_codes) {
         assert_finds_code("ivybridge", false, "pmcstat -T -c 0 -S MEM_LOAD_UOPS_RETIRED.LLC_MISS");
         return;
@@ -365,9 +349,8 @@ static void perf_record_gets_the_best_event_for_misses(void **state)
     assert_finds_code("skylakex", true, "perf c2c record -a -- sleep 10 && perf c2c report");
 }
 
-static void a_term_of_a_sum_does_not_show_the_code_of_the_whole(void **state)
+TEST(a_term_of_a_sum_does_not_show_the_code_of_the_whole)
 {
-    (void)state;
     static const struct embedded files[] = {{"intel", "[events]\nLONGEST_LAT_CACHE.MISS = reads + writes\n"}, {0}};
     struct error error = {0};
     struct machine *machine = machine_of(samples, true);

@@ -1,13 +1,4 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <math.h>
-#include <string.h>
-
-#include "misstop/alloc.h"
+#include "check.h"
 #include "misstop/source.h"
 
 enum { CPUS = 16, CHASING_CPU = 3, SERVING_CPU = 7, IDLE_CPU = 13 };
@@ -87,15 +78,8 @@ static double ratio(uint64_t above, uint64_t below)
     return (double)above / (double)below;
 }
 
-static void assert_near(uint64_t value, uint64_t expected, double tolerance)
+TEST(the_profile_feeds_every_column)
 {
-    if (fabs(ratio(value, expected) - 1) > tolerance || expected == 0)
-        fail_msg("%.0f is not near %.0f", (double)value, (double)expected);
-}
-
-static void the_profile_feeds_every_column(void **state)
-{
-    (void)state;
     struct bench bench;
     set_up(&bench, MODE_BOTH);
     for (const struct column *column = built_in_columns; column < built_in_columns + BUILT_IN_COLUMNS; column++) {
@@ -108,9 +92,8 @@ static void the_profile_feeds_every_column(void **state)
     tear_down(&bench);
 }
 
-static void a_fifth_general_event_is_refused(void **state)
+TEST(a_fifth_general_event_is_refused)
 {
-    (void)state;
     struct bench bench;
     struct open_failure failure;
     set_up(&bench, MODE_BOTH);
@@ -121,9 +104,8 @@ static void a_fifth_general_event_is_refused(void **state)
     tear_down(&bench);
 }
 
-static void groups_take_turns_and_stop(void **state)
+TEST(groups_take_turns_and_stop)
 {
-    (void)state;
     struct bench bench;
     set_up(&bench, MODE_BOTH);
     counters *first = start(&bench, 0, NAMES("cycles", "l1d_miss"));
@@ -163,9 +145,8 @@ static void assert_nested(const char *const *quantities)
     tear_down(&bench);
 }
 
-static void no_part_exceeds_its_whole(void **state)
+TEST(no_part_exceeds_its_whole)
 {
-    (void)state;
     assert_nested(NAMES("instructions", "l1d_access", "l1d_miss", "l2_miss", "l3_miss"));
     assert_nested(NAMES("cycles", "stall_mem", "stall_l1d", "stall_l2", "stall_l3"));
     assert_nested(NAMES("cycles", "stall_backend", "bound_store"));
@@ -174,9 +155,8 @@ static void no_part_exceeds_its_whole(void **state)
     assert_nested(NAMES("l3_miss", "dram_local", "dram_remote"));
 }
 
-static void the_cores_differ(void **state)
+TEST(the_cores_differ)
 {
-    (void)state;
     struct bench bench;
     set_up(&bench, MODE_BOTH);
     counters *computing = start(&bench, 0, NAMES("cycles", "stall_l3"));
@@ -194,9 +174,8 @@ static void the_cores_differ(void **state)
     tear_down(&bench);
 }
 
-static void an_l3_counts_what_its_cpus_send_it(void **state)
+TEST(an_l3_counts_what_its_cpus_send_it)
 {
-    (void)state;
     struct bench bench;
     set_up(&bench, MODE_BOTH);
     const struct machine *machine = bench.source->machine;
@@ -209,13 +188,13 @@ static void an_l3_counts_what_its_cpus_send_it(void **state)
     for (int cpu = 0; cpu < CPUS; cpu++)
         if (machine->cpus[cpu].l3 == machine->cpus[CHASING_CPU].l3)
             sum += totals_of(&bench, bench.opened[cpu]).counts[0];
+    assert_true(sum > 0);
     assert_near(totals_of(&bench, shared).counts[0], sum, 1e-6);
     tear_down(&bench);
 }
 
-static void user_and_kernel_add_up(void **state)
+TEST(user_and_kernel_add_up)
 {
-    (void)state;
     uint64_t cycles[MODE_COUNT];
     for (enum mode mode = 0; mode < MODE_COUNT; mode++) {
         struct bench bench;
@@ -239,9 +218,8 @@ static void add_charge(void *sum, const struct charge *charge)
     }
 }
 
-static void the_tasks_share_out_what_a_cpu_counted(void **state)
+TEST(the_tasks_share_out_what_a_cpu_counted)
 {
-    (void)state;
     struct bench bench;
     struct error error;
     set_up(&bench, MODE_BOTH);
@@ -252,6 +230,7 @@ static void the_tasks_share_out_what_a_cpu_counted(void **state)
         bench.now_ns += 5 * NS_PER_S;
         assert_int_equal(bench.source->ops->collect(bench.source, add_charge, &sum), 0);
     }
+    assert_true(sum > 0);
     assert_near(sum, totals_of(&bench, group).counts[0], 1e-6);
     tear_down(&bench);
 }

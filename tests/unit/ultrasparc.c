@@ -1,15 +1,8 @@
 /* The UltraSPARC IIi's profile under the real sampler. Linux has no driver for that CPU, so the source is a model:
  * two counters, on which the same select means different events. */
 #include <errno.h>
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdlib.h>
 
-#include <cmocka.h>
-
-#include "misstop/alloc.h"
+#include "check.h"
 #include "misstop/sampler.h"
 #include "misstop/table.h"
 
@@ -177,9 +170,8 @@ static struct frame *next_frame(struct sampler *sampler)
     return frame;
 }
 
-static void two_fixed_counters_answer_how_often_ram_is_reached(void **state)
+TEST(two_fixed_counters_answer_how_often_ram_is_reached)
 {
-    (void)state;
     static const struct {
         int column;
         double value;

@@ -132,7 +132,8 @@ def periods(bench: Bench) -> Iterator[Row]:
     """Here the spread is over periods, and the ratio is that of the means, in which a resonance shows."""
     for size, (options, plan) in plans_by_size(bench).items():
         ours, theirs = zip(*errors(bench, [(Trial("metronome", options, period), plan) for period in PERIODS_MS]))
-        row = versus(f"The same at {len(PERIODS_MS)} periods, {size} groups (model)", ours, "perf", theirs, "%")
+        row = versus(f"Mean error per tick, {len(PERIODS_MS)} periods, {size} groups (model)", ours, "perf", theirs,
+                     "%")
         worse = [f"{period}" for period, own, peer in zip(PERIODS_MS, ours, theirs) if own > peer]
         row.ratio = f"{statistics.fmean(ours) / statistics.fmean(theirs):.2f} of the mean"
         row.target, row.met = "no worse" + (f"; is worse at {', '.join(worse)} ms" if worse else ""), not worse

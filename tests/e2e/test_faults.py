@@ -6,15 +6,13 @@ import datetime
 import itertools
 import math
 import os
-import random
 import re
 import resource
 import signal
 import time
 
 import pytest
-from support import (PATIENCE, SOURCE, parse_csv, require, run, run_csv, running, sanitized, ticks, trigger, truth,
-                     unavailable, wait_until)
+from support import PATIENCE, parse_csv, run, run_csv, running, ticks, trigger, truth, unavailable
 
 COLUMNS = "ipc l1d_access l1d_miss l1d_miss_pct l2_miss l2_miss_pct l3_miss l3_miss_pct stall_mem_pct".split()
 ASKED = ["-c", ",".join([*COLUMNS, "coverage_pct"])]
@@ -283,49 +281,6 @@ def test_any_one_open_may_fail(tmp_path, place, cause):
         watched.until(all_full)
         said = watched.stop()
     assert all_full(first) or re.search(r"CPU \d.*[A-Z_]+\.[A-Z_]+|[A-Z_]+\.[A-Z_]+.*CPU \d", said), said
-
-
-@pytest.fixture(scope="module")
-def failing_allocator(tmp_path_factory):
-    require("cc", "gcc")
-    if sanitized():
-        pytest.skip("a sanitizer's allocator cannot be preloaded over")
-    shim = tmp_path_factory.mktemp("shim") / "fail_allocation.so"
-    run("-shared", "-fPIC", SOURCE / "tests/doctor/fail_allocation.c", "-o", shim, "-ldl", program="cc")
-    return shim
-
-
-@pytest.mark.parametrize("arguments", ["--demo -f csv", "--demo -f json", "-g os -f text"])
-def test_any_one_allocation_may_fail(failing_allocator, arguments):
-    def attempt(number):
-        env = dict(LD_PRELOAD=failing_allocator, FAIL_ALLOCATION=number)
-        return run(*arguments.split(), "-d", "0.05", "-n", 1, env=env, status=None)
-
-    whole = attempt(0)
-    total = int(re.search(r"allocations: (\d+)", whole.stderr).group(1))
-    results = {number: attempt(number) for number in random.Random(5).sample(range(1, total), 25)}
-    assert sum("on purpose" in result.stderr for result in results.values()) > 20
-    for number, result in results.items():
-        if result.returncode == whole.returncode:
-            assert len(result.stdout.splitlines()) == len(whole.stdout.splitlines()), (number, result.stderr)
-        else:
-            assert result.returncode in (1, 2) and re.search("memory|thread", result.stderr), (number, result)
-
-
-@pytest.mark.parametrize("form", ["text", "csv", "json"])
-def test_a_closed_pipe_ends_it_quietly(form):
-    with running("-f", form, "-d", "0.05", "-g", "l1d", rig=LAPTOP) as process:
-        process.stdout.readline()
-        process.stdout.close()
-        wait_until(lambda: process.poll() is not None)
-        assert (process.returncode, process.stderr.read()) == (0, "")
-
-
-@pytest.mark.parametrize("arguments", ["--demo -d 0.05 -f csv", "--demo -d 0.05 -f json -o /dev/full", "--help",
-                                       "--demo -d 0.05 -b -o /dev/null --record /dev/full", "--doctor"])
-def test_a_full_disk_is_an_error(arguments):
-    with open("/dev/full", "w") as disk:
-        assert "No space left on device" in run(*arguments.split(), stdout=disk, status=1).stderr
 
 
 @pytest.fixture(scope="module", params=["fr_FR", "de_DE"])

@@ -1,16 +1,12 @@
 /* Reads the input as a recording, and puts what it accepts through all that a replay does. */
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "fuzz.h"
 #include "misstop/alloc.h"
-#include "misstop/file.h"
 #include "misstop/output.h"
 #include "misstop/record.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 
@@ -58,12 +54,9 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 /* Replaces standard input, which "-" then names. */
 static void store(const uint8_t *data, size_t size)
 {
-    static FILE *file;
-    if (!file && (!(file = tmpfile()) || dup2(fileno(file), STDIN_FILENO) < 0))
-        abort();
-    if (ftruncate(STDIN_FILENO, 0) != 0 || file_write_all(STDIN_FILENO, (const char *)data, size) != 0 ||
-        lseek(STDIN_FILENO, 0, SEEK_SET) != 0)
-        abort();
+    int fd = open(as_file(data, size), O_RDONLY);
+    REQUIRE(fd >= 0 && dup2(fd, STDIN_FILENO) == STDIN_FILENO);
+    close(fd);
 }
 
 static void browse(struct feed *feed, int column)

@@ -1,4 +1,4 @@
-/* Reads the model that model.py wrote: 64-bit integers and doubles, in this host's byte order. */
+/* Reads the model that scenario.py packed: 64-bit integers and doubles, in this host's byte order. */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>

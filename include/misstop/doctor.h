@@ -15,7 +15,8 @@ int doctor_run(struct source *source, struct catalog *catalog, enum mux mux);
  * It tries the counters, so free any sampler first. */
 bool doctor_diagnose(struct source *source, struct catalog *catalog, struct bits wanted, struct error *error);
 
-/* Holds the profile against workloads of known behaviour, on each kind of core. Returns the exit status. */
+/* Holds the profile against workloads of known behaviour, on each kind of core. The source is the native one.
+ * Returns the exit status. */
 int selftest_run(struct source *source, struct catalog *catalog);
 
 #endif

@@ -172,10 +172,6 @@ int selftest_with(struct source *source, struct catalog *catalog, struct workloa
 
 int selftest_run(struct source *source, struct catalog *catalog)
 {
-    if (source->origin != ORIGIN_MEASURED) {
-        report("--selftest checks real counters, so it cannot be used with a %s source", origin_names[source->origin]);
-        return EXIT_USAGE;
-    }
     struct error error = {0};
     if (!trials_run(source, catalog).self_hardware.opened &&
         doctor_diagnose(source, catalog, catalog_main_columns(catalog, DEFAULT_TOPICS), &error)) {

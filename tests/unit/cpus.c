@@ -274,7 +274,8 @@ TEST(the_modelled_cpus_get_the_fewest_groups)
             for (int group = 0; group < plan->kinds[0].group_count; group++)
                 turns += plan->kinds[0].groups[group].domain == DOMAIN_CORE;
             if (turns != cpus[i].least[wish])
-                fail_msg("%s has %d groups where %d will do", cpus[i].profile, turns, cpus[i].least[wish]);
+                fail_msg("%s has %d groups, not %d; only a change of columns or events may alter that", cpus[i].profile,
+                         turns, cpus[i].least[wish]);
             check_plan(plan);
             plan_release(plan);
         }

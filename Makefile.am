@@ -39,9 +39,9 @@ libmisstop_a_SOURCES = \
 	src/record/sink.c src/record/timeline.c src/record/timeline.h src/record/write.h src/record/write_frame.c \
 	src/record/write_header.c \
 	src/sampler/dead.c src/sampler/descriptors.c src/sampler/detune.c src/sampler/fit.c src/sampler/frame.c \
-	src/sampler/live.c \
-	src/sampler/replan.c src/sampler/sampler.c src/sampler/scale.c src/sampler/state.h src/sampler/station.c \
-	src/sampler/stations.c src/sampler/task_rows.c src/sampler/trial.c src/sampler/trial.h src/sampler/turns.c \
+	src/sampler/live.c src/sampler/replan.c src/sampler/sampler.c src/sampler/scale.c src/sampler/state.h \
+	src/sampler/station.c src/sampler/stations.c src/sampler/task_rows.c src/sampler/trial.c src/sampler/trial.h \
+	src/sampler/turns.c \
 	src/source/demo.c src/source/demo_workload.c src/source/demo_workload.h src/source/encode.c \
 	src/source/encode_custom.c src/source/encode_generic.c src/source/encode_private.h \
 	src/source/simulator/callgrind.c src/source/simulator/callgrind.h src/source/simulator/ledger.c \
@@ -56,9 +56,9 @@ libmisstop_a_SOURCES = \
 	src/ui/grid_layout.c src/ui/grid_layout.h src/ui/grid_slots.c src/ui/grid_slots.h src/ui/heat_layout.c \
 	src/ui/heat_layout.h src/ui/history.c src/ui/history.h src/ui/input.c src/ui/input.h src/ui/keys.c src/ui/keys.h \
 	src/ui/panel_lists.c src/ui/panels.c src/ui/pieces.c src/ui/pieces.h src/ui/player.c src/ui/player.h \
-	src/ui/prompt.c src/ui/role.h src/ui/rows.c \
-	src/ui/screen.c src/ui/screen.h src/ui/setup.c src/ui/terminal.c src/ui/terminal.h src/ui/theme.c src/ui/theme.h \
-	src/ui/tree.c src/ui/ui.c src/ui/verdict.c src/ui/verdict.h src/ui/widgets.c src/ui/widgets.h \
+	src/ui/prompt.c src/ui/role.h src/ui/rows.c src/ui/screen.c src/ui/screen.h src/ui/setup.c src/ui/terminal.c \
+	src/ui/terminal.h src/ui/theme.c src/ui/theme.h src/ui/tree.c src/ui/ui.c src/ui/verdict.c src/ui/verdict.h \
+	src/ui/widgets.c src/ui/widgets.h \
 	src/util/alloc.c src/util/clean.c src/util/clock.c src/util/cpulist.c src/util/decode.c src/util/error.c \
 	src/util/file.c src/util/idmap.c src/util/inifile.c src/util/privilege.c src/util/privilege_os.h \
 	src/util/random.c src/util/signals.c src/util/spell.c src/util/text.c src/util/wakeup.c

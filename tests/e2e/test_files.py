@@ -78,6 +78,13 @@ def test_a_theme_reads_the_same(tmp_path, save):
         screen.wait_for(re.compile(r"38;5;196m\x1b\[48;5;93m *misstop"), colour=True)
 
 
+def test_an_unknown_theme_in_the_config_is_refused_with_its_line(tmp_path):
+    (tmp_path / "config").write_text('[misstop]\ntheme = "mnoo"\n')
+    with Screen("--demo", "--config", "config", cwd=tmp_path) as screen:
+        screen.wait_for("config:2: unknown theme 'mnoo'; did you mean 'mono'?")
+        assert screen.wait_exit() == 2
+
+
 def test_a_theme_past_the_limits_is_refused(tmp_path):
     (tmp_path / "mine.ini").write_text(THEME * 50_000)
     with Screen("--demo", "--theme", tmp_path / "mine.ini", size=(200, 24)) as screen:

@@ -103,11 +103,6 @@ int sysctlbyname(const char *name, void *old, size_t *old_length, const void *fr
     return fail_with(ENOENT);
 }
 
-int issetugid(void)
-{
-    return 0;
-}
-
 int cpuset_getaffinity(int level, int which, long id, size_t size, cpuset_t *set)
 {
     if (level != CPU_LEVEL_WHICH || which != CPU_WHICH_TID || id != -1 || size != sizeof *set)

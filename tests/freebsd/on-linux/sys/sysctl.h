@@ -1,4 +1,4 @@
-/* FreeBSD's <sys/sysctl.h>, with what the Linux versions of <sys/resource.h>, <sys/time.h> and <unistd.h> lack. */
+/* FreeBSD's <sys/sysctl.h>, with what the Linux versions of <sys/resource.h> and <sys/time.h> lack. */
 #ifndef STAND_IN_SYS_SYSCTL_H
 #define STAND_IN_SYS_SYSCTL_H
 
@@ -11,6 +11,5 @@ struct clockinfo {
 };
 
 int sysctlbyname(const char *name, void *old, size_t *old_length, const void *fresh, size_t fresh_length);
-int issetugid(void);
 
 #endif

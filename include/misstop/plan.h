@@ -93,6 +93,9 @@ void plan_bind(struct plan *plan);
 struct plan *plan_hold(struct plan *plan);
 void plan_release(struct plan *plan);
 
+/* False where the kernel would count both modes although one was asked for, or always 0. */
+bool mode_admits(enum mode mode, const struct event *event);
+
 /* Whether these events can run together. A subset of what fits must fit. */
 typedef bool plan_fits(void *context, struct bits events);
 

@@ -125,6 +125,13 @@ void page_command(const struct page *page, const struct plan *plan, int kind, co
                    plan->method.origin == ORIGIN_DEMO ? "a demo" : "simulated");
         return;
     }
+    for (int i = 0; i < count; i++) {
+        if (!mode_admits(plan->method.mode, events[i])) {
+            page_field(page, "Check", "Leave --%s out, or perf's count would mislead too.",
+                       mode_names[plan->method.mode]);
+            return;
+        }
+    }
     struct text command = {0};
     if (takes_names(plan, kind, events[0])) {
         add_pmcstat(events, count, &command);

@@ -125,6 +125,16 @@ static void refuse_unseatable(struct packer *packer, struct bits events)
                                       packer->profile->events[event].name);
 }
 
+static void refuse_for_mode(struct packer *packer)
+{
+    const struct method *method = &packer->plan->method;
+    char **refusals = packer->plan->kinds[packer->kind].refusals;
+    for (int i = 0; method->origin == ORIGIN_MEASURED && i < packer->profile->event_count; i++)
+        if (!refusals[i] && !mode_admits(method->mode, &packer->profile->events[i]))
+            refusals[i] = xformat("%s cannot be counted in %s mode alone", packer->profile->events[i].name,
+                                  mode_names[method->mode]);
+}
+
 static void gather_needs(struct packer *packer)
 {
     const struct plan *plan = packer->plan;
@@ -251,6 +261,7 @@ void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context)
     packer->profile = plan->catalog->profiles[kind];
     packer->fits = fits;
     packer->context = context;
+    refuse_for_mode(packer);
     gather_needs(packer);
     pack_in_order(packer, &packer->needs, &packer->best); /* any order finds out whether one group will do */
 

@@ -82,6 +82,14 @@ struct plan *plan_on_paper(struct machine *machine, struct catalog *catalog, con
     return plan;
 }
 
+/* A cache does not know the mode; and switches and migrations occur only in the kernel. */
+bool mode_admits(enum mode mode, const struct event *event)
+{
+    enum { CONTEXT_SWITCHES = 3, MIGRATIONS = 4 }; /* Linux's codes */
+    bool in_kernel = event->type == CODE_SOFTWARE && (event->code == CONTEXT_SWITCHES || event->code == MIGRATIONS);
+    return mode == MODE_BOTH || (event->domain != DOMAIN_SHARED && !(mode == MODE_USER && in_kernel));
+}
+
 struct bits group_events(const struct group *group)
 {
     struct bits events = {{0}};

@@ -22,8 +22,6 @@ static char *describe_refusal(const struct trials *trials, const struct event *e
     const struct core_kind *kind = &trials->source->machine->kinds[trials->target.kind];
     if (!kind->pmu[0] && event->domain != DOMAIN_SOFTWARE)
         return xstrdup("this machine offers no hardware counters; 'misstop --doctor' says more");
-    if (trials->failure.error == EDOM)
-        return xformat("%s cannot be counted in %s mode alone", event->name, mode_names[trials->source->mode]);
     const struct event_names *names = trials->source->names;
     if (names && trials->failure.fault == FAULT_EVENT && trials->failure.error == ENOENT)
         return xformat("%s has no event %s on this CPU", names->source, event->name);

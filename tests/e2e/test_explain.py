@@ -117,3 +117,13 @@ def test_events_are_searched_by_name_and_description():
     assert listed("mispredicted") >= {"BR_MISP_RETIRED.ALL_BRANCHES", "branch-misses"}
     assert "L1D.REPLACEMENT" in listed() - listed("mispredicted")
     assert "no event" in run("--profile", "ivybridge", "--list-events", "xyzzy", status=2).stderr
+
+
+@pytest.mark.parametrize("mode, column, verdict", [
+    ("--user", "context_switches", "no"), ("--user", "migrations", "no"), ("--user", "page_faults", "yes"),
+    ("--kernel", "context_switches", "yes"), ("--kernel", "shared_l3_miss", "no")])
+def test_the_reports_know_what_one_mode_alone_cannot_count(mode, column, verdict):
+    """Else they would offer a perf command that counts 0, or both modes."""
+    assert verdicts(run(mode, "--list-columns", rig="zen4").stdout)[column] == verdict
+    explanation = " ".join(run(mode, "--explain", column, rig="zen4").stdout.split())
+    assert ("perf stat" in explanation, "mode alone" in explanation) == (verdict == "yes", verdict == "no")

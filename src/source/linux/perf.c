@@ -43,13 +43,9 @@ static int event_attr(const struct source *source, int kind, const struct event 
     const struct machine *machine = source->machine;
     const struct shared_pmu *shared = event->pmu ? machine_shared_pmu(machine, event->pmu) : NULL;
     int pmu_type = shared ? shared->type : machine->kinds[kind].pmu_type;
-    bool filtered = source->mode != MODE_BOTH;
     if (event->type == CODE_BY_NAME || (event->pmu && !shared))
         return ENOENT;
-    /* A cache does not know the mode; and these occur only in the kernel, so that user mode would show 0. */
-    bool in_kernel = event->type == CODE_SOFTWARE &&
-                     (event->code == PERF_COUNT_SW_CONTEXT_SWITCHES || event->code == PERF_COUNT_SW_CPU_MIGRATIONS);
-    if ((filtered && event->domain == DOMAIN_SHARED) || (source->mode == MODE_USER && in_kernel))
+    if (!mode_admits(source->mode, event))
         return EDOM;
     if (event->type == CODE_SOFTWARE)
         *attr = perf_software_attr(event->code, source->mode);

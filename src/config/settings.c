@@ -76,14 +76,14 @@ bool settings_is_quoted(const char *value)
     return length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
 }
 
-/* A copy without the quotes around the value, or around each item of a list. */
-static char *unquoted(const char *value)
+/* A copy without the quotes around the value, or around any item of a list. Only a theme's name can hold one. */
+static char *unquoted(const char *key, const char *value)
 {
+    if (text_same(key, "theme"))
+        return settings_is_quoted(value) ? xstrndup(value + 1, strlen(value) - 2) : xstrdup(value);
     char *copy = xstrdup(value), *to = copy;
-    if (!settings_is_quoted(value))
-        return copy;
     for (const char *from = value; *from; from++)
-        if (*from != value[0])
+        if (!strchr("\"'", *from))
             *to++ = *from;
     *to = '\0';
     return copy;
@@ -94,7 +94,7 @@ static bool take_line(void *context, const struct ini_entry *entry, struct error
     struct config_file *file = context;
     if (*entry->section && !text_same(entry->section, "misstop"))
         return true;
-    char *origin = xformat("%s:%d", file->path, entry->line), *value = unquoted(entry->value);
+    char *origin = xformat("%s:%d", file->path, entry->line), *value = unquoted(entry->key, entry->value);
     bool ok = settings_set(&file->settings, entry->key, text_trim(value), origin, error) || !error->status;
     free(value);
     free(origin);

@@ -63,7 +63,7 @@ def test_a_config_reads_the_same(tmp_path, save):
 
 
 @pytest.mark.parametrize("quote", "\"'")
-@pytest.mark.parametrize("columns", ['"l2_miss,ipc"', '"l2_miss", "ipc"'])
+@pytest.mark.parametrize("columns", ['"l2_miss,ipc"', '"l2_miss", "ipc"', 'l2_miss, "ipc"'])
 def test_a_config_may_quote_its_values(tmp_path, quote, columns):
     text = f'by = "socket" ; why\ndelay = "0.1"\ncolumns = {columns}\nsort = "ipc"\nmouse = "no"\n'
     (tmp_path / "config").write_text(text.replace('"', quote))

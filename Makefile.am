@@ -39,7 +39,8 @@ libmisstop_a_SOURCES = \
 	src/record/sink.c src/record/timeline.c src/record/timeline.h src/record/write.h src/record/write_frame.c \
 	src/record/write_header.c \
 	src/sampler/dead.c src/sampler/descriptors.c src/sampler/detune.c src/sampler/fit.c src/sampler/frame.c \
-	src/sampler/live.c src/sampler/replan.c src/sampler/sampler.c src/sampler/scale.c src/sampler/state.h \
+	src/sampler/live.c src/sampler/replan.c src/sampler/rhythm.c src/sampler/rhythm.h \
+	src/sampler/sampler.c src/sampler/scale.c src/sampler/state.h \
 	src/sampler/station.c src/sampler/stations.c src/sampler/task_rows.c src/sampler/trial.c src/sampler/trial.h \
 	src/sampler/turns.c \
 	src/source/demo.c src/source/demo_workload.c src/source/demo_workload.h src/source/encode.c \

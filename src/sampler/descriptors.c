@@ -42,10 +42,9 @@ static int descriptors_allowed(const struct sampler *sampler)
     return limited && limit.rlim_cur < INT_MAX ? (int)limit.rlim_cur : INT_MAX;
 }
 
-/* Spares copy different groups, so they at most double what is needed. */
-bool descriptors_suffice_for_spares(const struct sampler *sampler)
+int descriptors_left(const struct sampler *sampler)
 {
-    return descriptors_needed(sampler) <= descriptors_allowed(sampler) / 2;
+    return descriptors_allowed(sampler) - descriptors_needed(sampler);
 }
 
 bool descriptors_suffice(const struct sampler *sampler, struct error *error)

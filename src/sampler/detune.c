@@ -9,73 +9,77 @@
 /* With fewer turns than this gives, groups disagree whatever the rhythm. */
 #define LEAST_RUNNING_NS (32 * NS_PER_MS)
 
-static const double TOLERATED = 0.0075;
-static const double WORTH_A_SPARE = 0.7; /* it takes time from the others, so it must cut the discord to this */
-static const double FADING = 0.99;       /* per tick, so that the other rhythms are tried again in time */
+/* What the groups that count both a CPU's pace and its instructions saw of them in one tick. */
+struct witnesses {
+    double work[MAX_GROUPS], pace[MAX_GROUPS];
+    int count;
+    bool idle, brief;
+};
 
-/* The mean relative distance of the groups' IPCs from the CPU's; negative if that cannot be told. */
-static double discord_of(const struct row *row, const struct kind_plan *plan, int instructions)
+/* The member of a group that counts instructions beside its pace; or -1. */
+static int witness_in(const struct group *group, int instructions)
 {
-    double work[MAX_GROUPS], pace[MAX_GROUPS], all_work = 0, all_pace = 0;
-    int count = 0;
+    return group->pace == NO_PACE ? -1 : group_index_of(group, instructions);
+}
+
+static int instructions_of(const struct sampler *sampler, int kind)
+{
+    return profile_plain_event(sampler->catalog->profiles[kind], "instructions");
+}
+
+/* The turns in a round; 0 if the kernel does not give them, or resonance could not be noticed. */
+static int turns_to_watch(const struct sampler *sampler, const struct target *target)
+{
+    if (sampler->method.mux != MUX_KERNEL || target->type != TARGET_CPU || sampler->source->follows_tasks)
+        return 0;
+    const struct kind_plan *plan = &sampler->plan->kinds[target->kind];
+    int turns = 0, witnesses = 0, instructions = instructions_of(sampler, target->kind);
+    for (const struct group *group = plan->groups; group < plan->groups + plan->group_count; group++) {
+        turns += group->domain == DOMAIN_CORE;
+        witnesses += witness_in(group, instructions) >= 0;
+    }
+    return witnesses > 1 ? turns : 0;
+}
+
+void spares_begin(const struct sampler *sampler, struct station *station)
+{
+    station->rhythm = rhythm_begin(turns_to_watch(sampler, &station->target));
+}
+
+static void hear(struct witnesses *heard, const struct row *row, const struct kind_plan *plan, int instructions)
+{
     for (int i = 0; i < plan->group_count; i++) {
         const struct group *group = &plan->groups[i];
         const struct reading *reading = &row->readings[i];
-        int witness = group_index_of(group, instructions);
-        if (witness < 0 || group->pace == NO_PACE || reading->status != STATUS_OK)
+        int witness = witness_in(group, instructions);
+        if (witness < 0 || reading->status != STATUS_OK)
             continue;
-        work[count] = (double)row->counts[group->first_slot + witness];
-        pace[count] = (double)row->counts[group->first_slot + group->pace];
-        /* Only a CPU that is busy for a good part of the time has a rhythm worth the calls. */
-        if (reading->running_ns < (uint64_t)LEAST_RUNNING_NS || pace[count] < (double)reading->running_ns / 4)
-            return -1;
-        all_work += work[count];
-        all_pace += pace[count++];
+        double pace = (double)row->counts[group->first_slot + group->pace];
+        heard->idle |= pace < (double)reading->running_ns / 4;
+        heard->brief |= reading->running_ns < (uint64_t)LEAST_RUNNING_NS;
+        heard->work[heard->count] = (double)row->counts[group->first_slot + witness];
+        heard->pace[heard->count++] = pace;
     }
-    double sum = 0;
-    for (int i = 0; i < count && all_work > 0; i++)
-        sum += fabs(work[i] / pace[i] * all_pace / all_work - 1);
-    return count > 1 ? sum / count : -1;
 }
 
-static int round_length(const struct kind_plan *plan)
+/* The mean relative distance of the groups' IPCs from the CPU's. */
+static double discord_of(const struct witnesses *heard)
 {
-    int turns = 0;
-    for (int i = 0; i < plan->group_count; i++)
-        turns += plan->groups[i].domain == DOMAIN_CORE;
-    return turns;
-}
-
-/* People choose round numbers for periods, and such a length goes into many of them. */
-static bool divides_a_power_of_ten(int length)
-{
-    return length > 0 && 1000000 % length == 0;
-}
-
-/* A tick in a bad rhythm is a wrong tick, so the likelier length is tried first, and the other only if need be. */
-static int best_spare_count(const double *discord, int turns)
-{
-    int first = divides_a_power_of_ten(turns + 1) && !divides_a_power_of_ten(turns + 2) ? 2 : 1, best = 0;
-    for (int tried = 0, count = first; tried < MAX_SPARES; tried++, count = count % MAX_SPARES + 1)
-        if (discord[best] > TOLERATED && discord[count] < WORTH_A_SPARE * discord[best])
-            best = count;
-    return best;
-}
-
-static void choose_rhythm(struct rhythm *rhythm, double discord, int turns)
-{
-    double own = rhythm->settled ? (rhythm->discord[rhythm->wanted] + discord) / 2 : discord;
-    for (int count = 0; count <= MAX_SPARES; count++)
-        rhythm->discord[count] = count == rhythm->wanted ? own : rhythm->discord[count] * FADING;
-    int wanted = best_spare_count(rhythm->discord, turns);
-    rhythm->settled = wanted == rhythm->wanted;
-    rhythm->wanted = wanted;
+    double all_work = 0, all_pace = 0, sum = 0;
+    for (int i = 0; i < heard->count; i++) {
+        all_work += heard->work[i];
+        all_pace += heard->pace[i];
+    }
+    for (int i = 0; i < heard->count && all_work > 0; i++)
+        sum += fabs(heard->work[i] / heard->pace[i] * all_pace / all_work - 1);
+    return sum / heard->count;
 }
 
 static void close_spare(struct sampler *sampler, struct spare *spare)
 {
     if (spare->handle)
         sampler->source->ops->close(sampler->source, spare->handle);
+    sampler->spares_descriptors -= spare->descriptors;
     *spare = (struct spare){0};
 }
 
@@ -98,29 +102,26 @@ static void add_spare_counts(struct sampler *sampler, struct spare *spare, struc
 
 void spares_read(struct sampler *sampler, struct station *station, struct row *row)
 {
-    if (sampler->method.mux != MUX_KERNEL || station->target.type != TARGET_CPU || sampler->source->follows_tasks)
+    if (!station->rhythm.turns)
         return;
-    struct rhythm *rhythm = &station->rhythm;
-    for (struct spare *spare = rhythm->spares; spare < rhythm->spares + MAX_SPARES; spare++)
+    for (struct spare *spare = station->spares; spare < station->spares + MAX_SPARES; spare++)
         if (spare->started)
             add_spare_counts(sampler, spare, row);
-    const struct kind_plan *plan = &sampler->plan->kinds[row->kind];
-    double discord = discord_of(row, plan, profile_plain_event(sampler->catalog->profiles[row->kind], "instructions"));
-    if (discord >= 0 && sampler->may_add_spares) {
-        choose_rhythm(rhythm, discord, round_length(plan));
-    } else {
-        rhythm->wanted = 0;
-        rhythm->settled = false;
-    }
+    struct witnesses heard = {.count = 0};
+    hear(&heard, row, &sampler->plan->kinds[row->kind], instructions_of(sampler, row->kind));
+    if (heard.idle)
+        rhythm_rest(&station->rhythm);
+    else if (!heard.brief && heard.count > 1)
+        rhythm_learn(&station->rhythm, discord_of(&heard));
 }
 
 /* The largest group that has no copy yet, which is the least likely to share a turn with another; or -1. */
-static int group_to_copy(const struct kind_plan *plan, const struct rhythm *rhythm)
+static int group_to_copy(const struct kind_plan *plan, const struct spare *spares)
 {
     int largest = -1;
     for (int i = 0; i < plan->group_count; i++) {
         bool eligible = plan->groups[i].domain == DOMAIN_CORE;
-        for (const struct spare *spare = rhythm->spares; spare < rhythm->spares + MAX_SPARES; spare++)
+        for (const struct spare *spare = spares; spare < spares + MAX_SPARES; spare++)
             eligible &= !spare->handle || spare->group != i;
         if (eligible && (largest < 0 || plan->groups[i].event_count > plan->groups[largest].event_count))
             largest = i;
@@ -128,14 +129,34 @@ static int group_to_copy(const struct kind_plan *plan, const struct rhythm *rhyt
     return largest;
 }
 
+/* Spares must not take the descriptors that files, and CPUs that come back, will need. */
+static bool has_descriptors(struct sampler *sampler, int count)
+{
+    bool enough = sampler->spares_descriptors + count <= sampler->free_descriptors;
+    if (!enough && !sampler->spares_refused)
+        text_add(&sampler->notices, "too few file descriptors to keep the groups' turns out of step with periodic "
+                                    "work, so rates may be off; raise 'ulimit -Hn', or count less\n");
+    sampler->spares_refused |= !enough;
+    return enough;
+}
+
+static void open_spare(struct sampler *sampler, struct station *station, struct spare *spare)
+{
+    const struct kind_plan *plan = &sampler->plan->kinds[station->target.kind];
+    struct open_failure ignored;
+    spare->group = group_to_copy(plan, station->spares);
+    if (spare->group < 0 || !has_descriptors(sampler, plan->groups[spare->group].event_count))
+        return;
+    spare->handle = station_open_group(sampler, station, spare->group, &ignored);
+    spare->descriptors = spare->handle ? plan->groups[spare->group].event_count : 0;
+    sampler->spares_descriptors += spare->descriptors;
+}
+
 static void switch_spare(struct sampler *sampler, struct station *station, struct spare *spare, bool on)
 {
     const struct source_ops *ops = sampler->source->ops;
-    struct open_failure ignored;
-    if (on && !spare->handle) {
-        spare->group = group_to_copy(&sampler->plan->kinds[station->target.kind], &station->rhythm);
-        spare->handle = spare->group < 0 ? NULL : station_open_group(sampler, station, spare->group, &ignored);
-    }
+    if (on && !spare->handle)
+        open_spare(sampler, station, spare);
     if (!spare->handle || spare->started == on)
         return;
     spare->started = on;
@@ -146,12 +167,12 @@ static void switch_spare(struct sampler *sampler, struct station *station, struc
 void spares_start(struct sampler *sampler, struct station *station, int count)
 {
     for (int i = 0; i < MAX_SPARES; i++)
-        switch_spare(sampler, station, &station->rhythm.spares[i], i < count);
+        switch_spare(sampler, station, &station->spares[i], i < count);
 }
 
 void spares_close(struct sampler *sampler, struct station *station)
 {
     for (int i = 0; i < MAX_SPARES; i++)
-        close_spare(sampler, &station->rhythm.spares[i]);
-    station->rhythm = (struct rhythm){0};
+        close_spare(sampler, &station->spares[i]);
+    station->rhythm = rhythm_begin(0);
 }

@@ -114,7 +114,7 @@ void replan(struct sampler *sampler)
     if (reopen)
         turns_reset(sampler);
     sampler->must_replan = false;
-    sampler->may_add_spares = descriptors_suffice_for_spares(sampler);
+    sampler->free_descriptors = descriptors_left(sampler);
     sampler->regrow_pause_ns = FIRST_REGROW_PAUSE_NS;
     sampler->regrow_at_ns = sampler->clock->now_ns(sampler->clock) + FIRST_REGROW_PAUSE_NS;
 }

@@ -3,6 +3,7 @@
 #define MISSTOP_SAMPLER_STATE_H
 
 #include "misstop/sampler.h"
+#include "rhythm.h"
 #include "trial.h"
 
 /* One of the plan's groups on one target. */
@@ -15,22 +16,12 @@ struct slot {
     bool failed;               /* in this tick */
 };
 
-enum { MAX_SPARES = 2 };
-
 /* A second copy of a group, which lengthens the kernel's round of turns while it is started. */
 struct spare {
     counters *handle; /* NULL until it is first wanted */
-    int group;
+    int group, descriptors;
     struct totals last;
     bool started;
-};
-
-/* How long a CPU's round is. */
-struct rhythm {
-    struct spare spares[MAX_SPARES];
-    int wanted;                     /* of the spares */
-    bool settled;                   /* as many were wanted in the tick before */
-    double discord[MAX_SPARES + 1]; /* among the groups, by the number of spares; 0 until it is tried */
 };
 
 /* A target with its open groups. */
@@ -44,6 +35,7 @@ struct station {
     bool late;          /* a task that was found only at the end of this tick, and so has no row in it */
     bool reopened;      /* it has been open before */
     struct rhythm rhythm;
+    struct spare spares[MAX_SPARES];
 };
 
 /* Groups that compete for the same counters, when the sampler turns them. */
@@ -79,11 +71,13 @@ struct sampler {
     struct trials trials[MAX_KINDS];
     int starved_on[MAX_KINDS]; /* a CPU whose groups starved, for the next trials; or NOWHERE */
     bool must_replan;
-    bool may_add_spares;
     int64_t regrow_at_ns, regrow_pause_ns;
     struct lane lanes[MAX_KINDS][DOMAIN_SHARED + 1];
     uint64_t seed;
     struct vitality vitality[MAX_KINDS];
+
+    int free_descriptors, spares_descriptors; /* beside the plan's groups; those that spares have taken of them */
+    bool spares_refused;
 
     bool attributing;
     char *unattributed; /* why counts cannot be attributed, if that was asked for */
@@ -104,7 +98,7 @@ const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu
 /* descriptors.c */
 void descriptors_raise_limit(void);
 bool descriptors_suffice(const struct sampler *sampler, struct error *error);
-bool descriptors_suffice_for_spares(const struct sampler *sampler);
+int descriptors_left(const struct sampler *sampler);
 
 /* station.c: one target's groups. */
 bool station_counts(const struct station *station, const struct group *group);
@@ -119,6 +113,7 @@ counters *station_open_group(struct sampler *sampler, const struct station *stat
 bool totals_difference(const struct totals *now, const struct totals *last, int count, uint64_t *counts);
 
 /* detune.c */
+void spares_begin(const struct sampler *sampler, struct station *station);
 void spares_start(struct sampler *sampler, struct station *station, int count); /* and stops the others */
 void spares_read(struct sampler *sampler, struct station *station,
                  struct row *row); /* and decides how many are wanted */

@@ -73,6 +73,7 @@ void station_open(struct sampler *sampler, struct station *station)
     for (int i = 0; i < plan->group_count; i++)
         if (station_counts(station, &plan->groups[i]))
             open_slot(sampler, station, i);
+    spares_begin(sampler, station);
     station->reopened = true;
 }
 
@@ -111,7 +112,7 @@ void station_start(struct sampler *sampler, struct station *station)
         if (turns_running(sampler, station->target.kind, i))
             station_switch(sampler, station, i, true);
     }
-    spares_start(sampler, station, station->rhythm.wanted);
+    spares_start(sampler, station, station->rhythm.spares);
 }
 
 void station_stop(struct sampler *sampler, struct station *station)

@@ -5,12 +5,11 @@ import resource
 import statistics
 
 import pytest
-from support import run, run_csv, truth
+from support import parse_csv, run, run_csv, truth
 
 METRONOME = "ivybridge --workload metronome"
 RATES = ["l1d_access", "l1d_miss", "l2_miss", "l3_miss"]
-FOUR_GROUPS = ",".join([*RATES, "coverage_pct,l1d_miss_pct,l2_miss_pct,l3_miss_pct,stall_l2_pct"])
-FIVE_GROUPS = FOUR_GROUPS + ",ram_pct"
+FIVE_GROUPS = ",".join([*RATES, "coverage_pct,l1d_miss_pct,l2_miss_pct,l3_miss_pct,ram_pct,stall_l2_pct"])
 
 
 def turns_in_round(row):
@@ -22,29 +21,34 @@ def error(row):
     return statistics.fmean(abs(float(row[rate]) / float(true[rate]) - 1) for rate in RATES)
 
 
-def test_a_round_that_divides_the_works_period_is_lengthened():
+def limit(most):
+    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
+def test_a_round_that_divides_the_works_period_is_lengthened_from_the_first_tick():
     """Five turns of 4 ms go five times into the metronome's period, which leaves an error of about 16%."""
     rows = run_csv("-n", 6, "-C", 0, "-c", FIVE_GROUPS, rig=METRONOME)
-    assert [turns_in_round(row) for row in rows[:2]] == [5, 6]
+    assert turns_in_round(rows[0]) == 6
     assert statistics.median(map(error, rows)) < 0.05
 
 
-def test_a_round_of_four_does_not_try_five_first():
-    """In ticks of two and a half repeats of its pattern it errs by 3%; five turns would be far worse."""
-    rows = run_csv("-n", 4, "-C", 0, "-c", FOUR_GROUPS, rig=METRONOME)
-    assert list(dict.fromkeys(map(turns_in_round, rows)))[:2] == [4, 6]
+def test_groups_that_disagree_get_a_spare():
+    """Eight turns are 32 ms, and a tick does not hold a whole number of their patterns."""
+    columns = FIVE_GROUPS + ",fb_hit_pct,hitm_pct,dram_local,l1d_fill_pct,dtlb_walk"
+    first, second = map(turns_in_round, run_csv("-n", 2, "-C", 0, "-c", columns, rig=METRONOME))
+    assert (first, second) == (8, 9)
 
 
-def test_steady_work_keeps_its_coverage():
-    rows = run_csv("-n", 3, "-C", 0, "-c", FIVE_GROUPS, rig="ivybridge --workload chase")
-    assert float(rows[-1]["coverage_pct"]) == pytest.approx(100 / 5, abs=1)
+@pytest.mark.parametrize("workload", ["chase", "idle"])
+def test_steady_work_gets_its_coverage_back(workload):
+    rows = run_csv("-n", 3, "-C", 0, "-c", FIVE_GROUPS, rig=f"ivybridge --workload {workload}")
+    assert turns_in_round(rows[-1]) == 5
 
 
-def test_spare_groups_do_not_take_the_last_descriptors():
-    def limit(most):
-        return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-
+@pytest.mark.parametrize("extra, lengthened", [(0, 0), (5, 1), (8 * 5, 8)])  # the largest group has five events
+def test_spares_take_only_the_descriptors_that_are_left_and_say_when_they_lack_some(extra, lengthened):
     refusal = run("-b", "-c", FIVE_GROUPS, rig=METRONOME, status=3, preexec_fn=limit(64)).stderr
     needed = int(re.search(r"ulimit -n (\d+)", refusal)[1])
-    rows = run_csv("-n", 2, "-c", FIVE_GROUPS, rig=METRONOME, preexec_fn=limit(needed))
-    assert {turns_in_round(row) for row in rows} == {5}
+    result = run("-f", "csv", "-n", 1, "-c", FIVE_GROUPS, rig=METRONOME, preexec_fn=limit(needed + extra))
+    assert sorted(map(turns_in_round, parse_csv(result.stdout))) == [5] * (8 - lengthened) + [6] * lengthened
+    assert result.stderr.count("ulimit") == (lengthened < 8)

@@ -78,6 +78,18 @@ TEST(a_complaint_is_cut_out_of_its_log)
     free(complaint);
 }
 
+/* As Valgrind 3.19 ends on a program from clang -g. */
+TEST(giving_up_on_debugging_data_is_a_complaint)
+{
+    const char *log = "==9== For interactive control, run\n### unhandled dwarf2 abbrev form code 0x25\n"
+                      "==9== Valgrind: debuginfo reader: ensure_valid failed:\n";
+    struct run_log facts = callgrind_read_log(log, 9);
+    assert_true(facts.complains && facts.cannot_read_symbols);
+    char *complaint = callgrind_complaint(log);
+    assert_string_equal(complaint, "==9== Valgrind: debuginfo reader: ensure_valid failed:\n");
+    free(complaint);
+}
+
 TEST(any_cache_size_is_made_acceptable)
 {
     assert_int_equal(callgrind_geometry(48 << 10, 8).ways, 12);
@@ -152,6 +164,7 @@ int main(void)
         cmocka_unit_test(an_output_file_gives_its_summary),
         cmocka_unit_test(a_log_tells_an_exec_from_a_fork),
         cmocka_unit_test(a_complaint_is_cut_out_of_its_log),
+        cmocka_unit_test(giving_up_on_debugging_data_is_a_complaint),
         cmocka_unit_test(any_cache_size_is_made_acceptable),
         cmocka_unit_test(threads_that_follow_each_other_in_a_slot_are_told_apart),
         cmocka_unit_test(a_fork_is_not_charged_its_parents_work_and_totals_never_fall),

@@ -130,7 +130,9 @@ struct run_log callgrind_read_log(const char *log, int pid)
     for (const char *line = log; line; line = next_line(line)) {
         uint64_t writer = 0;
         const char *words = after(read_number(after(line, "=="), &writer), "== ");
-        facts.complains = facts.complains || after(words ? words : line, "valgrind: ") || after(line, "Callgrind: ");
+        facts.complains = facts.complains || after(words ? words : line, "valgrind: ") || after(words, "Valgrind: ") ||
+                          after(line, "Callgrind: ");
+        facts.cannot_read_symbols = facts.cannot_read_symbols || after(words, "Valgrind: debuginfo reader");
         if (writer != (uint64_t)pid)
             continue;
         const char *command = after(words, "Command: ");
@@ -146,6 +148,8 @@ char *callgrind_complaint(const char *log)
 {
     const char *greeting = strstr(log, GREETING_END);
     const char *start = greeting && next_line(greeting) ? next_line(greeting) : log;
+    while (after(start, "### ") && next_line(start)) /* one for each piece of debugging data that it skipped */
+        start = next_line(start);
     const char *end = strstr(start, "== Events ");
     while (end && end > start && end[-1] != '\n')
         end--;

@@ -36,6 +36,7 @@ struct run_log {
     bool from_exec; /* so it counts from zero; a forked process starts with a copy of its parent's costs */
     bool finished;  /* the output files are complete */
     bool complains; /* Valgrind has hit a fault of its own */
+    bool cannot_read_symbols;
 };
 
 /* Lines of other processes go unheeded: once a process has been asked, those that it forks write to its log. */

@@ -65,6 +65,9 @@ static void pass_on_complaint(struct watcher *watcher, struct process *process)
         char *complaint = callgrind_complaint(text_string(&log));
         text_add(&watcher->remarks, "Valgrind had trouble with the command, and said:\n%.*s\n", MAX_QUOTED_BYTES,
                  text_trim(complaint));
+        if (process->log.cannot_read_symbols)
+            text_add(&watcher->remarks, "It cannot read that file's debugging data. Strip the file, build it with "
+                                        "-gdwarf-4, or install a newer Valgrind.\n");
         free(complaint);
     }
     text_free(&log);

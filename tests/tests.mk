@@ -21,6 +21,8 @@ tests_unit_theme_SOURCES = tests/unit/theme.c $(STAGE)
 check_PROGRAMS = print-keys tests/doctor/modelled_selftest tests/doctor/run_chase tests/tools/cpu_table
 print_keys_SOURCES = src/ui/print_keys.c
 print_keys_LDADD = $(misstop_LDADD)
+# Valgrind 3.19 gives up on the debugging data that clang writes.
+tests_doctor_run_chase_LDFLAGS = $(AM_LDFLAGS) -Wl,-S
 
 if OS_LINUX
 UNIT_TESTS += tests/unit/cpu_ledger

@@ -36,7 +36,7 @@ def unavailable(reason):
 
 def require(program, package=None):
     if not shutil.which(program):
-        unavailable(f"needs {program}: install {package or program}, or run ./quickstart check")
+        unavailable(f"needs {program}: install {package or program}")
 
 
 @functools.cache

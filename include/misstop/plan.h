@@ -120,6 +120,7 @@ uint32_t capacity_counters_for(const struct profile *profile, const struct event
 struct plan *plan_on_paper(struct machine *machine, struct catalog *catalog, const struct method *method,
                            struct bits wanted);
 
+int plan_groups_in(const struct kind_plan *plan, enum domain domain); /* how many */
 struct bits group_events(const struct group *group);
 int group_index_of(const struct group *group, int event); /* or -1 */
 

@@ -169,14 +169,6 @@ static void add_precise(const char *pmu, const char *precise, struct text *out)
     add_shell_safe(out, precise + name + (precise[name] != '\0'), SIZE_MAX);
 }
 
-static bool counts_hardware(const struct kind_plan *plan)
-{
-    for (int i = 0; i < plan->group_count; i++)
-        if (plan->groups[i].domain != DOMAIN_SOFTWARE)
-            return true;
-    return false;
-}
-
 void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct text *out)
 {
     const struct cpu *place = machine_cpu(plan->machine, cpu);
@@ -193,7 +185,7 @@ void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct te
         return;
     }
     text_add(out, "perf record -C %d -e ", cpu);
-    if (!counts_hardware(&plan->kinds[kind])) /* there may be no PMU */
+    if (plan_groups_in(&plan->kinds[kind], DOMAIN_SOFTWARE) == plan->kinds[kind].group_count) /* there may be no PMU */
         text_add(out, "page-faults");
     else if (profile->precise_miss)
         add_precise(core_pmu(plan, kind), profile->precise_miss, out);

@@ -90,6 +90,14 @@ bool mode_admits(enum mode mode, const struct event *event)
     return mode == MODE_BOTH || (event->domain != DOMAIN_SHARED && !(mode == MODE_USER && in_kernel));
 }
 
+int plan_groups_in(const struct kind_plan *plan, enum domain domain)
+{
+    int count = 0;
+    for (int i = 0; i < plan->group_count; i++)
+        count += plan->groups[i].domain == domain;
+    return count;
+}
+
 struct bits group_events(const struct group *group)
 {
     struct bits events = {{0}};

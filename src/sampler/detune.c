@@ -33,12 +33,10 @@ static int turns_to_watch(const struct sampler *sampler, const struct target *ta
     if (sampler->method.mux != MUX_KERNEL || target->type != TARGET_CPU || sampler->source->follows_tasks)
         return 0;
     const struct kind_plan *plan = &sampler->plan->kinds[target->kind];
-    int turns = 0, witnesses = 0, instructions = instructions_of(sampler, target->kind);
-    for (const struct group *group = plan->groups; group < plan->groups + plan->group_count; group++) {
-        turns += group->domain == DOMAIN_CORE;
-        witnesses += witness_in(group, instructions) >= 0;
-    }
-    return witnesses > 1 ? turns : 0;
+    int witnesses = 0, instructions = instructions_of(sampler, target->kind);
+    for (int i = 0; i < plan->group_count; i++)
+        witnesses += witness_in(&plan->groups[i], instructions) >= 0;
+    return witnesses > 1 ? plan_groups_in(plan, DOMAIN_CORE) : 0;
 }
 
 void spares_begin(const struct sampler *sampler, struct station *station)

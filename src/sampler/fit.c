@@ -108,21 +108,13 @@ static void pack(struct trials *trials, struct plan *plan, int kind)
     plan_pack(plan, kind, fits_as_far_as_known, trials);
 }
 
-static bool uses_counters(const struct kind_plan *own)
-{
-    for (int i = 0; i < own->group_count; i++)
-        if (own->groups[i].domain == DOMAIN_CORE)
-            return true;
-    return false;
-}
-
 void trials_plan(struct trials *trials, struct plan *plan, int kind)
 {
     const struct kind_plan *own = &plan->kinds[kind];
     pack(trials, plan, kind);
     if (trials->target.type != TARGET_SELF && trials->target.cpu == NOWHERE)
         return;
-    if (!trials->measured && uses_counters(own)) {
+    if (!trials->measured && plan_groups_in(own, DOMAIN_CORE) > 0) {
         trials_measure(trials);
         pack(trials, plan, kind);
     }

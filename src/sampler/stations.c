@@ -76,15 +76,6 @@ static bool is_online(const struct sampler *sampler, const struct station *stati
     return station->target.type == TARGET_TASK || state_of(sampler, sampler->states, station->target.cpu)->online;
 }
 
-static bool counts_caches(const struct sampler *sampler, int kind)
-{
-    const struct kind_plan *plan = &sampler->plan->kinds[kind];
-    for (int i = 0; i < plan->group_count; i++)
-        if (plan->groups[i].domain == DOMAIN_SHARED)
-            return true;
-    return false;
-}
-
 /* Gives each L3 that has a counted CPU one station, on such a CPU. */
 static void place_caches(struct sampler *sampler)
 {
@@ -94,7 +85,8 @@ static void place_caches(struct sampler *sampler)
             station_of[sampler->stations[i].id] = i;
     for (int i = 0; i < count; i++) {
         struct target target = sampler->stations[i].target;
-        if (target.type != TARGET_CPU || !sampler->stations[i].slots || !counts_caches(sampler, target.kind))
+        if (target.type != TARGET_CPU || !sampler->stations[i].slots ||
+            !plan_groups_in(&sampler->plan->kinds[target.kind], DOMAIN_SHARED))
             continue;
         int l3 = machine_cpu(sampler->machine, target.cpu)->l3;
         target.type = TARGET_CACHE;

@@ -17,7 +17,7 @@ void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct te
 bool explain_name(const struct plan *plan, const char *name, bool present, int width, struct text *out,
                   struct error *error);
 void explain_list_columns(const struct plan *plan, int width, struct text *out);
-bool explain_list_events(const struct plan *plan, const char *word, bool present, int width, struct text *out,
+bool explain_list_events(const struct catalog *catalog, const char *word, bool present, int width, struct text *out,
                          struct error *error);
 
 #endif

@@ -41,15 +41,18 @@ static bool list_names(const struct catalog *catalog, const char *word, struct t
     return kind >= 0;
 }
 
+/* Packing every column takes a while, so only the reports that need a plan get one. */
 static bool describe(const struct session *session, const struct options *options, struct text *out,
                      struct error *error)
 {
-    struct plan *plan = session_paper_plan(session, options);
     bool present = session->present && !options->demo, ok = true;
+    if (options->action == ACTION_LIST_NAMES)
+        return list_names(session->catalog, options->word, out, error);
+    if (options->action == ACTION_LIST_EVENTS)
+        return explain_list_events(session->catalog, options->word, present, report_width(), out, error);
+    struct plan *plan = session_paper_plan(session, options);
     if (options->action == ACTION_EXPLAIN)
         ok = explain_name(plan, options->word, present, report_width(), out, error);
-    else if (options->action == ACTION_LIST_EVENTS)
-        ok = explain_list_events(plan, options->word, present, report_width(), out, error);
     else
         explain_list_columns(plan, report_width(), out);
     plan_release(plan);
@@ -59,9 +62,7 @@ static bool describe(const struct session *session, const struct options *option
 static bool report_on_paper(struct session *session, const struct options *options, struct error *error)
 {
     struct text out = {0};
-    bool ok = session_open_on_paper(session, options, error) &&
-              (options->action == ACTION_LIST_NAMES ? list_names(session->catalog, options->word, &out, error)
-                                                    : describe(session, options, &out, error));
+    bool ok = session_open_on_paper(session, options, error) && describe(session, options, &out, error);
     if (ok)
         fputs(text_string(&out), stdout);
     text_free(&out);

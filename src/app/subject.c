@@ -1,5 +1,6 @@
 /* -p, -G and a command: setting up their source, and a command's end. */
 #include "misstop/simulator.h"
+#include "misstop/sink.h"
 #include "misstop/tasks.h"
 #include "run.h"
 
@@ -32,7 +33,7 @@ static enum task_rows choose_rows(struct options *options)
 static enum child_output choose_output(const struct run *run)
 {
     const struct options *options = run->options;
-    bool table = !options->output || is_standard_stream(options->output);
+    bool table = sink_is_standard(options->output);
     if (run->on_screen)
         return CHILD_KEPT;
     return is_standard_stream(options->record) || (table && options->format != FORMAT_TEXT) ? CHILD_TO_STDERR

@@ -208,17 +208,17 @@ static void list_profile(struct search *search, const struct catalog *catalog, i
     }
 }
 
-bool explain_list_events(const struct plan *plan, const char *word, bool present, int width, struct text *out,
+bool explain_list_events(const struct catalog *catalog, const char *word, bool present, int width, struct text *out,
                          struct error *error)
 {
     struct search search = {.page = {out, width}, .word = word ? word : ""};
     struct text heading = {0};
-    for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
-        search.profile = plan->catalog->profiles[kind];
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        search.profile = catalog->profiles[kind];
         text_clear(&heading);
         text_add(&heading, "In the profile %s:", search.profile->name);
         search.heading = heading.data;
-        list_profile(&search, plan->catalog, kind);
+        list_profile(&search, catalog, kind);
 
         const char *table = encode_table(search.profile, present);
         text_clear(&heading);

@@ -10,6 +10,7 @@ import functools
 import io
 import os
 import re
+import resource
 import shlex
 import shutil
 import signal
@@ -60,6 +61,11 @@ def sanitized():
 def environment(env=None):
     merged = {**os.environ, **(env or {})}
     return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def descriptor_limit(soft, hard):
+    """A preexec_fn."""
+    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
 def _rig_tool(name, rig):

@@ -1,11 +1,10 @@
 """The kernel's turns must not stay in step with periodic work."""
 
 import re
-import resource
 import statistics
 
 import pytest
-from support import parse_csv, run, run_csv, truth
+from support import descriptor_limit, parse_csv, run, run_csv, truth
 
 METRONOME = "ivybridge --workload metronome"
 RATES = ["l1d_access", "l1d_miss", "l2_miss", "l3_miss"]
@@ -19,10 +18,6 @@ def turns_in_round(row):
 def error(row):
     true = truth(METRONOME)[row["id"]]
     return statistics.fmean(abs(float(row[rate]) / float(true[rate]) - 1) for rate in RATES)
-
-
-def limit(most):
-    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def test_a_round_that_divides_the_works_period_is_lengthened_from_the_first_tick():
@@ -47,8 +42,8 @@ def test_steady_work_gets_its_coverage_back(workload):
 
 @pytest.mark.parametrize("extra, lengthened", [(0, 0), (5, 1), (8 * 5, 8)])  # the largest group has five events
 def test_spares_take_only_the_descriptors_that_are_left_and_say_when_they_lack_some(extra, lengthened):
-    refusal = run("-b", "-c", FIVE_GROUPS, rig=METRONOME, status=3, preexec_fn=limit(64)).stderr
-    needed = int(re.search(r"ulimit -n (\d+)", refusal)[1])
-    result = run("-f", "csv", "-n", 1, "-c", FIVE_GROUPS, rig=METRONOME, preexec_fn=limit(needed + extra))
+    refusal = run("-b", "-c", FIVE_GROUPS, rig=METRONOME, status=3, preexec_fn=descriptor_limit(64, 64)).stderr
+    most = int(re.search(r"ulimit -n (\d+)", refusal)[1]) + extra
+    result = run("-f", "csv", "-n", 1, "-c", FIVE_GROUPS, rig=METRONOME, preexec_fn=descriptor_limit(most, most))
     assert sorted(map(turns_in_round, parse_csv(result.stdout))) == [5] * (8 - lengthened) + [6] * lengthened
     assert result.stderr.count("ulimit") == (lengthened < 8)

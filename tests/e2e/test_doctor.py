@@ -2,10 +2,9 @@
 
 import json
 import re
-import resource
 
 import pytest
-from support import RIG, SOURCE, run
+from support import RIG, SOURCE, descriptor_limit, run
 
 
 def doctor(rig, status, **options):
@@ -81,7 +80,7 @@ def test_causes_are_told_apart(rig, status, expected, remedy):
 
 
 def test_a_hard_descriptor_limit():
-    report, verdict = doctor("ivybridge", 3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40)))
+    report, verdict = doctor("ivybridge", 3, preexec_fn=descriptor_limit(40, 40))
     assert verdict == "descriptors" and "ulimit" in report
 
 

@@ -7,12 +7,11 @@ import itertools
 import math
 import os
 import re
-import resource
 import signal
 import time
 
 import pytest
-from support import PATIENCE, parse_csv, run, run_csv, running, ticks, trigger, truth, unavailable
+from support import PATIENCE, descriptor_limit, parse_csv, run, run_csv, running, ticks, trigger, truth, unavailable
 
 COLUMNS = "ipc l1d_access l1d_miss l1d_miss_pct l2_miss l2_miss_pct l3_miss l3_miss_pct stall_mem_pct".split()
 ASKED = ["-c", ",".join([*COLUMNS, "coverage_pct"])]
@@ -226,10 +225,6 @@ def test_rows_have_the_systems_numbers(layout, cpus):
 def test_naming_a_missing_cpu_is_an_error():
     said = run("-b", "-C", "3-5", rig="ivybridge --numbers 0-3,8-11", status=2).stderr
     assert re.search(r"\b4\b", said) and "0-3,8-11" in said
-
-
-def descriptor_limit(soft, hard):
-    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
 def test_a_soft_descriptor_limit_is_raised():

@@ -2,13 +2,12 @@
 
 import contextlib
 import os
-import resource
 import subprocess
 from pathlib import Path
 
 import pytest
 from faulting import faulter, rate_of, require_own_tasks, require_whole_machine
-from support import parse_csv, run, run_csv, running, ticks, truth, wait_until
+from support import descriptor_limit, parse_csv, run, run_csv, running, ticks, truth, wait_until
 
 BRIEFLY = ("-d", 0.3, "-n", 5, "-c", "page_faults,busy_pct")
 
@@ -151,7 +150,7 @@ def test_running_out_of_descriptors_gives_no_zeros_and_no_other_reason(scope):
         for limit in range(28, 48):
             result = run("-f", "csv", "-d", "50ms", "-n", 1, "-c", "page_faults,migrations", "-p", process.pid,
                          *(["-C", cpu] if scope == "cpu" else []), status=None,
-                         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
+                         preexec_fn=descriptor_limit(limit, limit))
             rows = parse_csv(result.stdout)
             assert all(row["page_faults"] and row.get("command") != "" for row in rows), (limit, result.stderr)
             assert rows or "ulimit" in result.stderr

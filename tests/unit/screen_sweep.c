@@ -210,8 +210,9 @@ static void random_keys_break_nothing_and_ascii_stays_ascii(void **state)
 static size_t live_heap_bytes(void)
 {
 #if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 233
-    /* The small blocks that it keeps at hand count as in use, so that store is filled to the brim first. */
-    for (size_t size = 24; size <= 1032; size += 16) {
+    /* The small blocks that it keeps at hand count as in use, so that store is filled to the brim first.
+     * It has a shelf for each size, and on a 32-bit machine the sizes are only 8 bytes apart. */
+    for (size_t size = 8; size <= 1032; size += 8) {
         void *blocks[32];
         for (int i = 0; i < COUNT_OF(blocks); i++)
             blocks[i] = xcalloc(1, size);
@@ -223,6 +224,38 @@ static size_t live_heap_bytes(void)
 #else
     return 0;
 #endif
+}
+
+/* Leaves no block in use, and glibc's store of small ones in another state. */
+static void churn_the_heap(uint64_t *seed)
+{
+    char *blocks[500];
+    for (int i = 0; i < COUNT_OF(blocks); i++)
+        blocks[i] = xcalloc(1, 1 + (size_t)random_below(seed, 1100));
+    for (int i = 0; i < COUNT_OF(blocks); i++)
+        free(blocks[i]);
+}
+
+static void skip_without_a_heap_gauge(void)
+{
+    if (live_heap_bytes() == 0) {
+        print_message("needs glibc's own allocator, which counts the bytes in use\n");
+        skip();
+    }
+}
+
+static void the_heap_gauge_counts_only_blocks_in_use(void **state)
+{
+    (void)state;
+    enum { HELD_BYTES = 5000, PADDING = 512 };
+    skip_without_a_heap_gauge();
+    uint64_t seed = 3;
+    size_t before = live_heap_bytes();
+    void *held = xcalloc(1, HELD_BYTES);
+    churn_the_heap(&seed);
+    size_t after = live_heap_bytes();
+    free(held);
+    assert_in_range(after, before + HELD_BYTES - PADDING, before + HELD_BYTES + PADDING);
 }
 
 /* Puts the screen back to one frame of its first columns. What history and tables hold follows the groups that were
@@ -256,10 +289,7 @@ static void random_keys_leave_the_heap_flat(void **state)
 {
     (void)state;
     enum { KEYS = 1200, ALLOWED_BYTES = 2048 };
-    if (live_heap_bytes() == 0) {
-        print_message("needs glibc's own allocator, which counts the bytes in use\n");
-        skip();
-    }
+    skip_without_a_heap_gauge();
     struct stage *stage = stage_open(hybrid, ORIGIN_DEMO);
     uint64_t seed = 2;
     press_keys_between_ticks(stage, KEYS, &seed);
@@ -273,6 +303,7 @@ static void random_keys_leave_the_heap_flat(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_heap_gauge_counts_only_blocks_in_use),
         cmocka_unit_test(every_view_keeps_its_label_and_key_bar_at_every_size),
         cmocka_unit_test(every_view_draws_on_every_machine),
         cmocka_unit_test(heat_tiles_never_overlap_or_leave_the_screen),

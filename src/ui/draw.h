@@ -21,7 +21,8 @@ void draw_selection(struct screen *screen, const struct box *box); /* in the lin
 void draw_detail(struct screen *screen, const struct box *box);
 void draw_page(struct screen *screen, const struct box *box);
 
-enum { TALL = 1 << 16 }; /* a height that nothing fills */
+enum { TALL = 1 << 16 };       /* a height that nothing fills */
+enum { WIDE_HELP_FROM = 130 }; /* from this width, the help has marks and verdicts beside the keys */
 
 /* Shows the part of a long page that starts at *scroll, which it keeps in range. `draw` returns the page's height. */
 void draw_scrolled(struct screen *screen, const struct box *box, int *scroll,

@@ -13,13 +13,14 @@ void draw_more(struct screen *screen, const struct box *box)
 {
     const struct extent *lines = &screen->lines, *columns = &screen->columns;
     int hidden = columns->count - columns->shown;
+    bool marks_follow = screen->page == PAGE_HELP && lines->first == 0 && box->width < WIDE_HELP_FROM;
     struct pieces pieces = {.count = 0};
     if (hidden > 0)
         pieces_add(&pieces, 2, ROLE_DIM, "%s %d more column%s", columns->first ? "←→" : "→", hidden,
                    hidden == 1 ? "" : "s");
     if (lines->shown < lines->count && (screen->detail || screen->page != PAGE_NONE))
         pieces_add(&pieces, 1, ROLE_DIM, "%s for %s", lines->first + lines->shown < lines->count ? "PgDn" : "PgUp",
-                   screen->page == PAGE_HELP && lines->first == 0 ? "marks and verdicts" : "more");
+                   marks_follow ? "marks and verdicts" : "more");
     else if (lines->shown < lines->count)
         pieces_add(&pieces, 1, ROLE_DIM, "lines %d-%d of %d", lines->first + 1, lines->first + lines->shown,
                    lines->count);

@@ -10,7 +10,7 @@
 #include "verdict.h"
 #include "widgets.h"
 
-enum { TERM_WIDTH = 15, BRIEF_TERM_WIDTH = 12, TWO_COLUMNS_FROM = 78, WIDE_HELP_FROM = 130, MAX_TEXT_WIDTH = 110 };
+enum { TERM_WIDTH = 15, BRIEF_TERM_WIDTH = 12, TWO_COLUMNS_FROM = 78, MAX_TEXT_WIDTH = 110 };
 
 /* A term and what it means. Returns the next line. */
 static int draw_item(const struct box *box, int y, unsigned style, const char *term, const char *meaning)

@@ -475,6 +475,17 @@ static void the_tick_stays_within_its_limits(void **state)
     assert_int_equal(screen_request(stage->screen).tick_ns, 250 * NS_PER_MS);
 }
 
+static void the_help_offers_the_marks_only_when_they_are_out_of_sight(void **state)
+{
+    struct stage *stage = *state;
+    stage_type(stage, "?");
+    assert_not_shown(stage, "nothing to divide by");
+    assert_shown(stage, "PgDn for marks and verdicts");
+    stage->width = 160;
+    assert_shown(stage, "nothing to divide by");
+    assert_shown(stage, "PgDn for more");
+}
+
 static void no_key_is_bound_twice_and_the_help_has_them_all(void **state)
 {
     struct stage *stage = *state;
@@ -524,6 +535,7 @@ int main(void)
         ON_LAPTOP(clicks_sort_select_and_switch_unless_the_mouse_is_off),
         ON_LAPTOP(set_up_adds_and_removes_columns),
         ON_LAPTOP(the_tick_stays_within_its_limits),
+        ON_LAPTOP(the_help_offers_the_marks_only_when_they_are_out_of_sight),
         ON_LAPTOP(no_key_is_bound_twice_and_the_help_has_them_all),
     };
     return cmocka_run_group_tests(tests, stage_environment, NULL);

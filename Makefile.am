@@ -62,7 +62,7 @@ libmisstop_a_SOURCES = \
 	src/ui/widgets.c src/ui/widgets.h \
 	src/util/alloc.c src/util/clean.c src/util/clock.c src/util/cpulist.c src/util/decode.c src/util/error.c \
 	src/util/file.c src/util/idmap.c src/util/inifile.c src/util/privilege.c src/util/privilege_os.h \
-	src/util/random.c src/util/signals.c src/util/spell.c src/util/text.c src/util/wakeup.c
+	src/util/random.c src/util/signals.c src/util/spell.c src/util/text.c src/util/thread.c src/util/wakeup.c
 
 if OS_LINUX
 libmisstop_a_SOURCES += \

@@ -9,6 +9,7 @@
 #include "misstop/alloc.h"
 #include "misstop/simulator.h"
 #include "misstop/tasks.h"
+#include "misstop/thread.h"
 
 struct follower {
     struct feed feed;
@@ -44,7 +45,7 @@ static bool begin_command(struct follower *follower, struct error *error)
         tasks_command_began(follower->source);
     if (!live_feed_run(follower->live, error))
         return false;
-    int failure = pthread_create(&follower->waiter, NULL, await_exit, follower);
+    int failure = thread_start(&follower->waiter, await_exit, follower);
     follower->awaited = !failure;
     return !failure || FAIL(error, EXIT_FAILED, "cannot start a thread to wait for the command: %s", strerror(failure));
 }

@@ -2,12 +2,12 @@
  * tick costs, so a reader that is idle anyway may do the thread's work, while the thread stands by in case it lags. */
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "misstop/alloc.h"
 #include "misstop/sampler.h"
+#include "misstop/thread.h"
 
 enum { QUEUE_FRAMES = 64 };
 
@@ -184,18 +184,10 @@ static void live_close(struct feed *feed)
     destroy(live);
 }
 
-/* The thread takes no signals but those that it causes, which leaves the rest to the reader. */
 bool live_feed_run(struct feed *feed, struct error *error)
 {
     struct live_feed *live = (struct live_feed *)feed;
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    sigset_t blocked, old;
-    sigfillset(&blocked);
-    for (int i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, &old);
-    int failure = pthread_create(&live->thread, NULL, run, live);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    int failure = thread_start(&live->thread, run, live);
     live->running = !failure;
     return !failure || FAIL(error, EXIT_FAILED, "cannot start the sampler's thread: %s", strerror(failure));
 }

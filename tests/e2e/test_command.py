@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import signal
+import subprocess
+from pathlib import Path
 
 import pytest
 from faulting import FAULTER, require_own_tasks
@@ -88,6 +90,18 @@ def test_signals_reach_it(number):
         process.send_signal(number)
         assert "summary of" in process.communicate(timeout=60)[1]
     assert process.returncode == 7
+
+
+@pytest.mark.threaded
+def test_only_the_reading_thread_takes_signals():
+    with running("-g", "os", "-f", "csv", "-d", "50ms", "--", "cat", stdin=subprocess.PIPE) as process:
+        assert process.stdout.readline() and process.stdout.readline()
+        masks = [int(re.search(r"SigBlk:\s*(\w+)", (thread / "status").read_text())[1], 16)
+                 for thread in Path(f"/proc/{process.pid}/task").iterdir() if thread.name != str(process.pid)]
+        process.communicate(timeout=60)
+    assert len(masks) >= 2
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGWINCH:
+        assert all(mask >> (number - 1) & 1 for mask in masks), number.name
 
 
 @pytest.mark.threaded

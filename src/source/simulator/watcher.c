@@ -10,6 +10,7 @@
 
 #include "misstop/alloc.h"
 #include "misstop/file.h"
+#include "misstop/thread.h"
 #include "misstop/wakeup.h"
 #include "process.h"
 
@@ -277,13 +278,8 @@ struct watcher *watcher_new(const struct valgrind *valgrind, struct ledger *ledg
 
 void watcher_start(struct watcher *watcher, int pid)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     watcher->command_pid = pid;
-    int failure = pthread_create(&watcher->thread, NULL, watch, watcher);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int failure = thread_start(&watcher->thread, watch, watcher);
     watcher->joinable = failure == 0;
     if (failure)
         text_add(&watcher->remarks, "there were no live figures, for want of a thread: %s\n", strerror(failure));

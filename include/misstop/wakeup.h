@@ -25,6 +25,10 @@ void wakeup_close(struct wakeup *wakeup);
 bool wakeup_open_timer(struct wakeup *wakeup);
 void wakeup_send_at(const struct wakeup *wakeup, int64_t time_ns);
 
+/* Those that a thread brings on itself. */
+enum { CRASH_SIGNAL_COUNT = 5 };
+extern const int crash_signals[CRASH_SIGNAL_COUNT];
+
 /* Catches SIGINT, SIGTERM, SIGHUP and SIGQUIT, unless they were ignored at start, and ignores SIGPIPE and
  * SIGXFSZ so that writes fail instead. Call it once, before the others. */
 bool signals_open(struct error *error);

@@ -15,11 +15,11 @@
 
 #include "colour.h"
 #include "misstop/alloc.h"
+#include "misstop/wakeup.h"
 
 enum { ESCAPE_DELAY_MS = 25, MAX_WIDTH = 2048, MAX_HEIGHT = 1024 };
 
 static const char mouse_on[] = "\033[?1000h\033[?1006h", mouse_off[] = "\033[?1006l\033[?1000l";
-static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 
 /* Global because curses is, and because the crash handler needs it. */
 static struct {

@@ -7,6 +7,8 @@
 
 enum { FROM_TERMINAL = 0x80, MAX_CHANGED = 16 };
 
+const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+
 static struct wakeup signal_pipe = {-1, -1};
 
 static struct {

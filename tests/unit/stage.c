@@ -136,9 +136,7 @@ static void fill_row(const struct stage *stage, struct row *row, int cpu, bool c
         rates[STALL_0 + level] = rates[CYCLES] * work->stalls[level];
 
     const struct kind_plan *plan = &stage->plan->kinds[row->kind];
-    int taking_turns = 0;
-    for (int i = 0; i < plan->group_count; i++)
-        taking_turns += plan->groups[i].domain == DOMAIN_CORE;
+    int taking_turns = plan_groups_in(plan, DOMAIN_CORE);
     row->total_ns = NS_PER_S;
     row->busy_ns = (uint64_t)(work->busy * NS_PER_S);
     for (int i = 0; counted && i < plan->group_count; i++) {

@@ -28,6 +28,7 @@ BUILD = Path(os.environ.get("MISSTOP_BUILD") or (SOURCE if (SOURCE / "misstop").
 BUILD = BUILD.resolve()
 MISSTOP = BUILD / "misstop"
 PATIENCE = 60  # seconds; generous, since only a failing test waits this long
+SLOW_LINE = [sys.executable, "-S", SOURCE / "tests/e2e/slow_line.py"] if os.environ.get("SLOW_LINE") else []
 
 
 def unavailable(reason):
@@ -137,7 +138,7 @@ def compare(rig, *args, program=MISSTOP):
 
 def wait_until(condition, explain=lambda: "", timeout=PATIENCE):
     """Polls until `condition()` is true, and returns what it gave."""
-    deadline, pause = time.monotonic() + timeout, 0.02
+    deadline, pause = time.monotonic() + timeout, 0 if SLOW_LINE else 0.02
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still waiting after {timeout} s\n{explain()}"
         time.sleep(pause)
@@ -149,6 +150,10 @@ def trigger(path):
     """Makes the change that pmurig was given @path for, and returns once it has been made."""
     path.touch()
     wait_until(lambda: not path.exists())
+
+
+def _shows(text, wanted):
+    return wanted(text) if callable(wanted) else wanted in text if isinstance(wanted, str) else wanted.search(text)
 
 
 class Screen:
@@ -167,17 +172,20 @@ class Screen:
         env = {"TERM": "tmux-256color", "COLORTERM": None, **(env or {})}
         unset = [f"-u{name}" for name, value in env.items() if value is None]
         assigned = [f"{name}={value}" for name, value in env.items() if value is not None]
+        self._before_input = None  # what was shown before the input that no wait has yet seen the effect of
         self._state = Path(tempfile.mkdtemp(prefix="screen-"))  # short, as a socket's path must be
         (self._state / "conf").write_text("set -g status off\n")
         self.tmux("-u", "-f", self._state / "conf", "new-session", "-d", "-x", size[0], "-y", size[1],
-                  "-c", cwd or os.getcwd(), "sh", "-c", self._SESSION, "sh", self._state,
+                  "-c", cwd or os.getcwd(), *SLOW_LINE, "sh", "-c", self._SESSION, "sh", self._state,
                   "env", *unset, *assigned, *argv)
 
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         try:
+            if failure:
+                print(f"the screen at the end:\n{self.text()}")
             if self.status() is None:  # an orderly exit lets LeakSanitizer speak
                 # In this order: a SIGCONT during its check undoes the stop that it waits for, and it spins for ever.
                 self.signal(signal.SIGCONT)
@@ -197,13 +205,17 @@ class Screen:
         return subprocess.run(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, encoding="utf-8",
                               errors="replace", check=True, timeout=PATIENCE).stdout
 
+    def _send(self, *args):
+        self._before_input = self.text()
+        self.tmux("send-keys", *args)
+
     def keys(self, *names):
         """Presses keys, by tmux's names: "m", "Enter", "Escape", "F2", "NPage", "C-c"."""
-        self.tmux("send-keys", "--", *names)
+        self._send("--", *names)
 
     def type(self, text):
         """Sends text as it is, escape sequences too."""
-        self.tmux("send-keys", "-l", "--", text)
+        self._send("-l", "--", text)
 
     def resize(self, columns, lines):
         self.tmux("resize-window", "-x", columns, "-y", lines)
@@ -215,9 +227,17 @@ class Screen:
     def lines(self, colour=False):
         return self.text(colour).splitlines()
 
-    def wait_for(self, wanted, colour=False, timeout=PATIENCE):
-        """Returns the first screen that holds a string, matches a compiled pattern or satisfies a function."""
-        test = wanted if callable(wanted) else getattr(wanted, "search", lambda text: wanted in text)
+    def wait_for(self, *wanted, colour=False, timeout=PATIENCE):
+        """Returns the first screen that holds each string, matches each compiled pattern and satisfies each function.
+
+        That screen may be half drawn, so wait for all that must be there instead of asserting it afterwards.
+        """
+        def test(text):
+            return all(_shows(text, part) for part in wanted)
+
+        before, self._before_input = self._before_input, None
+        if before is not None:
+            assert not test(before), f"{wanted!r} was there before the keys; wait for their effect:\n{before}"
 
         def shown():
             ended, text = self.status() is not None, self.text(colour)
@@ -251,6 +271,7 @@ class Screen:
 
     def wait_exit(self):
         wait_until(lambda: self.status() is not None, self.text)
+        self._before_input = None
         return self.status()
 
     def assert_restored(self):

@@ -171,7 +171,7 @@ def test_a_group_that_was_off_for_a_while_is_said_to_have_no_total():
         screen.wait_gone("flt/s")
         screen.wait_for(re.compile(r"last [1-9]\d*\.\ds"))
         screen.keys("q")
-        assert "context_switches" in screen.wait_for("switched off for part of the run")
+        screen.wait_for("switched off for part of the run", "context_switches")
 
 
 def test_a_run_too_short_to_multiplex_is_warned_of():

@@ -42,12 +42,14 @@ def test_tab_completes(shell, tmp_path):
     with Screen(*flags, program=shell, size=(250, 50), env=env, cwd=tmp_path) as screen:
         screen.type(f"{setup}; echo set''up\n")
         screen.wait_for("setup")
+        screen.keys("C-l")
+        screen.wait_gone("setup")
         for typed, completed in COMPLETED.items():
-            screen.keys("C-u", "C-l")
-            screen.wait_gone("misstop")
             screen.type(f"misstop {typed}\t")
             screen.wait_for(f"> misstop {completed}")
-        screen.keys("C-u", "C-d")
+            screen.keys("C-u", "C-l")
+            screen.wait_gone("misstop")
+        screen.keys("C-d")
         screen.wait_exit()
 
 

@@ -32,7 +32,7 @@ def follow(screen, steps):
 
 def test_step_seek_and_speed(night):
     with Screen("--replay", night, env=UTC) as screen:
-        assert "REPLAY" in screen.wait_for("2023-11-14 22:13:2")
+        screen.wait_for("REPLAY", "2023-11-14 22:13:2")
         follow(screen, [
             ("Space j 0 % Enter", "PAUSED  2023-11-14 22:13:21"),
             ("]", "22:13:22 UTC"), ("[ [", "22:13:21 UTC"),
@@ -58,7 +58,7 @@ def test_the_timeline_shows_the_spikes_and_p_lands_on_them(night):
         assert [x for x, sign in enumerate(timeline[11:70]) if sign == "█"] == [20, 44]  # of 59 cells
         for when in ["22:25:00", "22:38:20", "22:25:00"]:
             screen.keys("p")
-            assert re.search(r"\n  1 .* 90\.0", screen.wait_for(f"PAUSED  2023-11-14 {when}"))
+            screen.wait_for(f"PAUSED  2023-11-14 {when}", re.compile(r"\n  1 .* 90\.0"))
         screen.type("\033[<0;41;23M")  # 29/59 of the way
         screen.wait_for(re.compile("22:29:4[2-4] UTC"))
 

@@ -184,6 +184,16 @@ def test_a_screen_has_its_size_keys_and_exit_status():
         screen.assert_restored()
 
 
+def test_a_wait_for_what_was_there_before_the_keys_is_refused():
+    with Screen("-c", "echo ready; read key; echo got $key", program="sh") as screen:
+        screen.wait_for("ready")
+        screen.keys("x")
+        with pytest.raises(AssertionError, match="was there before the keys"):
+            screen.wait_for("ready")
+        screen.keys("Enter")
+        assert "got x" in screen.wait_for("ready", "got x")
+
+
 def test_a_terminal_left_raw_is_noticed():
     with Screen("raw", program="stty") as screen, pytest.raises(AssertionError):
         screen.assert_restored()

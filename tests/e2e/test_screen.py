@@ -18,6 +18,10 @@ def rows(text):
     return {int(found[1]): line for line in lines if (found := re.match(r" *(\d+) ", line))}
 
 
+def in_row(number, part):
+    return lambda text: part in rows(text).get(number, "")
+
+
 def ends(first, last):
     return lambda text: len(order := list(rows(text))) == 8 and (order[0], order[-1]) == (first, last)
 
@@ -36,8 +40,7 @@ def sorted_by(label):
 
 
 def click(screen, word, button=0):
-    text = screen.wait_for(word)
-    y, line = next((y, line) for y, line in enumerate(text.splitlines()) if word in line)
+    y, line = wait_until(lambda: [(y, line) for y, line in enumerate(screen.lines()) if word in line], screen.text)[0]
     screen.type(f"\033[<{button};{line.index(word) + 1};{y + 1}M\033[<{button};{line.index(word) + 1};{y + 1}m")
 
 
@@ -46,23 +49,21 @@ def test_the_grid_finds_the_cpu_that_misses():
     with Screen(*FAST, rig="ivybridge") as screen:
         screen.wait_for("DRAM-bound")
         screen.keys("m")
-        text = screen.wait_for(lambda text: ends(3, 5)(text) and " 84.0 " in rows(text)[3])
+        text = screen.wait_for(ends(3, 5), in_row(3, " 84.0 "), in_row(5, "  idle"))
         assert re.search(r"i7-3630QM · ivybridge .* tick 200ms · coverage", text)
         assert re.search(r"L1D .* L2 .* L3 .* STALL", text.splitlines()[3])
-        assert rows(text)[5].split()[-1] == "idle"
         screen.keys("2")
-        screen.wait_for(lambda text: "○2" in text and " 92.0 " not in rows(text)[3])
+        screen.wait_for("○2", in_row(3, " 84.0 "), lambda text: not in_row(3, " 92.0 ")(text))
         screen.keys("2")
-        screen.wait_for(lambda text: "●2" in text and " 92.0 " in rows(text)[3])
-        before = coverage(screen.wait_for(coverage))
+        before = coverage(screen.wait_for("●2", in_row(3, " 92.0 "), coverage))
         screen.keys("4")
-        screen.wait_for(lambda text: coverage(text) > before * 1.2)
+        screen.wait_for("○4", lambda text: coverage(text) > before * 1.2)
         screen.keys("q")
         screen.assert_restored()
         assert screen.status() == 0
 
 
-# Keys by tmux's names, and what the screen then shows. Each step's condition is false before it.
+# Keys by tmux's names, and what the screen then shows.
 SORTING = [
     ("m", sorted_by("L3 miss%")), ("I", "▲miss%"), ("r", ends(3, 5)), ("R", "▲miss%"), ("m", sorted_by("L2 miss%")),
     ("M", sorted_by("L3 miss/s")), ("s", "▼mem%"), (">", "▼L1D%"), ("F6", "▼L2%"), ("<", "▼L1D%"), ("c", ends(0, 7)),
@@ -71,7 +72,7 @@ COUNTING = [
     ("1", "○1"), ("2", "○2"), ("3", "○3"), ("4", "○4"), ("5", "TRAFFIC"), ("6", "walk/s"), ("7", "hitm/s"),
     ("8", "flt/s"), ("9", "add events of your own"), ("1 2 3 4 5 6 7 8 m o", "coverage 100.0%"),
     ("o", without("counting only")), ("+", "tick 250ms"), ("-", "tick 100ms"), ("d 0 , 2 Enter", "tick 200ms"),
-    ("e", re.compile(r"(?s)l3_miss_pct.*MEM_LOAD_UOPS_RETIRED")), ("End", "DRAM-bound     waiting for L3 misses"),
+    ("e", re.compile(r"(?s)l3_miss_pct.*MEM_LOAD_UOPS_RETIRED.*DRAM-bound     waiting for L3 misses")),
     ("Escape", "verdict "),
 ]
 MOVING = [
@@ -91,9 +92,10 @@ TIME = [
     ("]", without("oldest tick")), ("} " * 80, "latest tick"), ("Space b", re.compile(r"[+-]0\.\dpt")),
     ("b", without("baseline")), ("B", "No recording was given"), ("j", "Only a recording"), ("p", "Spikes are looked"),
 ]
+HELP = re.compile(r"(?s)by miss rate.*an estimate(?!.*h Help)")  # the key bar is the last to change
 OTHER = [
     ("T", "Theme: light"), ("F2", "◂ light ▸"), ("S", without("◂ light ▸")), ("W", "Saved to"), ("n", "Notes on this"),
-    ("h", "by miss rate"), ("?", without("by miss rate")), ("F1", "an estimate"), ("x C-l", "verdict "),
+    ("h", HELP), ("?", "Enter for more"), ("F1", HELP), ("x C-l", "verdict "),
 ]
 TOURS = dict(sorting=SORTING, counting=COUNTING, moving=MOVING, views=VIEWS, time=TIME, other=OTHER)
 QUITTING = ["q", "F10"]
@@ -155,28 +157,24 @@ def test_a_hybrid_shows_each_kind_of_core():
 
 def test_without_stalls_by_level_and_with_counters_of_a_whole_l3():
     with Screen(*FAST, rig="zen4", size=(160, 24)) as screen:
-        text = screen.wait_for("memory-bound")
+        text = screen.wait_for("memory-bound", re.compile(r"mem%|back%"), re.compile(r"q Quit\n\Z"))
         assert "L1D%" not in text and "s.mis%" not in text
-        assert re.search(r"mem%|back%", text) and "q Quit" in text.splitlines()[-1]
         screen.keys("g", "g")
-        assert "n/a" not in screen.wait_for(lambda text: "s.mis%" in text and "memory-bound" in text)
+        assert "n/a" not in screen.wait_for("s.mis%", "memory-bound", "Its CPUs")
 
 
 def test_an_unknown_cpu_says_so_and_shows_its_gaps():
     with Screen(*FAST, "--user", rig="unknown --offline 1:0 --isolated 2", size=(120, 30)) as screen:
-        text = screen.wait_for("1 offline · 1 isolated")
-        assert "fallback" in text and "user only" in text
-        assert " off " in rows(text)[1] and " iso " in rows(text)[2]
+        screen.wait_for("1 offline · 1 isolated", "fallback", "user only", in_row(1, " off "), in_row(2, " iso "))
         screen.keys("n")
         screen.wait_for(re.compile(r"(?s)Notes on this run.*profile"))
 
 
 def test_a_proxy_for_stalls_is_marked_and_claims_nothing_of_the_other_cycles():
     with Screen(*FAST, rig="istanbul", size=(100, 30)) as screen:
-        assert " n/a " in rows(screen.wait_for(lambda text: "mem%*" in text and "s.miss" in text))[0]
+        screen.wait_for("mem%*", "s.miss", in_row(0, " n/a "))
         screen.keys("s", "Enter")
-        text = screen.wait_for("Where cycles go")
-        assert all(part in text for part in ["load stall* ", "load stall%*, last", "waiting for loads*", "the rest"])
+        text = screen.wait_for("load stall* ", "load stall%*, last", "waiting for loads*", "the rest", "Esc Back")
         assert "not waiting" not in text
 
 
@@ -185,7 +183,7 @@ def test_a_proxy_for_misses_is_marked_wherever_it_is_named():
         screen.wait_for("▼miss/s*")
         for key, expected in [("Tab", "█ "), ("Enter", "Shares a cache with ─")]:
             screen.keys(key)
-            text = screen.wait_for(lambda text: expected in text and "[Heat]" in text and "q Quit" in text)
+            text = screen.wait_for(expected, "[Heat]", "\n past L3", "L3 miss/s*, last", "q Quit")
             assert set(re.findall(r"L3 miss/s(.)", text)) == set(re.findall(r"\n past L3(.)", text)) == {"*"}
 
 
@@ -196,7 +194,7 @@ def test_the_second_graph_is_of_a_column_that_has_a_value():
 
 def test_the_titles_of_groups_keep_apart():
     with Screen("--demo", "-g", "all") as screen:
-        titles = screen.wait_for("TRAFFIC").splitlines()[3]
+        titles = screen.wait_for("TRAFFIC", "\nCPU ").splitlines()[3]
         assert set(re.findall(r"\w+", titles)) == {"L1D", "L2", "L3", "STALL", "TRAFFIC", "TLB", "SHARING", "OS"}
 
 
@@ -213,7 +211,7 @@ def test_the_mouse(config_home):
     with Screen(*FAST, rig="ivybridge", size=(80, 14)) as screen:
         click(screen, "L2-bound")
         click(screen, "mem%")
-        screen.wait_for(lambda text: "▼mem%" in text and next(iter(rows(text))) == 3)
+        screen.wait_for("▼mem%", lambda text: list(rows(text))[:1] == [3])
         click(screen, "verdict", button=65)
         screen.wait_for("-8 of 8")
         click(screen, "●2")
@@ -239,7 +237,7 @@ def test_themes_cycle_through_the_users_own_and_past_a_broken_one(config_home):
         seen = [colours(screen)]
         for name in ["light", "colour-blind", "high-contrast", "mono", "mine"]:
             screen.keys("T")
-            text = screen.wait_for(lambda text: f"Theme: {name}" in text and "q Quit" in text)
+            text = screen.wait_for(f"Theme: {name}", "q Quit")
             seen.append(colours(screen))
         assert "broken.ini:2" in text
         assert len({frozenset(found) for found in seen}) == 6
@@ -281,8 +279,7 @@ def test_the_set_up_is_saved_and_comes_back(config_home):
     config.write_text("; mine\n" + config.read_text() + "future = 1\n")
     saved = config.read_text()
     with Screen("--demo", size=(140, 30)) as screen:
-        text = screen.wait_for("coverage")
-        assert all(part in text for part in ["○2", "▼miss/s", "tick 2.0s", "\ncore ", "hit%"])
+        screen.wait_for("coverage", "○2", "▼miss/s", "tick 2.0s", "\ncore ", "hit%")
         screen.keys("W")
         screen.wait_for("Saved to")
     assert config.read_text() == saved and "theme = light\n" in saved
@@ -320,8 +317,7 @@ def test_a_failure_to_save_is_told(config_home):
 
 def test_a_version_1_config_reads_as_it_always_did():
     with Screen("--demo", "--config", FIXTURES / "config-v1.ini", size=(140, 30)) as screen:
-        text = screen.wait_for("coverage")
-        assert re.search(r"○1 L1D  ●2 L2  ●3 L3  ○4 stall .* ●8 os", text) and "tick 250ms" in text
-        assert re.search(r"\ncore .* miss/s +▼MPKI +flt/s ", text)
+        screen.wait_for("tick 250ms", re.compile(r"○1 L1D  ●2 L2  ●3 L3  ○4 stall .* ●8 os"),
+                        re.compile(r"\ncore .* miss/s +▼MPKI +flt/s "))
         assert "\033[38;" not in screen.text(colour=True)
         assert screen.tmux("display", "-p", "#{mouse_any_flag}").strip() == "0"

@@ -5,7 +5,6 @@ import fcntl
 import os
 import pty
 import random
-import re
 import select
 import shlex
 import signal
@@ -111,10 +110,10 @@ def test_plain_ascii(env):
 
 @pytest.mark.parametrize("term", ["no-such-terminal", None])
 def test_an_unknown_terminal_is_taken_for_a_common_one(term):
-    with Screen(*DEMO, env={"TERM": term}) as screen:
+    with Screen(*DEMO, env={"TERM": term}, size=(80, 14)) as screen:
         screen.wait_for("coverage")
         screen.keys("Down", "End")
-        screen.wait_for(re.compile(r"\n 15 "))
+        screen.wait_for("\n 15 ")
         screen.keys("q")
         screen.assert_restored()
 
@@ -214,5 +213,5 @@ def test_256_cpus_leave_the_header_and_the_key_bar_in_sight():
     with Screen(rig="emeraldrapids --sockets 2") as screen:
         screen.wait_for("of 256")
         screen.keys("End")
-        lines = screen.wait_for("-256 of 256").splitlines()
+        lines = screen.wait_for("-256 of 256", "q Quit").splitlines()
         assert "coverage" in lines[0] and lines[-3].startswith("255 ") and "q Quit" in lines[-1]

@@ -1,6 +1,6 @@
 """Runs a command behind a slow terminal line: keys arrive late and one by one, and pictures arrive in pieces.
 
-A loaded machine does the same now and then. Here it happens every time, so a test that looks too early fails.
+A loaded machine does the same now and then. Here it happens all the time, to expose tests that look too early.
 """
 
 import contextlib

@@ -28,7 +28,6 @@ BUILD = Path(os.environ.get("MISSTOP_BUILD") or (SOURCE if (SOURCE / "misstop").
 BUILD = BUILD.resolve()
 MISSTOP = BUILD / "misstop"
 PATIENCE = 60  # seconds; generous, since only a failing test waits this long
-SLOW_LINE = [sys.executable, "-S", SOURCE / "tests/e2e/slow_line.py"] if os.environ.get("SLOW_LINE") else []
 
 
 def unavailable(reason):
@@ -57,6 +56,11 @@ def require_rig():
 def sanitized():
     """Whether the program was built with AddressSanitizer or ThreadSanitizer."""
     return bool(re.search(rb"__[at]san_init", MISSTOP.read_bytes()))
+
+
+def slow_line():
+    """What to put before a command in a terminal: slow_line.py if SLOW_LINE is 1, or else nothing."""
+    return [sys.executable, "-S", SOURCE / "tests/e2e/slow_line.py"] if os.environ.get("SLOW_LINE") == "1" else []
 
 
 def environment(env=None):
@@ -138,11 +142,12 @@ def compare(rig, *args, program=MISSTOP):
 
 def wait_until(condition, explain=lambda: "", timeout=PATIENCE):
     """Polls until `condition()` is true, and returns what it gave."""
-    deadline, pause = time.monotonic() + timeout, 0 if SLOW_LINE else 0.02
+    pause, longest_pause = (0.002, 0.002) if slow_line() else (0.02, 0.2)  # to catch pictures as they are drawn
+    deadline = time.monotonic() + timeout
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still waiting after {timeout} s\n{explain()}"
         time.sleep(pause)
-        pause = min(pause * 1.5, 0.2)
+        pause = min(pause * 1.5, longest_pause)
     return result
 
 
@@ -176,7 +181,7 @@ class Screen:
         self._state = Path(tempfile.mkdtemp(prefix="screen-"))  # short, as a socket's path must be
         (self._state / "conf").write_text("set -g status off\n")
         self.tmux("-u", "-f", self._state / "conf", "new-session", "-d", "-x", size[0], "-y", size[1],
-                  "-c", cwd or os.getcwd(), *SLOW_LINE, "sh", "-c", self._SESSION, "sh", self._state,
+                  "-c", cwd or os.getcwd(), *slow_line(), "sh", "-c", self._SESSION, "sh", self._state,
                   "env", *unset, *assigned, *argv)
 
     def __enter__(self):
@@ -206,7 +211,8 @@ class Screen:
                               errors="replace", check=True, timeout=PATIENCE).stdout
 
     def _send(self, *args):
-        self._before_input = self.text()
+        # Only on the slow line, as a change in the numbers can also meet a condition early, and that is no fault.
+        self._before_input = self.text() if slow_line() else None
         self.tmux("send-keys", *args)
 
     def keys(self, *names):

@@ -164,12 +164,16 @@ def test_an_uncounted_cpu_leaves_no_totals():
     assert "There are no totals" in stderr and "isolated" in stderr and "went to RAM" not in stderr
 
 
-def test_a_group_that_was_off_for_a_while_is_said_to_have_no_total():
-    with Screen("-g", "os", "-d", 0.1, "--", "sleep", 600, size=(200, 30)) as screen:
+def test_a_group_that_was_off_for_a_while_is_said_to_have_no_total(tmp_path):
+    def ticks_so_far():
+        return (tmp_path / "run").read_text().count('"time_ms"')
+
+    with Screen("-g", "os", "-d", 0.1, "--record", tmp_path / "run", "--", "sleep", 600, size=(200, 30)) as screen:
         screen.wait_for("flt/s")
         screen.keys("8")
         screen.wait_gone("flt/s")
-        screen.wait_for(re.compile(r"last [1-9]\d*\.\ds"))
+        switched_at = ticks_so_far()
+        wait_until(lambda: ticks_so_far() >= switched_at + 5)
         screen.keys("q")
         screen.wait_for("switched off for part of the run", "context_switches")
 

@@ -67,8 +67,9 @@ def test_a_column_that_was_not_recorded_has_no_peak_and_no_scale(tmp_path):
     run("--demo", "-g", "os", "-d", "0.05", "-n", "2", "--record", tmp_path / "os")
     with Screen("--replay", tmp_path / "os", size=(80, 40)) as screen:
         screen.wait_for(re.compile(r"↑ \d"))
-        follow(screen, [("1", "↑ n/a"), ("M", "L1D miss/s, last")])
-        assert not re.search(r"├ 1\.00", screen.wait_for("↑ n/a"))
+        follow(screen, [("1", "↑ n/a")])
+        screen.keys("M")
+        assert "├ 1.00" not in screen.wait_for("▼miss/s", "L1D miss/s, last", "·│", "↑ n/a")
         screen.keys("Tab")
         assert "<0" not in screen.wait_for("? no value")
 

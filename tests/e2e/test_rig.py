@@ -184,7 +184,8 @@ def test_a_screen_has_its_size_keys_and_exit_status():
         screen.assert_restored()
 
 
-def test_a_wait_for_what_was_there_before_the_keys_is_refused():
+def test_the_slow_line_refuses_a_wait_for_what_was_there_before_the_keys(monkeypatch):
+    monkeypatch.setenv("SLOW_LINE", "1")
     with Screen("-c", "echo ready; read key; echo got $key", program="sh") as screen:
         screen.wait_for("ready")
         screen.keys("x")

@@ -39,6 +39,11 @@ def sorted_by(label):
     return lambda text: "▼" in text and text.splitlines()[3].endswith(label)
 
 
+def inverted(text):
+    """By L3 miss rate. The idle CPU has none, and stays last."""
+    return "▲miss%" in text and list(rows(text))[-2:] == [3, 5]
+
+
 def click(screen, word, button=0):
     y, line = wait_until(lambda: [(y, line) for y, line in enumerate(screen.lines()) if word in line], screen.text)[0]
     screen.type(f"\033[<{button};{line.index(word) + 1};{y + 1}M\033[<{button};{line.index(word) + 1};{y + 1}m")
@@ -55,9 +60,9 @@ def test_the_grid_finds_the_cpu_that_misses():
         screen.keys("2")
         screen.wait_for("○2", in_row(3, " 84.0 "), lambda text: not in_row(3, " 92.0 ")(text))
         screen.keys("2")
-        before = coverage(screen.wait_for("●2", in_row(3, " 92.0 "), coverage))
+        screen.wait_for("●2", in_row(3, " 92.0 "), lambda text: 0 < coverage(text) < 20)  # six groups take turns
         screen.keys("4")
-        screen.wait_for("○4", lambda text: coverage(text) > before * 1.2)
+        screen.wait_for("○4", lambda text: coverage(text) > 20)  # and now four
         screen.keys("q")
         screen.assert_restored()
         assert screen.status() == 0
@@ -65,12 +70,13 @@ def test_the_grid_finds_the_cpu_that_misses():
 
 # Keys by tmux's names, and what the screen then shows.
 SORTING = [
-    ("m", sorted_by("L3 miss%")), ("I", "▲miss%"), ("r", ends(3, 5)), ("R", "▲miss%"), ("m", sorted_by("L2 miss%")),
+    ("m", sorted_by("L3 miss%")), ("I", inverted), ("r", ends(3, 5)), ("R", inverted), ("m", sorted_by("L2 miss%")),
     ("M", sorted_by("L3 miss/s")), ("s", "▼mem%"), (">", "▼L1D%"), ("F6", "▼L2%"), ("<", "▼L1D%"), ("c", ends(0, 7)),
 ]
 COUNTING = [
     ("1", "○1"), ("2", "○2"), ("3", "○3"), ("4", "○4"), ("5", "TRAFFIC"), ("6", "walk/s"), ("7", "hitm/s"),
-    ("8", "flt/s"), ("9", "add events of your own"), ("1 2 3 4 5 6 7 8 m o", "coverage 100.0%"),
+    ("8", lambda text: "flt/s" in text and 0 < coverage(text) < 100), ("9", "add events of your own"),
+    ("1 2 3 4 5 6 7 8 m o", re.compile(r"(?s)coverage 100.0%.*counting only L3 miss%.*\n  3 [^\n]* 84\.0 ")),
     ("o", without("counting only")), ("+", "tick 250ms"), ("-", "tick 100ms"), ("d 0 , 2 Enter", "tick 200ms"),
     ("e", re.compile(r"(?s)l3_miss_pct.*MEM_LOAD_UOPS_RETIRED.*DRAM-bound     waiting for L3 misses")),
     ("Escape", "verdict "),
@@ -160,7 +166,7 @@ def test_without_stalls_by_level_and_with_counters_of_a_whole_l3():
         text = screen.wait_for("memory-bound", re.compile(r"mem%|back%"), re.compile(r"q Quit\n\Z"))
         assert "L1D%" not in text and "s.mis%" not in text
         screen.keys("g", "g")
-        assert "n/a" not in screen.wait_for("s.mis%", "memory-bound", "Its CPUs")
+        assert "n/a" not in screen.wait_for("s.mis%", "memory-bound", "── L3#0 ")
 
 
 def test_an_unknown_cpu_says_so_and_shows_its_gaps():
@@ -181,10 +187,19 @@ def test_a_proxy_for_stalls_is_marked_and_claims_nothing_of_the_other_cycles():
 def test_a_proxy_for_misses_is_marked_wherever_it_is_named():
     with Screen(*FAST, "-s", "l3_miss", rig="unknown", size=(140, 40)) as screen:
         screen.wait_for("▼miss/s*")
-        for key, expected in [("Tab", "█ "), ("Enter", "Shares a cache with ─")]:
+        for key, expected in [("Tab", "<> Column"), ("Enter", "Esc Back")]:
             screen.keys(key)
-            text = screen.wait_for(expected, "[Heat]", "\n past L3", "L3 miss/s*, last", "q Quit")
+            text = screen.wait_for(expected, "[Heat]")
             assert set(re.findall(r"L3 miss/s(.)", text)) == set(re.findall(r"\n past L3(.)", text)) == {"*"}
+
+
+def test_an_explanation_scrolls_to_its_end():
+    with Screen("--demo", size=(140, 14)) as screen:
+        screen.wait_for("coverage")
+        screen.keys("e")
+        assert "memory-bound" not in screen.wait_for("column means", "PgDn for more")
+        screen.keys("End")
+        screen.wait_for("memory-bound   stalled on loads", "PgUp for more")
 
 
 def test_the_second_graph_is_of_a_column_that_has_a_value():

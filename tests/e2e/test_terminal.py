@@ -99,10 +99,11 @@ def test_a_storm_of_resizes_in_every_view():
 def test_plain_ascii(env):
     with Screen(*DEMO, env=env, size=(100, 30)) as screen:
         screen.wait_for("coverage")
-        for keys, expected in [("m", "vmiss%"), ("c Down", "-- CPU 1 "), ("Enter", "Who ran here"), ("Tab", "# 75+"),
-                               ("Tab", "` "), ("F1", "by miss rate"), ("End", "Groups")]:
+        for keys, *expected in [("m", "vmiss%"), ("c Down", "-- CPU 1 "), ("Enter", "Who ran here", "Esc Back"),
+                                ("Tab", "# 75+", "<> Column"), ("Tab", "` ", "<> Fold"),
+                                ("F1", "by miss rate", "Esc Back"), ("End", "Groups", "PgUp for more")]:
             screen.keys(*keys.split())
-            text = screen.wait_for(expected)
+            text = screen.wait_for(*expected)
             assert text.isascii() and "M-b" not in text.replace("DRAM-b", "") and "??" not in text
         screen.keys("q")
         screen.assert_restored()
@@ -156,19 +157,19 @@ def test_ctrl_z_and_fg():
     with Screen("-i", program="sh", env={"PS1": "ready> ", "ENV": None}) as screen:
         screen.wait_for("ready>")
         screen.type(shlex.join([str(MISSTOP), *DEMO]) + "\n")
-        screen.wait_for("coverage")
+        screen.wait_for("tick 200ms")
         screen.keys("C-z")
         screen.wait_for("Stopped")
         assert screen.tmux("display", "-p", modes).strip() == "0 1 0"
         screen.type("echo typed-$((6 * 7))\n")
         assert "echo typed" in screen.wait_for("typed-42")
         screen.type("fg\n")
-        screen.wait_for("coverage")
+        screen.wait_for("tick 200ms")
         screen.keys("m", "Down")
         screen.wait_for("▼miss%")
         assert screen.tmux("display", "-p", modes).strip() == "1 0 1"
         screen.keys("q")
-        screen.wait_gone("coverage")
+        screen.wait_gone("tick 200ms")
         screen.type("exit\n")
         assert screen.wait_exit() == 0
 

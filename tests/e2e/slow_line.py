@@ -28,7 +28,7 @@ def pass_keys(inner):
     with contextlib.suppress(OSError):
         while keys := KEY.findall(os.read(0, 4096)):
             for key in keys:
-                time.sleep(KEY_DELAY / min(len(keys), 3) if len(keys) < 20 else 0.002)
+                time.sleep(KEY_DELAY / len(keys))
                 os.write(inner, key)
 
 

@@ -158,7 +158,9 @@ def trigger(path):
 
 
 def _shows(text, wanted):
-    return wanted(text) if callable(wanted) else wanted in text if isinstance(wanted, str) else wanted.search(text)
+    if isinstance(wanted, str):
+        return wanted in text
+    return wanted(text) if callable(wanted) else wanted.search(text)
 
 
 class Screen:

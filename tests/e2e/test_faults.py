@@ -95,15 +95,16 @@ def test_counters_held_from_the_start(rig, mux):
 @MUXES
 def test_counters_held_for_a_while(tmp_path, mux):
     def in_two_groups(tick):
-        return all_full(tick) and coverage(tick) > 100 / 3
+        """With room to spare, so that a tick which a pause has spoilt does not become the yardstick."""
+        return all_full(tick) and coverage(tick) > 40
 
     rig = f"skylakex --workload server --hidden 2:@{tmp_path}/taken:@{tmp_path}/freed"
     with monitor(rig, "--mux", mux, cpus=["0", "3"]) as watched:
-        watched.until(in_two_groups)
+        before = coverage(watched.until(in_two_groups))
         trigger(tmp_path / "taken")
-        watched.until(lambda tick: all_full(tick) and coverage(tick) <= 100 / 4)
+        watched.until(lambda tick: all_full(tick) and coverage(tick) < 0.7 * before)
         trigger(tmp_path / "freed")
-        watched.until(in_two_groups)
+        watched.until(lambda tick: all_full(tick) and coverage(tick) > 0.85 * before)
 
 
 def test_every_counter_held_for_a_while(tmp_path):

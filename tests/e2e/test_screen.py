@@ -45,7 +45,8 @@ def inverted(text):
 
 
 def click(screen, word, button=0):
-    y, line = wait_until(lambda: [(y, line) for y, line in enumerate(screen.lines()) if word in line], screen.text)[0]
+    text = screen.wait_for(word)
+    y, line = next((y, line) for y, line in enumerate(text.splitlines()) if word in line)
     screen.type(f"\033[<{button};{line.index(word) + 1};{y + 1}M\033[<{button};{line.index(word) + 1};{y + 1}m")
 
 
@@ -55,14 +56,15 @@ def test_the_grid_finds_the_cpu_that_misses():
         screen.wait_for("DRAM-bound")
         screen.keys("m")
         text = screen.wait_for(ends(3, 5), in_row(3, " 84.0 "), in_row(5, "  idle"))
+        assert rows(text)[5].split()[-1] == "idle"
         assert re.search(r"i7-3630QM · ivybridge .* tick 200ms · coverage", text)
         assert re.search(r"L1D .* L2 .* L3 .* STALL", text.splitlines()[3])
         screen.keys("2")
         screen.wait_for("○2", in_row(3, " 84.0 "), lambda text: not in_row(3, " 92.0 ")(text))
         screen.keys("2")
-        screen.wait_for("●2", in_row(3, " 92.0 "), lambda text: 0 < coverage(text) < 20)  # six groups take turns
+        screen.wait_for("●2", in_row(3, " 92.0 "), lambda text: 0 < coverage(text) <= 100 / 6)  # six groups
         screen.keys("4")
-        screen.wait_for("○4", lambda text: coverage(text) > 20)  # and now four
+        screen.wait_for("○4", lambda text: coverage(text) > 1.2 * 100 / 6)
         screen.keys("q")
         screen.assert_restored()
         assert screen.status() == 0
@@ -180,16 +182,17 @@ def test_a_proxy_for_stalls_is_marked_and_claims_nothing_of_the_other_cycles():
     with Screen(*FAST, rig="istanbul", size=(100, 30)) as screen:
         screen.wait_for("mem%*", "s.miss", in_row(0, " n/a "))
         screen.keys("s", "Enter")
-        text = screen.wait_for("load stall* ", "load stall%*, last", "waiting for loads*", "the rest", "Esc Back")
+        text = screen.wait_for("Where cycles go", "load stall* ", "load stall%*, last", "waiting for loads*",
+                               "the rest", "Esc Back")
         assert "not waiting" not in text
 
 
 def test_a_proxy_for_misses_is_marked_wherever_it_is_named():
     with Screen(*FAST, "-s", "l3_miss", rig="unknown", size=(140, 40)) as screen:
         screen.wait_for("▼miss/s*")
-        for key, expected in [("Tab", "<> Column"), ("Enter", "Esc Back")]:
+        for key, *expected in [("Tab", "█ ", "<> Column"), ("Enter", "Shares a cache with ─", "Esc Back")]:
             screen.keys(key)
-            text = screen.wait_for(expected, "[Heat]")
+            text = screen.wait_for(*expected, "[Heat]", "q Quit")
             assert set(re.findall(r"L3 miss/s(.)", text)) == set(re.findall(r"\n past L3(.)", text)) == {"*"}
 
 
@@ -225,6 +228,7 @@ def test_without_a_pmu_keys_say_why_not_and_the_perf_command_needs_none():
 def test_the_mouse(config_home):
     with Screen(*FAST, rig="ivybridge", size=(80, 14)) as screen:
         click(screen, "L2-bound")
+        screen.wait_for(re.compile(r"\033\[(\d+;)*(7|48;5;\d+)m.*L2-bound"), colour=True)  # its row is selected
         click(screen, "mem%")
         screen.wait_for("▼mem%", lambda text: list(rows(text))[:1] == [3])
         click(screen, "verdict", button=65)

@@ -20,8 +20,8 @@ PIECE, PIECE_DELAY = 100, 0.004  # bytes and seconds
 KEY = re.compile(rb"\033[\[O][0-?]*[@-~]|.", re.DOTALL)  # a sequence stays whole, or it would be other keys
 
 
-def pass_size(inner):
-    fcntl.ioctl(inner, termios.TIOCSWINSZ, fcntl.ioctl(0, termios.TIOCGWINSZ, bytes(8)))
+def outer_size():
+    return fcntl.ioctl(0, termios.TIOCGWINSZ, bytes(8))
 
 
 def pass_keys(inner):
@@ -40,7 +40,7 @@ def pass_output(inner):
 
 
 def main():
-    modes, size = termios.tcgetattr(0), fcntl.ioctl(0, termios.TIOCGWINSZ, bytes(8))
+    modes, size = termios.tcgetattr(0), outer_size()
     pid, inner = pty.fork()
     if pid == 0:
         termios.tcsetattr(0, termios.TCSANOW, modes)
@@ -49,7 +49,7 @@ def main():
             signal.signal(ignored_by_python, signal.SIG_DFL)
         os.execvp(sys.argv[1], sys.argv[1:])
     tty.setraw(0, termios.TCSANOW)
-    signal.signal(signal.SIGWINCH, lambda *_: pass_size(inner))
+    signal.signal(signal.SIGWINCH, lambda *_: fcntl.ioctl(inner, termios.TIOCSWINSZ, outer_size()))
     threading.Thread(target=pass_keys, args=[inner], daemon=True).start()
     pass_output(inner)
 

@@ -71,3 +71,7 @@ def text(*lines):
 def save(path, *lines):
     path.write_text(text(*lines))
     return path
+
+
+def ticks_in(path):
+    return path.read_text().count('"time_ms"')

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import tape
 from faulting import FAULTER, require_own_tasks
 from support import Screen, parse_csv, run, running, truth, wait_until
 
@@ -165,15 +166,12 @@ def test_an_uncounted_cpu_leaves_no_totals():
 
 
 def test_a_group_that_was_off_for_a_while_is_said_to_have_no_total(tmp_path):
-    def ticks_so_far():
-        return (tmp_path / "run").read_text().count('"time_ms"')
-
     with Screen("-g", "os", "-d", 0.1, "--record", tmp_path / "run", "--", "sleep", 600, size=(200, 30)) as screen:
         screen.wait_for("flt/s")
         screen.keys("8")
         screen.wait_gone("flt/s")
-        switched_at = ticks_so_far()
-        wait_until(lambda: ticks_so_far() >= switched_at + 5)
+        switched_at = tape.ticks_in(tmp_path / "run")
+        wait_until(lambda: tape.ticks_in(tmp_path / "run") >= switched_at + 5)
         screen.keys("q")
         screen.wait_for("switched off for part of the run", "context_switches")
 

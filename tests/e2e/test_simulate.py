@@ -9,6 +9,7 @@ import signal
 import subprocess
 
 import pytest
+import tape
 from support import BUILD, MISSTOP, parse_csv, require, run, running, wait_until
 
 WORKLOAD = BUILD / "tests/bench/workload"
@@ -111,7 +112,7 @@ def test_a_forked_child_has_a_row_of_its_own(tmp_path):
 
 def test_a_sleeping_command_is_neither_woken_nor_waited_for(tmp_path):
     simulate(tmp_path, WORKLOAD, "sleep", "3000")
-    assert (tmp_path / "recording").read_text().count('"time_ms"') > 2
+    assert tape.ticks_in(tmp_path / "recording") > 2
 
 
 def test_the_commands_status_is_passed_on(tmp_path):

@@ -26,11 +26,13 @@ class Trial:
     workload: str
     options: tuple[str, ...]  # misstop's
     period_ms: int
+    phase: float = 0  # the share of a period by which the program starts late
 
     @property
     def rig(self) -> list[str]:
         python, *pmurig = on_rig(f"ivybridge --workload {self.workload}")
-        return [python, str(HERE / "retime.py"), self.workload, str(self.period_ms), *pmurig[1:]]
+        late = ["sh", "-c", f'sleep {self.phase * self.period_ms / 1000:.4f} && exec "$@"', "sh"]
+        return [python, str(HERE / "retime.py"), self.workload, str(self.period_ms), *pmurig[1:], *late]
 
     @property
     def tick_ms(self) -> int:
@@ -120,9 +122,10 @@ def bursty(bench: Bench) -> Iterator[Row]:
 
 
 def metronome(bench: Bench) -> Iterator[Row]:
-    plans = plans_by_size(bench)
-    trials = [(Trial("metronome", options, own_period("metronome")), plan) for options, plan in plans.values()]
-    rounds = [errors(bench, trials) for _ in range(bench.repeats)]
+    """Where a run's ticks fall in the period sets its error for all its length, so the runs start all over it."""
+    plans, runs = plans_by_size(bench), 5 * bench.repeats
+    rounds = [errors(bench, [(Trial("metronome", options, own_period("metronome"), run / runs), plan)
+                             for options, plan in plans.values()]) for run in range(runs)]
     for size, results in zip(plans, zip(*rounds)):
         ours, theirs = zip(*results)
         yield versus(f"Mean error per tick, `metronome`, {size} groups (model)", ours, "perf", theirs, "%", 1)

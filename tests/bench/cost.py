@@ -3,6 +3,7 @@
 import json
 import statistics
 import subprocess
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from harness import Bench, Plan, Row, Unmeasurable, brief, on_rig, output_of, si
 
 
 def batch(bench: Bench) -> Iterator[Row]:
+    """The CPU times are a few milliseconds and wander by a tenth, so it takes many runs."""
     commands = [[bench.misstop, "-b", "-n", str(bench.seconds), *bench.native], bench.native_plan.perf(bench.seconds)]
-    ours, theirs = zip(*(side_by_side(bench.cost, commands) for _ in range(bench.repeats)))
+    ours, theirs = zip(*(side_by_side(bench.cost, commands) for _ in range(3 * bench.repeats)))
     for index, (what, unit) in enumerate((("CPU time", " ms"), ("Peak memory", " MiB"))):
         yield versus(f"{what}, batch mode, {bench.seconds} s", [cost[index] for cost in ours],
                      "perf", [cost[index] for cost in theirs], unit, at_most=0.5)
@@ -49,13 +51,15 @@ def calls(bench: Bench) -> Iterator[Row]:
 
 
 def tick_costs(bench: Bench, sockets: int) -> list[float]:
-    """CPU time between the first rows of successive ticks."""
+    """CPU time from one pause between ticks to the next: while a process runs, its clock lags for others."""
+    last_row = f",cpu,{128 * sockets - 1},".encode()
     marks: list[float] = []
     ticks = 5 * bench.repeats
     command = [bench.misstop, "-f", "csv", "-d", "0.5", "-n", str(ticks + 3)]
     with bench.start(command, on_rig(f"emeraldrapids --sockets {sockets}"), stdout=subprocess.PIPE) as run:
         for line in run.lines():
-            if b",cpu,0," in line and len(marks) < ticks + 2:
+            if last_row in line and len(marks) < ticks + 2:
+                time.sleep(0.1)
                 marks.append(run.cpu_ms())
         run.finish()
     return [after - before for before, after in zip(marks[1:], marks[2:])]

@@ -37,6 +37,7 @@ struct row {
     bool follows_tasks; /* it counts only while some tasks run */
     int pid, cpu;       /* tasks: the process, and the CPU that this row is about, or NOWHERE */
     struct task_names names;
+    const char *partial; /* why some of its work is known to be missing, static or from frame_keep; or NULL */
     uint64_t busy_ns, steal_ns, total_ns; /* total_ns is 0 if they are unknown */
     struct reading *readings;             /* one for each group of its kind's plan */
     uint64_t *counts;                     /* differences over the tick, at each group's first_slot */

@@ -46,6 +46,8 @@ enum mark {
     MARK_PROXY = 2,      /* * another scope than the column's, or a stand-in */
     MARK_IMPOSSIBLE = 4, /* ! such as more misses than accesses */
     MARK_FEW = 8,        /* a ratio of too few events to judge */
+    MARK_UNSTEADY = 16,  /* the groups that took turns saw different work, so the value may be far off */
+    MARK_PARTIAL = 32,   /* part of the work is known to be missing */
 };
 
 /* Something that adds up across CPUs. */

@@ -19,12 +19,13 @@ enum target_type {
 struct target {
     enum target_type type;
     int kind;
-    int cpu;        /* CPU and CACHE */
-    int tid, pid;   /* TASK */
-    char name[32];  /* TASK; outside text */
-    bool ended;     /* TASK: read it once more, then close it */
-    bool from_open; /* TASK: what it did before its groups opened is not counted */
-    bool trial;     /* the group is only being tried */
+    int cpu;             /* CPU and CACHE */
+    int tid, pid;        /* TASK */
+    char name[32];       /* TASK; outside text */
+    bool ended;          /* TASK: read it once more, then close it */
+    bool from_open;      /* TASK: what it did before its groups opened is not counted */
+    bool trial;          /* the group is only being tried */
+    const char *partial; /* TASK: why some of its work in this tick is missing, as a static text; or NULL */
 };
 
 /* Since the group was opened. */
@@ -33,6 +34,7 @@ struct totals {
     uint64_t running_ns; /* the part of that in which it had counters */
     uint64_t active_ns;  /* sources that follow tasks: their time on this CPU or kind of core, started or not */
     uint64_t counts[MAX_GROUP_EVENTS];
+    const char *partial; /* why work since the last read is missing from the counts, as a static text; or NULL */
 };
 
 enum open_fault {

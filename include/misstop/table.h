@@ -38,7 +38,7 @@ struct cell {
     /* The sums behind it, per second, if OK or UNDEFINED; `above` is not yet clamped. A rate has no denominator, and
      * its `below` is what it would be with nothing subtracted, by which a negative difference is judged. */
     double above, below;
-    const char *reason; /* unless OK; lives as long as the frame */
+    const char *reason; /* why it is absent, or why it is marked partial; lives as long as the frame */
 };
 
 #define UNATTRIBUTED_NAME "[unattributed]"
@@ -47,6 +47,7 @@ struct table_row {
     int id;              /* for a cgroup, a hash of its path; UNATTRIBUTED for what no task was charged with */
     int kind;            /* NOWHERE if its members are of several */
     int members;         /* online CPUs, or threads */
+    int unwatched;       /* the isolated CPUs among them, which its values leave out */
     enum status status;  /* OK; or OFFLINE or ISOLATED, if all of its CPUs are */
     int pid;             /* of a thread or a process */
     const char *command; /* outside text: the name of a thread or a process; else NULL */

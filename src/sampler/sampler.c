@@ -78,6 +78,7 @@ static void add_row(struct sampler *sampler, struct station *station, struct fra
     struct row *row = frame_add_row(frame, types[station->target.type], station->id, station->target.kind);
     row->status = status_of(sampler, station);
     row->follows_tasks = sampler->source->follows_tasks;
+    row->partial = station->target.partial;
     if (row->status == STATUS_OK)
         station_read(sampler, station, row);
     if (row->type == ROW_TASK) {

@@ -83,6 +83,8 @@ static void add_reading(struct reading *sum, const struct reading *reading)
 void row_add(struct row *sum, const struct row *row, const struct kind_plan *plan)
 {
     sum->follows_tasks = row->follows_tasks;
+    if (row->partial)
+        sum->partial = row->partial;
     sum->busy_ns = saturating_sum(sum->busy_ns, row->busy_ns);
     sum->steal_ns = saturating_sum(sum->steal_ns, row->steal_ns);
     sum->total_ns = saturating_sum(sum->total_ns, row->total_ns);

@@ -171,6 +171,8 @@ static int read_slot(struct sampler *sampler, struct station *station, int index
     if (!source->follows_tasks && slot->started && !enabled_ns && elapsed_ns > NS_PER_MS && (steady || now.enabled_ns))
         return ENODEV;
     struct reading *reading = &row->readings[index];
+    if (now.partial)
+        row->partial = now.partial;
     reading->running_ns = now.running_ns - last.running_ns;
     reading->window_ns = source->follows_tasks ? now.active_ns - last.active_ns : (uint64_t)elapsed_ns;
     /* The source's own clock has no gap between the read and ours. */

@@ -172,7 +172,7 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
     bool any = false;
     for (int i = 0; i < members->count && cell.status == STATUS_OK; i++) {
         const struct row *row = members->rows[i];
-        if (is_offline(row))
+        if (is_offline(row) || row->status == STATUS_ISOLATED)
             continue;
         struct cell part = row_part(frame, row, column);
         /* A kind of core on which the tasks never ran adds nothing, whatever it lacks. */
@@ -289,15 +289,35 @@ static enum status members_status(const struct members *members)
     return status;
 }
 
+/* The OS reports an isolated CPU's times, so such a CPU is missing only from the columns that counters feed. */
+static void mark_partial(struct cell *cell, const struct members *members, const struct column *column)
+{
+    if (cell->status != STATUS_OK)
+        return;
+    for (int i = 0; i < members->count; i++) {
+        const struct row *row = members->rows[i];
+        bool unwatched = row->status == STATUS_ISOLATED && column->above && !(column->flags & COLUMN_SHARED);
+        if (row->partial || unwatched) {
+            cell->marks |= MARK_PARTIAL;
+            cell->reason =
+                row->partial ? row->partial : "isolated CPUs are left out; name them with --cpu to count them";
+        }
+    }
+}
+
 struct cell evaluate_cell(const struct frame *frame, const struct members *members, int column)
 {
     enum status status = members_status(members);
     if (status == STATUS_OFFLINE || status == STATUS_OFF)
         return (struct cell){.status = status, .reason = status_reasons[status]};
     const struct column *about = &frame->plan->catalog->columns[column];
+    if (status == STATUS_ISOLATED && about->above)
+        return (struct cell){.status = status, .reason = status_reasons[status]};
     struct cell cell = about->above                 ? counted_cell(frame, members, column)
                        : column == COL_COVERAGE_PCT ? coverage_cell(frame, members)
                                                     : time_cell(frame, members, column);
+    if (column != COL_COVERAGE_PCT)
+        mark_partial(&cell, members, about);
     cell_settle(&cell, about, (double)frame->duration_ns / (double)NS_PER_S);
     return cell;
 }
@@ -306,9 +326,10 @@ void evaluate_row(const struct frame *frame, const struct members *members, stru
 {
     row->status = members->count ? members_status(members) : STATUS_OK;
     row->kind = members->count ? members->rows[0]->kind : NOWHERE;
-    row->members = 0;
+    row->members = row->unwatched = 0;
     for (int i = 0; i < members->count; i++) {
         row->members += !is_offline(members->rows[i]);
+        row->unwatched += members->rows[i]->status == STATUS_ISOLATED;
         row->kind = members->rows[i]->kind == row->kind ? row->kind : NOWHERE;
     }
     const struct cell off = {.status = STATUS_OFF, .reason = status_reasons[STATUS_OFF]};

@@ -160,11 +160,6 @@ def test_a_program_that_gains_privileges_has_no_totals_and_not_zeros(as_child, t
     assert re.search(r"^  page_faults +\?$", stderr, re.MULTILINE) and "gains privileges" in stderr
 
 
-def test_an_uncounted_cpu_leaves_no_totals():
-    stderr = run("-o", os.devnull, "--by", "cpu", "--", "sleep", 0.2, rig="ivybridge --isolated 0").stderr
-    assert "There are no totals" in stderr and "isolated" in stderr and "went to RAM" not in stderr
-
-
 def test_a_group_that_was_off_for_a_while_is_said_to_have_no_total(tmp_path):
     with Screen("-g", "os", "-d", 0.1, "--record", tmp_path / "run", "--", "sleep", 600, size=(200, 30)) as screen:
         screen.wait_for("flt/s")

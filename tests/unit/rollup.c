@@ -149,8 +149,20 @@ TEST(an_idle_cpu_adds_nothing_and_any_absent_one_makes_the_sum_absent)
         assert_absent(cell(SCOPE_SOCKET, 0, COL_L1D_MISS), statuses[i]);
         assert_absent(cell(SCOPE_SOCKET, 0, COL_L1D_MISS_PCT), statuses[i]);
     }
+}
+
+TEST(a_roll_up_leaves_isolated_cpus_out_and_is_partial)
+{
+    begin(toy_machine(false));
+    for (int cpu = 0; cpu < TOY_CPUS; cpu++)
+        add_cpu(cpu, COUNTS([MISS2] = 10));
+    assert_false(cell(SCOPE_ALL, 0, COL_L2_MISS).marks & MARK_PARTIAL);
     frame->rows[1].status = STATUS_ISOLATED;
-    assert_absent(cell(SCOPE_SOCKET, 0, COL_L1D_MISS), STATUS_ISOLATED);
+    struct cell total = cell(SCOPE_ALL, 0, COL_L2_MISS);
+    assert_int_equal(total.status, STATUS_OK);
+    assert_true(total.value == 10 * (TOY_CPUS - 1));
+    assert_true(total.marks & MARK_PARTIAL);
+    assert_absent(cell(SCOPE_CPU, 1, COL_L2_MISS), STATUS_ISOLATED);
 }
 
 TEST(kinds_of_core_add_up_only_what_all_of_them_have)
@@ -381,6 +393,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_are_divided_and_clamped_last_and_products_are_worked_out_first),
         cmocka_unit_test(an_idle_cpu_adds_nothing_and_any_absent_one_makes_the_sum_absent),
+        cmocka_unit_test(a_roll_up_leaves_isolated_cpus_out_and_is_partial),
         cmocka_unit_test(kinds_of_core_add_up_only_what_all_of_them_have),
         cmocka_unit_test(a_shared_counter_is_added_once_and_never_divided),
         cmocka_unit_test(a_cache_whose_counters_left_with_a_cpu_is_absent_for_that_reason),

@@ -132,7 +132,8 @@ class Scenario:
                  bool(options.cpuset or options.isolated or options.nohz_full or options.numbers)]
         for fault in (options.fail_open, options.fail_read, options.short_read):
             words += fault or (0, 0, 0)
-        loads = [(load.period_ms * 10**6, load.burst_ms * 10**6) for load in WORKLOADS.values()]
+        loads = [[round(ms * 10**6) for ms in (load.period_ms, load.burst_ms, load.start_ms)]
+                 for load in WORKLOADS.values()]
         tables: list[list] = [self._pmus(), self.holds, [self._cpu(cpu) for cpu in self.cpus], loads, self._kinds()]
         for table in tables:
             words += [len(table), *(word for row in table for word in row)]

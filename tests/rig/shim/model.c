@@ -124,6 +124,7 @@ static void read_rates(void)
     for (struct load *l = rig.loads; l < rig.loads + rig.nloads; l++) {
         l->period = integer();
         l->burst = integer();
+        l->start = integer();
     }
     rig.nkinds = integer();
     rig.kinds = calloc(rig.nkinds, sizeof *rig.kinds);

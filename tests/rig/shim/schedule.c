@@ -11,6 +11,7 @@ static const double KERNEL_SHARE = 0.1;
 
 static int64_t burst_time(const struct load *l, int64_t t)
 {
+    t += l->period - l->start % l->period;
     int64_t rest = t % l->period;
     return t / l->period * l->burst + (rest < l->burst ? rest : l->burst);
 }

@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-enum { MAX_CPUS = 8192, MAX_FDS = 1 << 18, MAX_LOADS = 12, MAX_PMUS = 4, MAX_GROUP = 64, MAX_GROUPS = 256 };
+enum { MAX_CPUS = 8192, MAX_FDS = 1 << 18, MAX_LOADS = 160, MAX_PMUS = 4, MAX_GROUP = 64, MAX_GROUPS = 256 };
 enum { MAX_HOLDS = 8, COUNTERS = 40 };
 
 /* Nanoseconds from the origin. It points into the mapped model, where the launcher may bring it forward. */
@@ -25,7 +25,7 @@ struct pmu {
 };
 
 struct load {
-    int64_t period, burst;
+    int64_t period, burst, start;
 };
 
 /* Counters that someone else has for a while. */

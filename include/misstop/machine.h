@@ -12,6 +12,19 @@
 enum { MAX_KINDS = 8, MAX_SHARED_PMUS = 4, NOWHERE = -1 };
 enum cache_level { CACHE_L1D, CACHE_L2, CACHE_L3, CACHE_LEVELS };
 
+/* The names in machine.hypervisor for which there is specific advice. Any other name is outside text. */
+#define HYPERVISOR_AZURE "Azure"
+#define HYPERVISOR_EC2 "Amazon EC2"
+#define HYPERVISOR_GCE "Google Compute Engine"
+#define HYPERVISOR_HYPER_V "Hyper-V"
+#define HYPERVISOR_PARALLELS "Parallels"
+#define HYPERVISOR_QEMU "QEMU"
+#define HYPERVISOR_VIRTUALBOX "VirtualBox"
+#define HYPERVISOR_VMWARE "VMware"
+#define HYPERVISOR_WSL1 "WSL 1"
+#define HYPERVISOR_WSL2 "WSL 2"
+#define HYPERVISOR_XEN "Xen"
+
 struct identity {
     char vendor[32]; /* the x86 vendor string, or "arm", "power" or "sparc" */
     unsigned family; /* Arm: the implementer */
@@ -25,6 +38,8 @@ struct core_kind {
     struct identity identity;
     char pmu[64];                       /* the kernel's name for their PMU; empty if there is none */
     int pmu_type;                       /* what the source opens it by */
+    int64_t rotation_ns;                /* how often the kernel rotates its groups; 0 if unknown. Not recorded */
+    bool unknown_to_kernel;             /* newer than its driver, which knows no counter limits. Not recorded */
     bool smt;                           /* some core runs more than one CPU */
     bool lacks_l3;                      /* the caches are known, and there is no L3 */
     uint64_t cache_bytes[CACHE_LEVELS]; /* 0: none, or unknown */
@@ -35,6 +50,7 @@ struct core_kind {
 struct shared_pmu {
     char name[64];
     int type;
+    struct cpulist cpumask; /* the CPUs to which the kernel moves its events; empty if unknown */
 };
 
 struct cpu {

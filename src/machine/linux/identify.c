@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "misstop/alloc.h"
 #include "misstop/file.h"
 #include "misstop/platform.h"
 #include "sysfs.h"
@@ -11,7 +10,7 @@
 struct cpuinfo {
     struct machine *machine;
     struct identity identity;
-    bool guest;
+    enum guest_flag guest;
 };
 
 static bool has_word(const char *list, const char *word)
@@ -61,7 +60,7 @@ static void take_field(struct cpuinfo *info, const char *key, const char *value)
         set_vendor(identity, "sparc");
         text_copy(identity->variant, sizeof identity->variant, value);
     } else if (strcmp(key, "flags") == 0) {
-        info->guest = has_word(value, "hypervisor");
+        info->guest = has_word(value, "hypervisor") ? GUEST_FLAG_SET : GUEST_FLAG_CLEAR;
     }
 }
 
@@ -96,26 +95,6 @@ static void read_midr(int cpu, struct identity *identity)
     free(text);
 }
 
-/* Arm has no CPU flag for it, so there the firmware's own name tells. */
-static void name_hypervisor(struct machine *machine, bool guest)
-{
-    static const char *const makers[] = {"QEMU", "KVM", "VMware", "Xen", "innotek", "Parallels", "Virtual Machine"};
-    char *type = file_value("/sys/hypervisor/type"), *vendor = file_value("/sys/class/dmi/id/sys_vendor");
-    char *product = file_value("/sys/class/dmi/id/product_name"), *board = file_value("/proc/device-tree/compatible");
-    for (int i = 0; i < COUNT_OF(makers); i++)
-        guest |= (vendor && strstr(vendor, makers[i])) || (product && strstr(product, makers[i]));
-    guest |= (type && *type) || (board && strstr(board, "dummy-virt"));
-    if (guest)
-        text_copy(machine->hypervisor, sizeof machine->hypervisor,
-                  type && *type       ? type
-                  : vendor && *vendor ? vendor
-                                      : "unknown");
-    free(type);
-    free(vendor);
-    free(product);
-    free(board);
-}
-
 static void mark_isolated(struct machine *machine, const char *file)
 {
     struct cpulist list;
@@ -138,7 +117,7 @@ void platform_identify(struct machine *machine, struct core_kind *kinds)
     if (!machine->model[0])
         text_copy(machine->model, sizeof machine->model, arm ? "Arm processor" : "unknown processor");
     sysfs_find_pmus(machine, kinds);
-    name_hypervisor(machine, info.guest);
+    sysfs_name_hypervisor(machine, info.guest);
     mark_isolated(machine, "isolated");
     mark_isolated(machine, "nohz_full");
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/clock.h"
 #include "misstop/file.h"
 #include "sysfs.h"
 
@@ -27,6 +28,7 @@ static void take_core_pmu(struct machine *machine, struct core_kind *kinds, cons
     if (!listed && strcmp(name, "cpu") != 0)
         return;
     int type = (int)file_number(-1, "%s/type", folder);
+    int64_t rotation_ns = file_number(0, "%s/perf_event_mux_interval_ms", folder) * NS_PER_MS;
     char *advertised = advertised_events(folder), *variant = file_value("%s/caps/pmu_name", folder);
     for (int i = 0; i < machine->cpu_count && type >= 0; i++) {
         struct core_kind *kind = &kinds[i];
@@ -34,6 +36,8 @@ static void take_core_pmu(struct machine *machine, struct core_kind *kinds, cons
             continue;
         text_copy(kind->pmu, sizeof kind->pmu, name);
         kind->pmu_type = type;
+        kind->rotation_ns = rotation_ns;
+        kind->unknown_to_kernel = variant && strncmp(variant, "generic_arch", strlen("generic_arch")) == 0;
         xreplace(&kind->advertised, advertised);
         if (variant && strcmp(kind->identity.vendor, "power") == 0)
             text_copy(kind->identity.variant, sizeof kind->identity.variant, variant);
@@ -56,6 +60,7 @@ void sysfs_find_pmus(struct machine *machine, struct core_kind *kinds)
             struct shared_pmu *shared = &machine->shared_pmus[machine->shared_pmu_count];
             text_copy(shared->name, sizeof shared->name, pmus.items[i]);
             shared->type = (int)file_number(-1, "%s/type", folder);
+            sysfs_cpulist(folder, "cpumask", &shared->cpumask);
             machine->shared_pmu_count += shared->type >= 0;
         } else {
             take_core_pmu(machine, kinds, pmus.items[i], folder);

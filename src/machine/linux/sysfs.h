@@ -11,4 +11,10 @@ bool sysfs_cpulist(const char *folder, const char *name, struct cpulist *list);
 /* Gives each CPU's kind its PMU, and the machine its shared ones. */
 void sysfs_find_pmus(struct machine *machine, struct core_kind *kinds);
 
+/* The "hypervisor" flag of /proc/cpuinfo, which only x86 has. */
+enum guest_flag { GUEST_FLAG_ABSENT, GUEST_FLAG_CLEAR, GUEST_FLAG_SET };
+
+/* Sets machine->hypervisor if this is a guest. It reads local files only, never a cloud's metadata service. */
+void sysfs_name_hypervisor(struct machine *machine, enum guest_flag flag);
+
 #endif

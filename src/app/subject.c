@@ -4,14 +4,17 @@
 #include "misstop/tasks.h"
 #include "run.h"
 
+/* The subject is recorded and exported, so it leaves out a command's arguments, which can hold secrets. */
 static void name_subject(struct text *subject, const struct options *options)
 {
     if (options->cgroup)
         text_add(subject, "cgroup %s", options->cgroup);
     for (int i = 0; i < options->pid_count; i++)
         text_add(subject, "%s%d", i ? "," : "pid ", options->pids[i]);
-    for (char **word = options->command; word && *word; word++)
-        text_add(subject, "%s%s", word == options->command ? "" : " ", *word);
+    if (options->command) {
+        const char *slash = strrchr(options->command[0], '/');
+        text_add(subject, "%s", slash ? slash + 1 : options->command[0]);
+    }
     if (options->has_cpus) {
         text_add(subject, ", on CPUs ");
         cpulist_format(&options->cpus, subject);

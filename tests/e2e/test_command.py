@@ -47,7 +47,7 @@ def test_counting_starts_at_exec():
 
 @pytest.mark.parametrize("script, status", [("exit 0", 0), ("exit 42", 42), ("kill -KILL $$", 137)])
 def test_the_exit_status_is_the_commands(script, status):
-    assert "summary of sh -c" in run(*QUIET, "--", "sh", "-c", script, status=status).stderr
+    assert "summary of sh" in run(*QUIET, "--", "sh", "-c", script, status=status).stderr
 
 
 @pytest.mark.parametrize("name, status, words", [("no-such-command", 127, "not found"), ("/etc", 126, "cannot run")])

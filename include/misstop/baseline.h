@@ -28,7 +28,7 @@ bool baseline_change(const struct cell *now, const struct cell *before, enum uni
 
 enum { CHANGE_WIDTH = 7 };
 
-/* As +12.0% or -3.1pt, in at most CHANGE_WIDTH characters. */
-void baseline_format_change(double change, enum unit unit, char out[NUMBER_BYTES]);
+/* As +12.0% or ~-3.1pt, in at most CHANGE_WIDTH characters. A change has the marks of both of its values. */
+void baseline_format_change(double change, enum unit unit, unsigned marks, char out[NUMBER_BYTES]);
 
 #endif

@@ -13,9 +13,19 @@ void number_brief(double value, enum unit unit, char out[NUMBER_BYTES]);
 /* For files: at least six significant digits, no grouping, and no exponent from 1e-15 to 1e40. */
 void number_exact(double value, char out[NUMBER_BYTES]);
 
-/* A cell for people, in at most BRIEF_WIDTH + 1 characters: the value after '~' or '!' if it is so marked, or the
+/* The sign that stands before a value with these marks, or '\0'. There is room for one, so the first that applies is
+ * given: '!' impossible, '^' partial, '?' unsteady, '~' an estimate. */
+char mark_sign(unsigned marks);
+
+#define PARTIAL_LEGEND "^ partial: part of the work was not counted"
+#define UNSTEADY_LEGEND "? unsteady: the groups that took turns saw different work, so it may be far off"
+
+/* A cell for people, in at most BRIEF_WIDTH + 1 characters: the value after the sign of its marks, or the
  * sign of its status: "-" nothing to divide by, "?" starved, dead or failed, "off" offline, "iso" isolated,
  * and "n/a" for the rest. */
 void cell_brief(const struct cell *cell, enum unit unit, char out[NUMBER_BYTES]);
+
+/* The same, but a value gives up its last decimal if its sign would not fit in `room` otherwise. */
+void cell_brief_within(const struct cell *cell, enum unit unit, int room, char out[NUMBER_BYTES]);
 
 #endif

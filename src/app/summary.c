@@ -43,7 +43,7 @@ static void fold_cell(struct cell *total, const struct cell *cell, int column, d
     } else {
         total->above += cell->above * seconds;
         total->below += cell->below * seconds;
-        total->marks |= cell->marks & (MARK_ESTIMATE | MARK_PROXY);
+        total->marks |= cell->marks & (MARK_ESTIMATE | MARK_PROXY | MARK_UNSTEADY);
     }
 }
 
@@ -66,6 +66,24 @@ static void fold(struct summary *summary)
     summary->stretch = NULL;
 }
 
+static void add_row(struct summary *summary, const struct row *row)
+{
+    if (row->partial && !names_have(&summary->partial, row->partial))
+        names_add(&summary->partial, row->partial);
+    if (row->type == ROW_CPU)
+        cpulist_add(&summary->online, row->id);
+    summary->seen_s += (double)row->busy_ns / (double)NS_PER_S;
+    if (row->status == STATUS_OK) {
+        struct row *sum = &summary->stretch->rows[row->kind];
+        row_add(sum, row, &summary->stretch->plan->kinds[row->kind]);
+        sum->partial = NULL; /* the text may go with the row's frame */
+    } else if (row->status == STATUS_ISOLATED && row->type == ROW_CPU) {
+        cpulist_add(&summary->isolated, row->id);
+    } else {
+        summary->missing = row->status;
+    }
+}
+
 void summary_add(struct summary *summary, const struct frame *frame)
 {
     struct plan *plan = frame->plan;
@@ -80,15 +98,9 @@ void summary_add(struct summary *summary, const struct frame *frame)
     summary->last_ms = frame->wall_ms;
     if (!summary->first_ms)
         summary->first_ms = frame->wall_ms - frame->duration_ns / NS_PER_MS;
-    for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
-        if (row->status == STATUS_OFFLINE)
-            continue;
-        summary->seen_s += (double)row->busy_ns / (double)NS_PER_S;
-        if (row->status == STATUS_OK)
-            row_add(&summary->stretch->rows[row->kind], row, &plan->kinds[row->kind]);
-        else
-            summary->missing = row->status;
-    }
+    for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++)
+        if (row->status != STATUS_OFFLINE)
+            add_row(summary, row);
 }
 
 static void take_away(struct summary *summary, enum status status)
@@ -116,7 +128,7 @@ void summary_check_time(struct summary *summary, int64_t busy_ns)
 {
     /* The OS also accounts starting and ending each process, part of which no task's counters see. */
     double busy_s = (double)busy_ns / (double)NS_PER_S;
-    if (summary->missing || busy_s < 2 * summary->seen_s + UNSEEN_S)
+    if (summary->missing || cpulist_count(&summary->isolated) || busy_s < 2 * summary->seen_s + UNSEEN_S)
         return;
     summary->unseen_s = busy_s - summary->seen_s;
     take_away(summary, STATUS_FAILED);
@@ -128,11 +140,17 @@ bool summary_finish(struct summary *summary)
         return false;
     fold(summary);
     bridge_gaps(summary);
+    int isolated = cpulist_count(&summary->isolated);
+    if (isolated > 0 && isolated == cpulist_count(&summary->online))
+        summary->missing = STATUS_ISOLATED;
     if (summary->missing)
         take_away(summary, summary->missing);
     const struct catalog *catalog = summary->table.frame->plan->catalog;
-    for (int column = 0; column < catalog->column_count; column++)
+    for (int column = 0; column < catalog->column_count; column++) {
+        if (column != COL_COVERAGE_PCT && (isolated || summary->partial.count))
+            summary->totals[column].marks |= MARK_PARTIAL;
         cell_settle(&summary->totals[column], &catalog->columns[column], 1);
+    }
     return true;
 }
 
@@ -140,4 +158,5 @@ void summary_free(struct summary *summary)
 {
     frame_release(summary->stretch);
     table_free(&summary->table);
+    names_free(&summary->partial);
 }

@@ -3,11 +3,14 @@
 #define MISSTOP_APP_SUMMARY_H
 
 #include "misstop/baseline.h"
+#include "misstop/cpulist.h"
+#include "misstop/file.h"
 #include "misstop/table.h"
 #include "misstop/text.h"
 
 /* Start from {0}. */
 struct summary {
+    const char *title; /* the command with its arguments; or NULL for the plan's subject */
     /* Raw counts since the groups last changed, a row for each kind of core. They are scaled once, at the end: a
      * group that gets no turn in one tick has had others. */
     struct frame *stretch;
@@ -16,10 +19,12 @@ struct summary {
     double seconds;
     int stretches;
     int64_t first_ms, last_ms;
-    double seen_s, unseen_s; /* of the command's CPU time; the latter only if it is too much to ignore */
-    enum status missing;     /* of a CPU that was not counted; or OK */
-    struct bits sometimes;   /* columns that were counted in some stretch */
-    double hurried_s;        /* in which groups took turns, and one had too few */
+    double seen_s, unseen_s;         /* of the command's CPU time; the latter only if it is too much to ignore */
+    enum status missing;             /* of a CPU that could not be counted; or OK */
+    struct names partial;            /* the reasons why part of the work is known to be missing */
+    struct cpulist online, isolated; /* the CPUs that had rows, and those of them that were left out */
+    struct bits sometimes;           /* columns that were counted in some stretch */
+    double hurried_s;                /* in which groups took turns, and one had too few */
 };
 
 /* The columns, with those that a summary needs if they are the usual view of the caches. */

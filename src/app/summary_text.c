@@ -48,7 +48,7 @@ static void add_value(struct writing *writing, int column, int width)
     char brief[NUMBER_BYTES];
     cell_brief(cell, unit, brief);
     if (cell->status == STATUS_OK && unit == UNIT_RATE) {
-        text_add(&value, "%s", cell->marks & MARK_IMPOSSIBLE ? "!" : cell->marks & MARK_ESTIMATE ? "~" : "");
+        text_add(&value, "%s", (char[]){mark_sign(cell->marks), '\0'});
         add_grouped(&value, cell->value);
     } else {
         text_add(&value, "%s%s", brief, cell->status == STATUS_OK && unit == UNIT_PERCENT ? "%" : "");
@@ -65,8 +65,10 @@ static void add_change(struct writing *writing, const struct cell *now, const st
 {
     char text[NUMBER_BYTES] = "";
     double change;
-    if (baseline_change(now, before, unit, &change))
-        baseline_format_change(change, unit, text);
+    if (baseline_change(now, before, unit, &change)) {
+        baseline_format_change(change, unit, now->marks | before->marks, text);
+        writing->marks |= before->marks;
+    }
     text_add(writing->out, " %*s ", width, text);
 }
 
@@ -141,7 +143,7 @@ static void add_line(struct writing *writing, int column)
     end_line(writing->out);
 }
 
-static void add_partial(const struct writing *writing)
+static void add_switched_off(const struct writing *writing)
 {
     const char *lead = "No total, as they were switched off for part of the run: ";
     bool any = false;
@@ -162,8 +164,33 @@ static void add_sentence(const struct writing *writing)
     if (share->status != STATUS_OK || share->marks & MARK_IMPOSSIBLE)
         return;
     int decimals = share->value >= 1 || share->value == 0 ? 1 : (int)fmin(1 - floor(log10(share->value)), 6);
-    text_add(writing->out, "%s%.*f of every 100 %s went to RAM.\n", share->marks & MARK_ESTIMATE ? "About " : "",
-             decimals, share->value, all ? "loads and stores" : "L1D accesses");
+    text_add(writing->out, "%s%.*f of every 100 %s%s went to RAM.\n",
+             share->marks & (MARK_ESTIMATE | MARK_UNSTEADY) ? "About " : "", decimals, share->value,
+             share->marks & MARK_PARTIAL ? "counted " : "", all ? "loads and stores" : "L1D accesses");
+}
+
+static void add_partial_reasons(const struct summary *summary, struct text *out)
+{
+    int online = cpulist_count(&summary->online), isolated = cpulist_count(&summary->isolated);
+    if (isolated)
+        text_add(out, "  ^ partial: these totals cover %d of %d CPUs; name isolated CPUs with --cpu to count them\n",
+                 online - isolated, online);
+    for (int i = 0; i < summary->partial.count; i++)
+        text_add(out, "  ^ partial: %s\n", summary->partial.items[i]);
+    if (!isolated && !summary->partial.count)
+        text_add(out, "  ^ partial: part of the baseline's work was not counted\n");
+}
+
+static void add_legend(const struct writing *writing)
+{
+    if (writing->marks & (MARK_ESTIMATE | MARK_PROXY))
+        text_add(writing->out, "  ~ an estimate, * another scope or a stand-in: see --explain COLUMN\n");
+    if (writing->marks & MARK_IMPOSSIBLE)
+        text_add(writing->out, "  ! the counts contradict each other, so do not rely on it: see --selftest\n");
+    if (writing->marks & MARK_UNSTEADY)
+        text_add(writing->out, "  %s\n", UNSTEADY_LEGEND);
+    if (writing->marks & MARK_PARTIAL)
+        add_partial_reasons(writing->summary, writing->out);
 }
 
 void summary_describe(const struct summary *summary, const struct baseline *baseline, struct text *out)
@@ -171,7 +198,7 @@ void summary_describe(const struct summary *summary, const struct baseline *base
     struct writing writing = {.summary = summary, .baseline = baseline, .plan = summary->table.frame->plan, .out = out};
     const struct method *method = &writing.plan->method;
     text_add(out, "summary of ");
-    text_add_clean(out, method->subject, -1, false);
+    text_add_clean(out, summary->title ? summary->title : method->subject, -1, false);
     text_add(out, " (%s, %s mode%s)\n", origin_names[method->origin], mode_names[method->mode],
              baseline ? ", against the baseline" : "");
     add_elapsed(&writing);
@@ -180,11 +207,8 @@ void summary_describe(const struct summary *summary, const struct baseline *base
     BITS_EACH (column, bits_minus(writing.plan->wanted, bits_of(COL_COVERAGE_PCT)))
         add_line(&writing, column);
     add_line(&writing, COL_COVERAGE_PCT);
-    if (writing.marks & (MARK_ESTIMATE | MARK_PROXY))
-        text_add(out, "  ~ an estimate, * another scope or a stand-in: see --explain COLUMN\n");
-    if (writing.marks & MARK_IMPOSSIBLE)
-        text_add(out, "  ! the counts contradict each other, so do not rely on it: see --selftest\n");
-    add_partial(&writing);
+    add_legend(&writing);
+    add_switched_off(&writing);
     if (summary->missing)
         text_add(out, "There are no totals, as one CPU was not counted: %s.\n", status_reasons[summary->missing]);
     if (summary->unseen_s > 0)

@@ -5,6 +5,10 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "printer.h"
+
+/* A run has a handful. This bounds what a damaged recording can make us keep. */
+enum { MAX_PARTIAL_REASONS = 64 };
 
 void notes_begin(const struct notes *notes, const struct plan *plan)
 {
@@ -24,7 +28,7 @@ void notes_on_frame(struct notes *notes, const struct frame *frame)
         xreplace(&notes->notice, frame->notice);
     }
     if (frame->lost_records && !notes->lost_records)
-        report("records of task switches are being lost, so less is attributed to tasks; a shorter --delay may help");
+        report("records of task switches are being lost, so less is attributed to tasks, and their rows are partial");
     notes->lost_records += frame->lost_records;
 }
 
@@ -33,7 +37,9 @@ void notes_end(struct notes *notes)
     if (notes->lost_records)
         report("%" PRIu64 " records of task switches were lost in all", notes->lost_records);
     free(notes->notice);
-    notes->notice = NULL;
+    free(notes->watched_cpus);
+    notes->notice = notes->watched_cpus = NULL;
+    names_free(&notes->partial_reasons);
 }
 
 static void add_name(struct text *list, const struct table *table, int column)
@@ -119,6 +125,73 @@ static void explain_mark(const struct notes *notes, const struct table *table, e
     text_free(&names);
 }
 
+/* A value that has no mark may still be held against a baseline that has one. */
+static void explain_baseline_mark(const struct notes *notes, const struct table *table, enum mark mark,
+                                  struct bits *explained)
+{
+    const struct column_list *columns = &notes->settings->columns;
+    struct text names = {0};
+    for (const int *column = columns->ids; column < columns->ids + columns->count; column++) {
+        for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
+            if (bits_has(*explained, *column))
+                break;
+            if (baseline_cell(notes->settings->baseline, table, row, *column).marks & mark) {
+                add_name(&names, table, *column);
+                *explained = bits_with(*explained, *column);
+            }
+        }
+    }
+    if (names.length)
+        report("%s: some values of the baseline are %s, and so are the changes from them", names.data,
+               printer_mark_name(mark));
+    text_free(&names);
+}
+
+static void explain_partial(struct notes *notes, const struct table *table, const struct table_row *row)
+{
+    const char *reason = printer_partial_reason(row, &notes->settings->columns);
+    if (!reason || notes->partial_reasons.count == MAX_PARTIAL_REASONS || names_have(&notes->partial_reasons, reason))
+        return;
+    names_add(&notes->partial_reasons, reason);
+    if (row == &table->total || row->id == NOWHERE || table->scope == SCOPE_ALL || table->scope == SCOPE_CGROUP)
+        report("some values are partial: %s", reason);
+    else
+        report("some values are partial, first on %s %d: %s", scope_names[table->scope], row->id, reason);
+}
+
+/* CSV has no place for the number of CPUs that a roll-up covers. It is said again if it changes. */
+static void explain_watched_cpus(struct notes *notes, const struct table *table)
+{
+    struct text list = {0};
+    for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
+        if (!printer_row_lacks_cpus(row))
+            continue;
+        text_add(&list, "%s%s", list.length ? ", " : "", scope_names[table->scope]);
+        if (table->scope != SCOPE_ALL && row->id != NOWHERE)
+            text_add(&list, " %d", row->id);
+        text_add(&list, " covers %d of %d CPUs", row->members - row->unwatched, row->members);
+    }
+    if (list.length && !(notes->watched_cpus && strcmp(notes->watched_cpus, list.data) == 0))
+        report("%s", list.data);
+    xreplace(&notes->watched_cpus, text_string(&list));
+    text_free(&list);
+}
+
+static void explain_csv(struct notes *notes, const struct table *table)
+{
+    explain_watched_cpus(notes, table);
+    explain_mark(notes, table, MARK_ESTIMATE, &notes->estimates, "some or all values are estimates");
+    explain_mark(notes, table, MARK_PROXY, &notes->proxies, "this CPU offers only a proxy, or another scope");
+    explain_mark(notes, table, MARK_IMPOSSIBLE, &notes->impossible,
+                 "some values are impossible, such as more misses than accesses");
+    explain_mark(notes, table, MARK_UNSTEADY, &notes->unsteady,
+                 "some values are unsteady and may be far off, as the groups that took turns saw different work");
+    if (notes->settings->baseline) {
+        explain_baseline_mark(notes, table, MARK_PARTIAL, &notes->partial_changes);
+        explain_baseline_mark(notes, table, MARK_UNSTEADY, &notes->unsteady_changes);
+    }
+}
+
 void notes_on_table(struct notes *notes, const struct table *table)
 {
     if (table->row_count == 0 && table->frame->row_count > 0 && !table->frame->attributed && !notes->said_no_rows) {
@@ -126,12 +199,12 @@ void notes_on_table(struct notes *notes, const struct table *table)
                scope_of_tasks(table->scope) ? "CPUs" : "tasks");
         notes->said_no_rows = true;
     }
-    for (int i = 0; i < table->row_count; i++)
+    for (int i = 0; i < table->row_count; i++) {
         explain_absences(notes, table, &table->rows[i]);
-    if (notes->settings->format != FORMAT_CSV)
-        return;
-    explain_mark(notes, table, MARK_ESTIMATE, &notes->estimates, "some or all values are estimates");
-    explain_mark(notes, table, MARK_PROXY, &notes->proxies, "this CPU offers only a proxy, or another scope");
-    explain_mark(notes, table, MARK_IMPOSSIBLE, &notes->impossible,
-                 "some values are impossible, such as more misses than accesses");
+        explain_partial(notes, table, &table->rows[i]);
+    }
+    if (notes->settings->format == FORMAT_TEXT)
+        explain_partial(notes, table, &table->total);
+    if (notes->settings->format == FORMAT_CSV)
+        explain_csv(notes, table);
 }

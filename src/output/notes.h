@@ -4,14 +4,17 @@
 
 #include <stdint.h>
 
+#include "misstop/file.h"
 #include "misstop/output.h"
 
 /* Start with only `settings` set. */
 struct notes {
     const struct output_settings *settings;
     struct bits absences[STATUS_COUNT]; /* the columns that have been explained */
-    struct bits estimates, proxies, impossible;
-    char *notice; /* the last one */
+    struct bits estimates, proxies, impossible, unsteady;
+    struct bits partial_changes, unsteady_changes;
+    struct names partial_reasons;
+    char *notice, *watched_cpus; /* the last of each */
     uint64_t lost_records;
     bool said_no_rows;
 };

@@ -80,9 +80,8 @@ static void print_row(struct printer *printer, const struct table *table, const 
         add_outside_text(out, printer_row_name(table, row));
     }
     for (int i = 0; printer->settings->baseline && i < columns->count; i++) {
-        double change = 0;
-        bool present = printer_change(printer, table, row, columns->ids[i], &change);
-        add_number(out, present, change);
+        struct change change = printer_change(printer->settings->baseline, table, row, columns->ids[i]);
+        add_number(out, change.present, change.value);
     }
     text_add_bytes(out, "\n", 1);
 }

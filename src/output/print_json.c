@@ -102,22 +102,37 @@ static void add_cells(struct printer *printer, const struct column_list *list, c
     text_add(out, "}");
 }
 
+static void add_partial(struct text *out, const struct table_row *row, const char *reason)
+{
+    text_add(out, ",\"partial\":{\"reason\":");
+    add_string(out, reason);
+    if (printer_row_lacks_cpus(row))
+        text_add(out, ",\"watched_cpus\":%d,\"cpus\":%d", row->members - row->unwatched, row->members);
+    text_add(out, "}");
+}
+
 static void add_changes(struct printer *printer, const struct table *table, const struct table_row *row)
 {
     const struct column_list *list = &printer->settings->columns;
+    const struct column *columns = printer->catalog->columns;
+    unsigned marks[MAX_COLUMNS];
     text_add(&printer->out, ",\"change\":{");
     for (int i = 0; i < list->count; i++) {
-        double change = 0;
-        bool present = printer_change(printer, table, row, list->ids[i], &change);
-        add_number(&printer->out, printer->catalog->columns[list->ids[i]].name, present, change);
+        struct change change = printer_change(printer->settings->baseline, table, row, list->ids[i]);
+        add_number(&printer->out, columns[list->ids[i]].name, change.present, change.value);
+        marks[i] = change.marks;
     }
+    text_add(&printer->out, "},\"change_marks\":{");
+    for (int i = 0; i < list->count; i++)
+        if (marks[i])
+            add_marks(&printer->out, columns[list->ids[i]].name, marks[i]);
     text_add(&printer->out, "}");
 }
 
 static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
 {
-    static const char *const fields[] = {"time",   "scope",  "id",    "pid",    "command", "duration_s",
-                                         "origin", "absent", "marks", "change", "kind"};
+    static const char *const fields[] = {"time",   "scope", "id",     "pid",  "command", "duration_s",  "origin",
+                                         "absent", "marks", "change", "kind", "partial", "change_marks"};
     (void)plan;
     printer->columns = bits_with(printer->columns, COL_COVERAGE_PCT);
     return printer_check_names(printer, fields, COUNT_OF(fields), error);
@@ -138,6 +153,9 @@ static void print(struct printer *printer, const struct table *table)
         text_add(out, ",\"origin\":\"%s\"", origin_names[frame->plan->method.origin]);
         add_number(out, "duration_s", true, (double)frame->duration_ns / NS_PER_S);
         add_cells(printer, &columns, row->cells);
+        const char *partial = printer_partial_reason(row, &columns);
+        if (partial)
+            add_partial(out, row, partial);
         if (printer->settings->baseline)
             add_changes(printer, table, row);
         text_add(out, "}\n");

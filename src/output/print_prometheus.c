@@ -322,16 +322,17 @@ static int count_marked(const struct table *table, int column, enum mark mark)
     return count;
 }
 
-/* What no quantity can say: that the two terms of a ratio were counted apart, or that a value cannot be right. */
+/* What no quantity can say: that the two terms of a ratio were counted apart, or what was wrong in this tick. */
 static void print_column_marks(struct printer *printer, const struct table *table)
 {
+    static const enum mark marks[] = {MARK_ESTIMATE, MARK_IMPOSSIBLE, MARK_UNSTEADY, MARK_PARTIAL};
     const struct exporter *exporter = printer->state;
     struct metric metric = {"marked_rows", "gauge", "Rows on which a column had this mark in the last tick.", 0, false};
     BITS_EACH (id, printer->columns) {
         const struct table *rows = bits_has(exporter->cache_columns, id) ? &exporter->cache_table : table;
         const char *name = printer->catalog->columns[id].name;
-        add_mark(printer, &metric, "column", name, MARK_ESTIMATE, count_marked(rows, id, MARK_ESTIMATE));
-        add_mark(printer, &metric, "column", name, MARK_IMPOSSIBLE, count_marked(rows, id, MARK_IMPOSSIBLE));
+        for (int i = 0; i < COUNT_OF(marks); i++)
+            add_mark(printer, &metric, "column", name, marks[i], count_marked(rows, id, marks[i]));
     }
 }
 

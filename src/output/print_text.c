@@ -124,24 +124,34 @@ static void add_id(struct text *out, const struct layout *layout, const struct t
         text_add(out, "%*d", layout->id_width, row->id);
 }
 
-static void print_row(struct printer *printer, const struct layout *layout, const struct table *table,
-                      const struct table_row *row)
+/* Returns the marks that it shows. */
+static unsigned add_value(struct printer *printer, const struct field *field, const struct table *table,
+                          const struct table_row *row)
+{
+    const struct cell *cell = &row->cells[field->column];
+    enum unit unit = printer->catalog->columns[field->column].unit;
+    unsigned marks = cell->status == STATUS_OK ? cell->marks : 0;
+    char brief[NUMBER_BYTES];
+    cell_brief(cell, unit, brief);
+    text_add(&printer->out, " %*s", field->width, brief);
+    if (!printer->settings->baseline)
+        return marks;
+    struct change change = printer_change(printer->settings->baseline, table, row, field->column);
+    if (change.present)
+        baseline_format_change(change.value, unit, change.marks, brief);
+    text_add(&printer->out, " %*s", CHANGE_WIDTH, change.present ? brief : "-");
+    return marks | change.marks;
+}
+
+/* Returns the marks that it shows. */
+static unsigned print_row(struct printer *printer, const struct layout *layout, const struct table *table,
+                          const struct table_row *row)
 {
     struct text *out = &printer->out;
+    unsigned marks = 0;
     add_id(out, layout, table, row);
-    for (int i = 0; i < layout->count; i++) {
-        int column = layout->fields[i].column;
-        enum unit unit = printer->catalog->columns[column].unit;
-        char brief[NUMBER_BYTES];
-        cell_brief(&row->cells[column], unit, brief);
-        text_add(out, " %*s", layout->fields[i].width, brief);
-        double change = 0;
-        if (layout->change_width && printer_change(printer, table, row, column, &change))
-            baseline_format_change(change, unit, brief);
-        else
-            text_copy(brief, sizeof brief, layout->change_width ? "-" : "");
-        text_add(out, "%*s", layout->change_width, brief);
-    }
+    for (int i = 0; i < layout->count; i++)
+        marks |= add_value(printer, &layout->fields[i], table, row);
     if (scope_of_tasks(table->scope) && row != &table->total) {
         const char *name = printer_row_name(table, row);
         text_add(out, "  ");
@@ -150,7 +160,10 @@ static void print_row(struct printer *printer, const struct layout *layout, cons
         text_add(out, "  ");
         text_add_clean(out, printer_row_kind(table, row), -1, false);
     }
+    if (printer_row_lacks_cpus(row))
+        text_add(out, "  (%d of %d CPUs)", row->members - row->unwatched, row->members);
     end_line(out);
+    return marks;
 }
 
 static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
@@ -187,9 +200,13 @@ static void print(struct printer *printer, const struct table *table)
     if (!printer->settings->columns_named)
         print_titles(printer, &layout);
     print_headings(&printer->out, &layout, table->scope);
-    print_row(printer, &layout, table, &table->total);
+    unsigned marks = print_row(printer, &layout, table, &table->total);
     for (int i = 0; table->scope != SCOPE_ALL && i < table->row_count; i++)
-        print_row(printer, &layout, table, &table->rows[i]);
+        marks |= print_row(printer, &layout, table, &table->rows[i]);
+    if (marks & MARK_PARTIAL)
+        text_add(&printer->out, "%s\n", PARTIAL_LEGEND);
+    if (marks & MARK_UNSTEADY)
+        text_add(&printer->out, "%s\n", UNSTEADY_LEGEND);
     for (int i = 0; i < layout.count; i++)
         text_free(&layout.fields[i].heading);
 }

@@ -15,11 +15,29 @@ const char *printer_mark_name(enum mark mark)
     return names[mark];
 }
 
-bool printer_change(const struct printer *printer, const struct table *table, const struct table_row *row, int column,
-                    double *change)
+const char *printer_partial_reason(const struct table_row *row, const struct column_list *columns)
 {
-    struct cell before = baseline_cell(printer->settings->baseline, table, row, column);
-    return baseline_change(&row->cells[column], &before, printer->catalog->columns[column].unit, change);
+    for (int i = 0; i < columns->count; i++) {
+        const struct cell *cell = &row->cells[columns->ids[i]];
+        if (cell->status == STATUS_OK && (cell->marks & MARK_PARTIAL))
+            return cell->reason;
+    }
+    return NULL;
+}
+
+bool printer_row_lacks_cpus(const struct table_row *row)
+{
+    return row->unwatched > 0 && row->unwatched < row->members;
+}
+
+struct change printer_change(const struct baseline *baseline, const struct table *table, const struct table_row *row,
+                             int column)
+{
+    const struct cell *now = &row->cells[column], before = baseline_cell(baseline, table, row, column);
+    struct change change = {0};
+    change.present = baseline_change(now, &before, table->frame->plan->catalog->columns[column].unit, &change.value);
+    change.marks = change.present ? now->marks | before.marks : 0;
+    return change;
 }
 
 void printer_add_quoted(struct text *out, const char *outside, char escape)

@@ -30,9 +30,21 @@ const char *printer_row_name(const struct table *table, const struct table_row *
 const char *printer_row_kind(const struct table *table, const struct table_row *row);
 
 const char *printer_mark_name(enum mark mark);
-/* The change against the baseline; false if there is none to give. */
-bool printer_change(const struct printer *printer, const struct table *table, const struct table_row *row, int column,
-                    double *change);
+
+/* Why the row's values in these columns are partial; NULL if none is. */
+const char *printer_partial_reason(const struct table_row *row, const struct column_list *columns);
+
+/* Whether the row adds up CPUs of which some, but not all, are isolated. */
+bool printer_row_lacks_cpus(const struct table_row *row);
+
+struct change {
+    bool present;
+    double value;
+    unsigned marks; /* of the value now and of the baseline's */
+};
+
+struct change printer_change(const struct baseline *baseline, const struct table *table, const struct table_row *row,
+                             int column);
 
 /* Outside text, made harmless and put in double quotes. `escape` goes before each quote within it, and itself. */
 void printer_add_quoted(struct text *out, const char *outside, char escape);

@@ -58,6 +58,17 @@ static const char *read_task_name(struct field field, struct frame *frame)
     return kept;
 }
 
+/* Reasons are printed as they are, so they are sanitised here. */
+static const char *read_reason(struct field field, struct frame *frame)
+{
+    if (!field.json)
+        return NULL;
+    char *reason = field_name(field);
+    const char *kept = frame_keep(frame, reason);
+    free(reason);
+    return kept;
+}
+
 static int read_cpu_id(struct field field, const struct machine *machine)
 {
     int id = (int)field_integer(field, 0, MAX_CPUS - 1);
@@ -105,6 +116,7 @@ static void read_row(struct field from, struct frame *frame)
     struct row *row = frame_add_row(frame, type, id, kind);
     row->status = read_status(field_member(from, "status"), kind == NOWHERE ? absent : absent | 1U << STATUS_OK);
     row->follows_tasks = field_flag(field_member(from, "follows_tasks"));
+    row->partial = read_reason(field_member(from, "partial"), frame);
     if (type == ROW_TASK)
         read_task(from, row, frame);
     struct field times = field_member(from, "times");

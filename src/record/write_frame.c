@@ -57,6 +57,7 @@ static void emit_row(struct text *out, const struct row *row, const struct plan 
     if (row->status != STATUS_OK)
         emit_string(out, "status", status_names[row->status]);
     emit_flag(out, "follows_tasks", row->follows_tasks);
+    emit_string(out, "partial", row->partial);
     if (row->type == ROW_TASK)
         emit_task(out, row);
     emit_raw(out, "times", "[");

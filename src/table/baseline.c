@@ -11,6 +11,9 @@
 /* Commands and cgroups come and go without end. Those that appear after this many have no baseline. */
 enum { MAX_NAMED_ENTRIES = 4096 };
 
+/* An average is unsteady if such ticks make up this share of its time or of its count. */
+static const double UNSTEADY_SHARE = 0.1;
+
 enum key_type { KEY_TOTAL, KEY_NUMBERED, KEY_NAMED };
 
 struct key {
@@ -23,6 +26,7 @@ struct key {
 /* Integrals over the time for which the cell had sums. */
 struct sum {
     double above, below, seconds;
+    double unsteady_above, unsteady_seconds; /* the parts of those from ticks that were so marked */
     unsigned marks;
 };
 
@@ -143,7 +147,11 @@ static void add_cell(struct sum *sum, const struct cell *cell, const struct colu
     sum->above += cell->above * seconds;
     sum->below += cell->below * seconds;
     sum->seconds += seconds;
-    sum->marks |= cell->marks & (MARK_ESTIMATE | MARK_PROXY);
+    sum->marks |= cell->marks & (MARK_ESTIMATE | MARK_PROXY | MARK_PARTIAL);
+    if (cell->marks & MARK_UNSTEADY) {
+        sum->unsteady_above += cell->above * seconds;
+        sum->unsteady_seconds += seconds;
+    }
 }
 
 static void add_row(struct baseline *baseline, const struct table_row *row, double seconds)
@@ -203,6 +211,9 @@ struct cell baseline_cell(const struct baseline *baseline, const struct table *t
 
     const struct sum *sum = &entry->sums[own];
     struct cell cell = {.marks = sum->marks, .above = sum->above / sum->seconds, .below = sum->below / sum->seconds};
+    if (sum->unsteady_seconds > UNSTEADY_SHARE * sum->seconds ||
+        fabs(sum->unsteady_above) > UNSTEADY_SHARE * fabs(sum->above))
+        cell.marks |= MARK_UNSTEADY;
     cell_settle(&cell, &catalog->columns[own], sum->seconds);
     return cell;
 }
@@ -224,13 +235,14 @@ bool baseline_change(const struct cell *now, const struct cell *before, enum uni
     return isfinite(*change);
 }
 
-void baseline_format_change(double change, enum unit unit, char out[NUMBER_BYTES])
+void baseline_format_change(double change, enum unit unit, unsigned marks, char out[NUMBER_BYTES])
 {
-    const char *suffix = unit == UNIT_PERCENT ? "pt" : "%";
+    const char sign[] = {mark_sign(marks), '\0'}, *suffix = unit == UNIT_PERCENT ? "pt" : "%";
     if (fabs(change) < 0.05)
         change = 0;
-    if (snprintf(out, NUMBER_BYTES, "%+.1f%s", change, suffix) <= CHANGE_WIDTH ||
-        snprintf(out, NUMBER_BYTES, "%+.0f%s", change, suffix) <= CHANGE_WIDTH)
+    if (snprintf(out, NUMBER_BYTES, "%s%+.1f%s", sign, change, suffix) <= CHANGE_WIDTH ||
+        snprintf(out, NUMBER_BYTES, "%s%+.0f%s", sign, change, suffix) <= CHANGE_WIDTH)
         return;
-    snprintf(out, NUMBER_BYTES, "%s%s%s", change > 0 ? ">+" : "<-", unit == UNIT_PERCENT ? "999" : "9999", suffix);
+    int nines = CHANGE_WIDTH - (int)(strlen(sign) + strlen(">+") + strlen(suffix));
+    snprintf(out, NUMBER_BYTES, "%s%s%.*s%s", sign, change > 0 ? ">+" : "<-", nines, "9999", suffix);
 }

@@ -4,14 +4,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "misstop/alloc.h"
 #include "misstop/text.h"
 
 enum { SIGNIFICANT_DIGITS = 6 };
 
+static const char suffixes[] = "kMGTPE";
+
 /* Three digits and a suffix. The limits allow for rounding, so that 999.7k is 1.00M. */
 static void brief_rate(double value, char out[NUMBER_BYTES])
 {
-    static const char suffixes[] = "kMGTPE";
     if (value < 999.5) {
         if (value > 0 && value < 0.005)
             text_copy(out, NUMBER_BYTES, "<0.01");
@@ -69,15 +71,52 @@ static const char *sign_of(enum status status)
     }
 }
 
-void cell_brief(const struct cell *cell, enum unit unit, char out[NUMBER_BYTES])
+char mark_sign(unsigned marks)
+{
+    static const struct {
+        enum mark mark;
+        char sign;
+    } signs[] = {{MARK_IMPOSSIBLE, '!'}, {MARK_PARTIAL, '^'}, {MARK_UNSTEADY, '?'}, {MARK_ESTIMATE, '~'}};
+    for (int i = 0; i < COUNT_OF(signs); i++)
+        if (marks & signs[i].mark)
+            return signs[i].sign;
+    return '\0';
+}
+
+/* One decimal fewer than number_brief gives: 1.2M, 12M, 100 or 1.6. */
+static void number_briefer(double value, char out[NUMBER_BYTES])
+{
+    char suffix[2] = "";
+    for (const char *next = suffixes; value >= 999.5; next++) {
+        if (!*next) {
+            text_copy(out, NUMBER_BYTES, ">99E");
+            return;
+        }
+        value /= 1000;
+        suffix[0] = *next;
+    }
+    if (value > 0 && value < 0.05)
+        text_copy(out, NUMBER_BYTES, "<.1");
+    else
+        snprintf(out, NUMBER_BYTES, "%.*f%s", value < 9.95 ? 1 : 0, value, suffix);
+}
+
+void cell_brief_within(const struct cell *cell, enum unit unit, int room, char out[NUMBER_BYTES])
 {
     if (cell->status != STATUS_OK) {
         text_copy(out, NUMBER_BYTES, sign_of(cell->status));
         return;
     }
     number_brief(cell->value, unit, out);
-    if (cell->marks & (MARK_IMPOSSIBLE | MARK_ESTIMATE)) {
-        memmove(out + 1, out, strlen(out) + 1);
-        out[0] = cell->marks & MARK_IMPOSSIBLE ? '!' : '~';
-    }
+    if (!mark_sign(cell->marks))
+        return;
+    if ((int)strlen(out) >= room)
+        number_briefer(cell->value, out);
+    memmove(out + 1, out, strlen(out) + 1);
+    out[0] = mark_sign(cell->marks);
+}
+
+void cell_brief(const struct cell *cell, enum unit unit, char out[NUMBER_BYTES])
+{
+    cell_brief_within(cell, unit, BRIEF_WIDTH + 1, out);
 }

@@ -59,7 +59,9 @@ static int draw_identity(struct screen *screen, const struct entry *entry, const
         pieces_add(&pieces, 1, ROLE_DIM, "tid %d", row->id);
     if ((scope == SCOPE_THREAD || scope == SCOPE_PROCESS) && row->id != UNATTRIBUTED)
         pieces_add(&pieces, 1, ROLE_DIM, "pid %d", row->pid);
-    if (scope != SCOPE_CPU && scope != SCOPE_THREAD && !(scope_of_tasks(scope) && row->id == UNATTRIBUTED))
+    if (row->unwatched > 0 && row->unwatched < row->members)
+        pieces_add(&pieces, 2, ROLE_DIM, "%d of %d CPUs", row->members - row->unwatched, row->members);
+    else if (scope != SCOPE_CPU && scope != SCOPE_THREAD && !(scope_of_tasks(scope) && row->id == UNATTRIBUTED))
         pieces_add(&pieces, 2, ROLE_DIM, "%d %s%s", row->members, scope_of_tasks(scope) ? "thread" : "CPU",
                    row->members == 1 ? "" : "s");
     pieces_fit(&pieces, room - x - DOT_GAP - 1, DOT_GAP);
@@ -255,6 +257,17 @@ static int draw_find_code(struct screen *screen, const struct entry *entry, cons
     return lines;
 }
 
+/* Returns the lines used. */
+static int draw_partial_reason(const struct entry *entry, const struct box *box, int y)
+{
+    const char *reason = partial_reason(entry->table, entry->row);
+    if (!reason)
+        return 0;
+    int x = box_text(box, 1, y, ROLE_NOTICE, "^ partial: ");
+    struct box text = box_part(box, x, y, box->width - x - 1, TALL);
+    return box_wrapped(&text, 0, ROLE_DIM, reason);
+}
+
 struct spacing {
     int gap, graph_lines, list_lines;
     int task_lines; /* 0 leaves the tasks out */
@@ -272,7 +285,7 @@ static int draw_sections(struct screen *screen, const struct entry *entry, const
                                          {panel_counted, "Counted this tick: coverage, raw counts"}};
     draw_identity(screen, entry, box, box->width - 2);
     draw_summary(screen, entry, box, 1, true);
-    int y = 2 + spacing.gap, used, across = box->width >= PAIR_FROM ? 2 : 1;
+    int y = 2 + draw_partial_reason(entry, box, 2) + spacing.gap, used, across = box->width >= PAIR_FROM ? 2 : 1;
     for (int i = 0; i < COUNT_OF(pictures); i += across) {
         used = draw_side_by_side(screen, entry, box, y, pictures + i, across, PICTURE_LINES, RULED_TITLES);
         y += used ? used + spacing.gap : 0;

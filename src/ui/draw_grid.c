@@ -224,7 +224,7 @@ static void draw_number_or_bar(const struct grid *grid, const struct box *line, 
     bool on_scale = entry->table == grid->table && entry->row != &entry->table->total;
     unsigned weight = slot->column == grid->sort ? STYLE_BOLD : 0;
     if (slot->kind == SLOT_COLUMN)
-        draw_cell(grid->screen, line, slot->x + slot->width, 0, entry, slot->column, style | weight);
+        draw_cell(grid->screen, line, slot->x + slot->width, 0, slot->width - 1, entry, slot->column, style | weight);
     else if (slot->kind == SLOT_BAR && on_scale && cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
         draw_bar(line, slot->x + 1, 0, slot->width - 1, cell->value / grid->bar_top,
                  style == ROLE_DIM ? ROLE_DIM : column_role(grid->screen, slot->column));

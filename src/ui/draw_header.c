@@ -9,7 +9,7 @@
 #include "pieces.h"
 #include "widgets.h"
 
-enum { MAX_NAME_WIDTH = 30 };
+enum { MAX_NAME_WIDTH = 30, MIN_REASON_WIDTH = 12 };
 
 static void add_outside(struct pieces *pieces, int priority, unsigned style, const struct screen *screen,
                         const char *before, const char *outside)
@@ -230,6 +230,39 @@ static void add_gaps(struct pieces *pieces, struct screen *screen)
         pieces_add(pieces, 6, ROLE_DIM, "n for notes");
 }
 
+static bool is_unsteady(const struct table *table, const struct table_row *row)
+{
+    BITS_EACH (column, table->columns) {
+        if (row->cells[column].status == STATUS_OK && (row->cells[column].marks & MARK_UNSTEADY))
+            return true;
+    }
+    return false;
+}
+
+/* Names the marks that the view's rows have. Returns why some are partial, unless isolated CPUs explain it. */
+static const char *add_legend(struct pieces *pieces, struct screen *screen)
+{
+    if (!screen->frame)
+        return NULL;
+    const struct table *table = screen_table(screen, screen_scope(screen));
+    const struct table_row *total = &table->total;
+    const char *reason = total->unwatched ? NULL : partial_reason(table, total);
+    bool unsteady = is_unsteady(table, total);
+    for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
+        if (!reason && !row->unwatched)
+            reason = partial_reason(table, row);
+        unsteady |= is_unsteady(table, row);
+    }
+    if (unsteady)
+        pieces_add(pieces, 2, ROLE_NOTICE, "? unsteady");
+    if (total->unwatched && partial_reason(table, total))
+        pieces_add(pieces, 2, ROLE_NOTICE, "^ partial, %d of %d CPUs", total->members - total->unwatched,
+                   total->members);
+    else if (reason)
+        pieces_add(pieces, 2, ROLE_NOTICE, "^ partial");
+    return reason;
+}
+
 void draw_state(struct screen *screen, const struct box *box)
 {
     int x = 1;
@@ -241,6 +274,11 @@ void draw_state(struct screen *screen, const struct box *box)
     add_time(&pieces, screen);
     add_choices(&pieces, screen);
     add_gaps(&pieces, screen);
+    const char *reason = add_legend(&pieces, screen);
     pieces_fit(&pieces, box->width - x - 1, DOT_GAP);
-    pieces_draw(&pieces, 0, pieces.count, box, x, 0);
+    x = pieces_draw(&pieces, 0, pieces.count, box, x, 0);
+    /* The reason takes what is left of the line. A row's detail has all of it. */
+    int room = box->width - x - cells_wide(": ") - 1;
+    if (reason && !pieces.items[pieces.count - 1].dropped && room >= MIN_REASON_WIDTH)
+        box_outside(box, box_text(box, x, 0, ROLE_NOTICE, ": "), 0, ROLE_DIM, reason, room);
 }

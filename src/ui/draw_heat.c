@@ -26,6 +26,7 @@ struct heat {
 struct sign {
     uint32_t code;
     enum role role;
+    char mark; /* of a height that is partial or unsteady; or '\0' */
 };
 
 static enum role heat_role(const struct heat *heat, int level)
@@ -43,25 +44,34 @@ static struct sign sign_of(const struct heat *heat, const struct table_row *row)
 {
     const struct cell *cell = &row->cells[heat->column];
     if (row->status == STATUS_OFFLINE || row->status == STATUS_ISOLATED)
-        return (struct sign){row->status == STATUS_OFFLINE ? 'x' : 'i', ROLE_DIM};
+        return (struct sign){row->status == STATUS_OFFLINE ? 'x' : 'i', ROLE_DIM, 0};
     if (cell->status != STATUS_OK && cell->status != STATUS_UNDEFINED)
-        return (struct sign){'?', ROLE_DIM};
+        return (struct sign){'?', ROLE_DIM, 0};
     bool is_rate = heat->screen->catalog->columns[heat->column].unit == UNIT_RATE;
     if (cell->status == STATUS_UNDEFINED || (cell->marks & MARK_FEW) ||
         (row_is_idle(row, SCOPE_CPU) && (!is_rate || cell->value < limits[0] * heat->top)))
-        return (struct sign){idle_code(heat), ROLE_DIM};
+        return (struct sign){idle_code(heat), ROLE_DIM, 0};
     if (cell->marks & MARK_IMPOSSIBLE)
-        return (struct sign){'!', ROLE_NOTICE};
+        return (struct sign){'!', ROLE_NOTICE, 0};
     int level = 0;
     while (level < HEATS - 1 && cell->value >= limits[level] * heat->top)
         level++;
-    return (struct sign){heights[level], heat_role(heat, level)};
+    return (struct sign){heights[level], heat_role(heat, level),
+                         mark_sign(cell->marks & (MARK_PARTIAL | MARK_UNSTEADY))};
 }
 
 /* A height or the sign of idleness fills its tile; any other stands once. */
 static void draw_sign(const struct box *tile, int y, struct sign sign)
 {
     box_repeat(tile, 0, y, sign.role, sign.code, sign.code != '-' && sign.code < 0x80 ? 1 : tile->width);
+}
+
+/* It has no number to carry a mark, so the mark takes its first cell, in the colour of its heat. */
+static void draw_small_tile(const struct box *tile, struct sign sign)
+{
+    draw_sign(tile, 0, sign);
+    if (sign.mark)
+        box_put(tile, 0, 0, sign.role, (uint32_t)sign.mark);
 }
 
 static void draw_large_tile(const struct heat *heat, const struct box *tile, const struct entry *entry,
@@ -74,7 +84,7 @@ static void draw_large_tile(const struct heat *heat, const struct box *tile, con
         box_put(tile, x, 0, sign.role, sign.code);
     else
         draw_sign(tile, 1, sign);
-    draw_cell(heat->screen, tile, tile->width, 0, entry, heat->column, style);
+    draw_cell(heat->screen, tile, tile->width, 0, tile->width - x - 1, entry, heat->column, style);
     if (tile->height > 2)
         draw_verdict(tile, verdict_of(row, SCOPE_CPU).estimate ? 0 : -1, 2, entry, tile->width);
     if (tile->height > 1)
@@ -95,7 +105,7 @@ static void draw_tile(const struct heat *heat, const struct box *map, const stru
     if (labelled)
         draw_large_tile(heat, &box, &entry, sign);
     else
-        draw_sign(&box, 0, sign);
+        draw_small_tile(&box, sign);
     if (selected && layout->tile_width > 1) {
         box_put(map, tile->x - 1, tile->y, ROLE_KEY, '[');
         box_put(map, tile->x + box.width, tile->y, ROLE_KEY, ']');
@@ -129,7 +139,7 @@ static void draw_socket_title(const struct heat *heat, const struct box *line, i
         return;
     box_repeat(line, start - 1, 0, ROLE_TEXT, ' ', label_width + value_width + 2);
     draw_column_label(screen, line, start, 0, ROLE_DIM, heat->column, label_width);
-    draw_cell(screen, line, line->width - 3, 0, entry, heat->column, STYLE_BOLD);
+    draw_cell(screen, line, line->width - 3, 0, value_width, entry, heat->column, STYLE_BOLD);
 }
 
 static void draw_titles(const struct heat *heat, const struct box *map)
@@ -149,8 +159,9 @@ static void draw_titles(const struct heat *heat, const struct box *map)
         }
         row_name(SCOPE_L3, title->id, name);
         int x = box_text(&line, 0, 0, ROLE_L3, name);
+        int end = lesser(line.width, x + 12);
         if (entry.row)
-            draw_cell(screen, &line, lesser(line.width, x + 12), 0, &entry, heat->column, ROLE_TEXT);
+            draw_cell(screen, &line, end, 0, end - x - 1, &entry, heat->column, ROLE_TEXT);
     }
 }
 

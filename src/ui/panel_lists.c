@@ -52,7 +52,7 @@ static int lines_that_fit(int count, const struct box *box)
     return count < box->height ? count : greater(box->height - 2, 0);
 }
 
-/* The line for those that did not fit, with the sum of their rates if all have one. */
+/* The line for those that did not fit, with the sum of their rates if all that are watched have one. */
 static void draw_rest(const struct screen *screen, const struct box *box, int y, const struct ranked *rest, int count,
                       int column, int end)
 {
@@ -61,7 +61,10 @@ static void draw_rest(const struct screen *screen, const struct box *box, int y,
         const struct cell *cell = &rest[i].row->cells[column];
         sum.value += cell->status == STATUS_OK ? cell->value : 0;
         sum.marks |= cell->marks & INHERITED_MARKS;
-        sum.status = cell->status == STATUS_OK || cell->status == STATUS_OFFLINE ? sum.status : cell->status;
+        if (cell->status == STATUS_ISOLATED)
+            sum.marks |= MARK_PARTIAL;
+        else if (cell->status != STATUS_OK && cell->status != STATUS_OFFLINE)
+            sum.status = cell->status;
     }
     char text[NUMBER_BYTES];
     cell_brief(&sum, UNIT_RATE, text);

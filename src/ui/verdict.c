@@ -80,9 +80,24 @@ static const struct cell *sound_level(const struct table_row *row, int column)
     return cell->status == STATUS_OK && cell->value == 0 && !(cell->marks & MARK_FEW) ? cell : sound(row, column);
 }
 
+static bool is_unsteady_or_partial(const struct cell *cell)
+{
+    return cell->status == STATUS_OK && (cell->marks & (MARK_UNSTEADY | MARK_PARTIAL));
+}
+
 static struct verdict resting_on(enum verdict_kind kind, const struct cell *cell)
 {
-    return (struct verdict){kind, (cell->marks & (MARK_ESTIMATE | MARK_PROXY)) != 0};
+    return (struct verdict){kind, (cell->marks & (MARK_ESTIMATE | MARK_PROXY)) || is_unsteady_or_partial(cell)};
+}
+
+/* A level leads only by comparison with the others and with their total, so any of them can change the verdict. */
+static bool has_doubtful_stalls(const struct table_row *row)
+{
+    for (int i = 0; i < BOUND_LEVELS; i++) {
+        if (is_unsteady_or_partial(&row->cells[bound_columns[i]]))
+            return true;
+    }
+    return is_unsteady_or_partial(&row->cells[COL_STALL_MEM_PCT]);
 }
 
 bool row_is_idle(const struct table_row *row, enum scope scope)
@@ -164,12 +179,16 @@ struct verdict verdict_of(const struct table_row *row, enum scope scope)
     if (row->status == STATUS_OFFLINE || row->status == STATUS_ISOLATED)
         return (struct verdict){row->status == STATUS_OFFLINE ? VERDICT_OFFLINE : VERDICT_ISOLATED, false};
     if (row_is_idle(row, scope))
-        return (struct verdict){VERDICT_IDLE, false};
+        return resting_on(VERDICT_IDLE, &row->cells[COL_BUSY_PCT]);
     struct verdict verdict = by_stalls(row);
     const struct cell *share = sound(row, COL_HITM_PCT), *rate = sound(row, COL_HITM);
     if (verdict.kind != VERDICT_COMPUTE && share && rate && share->value >= SHARING_FROM_PCT &&
-        rate->value >= SHARING_FROM_THOUSANDS * 1000.0)
-        return resting_on(VERDICT_SHARING, share);
+        rate->value >= SHARING_FROM_THOUSANDS * 1000.0) {
+        verdict = resting_on(VERDICT_SHARING, share);
+        verdict.estimate |= is_unsteady_or_partial(rate);
+    } else if (verdict.kind != VERDICT_NONE && verdict.kind != VERDICT_COMPUTE) {
+        verdict.estimate |= has_doubtful_stalls(row);
+    }
     return verdict;
 }
 

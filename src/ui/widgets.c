@@ -101,6 +101,15 @@ bool knows_only_who_ran(const struct screen *screen, const struct table *tasks)
     return ran && screen->frame->attributed;
 }
 
+const char *partial_reason(const struct table *table, const struct table_row *row)
+{
+    BITS_EACH (column, table->columns) {
+        if (row->cells[column].status == STATUS_OK && (row->cells[column].marks & MARK_PARTIAL))
+            return row->cells[column].reason;
+    }
+    return NULL;
+}
+
 void format_duration(int64_t duration_ns, char out[NAME_BYTES])
 {
     double seconds = (double)duration_ns / NS_PER_S;
@@ -131,18 +140,24 @@ static bool is_awaited(const struct screen *screen, const struct cell *cell, int
            !bits_has(screen_plan(screen)->wanted, column) && bits_has(screen_request(screen).columns, column);
 }
 
-void draw_value(const struct screen *screen, const struct box *box, int end, int y, const struct table_row *row,
-                int column, unsigned flags)
+static void draw_value_within(const struct screen *screen, const struct box *box, int end, int y, int room,
+                              const struct table_row *row, int column, unsigned flags)
 {
     const struct cell *cell = &row->cells[column];
     char text[NUMBER_BYTES];
-    cell_brief(cell, screen->catalog->columns[column].unit, text);
+    cell_brief_within(cell, screen->catalog->columns[column].unit, room, text);
     bool faint = cell->status != STATUS_OK || (cell->marks & MARK_FEW);
     enum role role = faint ? ROLE_DIM : cell->marks & MARK_IMPOSSIBLE ? ROLE_NOTICE : cost_role(row, column);
     if ((flags & STYLE_ROLE_MASK) == ROLE_DIM)
         role = ROLE_DIM;
     unsigned weight = role == ROLE_DIM ? 0 : flags & STYLE_BOLD;
     box_right(box, end, y, role | weight, is_awaited(screen, cell, column) ? "…" : text);
+}
+
+void draw_value(const struct screen *screen, const struct box *box, int end, int y, const struct table_row *row,
+                int column, unsigned flags)
+{
+    draw_value_within(screen, box, end, y, BRIEF_WIDTH + 1, row, column, flags);
 }
 
 void draw_percent(const struct box *box, int end, int y, unsigned style, const struct cell *cell)
@@ -154,12 +169,12 @@ void draw_percent(const struct box *box, int end, int y, unsigned style, const s
         box_put(box, end - 1, y, ROLE_DIM, '%');
 }
 
-void draw_cell(const struct screen *screen, const struct box *box, int end, int y, const struct entry *entry,
+void draw_cell(const struct screen *screen, const struct box *box, int end, int y, int room, const struct entry *entry,
                int column, unsigned flags)
 {
     const struct cell *now = &entry->row->cells[column];
     if (!screen->baseline || now->status != STATUS_OK) {
-        draw_value(screen, box, end, y, entry->row, column, flags);
+        draw_value_within(screen, box, end, y, room, entry->row, column, flags);
         return;
     }
     enum unit unit = screen->catalog->columns[column].unit;
@@ -170,14 +185,12 @@ void draw_cell(const struct screen *screen, const struct box *box, int end, int 
         return;
     }
     char text[NUMBER_BYTES];
-    baseline_format_change(change, unit, text);
     unsigned marks = now->marks | before.marks;
+    baseline_format_change(change, unit, marks, text);
     double gain = change * column_merit(column);
     bool notable = fabs(change) >= (unit == UNIT_PERCENT ? NOTABLE_POINTS : NOTABLE_PERCENT) && !(marks & MARK_FEW);
     enum role role = !notable ? ROLE_DIM : gain > 0 ? ROLE_BETTER : gain < 0 ? ROLE_HOT : ROLE_TEXT;
-    int start = box_right(box, end, y, role | (notable ? flags & STYLE_BOLD : 0), text);
-    if (marks & (MARK_ESTIMATE | MARK_IMPOSSIBLE))
-        box_put(box, start - 1, y, role, marks & MARK_IMPOSSIBLE ? '!' : '~');
+    box_right(box, end, y, role | (notable ? flags & STYLE_BOLD : 0), text);
 }
 
 int draw_verdict(const struct box *box, int x, int y, const struct entry *entry, int width)

@@ -8,7 +8,7 @@
 enum { NAME_BYTES = 48, PID_WIDTH = 7, COMMAND_WIDTH = 15 };
 
 /* What a value takes over from those that it is worked out from. */
-enum { INHERITED_MARKS = MARK_ESTIMATE | MARK_IMPOSSIBLE };
+enum { INHERITED_MARKS = MARK_ESTIMATE | MARK_IMPOSSIBLE | MARK_UNSTEADY | MARK_PARTIAL };
 
 /* The hue of the cache level that a column or a topic is about, or `otherwise`. */
 enum role topic_role(enum topic topic, enum role otherwise);
@@ -36,6 +36,9 @@ const char *why_no_tasks(const struct screen *screen);
 bool knows_only_who_ran(const struct screen *screen, const struct table *tasks);
 extern const char only_who_ran[];
 
+/* Why a row's values are partial; NULL if none is. */
+const char *partial_reason(const struct table *table, const struct table_row *row);
+
 /* As "250ms", "1.0s" or "1.5h". */
 void format_duration(int64_t duration_ns, char out[NAME_BYTES]);
 void format_wall_time(int64_t wall_ms, bool with_date, char out[NAME_BYTES]);
@@ -46,8 +49,8 @@ void draw_value(const struct screen *screen, const struct box *box, int end, int
 
 /* A share with its percent sign, ending before `end`. */
 void draw_percent(const struct box *box, int end, int y, unsigned style, const struct cell *cell);
-/* The change since the baseline, if there is one; else the value. */
-void draw_cell(const struct screen *screen, const struct box *box, int end, int y, const struct entry *entry,
+/* The change since the baseline, if there is one; else the value, which fits its sign into the last `room` cells. */
+void draw_cell(const struct screen *screen, const struct box *box, int end, int y, int room, const struct entry *entry,
                int column, unsigned flags);
 
 /* The word starts one cell after `x`, which is for the mark of an estimate. Returns the column after it. */

@@ -52,9 +52,21 @@ static void changes_are_spelt_with_sign_and_unit(void **state)
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         char text[NUMBER_BYTES];
-        baseline_format_change(cases[i].change, cases[i].unit, text);
+        baseline_format_change(cases[i].change, cases[i].unit, 0, text);
         assert_string_equal(text, cases[i].text);
     }
+}
+
+static void a_change_keeps_its_mark_within_its_width(void **state)
+{
+    (void)state;
+    char text[NUMBER_BYTES];
+    baseline_format_change(12, UNIT_RATE, MARK_UNSTEADY, text);
+    assert_string_equal(text, "?+12.0%");
+    baseline_format_change(-12.3, UNIT_PERCENT, MARK_PARTIAL, text);
+    assert_string_equal(text, "^-12pt");
+    baseline_format_change(1e9, UNIT_RATE, MARK_ESTIMATE, text);
+    assert_string_equal(text, "~>+999%");
 }
 
 static void every_change_fits_its_width(void **state)
@@ -63,7 +75,8 @@ static void every_change_fits_its_width(void **state)
     for (int step = -300; step < 1200; step++) {
         for (int unit = UNIT_RATE; unit <= UNIT_RATIO; unit++) {
             char text[NUMBER_BYTES];
-            baseline_format_change(pow(10, step / 100.0) * (step % 2 ? -1 : 1), (enum unit)unit, text);
+            baseline_format_change(pow(10, step / 100.0) * (step % 2 ? -1 : 1), (enum unit)unit,
+                                   step % 3 ? 0 : MARK_PARTIAL, text);
             assert_in_range(strlen(text), 5, CHANGE_WIDTH);
         }
     }
@@ -75,6 +88,7 @@ int main(void)
         cmocka_unit_test(percentages_change_in_points_and_the_rest_in_percent),
         cmocka_unit_test(there_is_no_change_from_nothing),
         cmocka_unit_test(changes_are_spelt_with_sign_and_unit),
+        cmocka_unit_test(a_change_keeps_its_mark_within_its_width),
         cmocka_unit_test(every_change_fits_its_width),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -104,6 +104,33 @@ TEST(no_absent_cell_looks_like_a_number)
     assert_string_equal(out, "!150.0");
 }
 
+static void assert_marked(double value, unsigned marks, enum unit unit, int room, const char *expected)
+{
+    char out[NUMBER_BYTES];
+    cell_brief_within(&(struct cell){.value = value, .marks = marks}, unit, room, out);
+    assert_string_equal(out, expected);
+}
+
+TEST(a_value_has_the_sign_of_its_gravest_mark)
+{
+    assert_marked(12.3e6, MARK_UNSTEADY | MARK_ESTIMATE, UNIT_RATE, 6, "?12.3M");
+    assert_marked(12.3e6, MARK_PARTIAL | MARK_UNSTEADY, UNIT_RATE, 6, "^12.3M");
+    assert_marked(12.3e6, MARK_IMPOSSIBLE | MARK_PARTIAL, UNIT_RATE, 6, "!12.3M");
+    assert_marked(12.3e6, MARK_PROXY | MARK_FEW, UNIT_RATE, 5, "12.3M");
+}
+
+TEST(a_value_gives_up_a_decimal_for_its_sign_and_never_becomes_0)
+{
+    assert_marked(12.46e6, MARK_PARTIAL, UNIT_RATE, 5, "^12M");
+    assert_marked(1.26e3, MARK_PARTIAL, UNIT_RATE, 5, "^1.3k");
+    assert_marked(9.97e6, MARK_PARTIAL, UNIT_RATE, 5, "^10M");
+    assert_marked(123e6, MARK_PARTIAL, UNIT_RATE, 5, "^123M");
+    assert_marked(1e30, MARK_PARTIAL, UNIT_RATE, 5, "^>99E");
+    assert_marked(100, MARK_UNSTEADY, UNIT_PERCENT, 5, "?100");
+    assert_marked(1.57, MARK_UNSTEADY, UNIT_RATIO, 4, "?1.6");
+    assert_marked(0.03, MARK_UNSTEADY, UNIT_RATIO, 4, "?<.1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +141,8 @@ int main(void)
         cmocka_unit_test(any_value_fits_its_width_and_reads_back),
         cmocka_unit_test(exact_numbers_keep_their_sign_but_for_zero),
         cmocka_unit_test(no_absent_cell_looks_like_a_number),
+        cmocka_unit_test(a_value_has_the_sign_of_its_gravest_mark),
+        cmocka_unit_test(a_value_gives_up_a_decimal_for_its_sign_and_never_becomes_0),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

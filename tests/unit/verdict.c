@@ -69,6 +69,13 @@ static const struct example examples[] = {
     {VERDICT_MEMORY, false, {MEM(50), HITM(9.9, 1e7)}},
     {VERDICT_MEMORY, false, {MEM(50), HITM(90, 9e4)}},
     {VERDICT_COMPUTE, false, {MEM(5), HITM(90, 1e7)}},
+    {VERDICT_IDLE, true, {{COL_BUSY_PCT, 1, MARK_PARTIAL}}},
+    {VERDICT_COMPUTE, true, {{COL_STALL_MEM_PCT, 3, MARK_UNSTEADY}}},
+    {VERDICT_COMPUTE, true, {{COL_STALL_BACKEND_PCT, 3, MARK_PARTIAL}}},
+    {VERDICT_COMPUTE, false, {MEM(3), {COL_BOUND_L2_PCT, 1, MARK_UNSTEADY}}},
+    {VERDICT_DRAM, true, {MEM(90), {COL_BOUND_DRAM_PCT, 80, MARK_PARTIAL}}},
+    {VERDICT_DRAM, true, {MEM(70), {COL_BOUND_L3_PCT, 30, MARK_UNSTEADY}, {COL_BOUND_DRAM_PCT, 40, 0}}},
+    {VERDICT_SHARING, true, {{COL_HITM_PCT, 60, 0}, {COL_HITM, 1e7, MARK_UNSTEADY}}},
 };
 /* clang-format on */
 

@@ -50,7 +50,8 @@ static bool test_condition(char *word, const struct core_kind *kind, bool *holds
     case STEPPING:
         return in_ranges(value, kind->identity.stepping, holds, error);
     case PMU:
-        *holds = among(value, kind->pmu);
+        /* Without a PMU the kinds of a hybrid part cannot be told apart, so its P-core's profile stands for it. */
+        *holds = among(value, kind->pmu[0] ? kind->pmu : "cpu_core");
         return true;
     case VARIANT:
         *holds = among(value, kind->identity.variant);

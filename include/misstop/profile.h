@@ -34,6 +34,7 @@ struct event {
     uint32_t counters_no_smt; /* the same on a core that runs one CPU */
     int fixed;                /* a fixed counter that can, or NO_FIXED */
     bool halves;              /* with SMT, a group that holds it gets half the general counters */
+    bool other_l3;            /* it counts lines from the cores of another L3, so a machine with one L3 lacks it */
     char *advertised;         /* usable only if the PMU lists this name; or NULL */
     char *libpfm;             /* libpfm4's name where it differs, "none" where it has none; or NULL */
     char *masks;              /* the vendor's unit masks that the code combines; or NULL */
@@ -42,12 +43,13 @@ struct event {
 };
 
 enum mark {
-    MARK_ESTIMATE = 1,   /* ~ */
-    MARK_PROXY = 2,      /* * another scope than the column's, or a stand-in */
-    MARK_IMPOSSIBLE = 4, /* ! such as more misses than accesses */
-    MARK_FEW = 8,        /* a ratio of too few events to judge */
-    MARK_UNSTEADY = 16,  /* the groups that took turns saw different work, so the value may be far off */
-    MARK_PARTIAL = 32,   /* part of the work is known to be missing */
+    MARK_ESTIMATE = 1,    /* ~ */
+    MARK_PROXY = 2,       /* * another scope than the column's, or a stand-in */
+    MARK_IMPOSSIBLE = 4,  /* ! such as more misses than accesses */
+    MARK_FEW = 8,         /* a ratio of too few events to judge */
+    MARK_UNSTEADY = 16,   /* the groups that took turns saw different work, so the value may be far off */
+    MARK_PARTIAL = 32,    /* part of the work is known to be missing */
+    MARK_PREFETCHES = 64, /* it stands for demand L3 misses, but counts those of prefetches too */
 };
 
 /* Something that adds up across CPUs. */

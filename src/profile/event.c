@@ -5,10 +5,24 @@
 #include "loader.h"
 #include "misstop/alloc.h"
 
-enum attribute { COUNTERS, COUNTERS_NO_SMT, FIXED, CONFIG1, TYPE, PMU, ADVERTISED, MASKS, LIBPFM, HALVES, SHARED };
+enum attribute {
+    COUNTERS,
+    COUNTERS_NO_SMT,
+    FIXED,
+    CONFIG1,
+    TYPE,
+    PMU,
+    ADVERTISED,
+    MASKS,
+    LIBPFM,
+    HALVES,
+    SHARED,
+    OTHER_L3
+};
 
-static const char *const attribute_names[] = {"counters",   "counters_no_smt", "fixed",  "config1", "type",  "pmu",
-                                              "advertised", "masks",           "libpfm", "halves",  "shared"};
+static const char *const attribute_names[] = {"counters", "counters_no_smt", "fixed", "config1", "type",
+                                              "pmu",      "advertised",      "masks", "libpfm",  "halves",
+                                              "shared",   "other_l3"};
 
 static bool parse_counters(const char *text, uint32_t *mask, struct error *error)
 {
@@ -74,6 +88,9 @@ static bool set_attribute(struct event *event, enum attribute attribute, const c
         break;
     case HALVES:
         event->halves = true;
+        break;
+    case OTHER_L3:
+        event->other_l3 = true;
         break;
     case SHARED:
         event->domain = DOMAIN_SHARED;

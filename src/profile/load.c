@@ -158,6 +158,8 @@ static void check_presence(struct event *event, const struct profile_setting *se
                                                                 : "load it with 'sudo modprobe amd-uncore'");
     else if (event->advertised && !setting->names && !is_advertised(setting->kind, event->advertised))
         event->absent = xformat("this core does not advertise the event %s", event->name);
+    else if (event->other_l3 && setting->machine->l3_count == 1 && !setting->machine->hypervisor[0])
+        event->absent = xstrdup("all cores share one L3, and lines that pass between them look like L3 hits");
 }
 
 static bool finish(struct loader *loader, struct error *error)

@@ -69,6 +69,20 @@ double baseline_seconds(const struct baseline *baseline)
     return baseline->seconds;
 }
 
+/* By what decides the counts. A model's name may be spelt otherwise by another release or kernel. */
+static bool same_cpus(const struct machine *a, const struct machine *b)
+{
+    if (a->kind_count != b->kind_count || a->cpu_count != b->cpu_count)
+        return false;
+    for (int kind = 0; kind < a->kind_count; kind++) {
+        const struct identity *x = &a->kinds[kind].identity, *y = &b->kinds[kind].identity;
+        if (strcmp(x->vendor, y->vendor) != 0 || x->family != y->family || x->model != y->model ||
+            memcmp(a->kinds[kind].cache_bytes, b->kinds[kind].cache_bytes, sizeof a->kinds[kind].cache_bytes) != 0)
+            return false;
+    }
+    return true;
+}
+
 const char *baseline_caveat(const struct baseline *baseline, const struct plan *plan)
 {
     const struct plan *before = baseline->plan;
@@ -78,8 +92,7 @@ const char *baseline_caveat(const struct baseline *baseline, const struct plan *
         return "the baseline and this run are not both measured, both demos or both simulated";
     if (before->method.mode != plan->method.mode)
         return "the baseline and this run differ in --user or --kernel";
-    if (strcmp(before->machine->model, plan->machine->model) != 0 ||
-        before->machine->cpu_count != plan->machine->cpu_count)
+    if (!same_cpus(before->machine, plan->machine))
         return "the baseline is from a machine with other CPUs, whose events may mean other things";
     return NULL;
 }

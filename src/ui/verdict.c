@@ -10,6 +10,11 @@
 #define SHARING_FROM_THOUSANDS 100
 #define WARM_FROM_PCT 10
 #define HOT_FROM_PCT 30
+/* So few L1D misses would stall under BOUND_FROM_PCT of cycles if each went to DRAM, at 400 cycles and an IPC of 4. */
+#define NEGLIGIBLE_L1D_MPKI 0.1
+/* A miss that a prefetcher took stalls nothing. AWS's guide to Graviton, whose count includes those, warns from here.
+ */
+#define HOT_MPKI_WITH_PREFETCHES 10
 
 #define SPELL(number) #number
 #define PERCENT(number) SPELL(number) "%"
@@ -121,6 +126,8 @@ static enum role level_role(const struct table_row *row, const struct level *lev
     const struct cell *mpki = sound(row, level->mpki);
     if (stall)
         return share_role(stall->value);
+    if (mpki && (mpki->marks & MARK_PREFETCHES))
+        return share_role(mpki->value / HOT_MPKI_WITH_PREFETCHES * HOT_FROM_PCT);
     return mpki ? share_role(mpki->value / level->warm_mpki * WARM_FROM_PCT) : ROLE_TEXT;
 }
 
@@ -141,6 +148,16 @@ static struct verdict by_backend(const struct table_row *row)
         return resting_on(VERDICT_COMPUTE, backend);
     bool bound = backend && backend->value >= BACKEND_FROM_PCT && has_costly_misses(row);
     return (struct verdict){bound ? VERDICT_MEMORY : VERDICT_NONE, bound};
+}
+
+/* Stalls on loads include waits for L1D hits, and Zen cannot count those apart. With no misses they are all there is.
+ */
+static struct verdict by_unplaced_stalls(const struct table_row *row, const struct cell *memory)
+{
+    const struct cell *mpki = sound(row, COL_L1D_MPKI);
+    if (mpki && mpki->value < NEGLIGIBLE_L1D_MPKI && !(memory->marks & MARK_PROXY))
+        return (struct verdict){VERDICT_L1, true};
+    return resting_on(VERDICT_MEMORY, memory);
 }
 
 static struct verdict by_stalls(const struct table_row *row)
@@ -167,11 +184,19 @@ static struct verdict by_stalls(const struct table_row *row)
     if (leader && leader->value >= BOUND_FROM_PCT && leader->value >= unplaced)
         return resting_on(leading, leader);
     if (memory)
-        return resting_on(unplaced >= BOUND_FROM_PCT ? VERDICT_MEMORY : VERDICT_MIXED, memory);
+        return unplaced >= BOUND_FROM_PCT ? by_unplaced_stalls(row, memory) : resting_on(VERDICT_MIXED, memory);
     /* Some cores count the stalls of every level but L1, and no total. */
     if (known >= BOUND_LEVELS - 1 && sound(row, COL_BOUND_DRAM_PCT))
         return (struct verdict){placed < COMPUTE_BELOW_PCT ? VERDICT_COMPUTE : VERDICT_MIXED, true};
     return by_backend(row);
+}
+
+/* A proxy may count speculative loads, and so pass 100% of the retired ones just when the sharing is at its worst. */
+static const struct cell *sound_hitm_share(const struct table_row *row)
+{
+    const struct cell *share = &row->cells[COL_HITM_PCT];
+    bool proxy = share->status == STATUS_OK && (share->marks & MARK_PROXY) && !(share->marks & MARK_FEW);
+    return proxy ? share : sound(row, COL_HITM_PCT);
 }
 
 struct verdict verdict_of(const struct table_row *row, enum scope scope)
@@ -181,7 +206,7 @@ struct verdict verdict_of(const struct table_row *row, enum scope scope)
     if (row_is_idle(row, scope))
         return resting_on(VERDICT_IDLE, &row->cells[COL_BUSY_PCT]);
     struct verdict verdict = by_stalls(row);
-    const struct cell *share = sound(row, COL_HITM_PCT), *rate = sound(row, COL_HITM);
+    const struct cell *share = sound_hitm_share(row), *rate = sound(row, COL_HITM);
     if (verdict.kind != VERDICT_COMPUTE && share && rate && share->value >= SHARING_FROM_PCT &&
         rate->value >= SHARING_FROM_THOUSANDS * 1000.0) {
         verdict = resting_on(VERDICT_SHARING, share);

@@ -57,6 +57,11 @@ static const struct example examples[] = {
     {VERDICT_NONE, false, {{COL_STALL_MEM_PCT, 3, MARK_PROXY}, {COL_L2_MPKI, 5, 0}}},
     {VERDICT_MIXED, false, {MEM(19.9)}},
     {VERDICT_MEMORY, false, {MEM(20)}},
+    {VERDICT_L1, true, {MEM(30), {COL_L1D_MPKI, 0.09, 0}}},
+    {VERDICT_MEMORY, false, {MEM(30), {COL_L1D_MPKI, 0.1, 0}}},
+    {VERDICT_MEMORY, true, {{COL_STALL_MEM_PCT, 30, MARK_PROXY}, {COL_L1D_MPKI, 0, 0}}},
+    {VERDICT_SHARING, true, {MEM(50), {COL_HITM_PCT, 140, MARK_PROXY | MARK_IMPOSSIBLE}, {COL_HITM, 1e7, MARK_PROXY}}},
+    {VERDICT_MEMORY, false, {MEM(50), {COL_HITM_PCT, 140, MARK_IMPOSSIBLE}, {COL_HITM, 1e7, 0}}},
     {VERDICT_COMPUTE, true, {BEYOND_L1(1, 1, 1)}},
     {VERDICT_MIXED, true, {{COL_BOUND_L2_PCT, 0, MARK_IMPOSSIBLE}, {COL_BOUND_L3_PCT, 9, 0}, {COL_BOUND_DRAM_PCT, 9, 0}}},
     {VERDICT_L3, false, {BEYOND_L1(1, 40, 1)}},
@@ -117,6 +122,9 @@ static void a_high_ratio_alone_has_no_colour(void **state)
     assert_int_equal(role_of_l3_misses((struct known){COL_STALL_L3_PCT, 30, 0}), ROLE_HOT);
     assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 1, 0}), ROLE_WARM);
     assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 3, 0}), ROLE_HOT);
+    assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 3, MARK_PREFETCHES}), ROLE_TEXT);
+    assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 9.9, MARK_PREFETCHES}), ROLE_WARM);
+    assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 10, MARK_PREFETCHES}), ROLE_HOT);
 }
 
 static void a_level_whose_share_was_clamped_is_not_blamed_for_those_beyond_it(void **state)

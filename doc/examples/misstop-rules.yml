@@ -66,6 +66,15 @@ groups:
           description: >-
             Some counts leave out {{ $value | humanizePercentage }} of the time, so their rates are too low.
             `misstop --doctor` says who else holds the counters.
+      - alert: MisstopRecordsLost
+        expr: sum by (instance) (rate(misstop_lost_records_total[5m])) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: misstop is losing records of task switches on {{ $labels.instance }}
+          description: >-
+            It loses {{ $value | humanize }} a second, so the counts of processes, threads and cgroups are too low.
       - alert: MisstopMemoryBound
         expr: |
           instance:misstop_stall_mem_per_cycle:ratio_rate5m > 0.5

@@ -27,7 +27,9 @@ struct exporter {
     struct text labels; /* of every series */
     struct series_set rows, caches;
     struct table cache_table;
+    struct bits columns;       /* those behind the families, and the coverage */
     struct bits cache_columns; /* those behind the families that are per cache */
+    double lost_records;
 };
 
 static bool is_quantity(const char *name, const char *quantity)
@@ -111,7 +113,8 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
     struct bits columns = column_list_bits(&printer->settings->columns);
     BITS_EACH (id, columns)
         add_families(printer, id);
-    printer->columns = bits_with(printer->columns, COL_COVERAGE_PCT);
+    exporter->columns = bits_with(printer->columns, COL_COVERAGE_PCT);
+    printer->columns = bits_with(exporter->columns, COL_BUSY_PCT);
     exporter->cache_columns = find_cache_columns(exporter);
     exporter->rows.tally_count = exporter->caches.tally_count = exporter->family_count;
 
@@ -158,6 +161,7 @@ static bool was_missed(const struct cell *cells, struct bits columns)
     return false;
 }
 
+/* A series may add up several rows of a tick. */
 static void count_row(struct printer *printer, struct series *series, const struct table_row *row, bool per_cache,
                       double seconds)
 {
@@ -167,13 +171,18 @@ static void count_row(struct printer *printer, struct series *series, const stru
         if (exporter->families[i].per_cache == per_cache &&
             find_amount(&exporter->families[i], row->cells, &per_second))
             tally_add(&series->tallies[i], per_second * seconds);
-        else
+        else if (series->rows == 1)
             series->tallies[i].present = false;
     }
-    if (was_missed(row->cells, per_cache ? exporter->cache_columns : printer->columns))
+    if (!series->missed && was_missed(row->cells, per_cache ? exporter->cache_columns : exporter->columns)) {
+        series->missed = true;
         series->missed_s += seconds;
-    if (row->cells[COL_COVERAGE_PCT].status == STATUS_OK)
-        series->coverage = row->cells[COL_COVERAGE_PCT].value / 100;
+    }
+    const struct cell *coverage = &row->cells[COL_COVERAGE_PCT];
+    if (coverage->status == STATUS_OK && (series->coverage < 0 || coverage->value / 100 < series->coverage))
+        series->coverage = coverage->value / 100;
+    series->cpus = row->members;
+    series->watched_cpus = row->members - row->unwatched;
 }
 
 static void count_table(struct printer *printer, struct series_set *set, const struct table *table, bool per_cache)
@@ -183,6 +192,8 @@ static void count_table(struct printer *printer, struct series_set *set, const s
     /* Only where every task is accounted for does a missing row mean that nothing happened. */
     if (!scope_of_tasks(table->scope) || !table->frame->attributed)
         series_hide(set);
+    if (scope_of_tasks(table->scope))
+        series_admit_tasks(set, table);
     for (int i = 0; i < table->row_count; i++) {
         const struct table_row *row = &table->rows[i];
         /* The place of a CPU that has never been online is not known, and labels must not change later. */
@@ -284,6 +295,35 @@ static void print_coverage(struct printer *printer)
     add_missed(printer, &missed, &exporter->caches);
 }
 
+static void print_cpus(struct printer *printer)
+{
+    const struct series_set *rows = &((const struct exporter *)printer->state)->rows;
+    struct metric cpus = {"cpus", "gauge", "Online CPUs of a roll-up.", 0, false};
+    struct metric watched = {"watched_cpus", "gauge", "CPUs that a roll-up's counts cover: all but the isolated ones.",
+                             0, false};
+    for (int i = 0; i < rows->count; i++)
+        add_sample(printer, &cpus, rows->items[i].labels, "", rows->items[i].cpus);
+    for (int i = 0; i < rows->count; i++)
+        add_sample(printer, &watched, rows->items[i].labels, "", rows->items[i].watched_cpus);
+}
+
+static void print_task_limits(struct printer *printer)
+{
+    const struct exporter *exporter = printer->state;
+    struct metric lost = {"lost_records_total", "counter",
+                          "Records of task switches that were lost, which leaves the rows of tasks partial.", 0, false};
+    struct metric other = {"other_rows", "gauge", "Rows of the last tick that were added up in the series [other].", 0,
+                           false};
+    int other_rows = 0;
+    for (int i = 0; i < exporter->rows.count; i++)
+        other_rows += exporter->rows.items[i].is_other ? exporter->rows.items[i].rows : 0;
+    struct text by = {0};
+    label_add(&by, "by", scope_names[printer->settings->scope]);
+    add_sample(printer, &lost, by.data, "", exporter->lost_records);
+    add_sample(printer, &other, by.data, "", other_rows);
+    text_free(&by);
+}
+
 /* Leaves out a sample of 0. */
 static void add_mark(struct printer *printer, struct metric *metric, const char *label, const char *name,
                      enum mark mark, int value)
@@ -328,7 +368,7 @@ static void print_column_marks(struct printer *printer, const struct table *tabl
     static const enum mark marks[] = {MARK_ESTIMATE, MARK_IMPOSSIBLE, MARK_UNSTEADY, MARK_PARTIAL};
     const struct exporter *exporter = printer->state;
     struct metric metric = {"marked_rows", "gauge", "Rows on which a column had this mark in the last tick.", 0, false};
-    BITS_EACH (id, printer->columns) {
+    BITS_EACH (id, exporter->columns) {
         const struct table *rows = bits_has(exporter->cache_columns, id) ? &exporter->cache_table : table;
         const char *name = printer->catalog->columns[id].name;
         for (int i = 0; i < COUNT_OF(marks); i++)
@@ -364,9 +404,14 @@ static void print(struct printer *printer, const struct table *table)
         table_build(&exporter->cache_table, table->frame, SCOPE_L3, printer->columns);
         count_table(printer, &exporter->caches, &exporter->cache_table, true);
     }
+    exporter->lost_records += (double)table->frame->lost_records;
     print_run(printer, table->frame);
     print_families(printer);
     print_coverage(printer);
+    if (scope_of_tasks(table->scope))
+        print_task_limits(printer);
+    else if (table->scope != SCOPE_CPU)
+        print_cpus(printer);
     print_quantity_marks(printer, table->frame->plan);
     print_column_marks(printer, table);
     text_add(&printer->out, "\n");

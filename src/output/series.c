@@ -5,7 +5,12 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/clock.h"
 #include "printer.h"
+
+/* Short processes soon take all the series that they can get, so half are kept for tasks that have proved busy. */
+enum { SERIES_FOR_ANY_TASK = 250, MAX_TASK_SERIES = 500 };
+static const double BUSY_TASK_S = 10;
 
 void tally_add(struct tally *tally, double amount)
 {
@@ -82,28 +87,113 @@ static int search(const struct series_set *set, int id, const char *labels, bool
     return low;
 }
 
-/* A CPU keeps the labels that it first had. Cgroups go by their labels alone, so that two paths that differ only
- * in what is made harmless share a series: the collector refuses a file that has one twice. */
-struct series *series_of_row(struct series_set *set, const struct table *table, const struct table_row *row)
+static struct series *find_or_add(struct series_set *set, int id, const char *labels)
+{
+    bool found = false;
+    int place = search(set, id, labels, &found);
+    if (found)
+        return &set->items[place];
+    set->items = xgrow(set->items, set->count, sizeof *set->items);
+    memmove(&set->items[place + 1], &set->items[place], (size_t)(set->count++ - place) * sizeof *set->items);
+    set->items[place] = (struct series){.id = id,
+                                        .labels = xstrdup(labels),
+                                        .tallies = xcalloc(set->tally_count + 1, sizeof(struct tally)),
+                                        .coverage = -1};
+    return &set->items[place];
+}
+
+/* A CPU keeps the labels that it first had. */
+static struct series *series_of_cpus(struct series_set *set, const struct table *table, const struct table_row *row)
+{
+    bool found = false;
+    int place = search(set, row->id, NULL, &found);
+    if (found)
+        return &set->items[place];
+    struct text labels = {0};
+    add_topology(&labels, table, row);
+    struct series *series = find_or_add(set, row->id, text_string(&labels));
+    text_free(&labels);
+    return series;
+}
+
+/* NULL if it has none and `add` is false. Cgroups go by their labels alone, so that two paths that differ only in what
+ * is made harmless share a series: the collector refuses a file that has one twice. */
+static struct series *series_of_task(struct series_set *set, const struct table *table, const struct table_row *row,
+                                     bool add)
 {
     struct text labels = {0};
-    if (scope_of_tasks(table->scope))
-        add_task(&labels, table, row);
+    add_task(&labels, table, row);
     int id = table->scope == SCOPE_CGROUP ? 0 : row->id;
     bool found = false;
-    int place = search(set, id, labels.data, &found);
-    if (!found) {
-        if (!scope_of_tasks(table->scope))
-            add_topology(&labels, table, row);
-        set->items = xgrow(set->items, set->count, sizeof *set->items);
-        memmove(&set->items[place + 1], &set->items[place], (size_t)(set->count++ - place) * sizeof *set->items);
-        set->items[place] = (struct series){.id = id,
-                                            .labels = xstrdup(text_string(&labels)),
-                                            .tallies = xcalloc(set->tally_count + 1, sizeof(struct tally))};
-    }
+    search(set, id, labels.data, &found);
+    struct series *series = found || add ? find_or_add(set, id, labels.data) : NULL;
     text_free(&labels);
-    set->items[place].idle_s = 0;
-    return &set->items[place];
+    return series;
+}
+
+static struct series *series_of_others(struct series_set *set, enum scope scope)
+{
+    struct series *series = find_or_add(set, 0, scope == SCOPE_CGROUP ? ",cgroup=\"[other]\"" : ",command=\"[other]\"");
+    series->is_other = true;
+    return series;
+}
+
+struct series *series_of_row(struct series_set *set, const struct table *table, const struct table_row *row)
+{
+    struct series *series =
+        scope_of_tasks(table->scope) ? series_of_task(set, table, row, false) : series_of_cpus(set, table, row);
+    if (!series)
+        series = series_of_others(set, table->scope);
+    series->idle_s = 0;
+    series->rows++;
+    return series;
+}
+
+struct candidate {
+    const struct table_row *row;
+    double cpu_s;
+};
+
+static int busiest_first(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+    if (a->cpu_s != b->cpu_s)
+        return a->cpu_s < b->cpu_s ? 1 : -1;
+    return (a->row->id > b->row->id) - (a->row->id < b->row->id);
+}
+
+static int find_candidates(struct series_set *set, const struct table *table, struct candidate *candidates)
+{
+    double seconds = (double)table->frame->duration_ns / NS_PER_S;
+    int count = 0;
+    for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
+        if (series_of_task(set, table, row, row->id == UNATTRIBUTED))
+            continue;
+        const struct cell *busy = &row->cells[COL_BUSY_PCT];
+        int waited = idmap_find(&set->waiting, row->id);
+        double cpu_s = busy->status == STATUS_OK ? busy->value / 100 * seconds : 0;
+        candidates[count++] = (struct candidate){row, cpu_s + (waited < 0 ? 0 : set->waiting_cpu_s[waited])};
+    }
+    qsort(candidates, (size_t)count, sizeof *candidates, busiest_first);
+    return count;
+}
+
+/* No series is ever taken from one task for another. What it had counted since the last scrape would be lost if it
+ * were dropped, and all that it had counted would be seen twice by rate() if it were added to the others. */
+void series_admit_tasks(struct series_set *set, const struct table *table)
+{
+    struct candidate *candidates = xcalloc((size_t)table->row_count + 1, sizeof *candidates);
+    int count = find_candidates(set, table, candidates);
+    idmap_free(&set->waiting);
+    set->waiting = (struct idmap){0};
+    set->waiting_cpu_s = xrealloc(set->waiting_cpu_s, (size_t)count + 1, sizeof *set->waiting_cpu_s);
+    for (const struct candidate *task = candidates; task < candidates + count; task++) {
+        if (set->count < (task->cpu_s >= BUSY_TASK_S ? MAX_TASK_SERIES : SERIES_FOR_ANY_TASK))
+            series_of_task(set, table, task->row, true);
+        else
+            set->waiting_cpu_s[idmap_add(&set->waiting, task->row->id)] = task->cpu_s;
+    }
+    free(candidates);
 }
 
 static void free_one(struct series *series)
@@ -117,12 +207,14 @@ void series_age(struct series_set *set, double seconds, double keep_s)
     int kept = 0;
     for (int i = 0; i < set->count; i++) {
         struct series series = set->items[i];
-        if (series.idle_s > keep_s) {
+        if (series.idle_s > keep_s && !series.is_other) {
             free_one(&series);
             continue;
         }
         series.idle_s += seconds;
         series.coverage = -1;
+        series.missed = false;
+        series.rows = series.cpus = series.watched_cpus = 0;
         set->items[kept++] = series;
     }
     set->count = kept;
@@ -140,4 +232,6 @@ void series_free(struct series_set *set)
     for (int i = 0; i < set->count; i++)
         free_one(&set->items[i]);
     free(set->items);
+    idmap_free(&set->waiting);
+    free(set->waiting_cpu_s);
 }

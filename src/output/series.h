@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "misstop/idmap.h"
 #include "misstop/table.h"
 
 struct tally {
@@ -17,8 +18,14 @@ struct series {
     char *labels; /* each after a comma */
     struct tally *tallies;
     double missed_s;
+    double idle_s; /* since the row was last in a table */
+    bool is_other; /* it adds up the tasks that have no series of their own */
+
+    /* Of the last tick. */
+    int rows;
+    bool missed;
     double coverage; /* from 0 to 1; negative if unknown */
-    double idle_s;   /* since the row was last in a table */
+    int cpus, watched_cpus;
 };
 
 /* Start with only `tally_count` set. */
@@ -26,9 +33,15 @@ struct series_set {
     int tally_count;
     struct series *items; /* by id, then by labels */
     int count;
+    struct idmap waiting;  /* the last tick's tasks that have no series */
+    double *waiting_cpu_s; /* for each, its CPU time since it last missed a tick */
 };
 
-/* The row's series, made if need be. The pointer lasts until the next call. */
+/* Gives series to as many of a table's tasks as there is room for. The table must have COL_BUSY_PCT. */
+void series_admit_tasks(struct series_set *set, const struct table *table);
+
+/* The row's series, made if need be; for a task that was not admitted, the one for all others. The pointer lasts until
+ * the next call. */
 struct series *series_of_row(struct series_set *set, const struct table *table, const struct table_row *row);
 
 /* Lets a tick pass, and forgets the series whose rows have been missing for longer than `keep_s`. */

@@ -126,6 +126,14 @@ def test_text_and_csv_say_how_many_cpus_each_roll_up_covers(isolated_run):
     assert all(row["l1d_miss"] for row in parse_csv(csv.stdout))
 
 
+def test_prometheus_says_how_many_cpus_a_roll_up_covers(isolated_run):
+    tick = samples(run("--replay", isolated_run[1], "-f", "prometheus", "--by", "all", "-c", "l1d_miss").stdout)
+    [row] = objects(isolated_run[0])
+    assert tick["misstop_l1d_miss_total"] == pytest.approx(row["l1d_miss"] * row["duration_s"], rel=1e-4)
+    assert (tick["misstop_watched_cpus"], tick["misstop_cpus"]) == (6, 8)
+    assert tick['misstop_marked_rows{column="l1d_miss",mark="partial"}'] == 1
+
+
 def test_the_screen_says_how_many_cpus_a_roll_up_covers(isolated_run):
     with Screen("--replay", isolated_run[1], "--by", "socket", "-c", "l1d_miss", size=(80, 24)) as screen:
         screen.wait_for("^ partial, 6 of 8 CPUs", "socket 0 · 6 of 8 CPUs",

@@ -133,6 +133,68 @@ def test_tasks_have_no_series_while_nothing_is_attributed():
     assert [tick.get('misstop_l3_miss_total{pid="7",command="db"}') for tick in exported] == [5, None]
 
 
+def test_lost_records_are_counted():
+    frames = [task_frame(1), task_frame(2, lost_records=70), task_frame(3), task_frame(4, lost_records=5)]
+    exported = export([header(), *frames], "--by", "process")
+    assert [tick['misstop_lost_records_total{by="process"}'] for tick in exported] == [0, 70, 70, 75]
+
+
+def brief_task(tid, misses):
+    """A process in a cgroup of its own, which runs for a millisecond."""
+    return task(tid, "brief", misses, cgroup=f"/{tid}") | dict(times=[10**6, 0, tape.SECOND])
+
+
+def misses_of(tick):
+    return {series: value for series, value in tick.items() if series.startswith("misstop_l3_miss_total")}
+
+
+@pytest.mark.parametrize("by", ["process", "thread", "cgroup"])
+def test_short_tasks_beyond_the_bound_are_added_up_in_one_series(by):
+    ticks = [[brief_task(tid, tid % 7) for tid in range(1000 * second, 1000 * second + 200)] for second in range(1, 6)]
+    frames = [task_frame(second, *tasks) for second, tasks in enumerate(ticks)]
+    out = run("--replay", "-", "-f", "prometheus", "--by", by, input=tape.text(header(), *frames)).stdout
+    blocks = out.split("\n\n")[:-1]
+    true_sum, before = 0, {}
+    for block, tasks in zip(blocks, ticks, strict=True):
+        now = misses_of(samples(block))
+        true_sum += sum(row["tid"] % 7 for row in tasks)
+        assert sum(now.values()) == true_sum
+        assert all(now[series] >= value for series, value in before.items())
+        before = now
+    assert len(before) == 251
+    assert before['misstop_l3_miss_total{%s="[other]"}' % ("cgroup" if by == "cgroup" else "command")] > 0
+    assert samples(blocks[-1])[f'misstop_other_rows{{by="{by}"}}'] == 200
+    assert_clean(blocks[-1] + "\n")
+
+
+def test_the_busiest_tasks_get_the_series_and_a_late_one_gets_its_own_after_ten_seconds_of_cpu_time():
+    crowd = [brief_task(tid, 1) for tid in range(100, 400)]
+    frames = [task_frame(0, *crowd, task(500, "early", 3), task(0, "", 2)),
+              *(task_frame(second, task(600, "late", 10)) for second in range(1, 22))]  # each is half busy
+    exported = [misses_of(tick) for tick in export([header(), *frames], "--by", "process")]
+    assert exported[0]['misstop_l3_miss_total{pid="500",command="early"}'] == 3
+    assert exported[0]['misstop_l3_miss_total{pid="0",command="[unattributed]"}'] == 2
+    assert [tick.get('misstop_l3_miss_total{pid="600",command="late"}') for tick in exported[19:]] == [None, 10, 20]
+    assert sum(exported[-1].values()) == 300 + 3 + 2 + 210
+
+
+def test_busy_tasks_have_a_bound_too_and_the_series_of_the_others_outlives_them():
+    busy = [task(tid, "busy", 20) | dict(times=[20 * tape.SECOND, 0, 20 * tape.SECOND]) for tid in range(100, 700)]
+    frames = [task_frame(20, *busy, seconds=20), task_frame(420, seconds=400), task_frame(421, brief_task(7, 1))]
+    first, _, last = (misses_of(tick) for tick in export([header(), *frames], "--by", "process"))
+    other = 'misstop_l3_miss_total{command="[other]"}'
+    assert len(first) == 501 and first[other] == 100 * 20
+    assert last == {other: first[other], 'misstop_l3_miss_total{pid="7",command="brief"}': 1}
+
+
+def test_the_series_of_the_others_misses_a_tick_once_however_many_of_its_tasks_starved():
+    starved = [brief_task(tid, 1) | dict(groups=[[0, tape.SECOND, 0, 0, 0, 0]]) for tid in range(400, 410)]
+    crowd = [brief_task(tid, 1) for tid in range(100, 355)]
+    tick, = export([header(), task_frame(1, *crowd, *starved)], "--by", "process", "-c", "l3_miss")
+    assert tick['misstop_l3_miss_total{command="[other]"}'] == 5
+    assert tick['misstop_missed_seconds_total{command="[other]"}'] == 1
+
+
 def test_outside_names_make_valid_and_distinct_series():
     start = header(columns=[dict(name="My.event_ms", factor=1)], **{"My.event_ms": dict(formula="misses")})
     tasks = [task(5 + i, "x", 1, cgroup=path) for i, path in enumerate(['/"a\\', "/b\n", "/b\x1b", [47, 255]])]
@@ -281,6 +343,7 @@ ALERTS = {
                          "misstop_tick_seconds": ("1x30", "1x30")},
     "MisstopGone": {"misstop_info": ("1x30", "1x10 stale")},
     "MisstopCountsMissed": {"misstop_missed_seconds_total": ("9x30", "0+6x30")},
+    "MisstopRecordsLost": {"misstop_lost_records_total": ("9x30", "0+6x30")},
     "MisstopMemoryBound": {"misstop_stall_mem_total": ("0+100x30", "0+900x30"),
                            "misstop_cycles_total": ("0+1000x30", "0+1000x30"),
                            "misstop_busy_seconds_total": ("0+60x30", "0+60x30")},

@@ -65,6 +65,7 @@ struct charge {
     const counters *group; /* NULL if only active_ns is known */
     uint64_t running_ns;   /* the part of active_ns in which the group ran */
     const uint64_t *counts;
+    bool lost_records; /* on this CPU, so that some task lacks work that it did there */
 };
 
 typedef void charge_visitor(void *context, const struct charge *charge);
@@ -81,7 +82,7 @@ struct source_ops {
     int (*start)(struct source *source, counters *group);
     int (*stop)(struct source *source, counters *group);
     /* Started or stopped. ENODEV: the group has fallen apart, as when its CPU went offline.
-     * ESTALE: its task has run unseen. */
+     * ESTALE: the kernel has detached it from its task, as it does when the task runs a setuid program. */
     int (*read)(struct source *source, counters *group, struct totals *totals);
     void (*close)(struct source *source, counters *group);
     void (*destroy)(struct source *source);
@@ -92,6 +93,9 @@ struct source_ops {
     void (*cpu_states)(struct source *source, const struct machine *machine, struct cpu_state *states);
     /* The tasks to count in place of CPUs; asked before each tick's reads. The source keeps the array. */
     int (*tasks)(struct source *source, const struct target **targets);
+    /* `tasks` may list, beside threads, a target with tid 0 that counts their processes whole. This is asked after the
+     * reads, and says whether that target may have counted any task that had no groups of its own in this tick. */
+    bool (*had_unlisted_tasks)(struct source *source);
     /* Makes groups opened from now on attribute their counts to tasks, or not. They need MUX_SAMPLER. */
     bool (*attribute)(struct source *source, bool on, struct error *error);
     /* Called often while attributing, to empty buffers. */

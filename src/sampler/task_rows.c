@@ -1,9 +1,11 @@
 /* Rows of tasks: those that are followed across kinds of core, and those that the machine's counts are charged to. */
+#include <math.h>
 #include <string.h>
 
 #include "state.h"
 
 static const double MOSTLY_SEEN = 0.8;
+static const double LEAST_REMAINDER = 0.1; /* of the processes' time */
 
 static double hardware_running_ns(const struct frame *frame, const struct row *row)
 {
@@ -61,11 +63,75 @@ void share_time_among_kinds(struct frame *frame)
     }
 }
 
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+static double coverage_of(const struct reading *reading)
+{
+    return reading->running_ns >= reading->window_ns ? 1 : (double)reading->running_ns / (double)reading->window_ns;
+}
+
+/* Where groups take turns, both sides are estimates, and a small difference between them is only their error. The
+ * reading then gets no running time, so its own values are absent and the total is scaled up from the threads. */
+static void subtract_group(struct row *whole, const struct row *threads, int index, const struct group *group)
+{
+    struct reading *reading = &whole->readings[index];
+    const struct reading *known = &threads->readings[index];
+    double coverage = coverage_of(reading), known_coverage = coverage_of(known);
+    uint64_t window_ns = excess(reading->window_ns, known->window_ns);
+    bool exact = coverage == 1 && known_coverage == 1;
+    bool usable = exact || (known_coverage > 0 && (double)window_ns >= LEAST_REMAINDER * (double)reading->window_ns);
+    for (int slot = group->first_slot; slot < group->first_slot + group->event_count; slot++) {
+        double part = usable ? (double)threads->counts[slot] * coverage / known_coverage : INFINITY;
+        whole->counts[slot] = part < (double)whole->counts[slot] ? whole->counts[slot] - (uint64_t)part : 0;
+    }
+    reading->window_ns = window_ns;
+    reading->running_ns = usable ? (uint64_t)((double)window_ns * coverage) : 0;
+    if (known->status == STATUS_FAILED)
+        reading->status = STATUS_FAILED;
+}
+
+static void subtract_threads(const struct frame *frame, struct row *whole)
+{
+    const struct kind_plan *plan = &frame->plan->kinds[whole->kind];
+    struct frame *scratch = frame_new(frame->plan, 1);
+    struct row *threads = frame_add_row(scratch, ROW_TASK, 0, whole->kind);
+    for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++)
+        if (row->id != UNATTRIBUTED && row->kind == whole->kind)
+            row_add(threads, row, plan);
+    for (int i = 0; i < plan->group_count; i++)
+        subtract_group(whole, threads, i, &plan->groups[i]);
+    whole->busy_ns = excess(whole->busy_ns, threads->busy_ns);
+    frame_release(scratch);
+}
+
+void subtract_thread_rows(struct sampler *sampler, struct frame *frame)
+{
+    struct source *source = sampler->source;
+    if (!source->ops->had_unlisted_tasks || !frame->row_count || frame->rows[0].id != UNATTRIBUTED)
+        return;
+    int whole_count = 0;
+    for (int i = 0; i < frame->row_count; i++)
+        whole_count += frame->rows[i].id == UNATTRIBUTED;
+    /* Without such tasks the difference is only what the threads did between one read and the next. */
+    if (!source->ops->had_unlisted_tasks(source)) {
+        frame->row_count -= whole_count;
+        memmove(frame->rows, frame->rows + whole_count, (size_t)frame->row_count * sizeof *frame->rows);
+        return;
+    }
+    for (int i = 0; i < whole_count; i++)
+        subtract_threads(frame, &frame->rows[i]);
+}
+
 struct collection {
     struct sampler *sampler;
     struct frame *frame;
     int stations_rows; /* the frame's first rows, in the order of the stations */
     int station;       /* of the last charge */
+    struct charge last;
+    bool lost_records;
 };
 
 static bool find_station(struct collection *collection, int cpu)
@@ -100,14 +166,22 @@ static struct row *add_task_row(struct collection *collection, const struct char
     return row;
 }
 
+/* A thread that changes its cgroup has a row in each. */
+static bool is_same_account(const struct charge *a, const struct charge *b)
+{
+    return a->tid == b->tid && a->pid == b->pid && a->cpu == b->cpu && a->cgroup == b->cgroup;
+}
+
 static void take_charge(void *context, const struct charge *charge)
 {
     struct collection *collection = context;
     if (!find_station(collection, charge->cpu))
         return;
     struct row *row = &collection->frame->rows[collection->frame->row_count - 1];
-    if (row->type != ROW_TASK || row->id != charge->tid || row->cpu != charge->cpu)
+    if (row->type != ROW_TASK || !is_same_account(charge, &collection->last))
         row = add_task_row(collection, charge);
+    collection->last = *charge;
+    collection->lost_records |= charge->lost_records;
     const struct slot *slots = collection->sampler->stations[collection->station].slots;
     const struct kind_plan *plan = &collection->frame->plan->kinds[row->kind];
     for (int i = 0; charge->group && i < plan->group_count; i++) {
@@ -134,10 +208,44 @@ static void settle_unattributed(const struct sampler *sampler, struct frame *fra
     }
 }
 
+/* Why the tasks that ran on a CPU in this tick were not charged with their work there; or NULL. */
+static const char *why_uncharged(const struct sampler *sampler, const struct frame *frame, const struct row *cpu)
+{
+    if (cpu->status == STATUS_ISOLATED)
+        return cpu->busy_ns ? "work on isolated CPUs is left out; name them with --cpu to count them" : NULL;
+    if (cpu->status == STATUS_OFFLINE) {
+        bool changed = state_of(sampler, sampler->states, cpu->id)->online !=
+                       state_of(sampler, sampler->last_states, cpu->id)->online;
+        return changed ? "a CPU went offline or came online in this tick, and the work on it is left out" : NULL;
+    }
+    bool failed = cpu->status != STATUS_OK;
+    for (int i = 0; cpu->status == STATUS_OK && i < frame->plan->kinds[cpu->kind].group_count; i++)
+        failed |= cpu->readings[i].status == STATUS_FAILED;
+    return failed ? "counting failed on a CPU, and the work on it is left out" : NULL;
+}
+
+/* Any task may have run where the work went unseen, so the rows of all of them are partial. The total comes from the
+ * rows of the CPUs, whose counts need no records. */
+static void mark_partial_tasks(const struct collection *collection)
+{
+    struct frame *frame = collection->frame;
+    const char *reason = NULL;
+    for (const struct row *row = frame->rows; row < frame->rows + collection->stations_rows; row++)
+        if (!reason && row->type == ROW_CPU)
+            reason = why_uncharged(collection->sampler, frame, row);
+    for (struct row *row = frame->rows + collection->stations_rows; row < frame->rows + frame->row_count; row++) {
+        row->partial = reason;
+        if (collection->lost_records && row->id != UNATTRIBUTED)
+            row->partial = "records of task switches were lost, and the work between them is in [unattributed]";
+    }
+}
+
 void add_charges(struct sampler *sampler, struct frame *frame)
 {
-    struct collection collection = {sampler, frame, frame->row_count, 0};
+    struct collection collection = {sampler, frame, .stations_rows = frame->row_count};
     frame->attributed = true;
     frame->lost_records = sampler->source->ops->collect(sampler->source, take_charge, &collection);
     settle_unattributed(sampler, frame, collection.stations_rows);
+    if (sampler->attributing)
+        mark_partial_tasks(&collection);
 }

@@ -5,6 +5,8 @@
 
 enum { CPU = 3, GROUPS = 2, NOBODY = 0, A, B, C, TASKS, FIRST_ID = 1 << 23 /* above any real task's */ };
 
+enum { LAUNCHER = 1 << 30, JOB }; /* cgroups */
+
 struct charged {
     uint64_t active_ms, running_ms[GROUPS], counts[GROUPS];
 };
@@ -12,7 +14,8 @@ struct charged {
 static struct roster roster;
 static struct cpu_ledger ledger;
 static struct ledger_group groups[GROUPS];
-static struct charged charged[TASKS];
+static struct charged charged[TASKS], charged_in_job;
+static bool lost_records;
 
 static struct task_id id_of(int task)
 {
@@ -23,6 +26,9 @@ static struct task_id id_of(int task)
 static int set_up(void **state)
 {
     (void)state;
+    roster.cgroups.sees_root = true;
+    cgroup_paths_add(&roster.cgroups, LAUNCHER, "/launcher");
+    cgroup_paths_add(&roster.cgroups, JOB, "/job");
     ledger = (struct cpu_ledger){.roster = &roster, .running = id_of(UNKNOWN_TASK)};
     for (int i = 0; i < GROUPS; i++) {
         groups[i] = (struct ledger_group){.handle = &groups[i], .event_count = 1};
@@ -48,15 +54,27 @@ static struct totals totals(uint64_t running_ms, uint64_t count)
 }
 
 /* The sample of the group that is on, and then the record of the switch. */
+static void change_in(int cgroup, int leaving, int coming, uint64_t at_ms, int group, struct totals now)
+{
+    cpu_ledger_sample(&ledger, &groups[group], id_of(leaving), cgroup, &now);
+    cpu_ledger_switch(&ledger, id_of(leaving), id_of(coming), at_ms * NS_PER_MS);
+}
+
 static void change(int leaving, int coming, uint64_t at_ms, int group, struct totals now)
 {
-    cpu_ledger_sample(&ledger, &groups[group], id_of(leaving), &now);
-    cpu_ledger_switch(&ledger, id_of(leaving), id_of(coming), at_ms * NS_PER_MS);
+    change_in(LAUNCHER, leaving, coming, at_ms, group, now);
 }
 
 static void settle(int group, struct totals now)
 {
     cpu_ledger_settle(&ledger, &groups[group], &now);
+}
+
+static void add_charge(struct charged *sum, int group, const struct charge *charge)
+{
+    sum->active_ms += group == 0 ? charge->active_ns / NS_PER_MS : 0;
+    sum->running_ms[group] += charge->running_ns / NS_PER_MS;
+    sum->counts[group] += charge->counts[0];
 }
 
 static void note_charge(void *context, const struct charge *charge)
@@ -65,14 +83,16 @@ static void note_charge(void *context, const struct charge *charge)
     int task = charge->tid ? charge->tid - FIRST_ID : NOBODY, group = charge->group == &groups[1];
     assert_int_equal(charge->cpu, CPU);
     assert_in_range(task, NOBODY, TASKS - 1);
-    charged[task].active_ms = charge->active_ns / NS_PER_MS;
-    charged[task].running_ms[group] += charge->running_ns / NS_PER_MS;
-    charged[task].counts[group] += charge->counts[0];
+    add_charge(&charged[task], group, charge);
+    if (charge->cgroup && strcmp(charge->cgroup, "/job") == 0)
+        add_charge(&charged_in_job, group, charge);
+    lost_records = charge->lost_records;
 }
 
 static void collect(uint64_t at_ms)
 {
     memset(charged, 0, sizeof charged);
+    charged_in_job = (struct charged){0};
     cpu_ledger_collect(&ledger, CPU, at_ms * NS_PER_MS, note_charge, NULL);
 }
 
@@ -150,6 +170,10 @@ TEST(what_spans_lost_records_is_charged_to_nobody)
     assert_charged(B, 0, 0, 0, 0);
     assert_charged(C, 0, 0, 0, 0);
     assert_charged(NOBODY, 40, 0, 40, 800);
+    assert_true(lost_records);
+    change(B, A, 70, 0, totals(70, 940));
+    collect(70);
+    assert_false(lost_records);
 }
 
 TEST(after_lost_records_a_spotted_task_has_only_the_time_since)
@@ -187,6 +211,18 @@ TEST(a_sample_that_a_read_has_overtaken_is_not_charged_again)
     collect(60);
     assert_int_equal(charged[A].counts[0], 500);
     assert_int_equal(charged[B].counts[0], 20);
+}
+
+TEST(each_time_slice_goes_to_the_cgroup_in_which_it_ends)
+{
+    change_in(LAUNCHER, A, B, 10, 0, totals(10, 100));
+    change_in(LAUNCHER, B, A, 20, 0, totals(20, 105));
+    settle(0, totals(50, 405)); /* as at a turn, before the sample that shows A's new cgroup */
+    change_in(JOB, A, B, 60, 0, totals(60, 505));
+    collect(60);
+    assert_charged(A, 50, 0, 50, 500);
+    assert_int_equal(charged_in_job.active_ms, 40);
+    assert_int_equal(charged_in_job.counts[0], 400);
 }
 
 TEST(any_schedule_is_charged_exactly)
@@ -233,6 +269,7 @@ int main(void)
         ON_A_NEW_LEDGER(after_lost_records_a_spotted_task_has_only_the_time_since),
         ON_A_NEW_LEDGER(a_group_that_was_off_the_counters_may_have_missed_switches),
         ON_A_NEW_LEDGER(a_sample_that_a_read_has_overtaken_is_not_charged_again),
+        ON_A_NEW_LEDGER(each_time_slice_goes_to_the_cgroup_in_which_it_ends),
         ON_A_NEW_LEDGER(any_schedule_is_charged_exactly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -41,7 +41,7 @@ void census_take(struct census *census, struct roster *roster, charge_visitor *v
         if (entry->busy_ns <= before_ns)
             continue;
         struct charge charge = {entry->cpu, entry->task.tid, entry->task.pid, .active_ns = entry->busy_ns - before_ns};
-        roster_name(roster, &charge);
+        roster_name(roster, &charge, cgroup_paths_current(&roster->cgroups, entry->task));
         visit(context, &charge);
     }
     census_free(census);

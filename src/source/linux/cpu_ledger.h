@@ -2,7 +2,10 @@
  *
  * Each group is led by the context-switch event, so every switch samples it, and the task that leaves owns what
  * the group counted since the sample before. What follows a group's last sample belongs to the task that then
- * came in. */
+ * came in.
+ *
+ * A task has an account for each cgroup that it was sampled in. What it is charged with between samples waits in an
+ * account with no cgroup, until its next sample or the end of the tick shows where it is. */
 #ifndef MISSTOP_SOURCE_CPU_LEDGER_H
 #define MISSTOP_SOURCE_CPU_LEDGER_H
 
@@ -29,19 +32,23 @@ struct ledger_group {
 struct cpu_ledger {
     struct roster *roster;
     struct task_id running;
+    int running_cgroup; /* known only from its sample to the switch that follows */
     uint64_t since_ns;
-    bool tainted; /* records were lost since then */
-    bool turned;  /* a group has stopped in this tick, so one that starts now starts late */
+    bool tainted;   /* records were lost since then */
+    bool lost_work; /* in this tick, lost records have kept some time or counts from their tasks */
+    bool turned;    /* a group has stopped in this tick, so one that starts now starts late */
     struct ledger_group *groups;
-    struct idmap index;
     struct account *accounts;
+    int account_count;
+    struct idmap index; /* by tid, into the next */
+    int *newest;        /* each thread's newest account */
 };
 
 void cpu_ledger_add(struct cpu_ledger *ledger, struct ledger_group *group);
 void cpu_ledger_remove(struct cpu_ledger *ledger, struct ledger_group *group);
 void cpu_ledger_free(struct cpu_ledger *ledger);
 
-void cpu_ledger_sample(struct cpu_ledger *ledger, struct ledger_group *group, struct task_id leaving,
+void cpu_ledger_sample(struct cpu_ledger *ledger, struct ledger_group *group, struct task_id leaving, int cgroup,
                        const struct totals *totals);
 void cpu_ledger_switch(struct cpu_ledger *ledger, struct task_id leaving, struct task_id coming, uint64_t time_ns);
 void cpu_ledger_spot(struct cpu_ledger *ledger, struct task_id running,

@@ -11,6 +11,8 @@ struct native {
     struct source source;
     bool attributing;
     struct tracker **trackers; /* by the machine's CPUs */
+    struct tracker_settings settings;
+    bool missed_records; /* a tracker was opened in this tick */
     struct roster roster;
     struct census census;
 };
@@ -32,8 +34,10 @@ static bool track(struct native *native, struct tracked_group *group, int cpu, s
 {
     struct tracker **slot = tracker_slot(native, cpu);
     int error = 0;
-    if (!*slot)
-        *slot = tracker_open(cpu, &native->roster, &error);
+    if (!*slot) {
+        *slot = tracker_open(cpu, native->settings, &native->roster, &error);
+        native->missed_records = true;
+    }
     if (*slot && !(error = tracker_join(*slot, group)))
         return true;
     close_if_unused(slot);
@@ -49,7 +53,7 @@ static counters *native_open(struct source *source, const struct target *target,
     bool self = target->type == TARGET_SELF,
          tracked = native->attributing && target->type == TARGET_CPU && !target->trial;
     struct perf_place place = {.pid = self ? 0 : -1, .cpu = self ? -1 : target->cpu};
-    struct perf_event_attr leader = tracker_leader();
+    struct perf_event_attr leader = tracker_leader(native->settings);
     struct tracked_group *group = xcalloc(1, sizeof *group);
     if (perf_group_open(&group->group, source, target->kind, &place, tracked ? &leader : NULL, events, count,
                         failure) &&
@@ -109,11 +113,17 @@ static void native_close(struct source *source, counters *handle)
 static int try_tracking(struct native *native)
 {
     const struct machine *machine = native->source.machine;
-    int error = ENODEV;
-    for (int i = 0; error == ENODEV && i < machine->cpu_count; i++)
+    int refusal = tracker_probe(machine->cpu_count, &native->settings);
+    if (refusal)
+        return refusal;
+    for (int i = 0; i < machine->cpu_count; i++) {
+        int error = ENODEV;
         if (!machine->cpus[i].isolated)
-            tracker_close(tracker_open(machine->cpus[i].id, &native->roster, &error));
-    return error;
+            tracker_close(tracker_open(machine->cpus[i].id, native->settings, &native->roster, &error));
+        if (error != ENODEV)
+            return error;
+    }
+    return ENODEV;
 }
 
 static bool native_attribute(struct source *source, bool on, struct error *error)
@@ -123,9 +133,15 @@ static bool native_attribute(struct source *source, bool on, struct error *error
     native->attributing = on && !failure;
     roster_free(&native->roster);
     census_free(&native->census);
+    if (native->attributing)
+        cgroup_paths_list(&native->roster.cgroups);
     if (!failure)
         return true;
     census_take(&native->census, &native->roster, NULL, NULL);
+    if (failure == ENOMEM)
+        return FAIL(error, EXIT_UNCOUNTABLE,
+                    "counts cannot be attributed to tasks: the limit on locked memory leaves no room for a ring buffer "
+                    "on each CPU; " RING_REMEDY);
     return FAIL(error, EXIT_UNCOUNTABLE,
                 "counts cannot be attributed to tasks: the kernel refuses to sample context switches (%s); "
                 "count one program with -p or -- COMMAND",
@@ -143,14 +159,17 @@ static void native_drain(struct source *source)
 static uint64_t native_collect(struct source *source, charge_visitor *visit, void *context)
 {
     struct native *native = (struct native *)source;
-    uint64_t lost = 0;
-    bool tracked = false;
+    uint64_t lost = 0, now_ns = (uint64_t)clock_now_ns();
+    bool tracked = false, missed_records = native->missed_records;
+    native_drain(source);
+    uint64_t latest_ns = native->roster.records.latest_ns;
+    native_drain(source);
+    roster_update(&native->roster, latest_ns);
     for (int i = 0; i < source->machine->cpu_count; i++) {
         struct tracker *tracker = native->trackers[i];
+        missed_records |= tracker ? tracker->ledger.lost_work : source->machine->cpus[i].kind != NOWHERE;
         if (!tracker)
             continue;
-        uint64_t now_ns = (uint64_t)clock_now_ns();
-        tracker_drain(tracker);
         cpu_ledger_collect(&tracker->ledger, tracker->cpu, now_ns, visit, context);
         lost += tracker->lost_records;
         tracker->lost_records = 0;
@@ -158,7 +177,8 @@ static uint64_t native_collect(struct source *source, charge_visitor *visit, voi
     }
     if (!tracked)
         census_take(&native->census, &native->roster, visit, context);
-    roster_turn_page(&native->roster);
+    roster_end_tick(&native->roster, !missed_records);
+    native->missed_records = false;
     return lost;
 }
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
 #include <stdio.h>
@@ -80,6 +81,16 @@ bool procfs_process_stat(int pid, struct task_stat *stat)
     return take_stat(file_value("/proc/%d/stat", pid), stat);
 }
 
+void procfs_name(int pid, int tid, char name[TASK_NAME_BYTES])
+{
+    char *path = xformat("/proc/%d/task/%d/comm", pid, tid);
+    struct text line = {0};
+    if (file_read(path, PATH_MAX, &line) == 0 && line.length)
+        snprintf(name, TASK_NAME_BYTES, "%.*s", (int)line.length - 1, line.data); /* without the newline */
+    text_free(&line);
+    free(path);
+}
+
 static void add_numbered(const char *folder, struct ids *ids)
 {
     DIR *listing = opendir(folder);
@@ -147,7 +158,7 @@ char *procfs_cgroup(int pid, int tid)
     return found;
 }
 
-static char *cgroup_mount(void)
+char *procfs_cgroup_mount(void)
 {
     FILE *mounts = setmntent("/proc/self/mounts", "re");
     char *found = NULL;
@@ -175,7 +186,7 @@ static int open_cgroup_folder(const char *path)
 int procfs_open_cgroup(const char *path, bool *is_root)
 {
     int fd = open_cgroup_folder(path);
-    char *mount = fd < 0 ? cgroup_mount() : NULL, *whole = mount ? xformat("%s/%s", mount, path) : NULL;
+    char *mount = fd < 0 ? procfs_cgroup_mount() : NULL, *whole = mount ? xformat("%s/%s", mount, path) : NULL;
     if (whole)
         fd = open_cgroup_folder(whole);
     free(mount);

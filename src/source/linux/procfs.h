@@ -24,11 +24,14 @@ void ids_add(struct ids *ids, int id);
 
 bool procfs_stat(int pid, int tid, struct task_stat *stat);
 bool procfs_process_stat(int pid, struct task_stat *stat); /* with the times of all its threads */
+void procfs_name(int pid, int tid, char name[TASK_NAME_BYTES]); /* leaves `name` as it is if the task has gone */
 void procfs_add_processes(struct ids *pids);
 void procfs_add_threads(int pid, struct ids *tids);
 void procfs_add_descendants(struct ids *pids); /* of those in it */
 int procfs_process_of(int tid);                /* or -1 */
 char *procfs_cgroup(int pid, int tid);         /* to be freed; or NULL */
+
+char *procfs_cgroup_mount(void); /* the folder of the hierarchy that perf counts in, to be freed; or NULL */
 
 /* Opens a cgroup by its folder, or by its path within the hierarchy. Returns a descriptor or minus an errno. */
 int procfs_open_cgroup(const char *path, bool *is_root);

@@ -1,29 +1,28 @@
 #include "ring.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The first is what perf_event_mlock_kb allows each CPU by default. Our records are all far below the last. */
-enum { MOST_BYTES = 512 << 10, LEAST_BYTES = 16 << 10, RECORD_WORDS = 64 };
+/* The longest records hold a path. */
+enum { LEAST_BYTES = 16 << 10, RECORD_WORDS = (PATH_MAX + 128) / sizeof(uint64_t) };
 
 static size_t page_bytes(void)
 {
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-int ring_map(struct ring *ring, int fd)
+/* The kernel charges a ring to the user's perf_event_mlock_kb for each CPU, then to the process's RLIMIT_MEMLOCK, and
+ * gives EPERM when both are used up. */
+int ring_map(struct ring *ring, int fd, size_t data_bytes)
 {
-    for (size_t bytes = MOST_BYTES;; bytes /= 2) {
-        void *memory = mmap(NULL, page_bytes() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-        if (memory != MAP_FAILED) {
-            *ring = (struct ring){memory, bytes};
-            return 0;
-        }
-        if (bytes <= LEAST_BYTES || bytes <= page_bytes())
-            return errno;
-    }
+    void *memory = mmap(NULL, page_bytes() + data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED)
+        return errno == EPERM ? ENOMEM : errno;
+    *ring = (struct ring){memory, data_bytes};
+    return 0;
 }
 
 void ring_unmap(struct ring *ring)
@@ -31,6 +30,28 @@ void ring_unmap(struct ring *ring)
     if (ring->control)
         munmap(ring->control, page_bytes() + ring->data_bytes);
     ring->control = NULL;
+}
+
+static int map_all(struct ring *rings, const int *fds, int count, size_t data_bytes)
+{
+    for (int i = 0; i < count; i++) {
+        int error = ring_map(&rings[i], fds[i], data_bytes);
+        if (!error)
+            continue;
+        while (i > 0)
+            ring_unmap(&rings[--i]);
+        return error;
+    }
+    return 0;
+}
+
+int ring_share(struct ring *rings, const int *fds, int count, size_t data_bytes)
+{
+    for (;; data_bytes /= 2) {
+        int error = map_all(rings, fds, count, data_bytes);
+        if (error != ENOMEM || data_bytes <= LEAST_BYTES || data_bytes <= page_bytes())
+            return error;
+    }
 }
 
 static void copy_out(const struct ring *ring, const char *data, uint64_t from, void *to, size_t bytes)

@@ -5,37 +5,31 @@
 #include "misstop/alloc.h"
 
 struct roster_entry {
+    int tid;
     char name[TASK_NAME_BYTES]; /* empty if unknown */
-    char *cgroup;               /* or NULL */
+    bool current;               /* the name needs no look-up */
+    bool seen;                  /* in this tick */
+    bool exited;
 };
 
-static struct roster_entry *find(const struct roster_page *page, int tid)
+static struct roster_entry *entry_of(struct roster *roster, int tid)
 {
-    int index = idmap_find(&page->index, tid);
-    return index < 0 ? NULL : &page->entries[index];
-}
-
-static void fill_gaps(struct roster_entry *entry, const struct roster_entry *from)
-{
-    if (from && !entry->name[0])
-        text_copy(entry->name, sizeof entry->name, from->name);
-    if (from && !entry->cgroup)
-        xreplace(&entry->cgroup, from->cgroup);
+    int index = idmap_find(&roster->index, tid);
+    if (index < 0) {
+        roster->entries = xgrow(roster->entries, roster->index.count, sizeof *roster->entries);
+        index = idmap_add(&roster->index, tid);
+        roster->entries[index].tid = tid;
+    }
+    roster->entries[index].seen = true;
+    return &roster->entries[index];
 }
 
 static void meet_thread(struct roster *roster, int pid, int tid)
 {
-    struct roster_page *page = &roster->now;
-    if (find(page, tid))
-        return;
-    page->entries = xgrow(page->entries, page->index.count, sizeof *page->entries);
-    struct roster_entry *entry = &page->entries[idmap_add(&page->index, tid)];
-    struct task_stat stat;
-    if (procfs_stat(pid, tid, &stat)) {
-        text_copy(entry->name, sizeof entry->name, stat.name);
-        entry->cgroup = procfs_cgroup(pid, tid);
-    }
-    fill_gaps(entry, find(&roster->before, tid));
+    struct roster_entry *entry = entry_of(roster, tid);
+    if (!entry->current)
+        procfs_name(pid, tid, entry->name);
+    entry->current = true;
 }
 
 void roster_meet(struct roster *roster, struct task_id task)
@@ -44,39 +38,96 @@ void roster_meet(struct roster *roster, struct task_id task)
     meet_thread(roster, task.pid, task.tid);
 }
 
-void roster_fork(struct roster *roster, struct task_id child, struct task_id parent)
+static void add_cgroup(struct roster *roster, const uint64_t *words, size_t count)
 {
-    roster_meet(roster, parent);
-    roster_meet(roster, child);
-    fill_gaps(find(&roster->now, child.tid), find(&roster->now, parent.tid));
+    char *path = xstrndup((const char *)(words + 1), (count - 1) * sizeof *words);
+    cgroup_paths_add(&roster->cgroups, (int)words[0], path);
+    free(path);
 }
 
-void roster_rename(struct roster *roster, struct task_id task, const char *name)
+void roster_add_record(struct roster *roster, const struct perf_event_header *header, const uint64_t *words,
+                       size_t count)
 {
+    if (header->type == PERF_RECORD_CGROUP)
+        add_cgroup(roster, words, count);
+    const struct task_record *record = task_records_add(&roster->records, header, words, count);
+    if (!record || record->type != TASK_FORK || record->parent.tid <= 0)
+        return;
+    roster_meet(roster, record->parent);
+    if (roster->has_every_record)
+        entry_of(roster, record->task.tid)->current = true;
+}
+
+static void apply_fork(struct roster *roster, const struct task_record *record)
+{
+    /* A copy, since the next entry may move this one. */
+    struct roster_entry parent = *entry_of(roster, record->parent.tid);
+    struct roster_entry *child = entry_of(roster, record->task.tid);
+    child->exited = false;
+    /* Where records are missing, the child may have called exec unseen, so a name from /proc is the better one. */
+    if (parent.name[0] && (roster->has_every_record || !child->name[0]))
+        text_copy(child->name, sizeof child->name, parent.name);
+}
+
+static void apply(void *context, const struct task_record *record)
+{
+    struct roster *roster = context;
+    if (record->type == TASK_FORK) {
+        apply_fork(roster, record);
+        return;
+    }
+    struct roster_entry *entry = entry_of(roster, record->task.tid);
+    entry->exited = record->type == TASK_EXIT;
+    if (!entry->exited) {
+        text_copy(entry->name, sizeof entry->name, record->name);
+        entry->current = true;
+    }
+}
+
+void roster_update(struct roster *roster, uint64_t until_ns)
+{
+    task_records_take(&roster->records, until_ns, apply, roster);
+}
+
+static const char *name_of(struct roster *roster, int pid, int tid)
+{
+    struct roster_entry *entry = entry_of(roster, tid);
+    if (!entry->name[0]) /* the record of its fork is still in the queue, or it has gone */
+        procfs_name(pid, tid, entry->name);
+    return entry->name[0] ? entry->name : NULL;
+}
+
+void roster_name(struct roster *roster, struct charge *charge, int cgroup)
+{
+    struct task_id task = {charge->pid, charge->tid};
     roster_meet(roster, task);
-    text_copy(find(&roster->now, task.tid)->name, TASK_NAME_BYTES, name);
+    charge->thread_name = name_of(roster, task.pid, task.tid);
+    charge->process_name = name_of(roster, task.pid, task.pid);
+    charge->cgroup = cgroup_paths_find(&roster->cgroups, cgroup, task);
 }
 
-void roster_name(struct roster *roster, struct charge *charge)
+/* A task still runs for a while after the record of its exit, so its name is kept until a tick passes without it. */
+void roster_end_tick(struct roster *roster, bool has_every_record)
 {
-    roster_meet(roster, (struct task_id){charge->pid, charge->tid});
-    const struct roster_entry *thread = find(&roster->now, charge->tid), *process = find(&roster->now, charge->pid);
-    charge->thread_name = thread->name[0] ? thread->name : NULL;
-    charge->process_name = process->name[0] ? process->name : NULL;
-    charge->cgroup = thread->cgroup ? thread->cgroup : process->cgroup;
-}
-
-void roster_turn_page(struct roster *roster)
-{
-    for (int i = 0; i < roster->before.index.count; i++)
-        free(roster->before.entries[i].cgroup);
-    free(roster->before.entries);
-    idmap_free(&roster->before.index);
-    *roster = (struct roster){.before = roster->now};
+    int count = roster->index.count;
+    idmap_free(&roster->index);
+    for (int i = 0; i < count; i++) {
+        struct roster_entry entry = roster->entries[i];
+        if (!entry.seen && (entry.exited || !has_every_record))
+            continue;
+        entry.seen = false;
+        entry.current &= has_every_record;
+        roster->entries[idmap_add(&roster->index, entry.tid)] = entry;
+    }
+    roster->has_every_record = has_every_record;
+    cgroup_paths_end_tick(&roster->cgroups);
 }
 
 void roster_free(struct roster *roster)
 {
-    roster_turn_page(roster);
-    roster_turn_page(roster);
+    idmap_free(&roster->index);
+    free(roster->entries);
+    task_records_free(&roster->records);
+    cgroup_paths_free(&roster->cgroups);
+    *roster = (struct roster){0};
 }

@@ -1,35 +1,34 @@
-/* The names and cgroups of tasks. They are looked up when a task is first seen in a tick, as it may not see the
- * tick's end; so a reused id gets its new names within one. */
+/* The names of tasks and of their cgroups. A task that is older than the run is looked up in /proc once, when it is
+ * first seen. From then on the kernel's records of forks, new names and exits keep the names up to date. */
 #ifndef MISSTOP_SOURCE_ROSTER_H
 #define MISSTOP_SOURCE_ROSTER_H
 
-#include "misstop/idmap.h"
-#include "misstop/source.h"
-#include "procfs.h"
-
-struct task_id {
-    int pid, tid;
-};
-
-struct roster_page {
-    struct idmap index;
-    struct roster_entry *entries;
-};
+#include "cgroup_paths.h"
 
 /* Start from {0}. */
 struct roster {
-    struct roster_page now, before; /* this tick's tasks and the last one's */
+    struct idmap index; /* by tid */
+    struct roster_entry *entries;
+    struct task_records records;
+    struct cgroup_paths cgroups;
+    bool has_every_record; /* in the last tick; otherwise each task is looked up again in this one */
 };
 
+/* Call it as soon as a task is seen, since the task may not last until the end of the tick. */
 void roster_meet(struct roster *roster, struct task_id task);
 
-/* From the kernel's records, for tasks that are gone before they can be looked up. */
-void roster_fork(struct roster *roster, struct task_id child, struct task_id parent);
-void roster_rename(struct roster *roster, struct task_id task, const char *name);
+/* Queues a record from a ring buffer, if it concerns a name. */
+void roster_add_record(struct roster *roster, const struct perf_event_header *header, const uint64_t *words,
+                       size_t count);
+
+/* Applies the queued records; task_records_take says which time to give. */
+void roster_update(struct roster *roster, uint64_t until_ns);
 
 /* Sets the names of a charge from its ids. They last until the roster next changes. */
-void roster_name(struct roster *roster, struct charge *charge);
-void roster_turn_page(struct roster *roster);
+void roster_name(struct roster *roster, struct charge *charge, int cgroup);
+
+/* `has_every_record` is false if records were lost, or if some CPU has no ring buffer. */
+void roster_end_tick(struct roster *roster, bool has_every_record);
 void roster_free(struct roster *roster);
 
 #endif

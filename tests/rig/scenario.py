@@ -28,6 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what goes wrong", times).add_argument
     add("--watchdog", action="store_true", help="the NMI watchdog holds a counter")
     add("--hidden", action="append", default=[], metavar="N[:FROM[:TO]]", help="another user holds the last N counters")
+    add("--host-holds", action="append", default=[], metavar="N[:FROM[:TO]]",
+        help="a guest's last N counters run and count nothing, as the host has none left for them")
+    add("--hz", type=int, default=250, help="the kernel's HZ, which sets how often it rotates groups (default 250)")
+    add("--old-kernel", action="store_true", help="the kernel does not know this Intel CPU's counter constraints")
+    add("--task-cpu", type=int, default=0, metavar="CPU", help="where a counted task runs (default 0)")
     add("--offline", action="append", default=[], metavar="CPU:FROM[:TO]")
     add("--suspend", metavar="AT", help="all events but CPU 0's die, and every CPU stays online")
     add("--fall", metavar="AT", help="every total drops to half")
@@ -75,7 +80,14 @@ class Scenario:
         self.machine, self.cpus, self.options, self.timeline = machine, cpus, options, Timeline()
         self.away = {cpu: window for cpu, *window in map(self.timeline.window, options.offline)}
         self.holds = self._holds()
+        threads: dict[int, list[int]] = {}
+        for cpu in cpus:
+            threads.setdefault(cpu["core"], []).append(cpu["id"])
+        self.siblings = {own: other for ids in threads.values() for own, other in zip(ids, reversed(ids))}
         self.accidents = [self.timeline.moment(at) for at in (options.suspend, options.fall, options.leap)]
+        machine["mux_interval_ms"] = 1000 // options.hz
+        for pmu in machine["pmus"] if options.old_kernel else []:
+            pmu["pmu_name"] = "generic_arch_v5+"
         for name in options.without:
             known = [e for pmu in machine["pmus"] for e in pmu["events"] if e["name"].lower() == name.lower()]
             if not known:
@@ -83,14 +95,15 @@ class Scenario:
             for pmu in machine["pmus"]:
                 pmu["events"] = [event for event in pmu["events"] if event not in known]
 
-    def _holds(self) -> list[tuple[int, int, int]]:
+    def _holds(self) -> list[tuple[int, bool, int, int]]:
         """Masks of counters that others hold. AMD has no fixed counter, so there the watchdog takes the last one."""
         general = (int(self.machine["pmus"][0]["counters"], 16) & 0xFFFFFFFF).bit_length()
         fixed = dict(GenuineIntel=FIXED_CYCLES, ARM=ARM_CYCLES).get(self.machine["vendor"])
-        holds = [(fixed or 1 << general - 1, Timeline.START, Timeline.NEVER)] if self.options.watchdog else []
+        holds = [(fixed or 1 << general - 1, False, Timeline.START, Timeline.NEVER)] if self.options.watchdog else []
         general -= self.options.watchdog and not fixed
-        for count, start, end in map(self.timeline.window, self.options.hidden):
-            holds.append(((1 << general) - (1 << max(general - count, 0)), start, end))
+        for by_host, specs in ((False, self.options.hidden), (True, self.options.host_holds)):
+            for count, start, end in map(self.timeline.window, specs):
+                holds.append(((1 << general) - (1 << max(general - count, 0)), by_host, start, end))
         return holds
 
     def online(self, now: int) -> set[int]:
@@ -107,7 +120,7 @@ class Scenario:
         unplug, back = self.away.get(cpu["id"], (Timeline.NEVER, Timeline.NEVER))
         suspend, fall, leap = self.accidents
         return (cpu["id"], not self.options.cpuset or cpu["id"] in self.options.cpuset, cpu["pmu"],
-                list(WORKLOADS).index(cpu["workload"]), cpu["l3"], float(cpu["scale"]),
+                list(WORKLOADS).index(cpu["workload"]), cpu["l3"], self.siblings[cpu["id"]], float(cpu["scale"]),
                 unplug, suspend if cpu["id"] else Timeline.NEVER, fall, leap, back)
 
     def _kinds(self) -> list[tuple]:
@@ -129,7 +142,8 @@ class Scenario:
         options = self.options
         words = [len(self.timeline.times), *self.timeline.times, origin,
                  dict(paranoid=errno.EACCES, seccomp=errno.EPERM).get(options.fault, 0), options.fault == "zero",
-                 bool(options.cpuset or options.isolated or options.nohz_full or options.numbers)]
+                 bool(options.cpuset or options.isolated or options.nohz_full or options.numbers),
+                 options.old_kernel, self.machine["mux_interval_ms"] * 10**6, options.task_cpu]
         for fault in (options.fail_open, options.fail_read, options.short_read):
             words += fault or (0, 0, 0)
         loads = [[round(ms * 10**6) for ms in (load.period_ms, load.burst_ms, load.start_ms)]

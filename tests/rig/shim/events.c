@@ -9,12 +9,14 @@
 
 static struct event *by_fd[MAX_FDS];
 static bool watched[MAX_CPUS];
-static unsigned long attempts, opens, reads, ioctls;
+static unsigned long attempts, opens, reads, ioctls, enables, reservations;
+static int hardware_events;
 
 __attribute__((destructor)) static void report(void)
 {
     if (opens)
-        note("calls opens=%lu reads=%lu ioctls=%lu\nattempts %lu\n", opens, reads, ioctls, attempts);
+        note("calls opens=%lu reads=%lu ioctls=%lu\nattempts %lu\nenables %lu\nreservations %lu\n", opens, reads,
+             ioctls, attempts, enables, reservations);
 }
 
 static int fail(int error)
@@ -38,7 +40,7 @@ static const struct kind *find_kind(int pmu, unsigned type, uint64_t config)
 
 static bool answers(const struct pmu *pmu, unsigned type)
 {
-    return type == pmu->type || (type == PERF_TYPE_RAW && pmu->takes_raw);
+    return type == pmu->type || (type == PERF_TYPE_RAW && pmu->arm);
 }
 
 /* Returns an errno. As on hardware, any raw code opens; one that is not modelled counts nothing. */
@@ -94,6 +96,19 @@ struct event *event_at(int fd)
     return fd >= 0 && fd < MAX_FDS ? by_fd[fd] : NULL;
 }
 
+/* amd_uncore_event_init() moves an event to the one CPU that counts for its L3. */
+static struct cpu *cpu_for(const struct perf_event_attr *attr, int cpu)
+{
+    struct cpu *asked = &rig.cpus[cpu < 0 ? rig.task_cpu : cpu];
+    const struct kind *kind = find_kind(-1, attr->type, attr->config & 0xffff);
+    if (!kind || !kind->shared || !online(asked))
+        return asked;
+    struct cpu *owner = rig.cpus;
+    while (!online(owner) || owner->domain != asked->domain)
+        owner++;
+    return owner;
+}
+
 int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
 {
     if (rig.open_errno)
@@ -102,7 +117,7 @@ int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group
         return fail(rig.open_fault.error);
     if (cpu >= rig.ncpus || (cpu >= 0 && !rig.cpus[cpu].present) || (cpu < 0 && pid == -1))
         return fail(EINVAL);
-    struct cpu *c = &rig.cpus[cpu < 0 ? 0 : cpu];
+    struct cpu *c = cpu_for(attr, cpu);
     if (!online(c))
         return fail(ENODEV);
     if (group_fd != -1 && !event_at(group_fd))
@@ -115,7 +130,7 @@ int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group
     memcpy(&e->attr, attr, PERF_ATTR_SIZE_VER1);
     e->cpu = c - rig.cpus;
     e->leader = e;
-    e->enabled = !attr->disabled || attr->enable_on_exec;
+    e->enabled = !attr->disabled || (attr->enable_on_exec && pid > 0); /* only other tasks will exec */
     int error = fd >= MAX_FDS || c->ngroups == MAX_GROUPS ? EMFILE
                 : attr->sample_period                     ? EOPNOTSUPP
                                                           : identify(e, cpu < 0);
@@ -128,11 +143,14 @@ int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group
     }
     if (!c->groups)
         c->groups = calloc(MAX_GROUPS, sizeof *c->groups);
-    if (cpu >= 0 && !watched[cpu])
-        note("watching cpu=%d\n", cpu);
+    if (cpu >= 0 && !watched[e->cpu])
+        note("watching cpu=%d\n", e->cpu);
     watched[e->cpu] |= cpu >= 0;
     if (e->leader == e)
         c->groups[c->ngroups++] = e;
+    c->coasting &= !e->leader->enabled;
+    if (attr->type != PERF_TYPE_SOFTWARE && !hardware_events++)
+        reservations++;
     e->id = ++opens;
     by_fd[fd] = e;
     return fd;
@@ -187,6 +205,14 @@ int control_event(struct event *self, unsigned long request, void *arg)
     }
     if (request != PERF_EVENT_IOC_ENABLE && request != PERF_EVENT_IOC_DISABLE && request != PERF_EVENT_IOC_RESET)
         return fail(ENOTTY);
+    /* __perf_event_enable() schedules the groups anew. __perf_event_disable() leaves the counters empty. */
+    if (request == PERF_EVENT_IOC_ENABLE && !self->enabled) {
+        rig.cpus[self->cpu].coasting = false;
+        enables++;
+    } else if (request == PERF_EVENT_IOC_DISABLE) {
+        rig.cpus[self->cpu].coasting = true;
+        self->active = false;
+    }
     bool group = (uintptr_t)arg & PERF_IOC_FLAG_GROUP;
     for (struct event *e = group ? self->leader : self; e; e = group ? e->next : NULL) {
         if (request == PERF_EVENT_IOC_RESET) {
@@ -206,7 +232,9 @@ void close_event(int fd)
     by_fd[fd] = NULL;
     struct cpu *c = &rig.cpus[self->cpu];
     catch_up(c);
+    hardware_events -= self->attr.type != PERF_TYPE_SOFTWARE;
     if (self->leader == self) {
+        c->coasting = true;
         drop_group(c, self);
         dissolve(self);
     } else {

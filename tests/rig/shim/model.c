@@ -91,11 +91,12 @@ static void read_counters(void)
         p->type = integer();
         p->counters = integer();
         p->raw_mask = integer();
-        p->takes_raw = integer();
+        p->arm = integer();
     }
     rig.nholds = at_most(MAX_HOLDS);
     for (struct hold *h = rig.holds; h < rig.holds + rig.nholds; h++) {
         h->counters = integer();
+        h->by_host = integer();
         h->from = read_moment();
         h->to = read_moment();
     }
@@ -111,6 +112,7 @@ static void read_cpus(void)
         c->pmu = integer();
         c->load = integer();
         c->domain = integer();
+        c->sibling = integer();
         c->scale = real_number();
         for (int accident = 0; accident < ACCIDENTS; accident++)
             c->due[accident] = read_moment();
@@ -168,6 +170,9 @@ __attribute__((constructor)) static void read_model(void)
     rig.open_errno = integer();
     rig.counts_zero = integer();
     rig.own_affinity = integer();
+    rig.old_kernel = integer();
+    rig.rotation_ns = integer();
+    rig.task_cpu = integer();
     read_fault(&rig.open_fault);
     read_fault(&rig.read_fault);
     read_fault(&rig.short_read);

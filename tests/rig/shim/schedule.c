@@ -3,8 +3,9 @@
 
 #include "shim.h"
 
-enum { ROTATE_NS = 4000000, LEAP_MARGIN = 1000000000 };
+enum { LEAP_MARGIN = 1000000000 };
 static const uint64_t HALVES = 1ULL << 39; /* in a counter mask: the SMT corruption workaround applies */
+static const uint64_t GENERAL = UINT32_MAX;
 static const double KERNEL_SHARE = 0.1;
 
 /* Counting */
@@ -16,35 +17,57 @@ static int64_t burst_time(const struct load *l, int64_t t)
     return t / l->period * l->burst + (rest < l->burst ? rest : l->burst);
 }
 
-/* A stretch of time, and how much of it each workload spent in its burst. */
+/* Some turns of the rotation: each `stride`th from the `first`, as far as they lie between `from` and `to`. */
 struct span {
-    int64_t length, burst[MAX_LOADS];
+    int64_t from, to, first, stride;
 };
 
-static double occurrences(const struct kind *k, const struct cpu *c, const struct span *s)
+static struct span whole(int64_t from, int64_t to)
 {
-    int64_t burst = s->burst[c->load];
-    return c->scale * (k->rate[c->load][0] * burst + k->rate[c->load][1] * (s->length - burst)) / 1e9;
+    return (struct span){from, to, 0, 0};
 }
 
-static void extend(struct span *s, int64_t from, int64_t to)
+/* How much of the span the workload spends in its bursts. With NULL, the span's length. */
+static int64_t time_in(const struct span *s, const struct load *l)
 {
-    s->length += to - from;
-    for (const struct load *l = rig.loads; l < rig.loads + rig.nloads; l++)
-        s->burst[l - rig.loads] += l->burst == l->period ? to - from : burst_time(l, to) - burst_time(l, from);
+    if (!s->stride)
+        return l ? burst_time(l, s->to) - burst_time(l, s->from) : s->to - s->from;
+    int64_t sum = 0;
+    for (int64_t start = s->first * rig.rotation_ns; start < s->to; start += s->stride * rig.rotation_ns) {
+        int64_t end = start + rig.rotation_ns;
+        struct span turn = whole(start > s->from ? start : s->from, end < s->to ? end : s->to);
+        sum += time_in(&turn, l);
+    }
+    return sum;
 }
 
-static double counted(const struct event *e, const struct span *s)
+/* A span's length, and its time in the bursts of the CPU that was last asked about. */
+struct exposure {
+    const struct span *span;
+    int64_t length, burst;
+    const struct cpu *cpu;
+};
+
+static double occurrences(const struct kind *k, const struct cpu *c, struct exposure *x)
+{
+    const struct load *l = &rig.loads[c->load];
+    if (x->cpu != c)
+        x->burst = l->burst == l->period ? x->length : time_in(x->span, l);
+    x->cpu = c;
+    return c->scale * (k->rate[c->load][0] * x->burst + k->rate[c->load][1] * (x->length - x->burst)) / 1e9;
+}
+
+static double counted(const struct event *e, struct exposure *x)
 {
     const struct cpu *c = &rig.cpus[e->cpu];
     if (e->attr.type == PERF_TYPE_SOFTWARE && e->attr.config <= PERF_COUNT_SW_TASK_CLOCK)
-        return s->length;
+        return x->length;
     if (!e->kind || (rig.counts_zero && e->attr.type != PERF_TYPE_SOFTWARE))
         return 0;
-    double n = e->kind->shared ? 0 : occurrences(e->kind, c, s);
+    double n = e->kind->shared ? 0 : occurrences(e->kind, c, x);
     for (int i = 0; e->kind->shared && i < rig.ncpus; i++)
         if (rig.cpus[i].present && rig.cpus[i].domain == c->domain)
-            n += occurrences(e->kind, &rig.cpus[i], s);
+            n += occurrences(e->kind, &rig.cpus[i], x);
     return n * (!e->attr.exclude_kernel * KERNEL_SHARE + !e->attr.exclude_user * (1 - KERNEL_SHARE));
 }
 
@@ -54,9 +77,15 @@ static uint64_t counters_of(const struct event *e)
 {
     if (e->elsewhere)
         return 0;
+    uint64_t any = rig.pmus[rig.cpus[e->cpu].pmu].counters & GENERAL;
     if (e->kind)
-        return e->kind->counters;
-    return e->attr.type == PERF_TYPE_SOFTWARE ? 0 : (uint32_t)rig.pmus[rig.cpus[e->cpu].pmu].counters;
+        return e->kind->counters | (rig.old_kernel && (e->kind->counters & GENERAL) ? any : 0);
+    return e->attr.type == PERF_TYPE_SOFTWARE ? 0 : any;
+}
+
+static bool is_uncore(const struct event *e)
+{
+    return e->kind && e->kind->shared && e->kind->pmu < 0;
 }
 
 /* Bipartite matching: seats an event, moving others to any counter they may also use. */
@@ -74,7 +103,19 @@ static bool seat(uint64_t *seated, uint64_t wants, uint64_t *untried)
     return false;
 }
 
-static bool within_smt_cap(const uint64_t *seated)
+/* x86_schedule_events() halves the counters while either thread has an affected event. The sibling's is taken to be
+ * on the PMU whenever it is enabled. */
+static bool sibling_halves(const struct cpu *c)
+{
+    const struct cpu *sibling = &rig.cpus[c->sibling];
+    for (int i = 0; i < sibling->ngroups; i++)
+        for (const struct event *e = sibling->groups[i]; e; e = e->next)
+            if (sibling != c && e->leader->enabled && e->enabled && (counters_of(e) & HALVES))
+                return true;
+    return false;
+}
+
+static bool within_smt_cap(const struct cpu *c, const uint64_t *seated)
 {
     int general = 0;
     bool halved = false;
@@ -82,58 +123,72 @@ static bool within_smt_cap(const uint64_t *seated)
         general += seated[i] != 0;
         halved |= (seated[i] & HALVES) != 0;
     }
-    return !halved || general <= 2;
+    return general <= 2 || !(halved || sibling_halves(c));
 }
 
-/* At open, a group is tried on an empty PMU, without the SMT cap and without its disabled members. */
+/* A group is validated without its disabled members. x86 always counts the leader and the new event, and Arm's
+ * validate_event() counts a disabled one only if it has enable_on_exec. */
+static bool is_validated(const struct event *e)
+{
+    bool arm = rig.pmus[rig.cpus[e->cpu].pmu].arm;
+    return e->enabled || (arm ? e->attr.enable_on_exec : e == e->leader || !e->next);
+}
+
+/* At open, a group is tried on an empty PMU, without the SMT cap. */
 bool seat_group(uint64_t *seated, const struct event *leader, uint64_t available, bool at_open)
 {
     uint64_t trial[COUNTERS];
     memcpy(trial, seated, sizeof trial);
     for (const struct event *e = leader; e; e = e->next) {
         uint64_t untried = available;
-        bool takes_part = e->enabled || (at_open && (e == leader || !e->next));
+        bool takes_part = at_open ? is_validated(e) : e->enabled;
         if (takes_part && counters_of(e) && !seat(trial, counters_of(e), &untried))
             return false;
     }
-    if (!at_open && !within_smt_cap(trial))
+    if (!at_open && !within_smt_cap(&rig.cpus[leader->cpu], trial))
         return false;
     memcpy(seated, trial, sizeof trial);
     return true;
 }
 
+/* An uncore PMU has counters of its own, which are never short here. */
 static bool needs_counters(const struct event *leader)
 {
-    while (leader && !counters_of(leader))
-        leader = leader->next;
-    return leader;
+    for (const struct event *e = leader; e; e = e->next)
+        if (counters_of(e) && !is_uncore(e))
+            return true;
+    return false;
+}
+
+static uint64_t held_counters(const struct cpu *c, bool by_host)
+{
+    uint64_t held = 0;
+    for (const struct hold *h = rig.holds; h < rig.holds + rig.nholds; h++)
+        if (h->by_host == by_host && *h->from <= c->clock && c->clock < *h->to)
+            held |= h->counters;
+    return held;
 }
 
 static uint64_t available_counters(const struct cpu *c)
 {
-    uint64_t available = rig.pmus[c->pmu].counters;
-    for (const struct hold *h = rig.holds; h < rig.holds + rig.nholds; h++)
-        if (*h->from <= c->clock && c->clock < *h->to)
-            available &= ~h->counters;
-    return available;
+    return rig.pmus[c->pmu].counters & ~held_counters(c, false);
 }
 
-/* Pinned groups go first; flexible ones follow until one does not fit. True if some must wait. */
-static bool schedule(const struct cpu *c, bool *running)
+/* Pinned groups go first; flexible ones follow until one does not fit. */
+static void schedule(struct cpu *c)
 {
     uint64_t seated[COUNTERS] = {0};
     uint64_t available = available_counters(c);
-    bool full = false;
+    c->rotating = false;
     for (int pinned = 1; pinned >= 0; pinned--)
         for (int i = 0; i < c->ngroups; i++) {
             struct event *g = c->groups[i];
             if (g->attr.pinned != pinned || !g->enabled || g->failed)
                 continue;
-            running[i] = !needs_counters(g) || (!full && seat_group(seated, g, available, false));
-            g->failed = pinned && !running[i];
-            full |= !pinned && !running[i];
+            g->active = !needs_counters(g) || (!c->rotating && seat_group(seated, g, available, false));
+            g->failed = pinned && !g->active;
+            c->rotating |= !pinned && !g->active;
         }
-    return full;
 }
 
 void drop_group(struct cpu *c, const struct event *leader)
@@ -148,16 +203,21 @@ static bool takes_turns(const struct event *leader)
     return leader->enabled && !leader->attr.pinned && needs_counters(leader);
 }
 
+/* As ctx_event_to_rotate(): the first active group goes to the back, or else the first of all. A disabled group keeps
+ * its place, and so comes to the front as the others pass it. */
 static void rotate(struct cpu *c)
 {
-    for (int i = 0; i < c->ngroups; i++) {
+    struct event *first = NULL;
+    for (int i = c->ngroups - 1; i >= 0; i--) {
         struct event *g = c->groups[i];
-        if (takes_turns(g)) {
-            drop_group(c, g);
-            c->groups[c->ngroups++] = g;
-            return;
-        }
+        bool running = first && first->active;
+        if (!g->attr.pinned && needs_counters(g) && (g->active || !running))
+            first = g;
     }
+    if (!first)
+        return;
+    drop_group(c, first);
+    c->groups[c->ngroups++] = first;
 }
 
 void dissolve(struct event *leader)
@@ -170,49 +230,73 @@ void dissolve(struct event *leader)
     }
 }
 
-static void credit(const struct cpu *c, const bool *running, const struct span *s)
+/* Hands out the next counter from `unused`, a fixed one if possible, as the kernel does for events that have no
+ * constraint. Returns whether the event counts there: an old kernel may choose a counter that cannot count it, and
+ * KVM says nothing when the host has no counter left to back the guest's. */
+static bool counts_on_next_counter(const struct event *e, uint64_t *unused)
 {
+    const struct cpu *c = &rig.cpus[e->cpu];
+    if (!e->kind || !counters_of(e) || is_uncore(e))
+        return true;
+    uint64_t fixed = e->kind->counters & *unused & ~GENERAL, choice = fixed ? fixed : *unused & GENERAL;
+    uint64_t counter = choice & -choice;
+    *unused &= ~counter;
+    return !(counter & held_counters(c, true)) && (!rig.old_kernel || (counter & e->kind->counters));
+}
+
+static void credit(const struct cpu *c, struct span s)
+{
+    struct exposure x = {&s, time_in(&s, NULL), 0, NULL};
+    uint64_t unused = available_counters(c);
     for (int i = 0; i < c->ngroups; i++)
         for (struct event *e = c->groups[i]; e && e->leader->enabled && !e->leader->failed; e = e->next) {
             if (!e->enabled)
                 continue;
-            e->time_enabled += s->length;
-            if (running[i] && !e->elsewhere) {
-                e->time_running += s->length;
-                e->count += counted(e, s);
+            e->time_enabled += x.length;
+            if (e->leader->active && !e->elsewhere) {
+                e->time_running += x.length;
+                e->count += counts_on_next_counter(e, &unused) ? counted(e, &x) : 0;
             }
         }
+}
+
+/* Counters that a group has left stay empty until the rotation timer next fires, if it is running. */
+static void coast(struct cpu *c, int64_t until)
+{
+    int64_t timer = (c->clock / rig.rotation_ns + 1) * rig.rotation_ns;
+    bool fires = c->rotating && timer <= until;
+    credit(c, whole(c->clock, fires ? timer : until));
+    c->clock = fires ? timer : until;
+    c->coasting = !fires;
+    if (fires)
+        rotate(c);
 }
 
 /* The order of n groups recurs every n turns, so each order is seated once and credited with all its turns. */
 static void run_until(struct cpu *c, int64_t until)
 {
-    int64_t first = c->clock / ROTATE_NS, last = until / ROTATE_NS;
+    if (c->coasting && c->clock < until)
+        coast(c, until);
+    if (c->coasting || c->clock > until)
+        return;
+    int64_t first = c->clock / rig.rotation_ns, turns = until / rig.rotation_ns - first;
     int n = 0;
     for (int i = 0; i < c->ngroups; i++)
         n += takes_turns(c->groups[i]);
-    for (int order = 0; c->clock < until; order++) {
-        bool running[MAX_GROUPS] = {0};
-        struct span s = {0};
-        if (!schedule(c, running)) {
-            extend(&s, c->clock, until);
-            credit(c, running, &s);
-            break;
-        }
-        for (int64_t turn = first + order; turn <= last; turn += n)
-            extend(&s, turn == first ? c->clock : turn * ROTATE_NS, turn == last ? until : (turn + 1) * ROTATE_NS);
-        credit(c, running, &s);
-        if (first + order == last)
-            break;
-        rotate(c);
-        if (order == n - 1) {
-            for (int more = (last - first) % n; more; more--)
-                rotate(c);
-            break;
-        }
+    schedule(c);
+    if (!c->rotating) {
+        credit(c, whole(c->clock, until));
+        turns = -1;
     }
-    if (c->clock < until)
-        c->clock = until;
+    for (int order = 0; order <= (turns < n ? turns : n + turns % n); order++) {
+        if (order) {
+            rotate(c);
+            schedule(c);
+        }
+        if (order < n)
+            credit(c, (struct span){c->clock, until, first + order, n});
+    }
+    c->clock = until;
 }
 
 /* A CPU that goes offline, as all but the first do in a suspend, loses its events for good. */
@@ -231,9 +315,8 @@ static int64_t sooner(const struct cpu *c, int64_t change, int64_t until)
     return c->clock < change && change < until ? change : until;
 }
 
-void catch_up(struct cpu *c)
+static void catch_up_to(struct cpu *c, int64_t t)
 {
-    int64_t t = now();
     do {
         int64_t until = t;
         for (const struct hold *h = rig.holds; h < rig.holds + rig.nholds; h++)
@@ -241,8 +324,16 @@ void catch_up(struct cpu *c)
         for (int accident = 0; accident < ACCIDENTS; accident++)
             until = sooner(c, *c->due[accident], until);
         run_until(c, until);
+        c->coasting &= until == t;
         for (int accident = 0; accident < ACCIDENTS; accident++)
             if (!c->happened[accident] && *c->due[accident] <= c->clock)
                 suffer(c, accident);
     } while (c->clock < t);
+}
+
+void catch_up(struct cpu *c)
+{
+    int64_t t = now();
+    catch_up_to(c, t);
+    catch_up_to(&rig.cpus[c->sibling], t);
 }

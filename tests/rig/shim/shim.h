@@ -21,7 +21,7 @@ struct pmu {
     unsigned type;
     uint64_t counters;
     uint64_t raw_mask; /* the bits of a raw config that select an event */
-    bool takes_raw;    /* it answers to PERF_TYPE_RAW, and to generic events that name no PMU */
+    bool arm; /* it answers to PERF_TYPE_RAW whatever its own type, and validates groups as Arm's driver does */
 };
 
 struct load {
@@ -31,6 +31,7 @@ struct load {
 /* Counters that someone else has for a while. */
 struct hold {
     uint64_t counters;
+    bool by_host; /* the guest's kernel does not know, so it schedules events that then count nothing */
     moment from, to;
 };
 
@@ -55,6 +56,7 @@ struct event {
     int cpu;
     uint64_t id;
     bool enabled, failed, dead;
+    bool active;    /* a leader whose group is on the PMU */
     bool elsewhere; /* a task's event for the kind of core that the task is not on: it opens and never runs */
     double count;
     uint64_t offset; /* added to the count when it is read */
@@ -66,6 +68,9 @@ enum accident { UNPLUG, SUSPEND, FALL, LEAP, ACCIDENTS };
 struct cpu {
     bool present, allowed;
     int pmu, load, domain, ngroups;
+    int sibling;   /* the other thread of its core, or itself */
+    bool rotating; /* some group did not fit when they were last scheduled */
+    bool coasting; /* a group has left since then, and nothing has taken its place */
     double scale;
     moment due[ACCIDENTS], back;
     bool happened[ACCIDENTS];
@@ -77,6 +82,9 @@ struct model {
     int64_t origin;
     int open_errno;
     bool counts_zero, own_affinity;
+    bool old_kernel; /* it does not know which counters can count which events */
+    int64_t rotation_ns;
+    int task_cpu;
     struct fault open_fault, read_fault, short_read;
     int npmus, nholds, nloads, nkinds;
     int ncpus; /* one more than the highest number; 0 outside the rig */
@@ -106,7 +114,7 @@ __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 bool seat_group(uint64_t *seated, const struct event *leader, uint64_t available, bool at_open);
 void drop_group(struct cpu *c, const struct event *leader);
 void dissolve(struct event *leader);
-void catch_up(struct cpu *c);
+void catch_up(struct cpu *c); /* and its sibling, whose schedule depends on it */
 
 /* events.c. All but event_at() need the lock, and fail as system calls do. */
 struct event *event_at(int fd);

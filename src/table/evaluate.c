@@ -141,6 +141,8 @@ static void add_caches(const struct frame *frame, const struct members *members,
         set_absent(cell, STATUS_FAILED, "the CPU on which its L3 was counted went offline; another takes over");
     if (!members->holds_caches || !members->cache_count || (mixed && !members->whole_caches))
         set_absent(cell, STATUS_SHARED, NULL);
+    if (mixed && members->isolated_sharer)
+        set_absent(cell, STATUS_ISOLATED, "the L3's counters see the work of isolated CPUs, and the cores' do not");
     for (int i = 0; i < members->cache_count; i++) {
         struct cell part = row_part(frame, members->caches[i], column);
         add_part(cell, &part);
@@ -289,15 +291,23 @@ static enum status members_status(const struct members *members)
     return status;
 }
 
-/* The OS reports an isolated CPU's times, so such a CPU is missing only from the columns that counters feed. */
-static void mark_partial(struct cell *cell, const struct members *members, const struct column *column)
+/* The OS reports an isolated CPU's times, and a cache's own counters see its work if any CPU of that cache is watched.
+ */
+static bool misses_isolated_cpu(const struct frame *frame, const struct members *members, const struct row *row,
+                                int column)
+{
+    if (row->status != STATUS_ISOLATED || !frame->plan->catalog->columns[column].above)
+        return false;
+    return members->unwatched_cache || row->kind == NOWHERE || !recipe_for(frame, row, column)->above.shared;
+}
+
+static void mark_partial(struct cell *cell, const struct frame *frame, const struct members *members, int column)
 {
     if (cell->status != STATUS_OK)
         return;
     for (int i = 0; i < members->count; i++) {
         const struct row *row = members->rows[i];
-        bool unwatched = row->status == STATUS_ISOLATED && column->above && !(column->flags & COLUMN_SHARED);
-        if (row->partial || unwatched) {
+        if (row->partial || misses_isolated_cpu(frame, members, row, column)) {
             cell->marks |= MARK_PARTIAL;
             cell->reason =
                 row->partial ? row->partial : "isolated CPUs are left out; name them with --cpu to count them";
@@ -317,7 +327,7 @@ struct cell evaluate_cell(const struct frame *frame, const struct members *membe
                        : column == COL_COVERAGE_PCT ? coverage_cell(frame, members)
                                                     : time_cell(frame, members, column);
     if (column != COL_COVERAGE_PCT)
-        mark_partial(&cell, members, about);
+        mark_partial(&cell, frame, members, column);
     cell_settle(&cell, about, (double)frame->duration_ns / (double)NS_PER_S);
     return cell;
 }

@@ -10,9 +10,11 @@ struct members {
     int count;
     const struct row *const *caches; /* the L3s that lie wholly within it */
     int cache_count;
-    bool holds_caches; /* every L3 of its CPUs is among those */
-    bool whole_caches; /* and every CPU of those L3s is among its own */
-    bool lost_cache;   /* one of its L3s was being counted on a CPU that went offline */
+    bool holds_caches;    /* every L3 of its CPUs is among those */
+    bool whole_caches;    /* and every CPU of those L3s is among its own */
+    bool lost_cache;      /* one of its L3s was being counted on a CPU that went offline */
+    bool unwatched_cache; /* all CPUs of one of their caches are isolated, so it is not counted */
+    bool isolated_sharer; /* one of their caches counts the work of an isolated CPU too */
 };
 
 struct cell evaluate_cell(const struct frame *frame, const struct members *members, int column);

@@ -147,6 +147,11 @@ static void find_caches(struct gathering *gathering, struct members *members, in
     for (int i = 0; i < members->count; i++) {
         int l3 = machine_cpu(machine, members->rows[i]->id)->l3;
         const struct row *cache = l3 == NOWHERE ? NULL : frame_find(gathering->frame, ROW_CACHE, l3);
+        bool isolated = members->rows[i]->status == STATUS_ISOLATED;
+        if (isolated && !cache) {
+            members->unwatched_cache = true;
+            continue;
+        }
         bool known = false;
         for (int seen = members->cache_count - 1; seen >= 0 && !known; seen--)
             known = gathering->caches[seen] == cache;
@@ -158,6 +163,7 @@ static void find_caches(struct gathering *gathering, struct members *members, in
             known = true;
         }
         placed += known;
+        members->isolated_sharer |= isolated;
         members->holds_caches &= known || !online;
     }
     members->whole_caches = placed == cpus_of_caches;

@@ -18,7 +18,8 @@ tests_unit_screen_SOURCES = tests/unit/screen.c $(STAGE)
 tests_unit_screen_sweep_SOURCES = tests/unit/screen_sweep.c $(STAGE)
 tests_unit_theme_SOURCES = tests/unit/theme.c $(STAGE)
 
-check_PROGRAMS = print-keys tests/doctor/modelled_selftest tests/doctor/run_chase tests/tools/cpu_table
+check_PROGRAMS = print-keys tests/doctor/modelled_selftest tests/doctor/run_chase tests/tools/cpu_table \
+	tests/tools/profile_formulas
 print_keys_SOURCES = src/ui/print_keys.c
 print_keys_LDADD = $(misstop_LDADD)
 # Valgrind 3.19 gives up on the debugging data that clang writes.

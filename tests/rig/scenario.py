@@ -134,8 +134,9 @@ class Scenario:
         for quantity, factor in (spec.split(":") for spec in self.options.miscount):
             for phase in phases:
                 phase[quantity] *= float(factor)
-        return [(index, event["type"], int(event["config"], 16), int(event.get("counters", "0"), 16),
-                 event.get("shared", False), *(sum(map(phase.__getitem__, event["counts"]), 0.0) for phase in phases))
+        return [(index, event["type"], int(event["config"], 16), int(event.get("config1", "0"), 16),
+                 int(event.get("counters", "0"), 16), event.get("shared", False),
+                 *(event.get("factor", 1.0) * sum(map(phase.__getitem__, event["counts"]), 0.0) for phase in phases))
                 for index, event in kinds]
 
     def packed(self, origin: int) -> bytes:

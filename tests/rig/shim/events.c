@@ -30,10 +30,11 @@ static bool strikes(const struct fault *fault, uint64_t call)
     return fault->first <= call && call <= fault->last;
 }
 
-static const struct kind *find_kind(int pmu, unsigned type, uint64_t config)
+static const struct kind *find_kind(int pmu, unsigned type, uint64_t config, uint64_t config1)
 {
     for (const struct kind *k = rig.kinds; k < rig.kinds + rig.nkinds; k++)
-        if ((k->pmu == pmu || k->pmu < 0) && k->type == type && k->config == config)
+        if ((k->pmu == pmu || k->pmu < 0) && k->type == type && k->config == config &&
+            (!k->config1 || k->config1 == config1))
             return k;
     return NULL;
 }
@@ -49,7 +50,7 @@ static int identify(struct event *e, bool any_cpu)
     const struct perf_event_attr *a = &e->attr;
     int pmu = rig.cpus[e->cpu].pmu;
     if (a->type == PERF_TYPE_SOFTWARE) {
-        e->kind = find_kind(pmu, a->type, a->config);
+        e->kind = find_kind(pmu, a->type, a->config, 0);
         return 0;
     }
     if (!rig.pmus[pmu].counters)
@@ -60,15 +61,15 @@ static int identify(struct event *e, bool any_cpu)
     if (e->elsewhere)
         return 0;
     if (generic) {
-        e->kind = find_kind(pmu, a->type, (uint32_t)a->config);
+        e->kind = find_kind(pmu, a->type, (uint32_t)a->config, 0);
         return e->kind && answers(&rig.pmus[pmu], a->config >> 32 ? a->config >> 32 : PERF_TYPE_RAW) ? 0 : ENOENT;
     }
     if (!answers(&rig.pmus[pmu], a->type)) { /* an uncore PMU, or the other kind of core */
-        e->kind = find_kind(-1, a->type, a->config & 0xffff);
+        e->kind = find_kind(-1, a->type, a->config & 0xffff, 0);
         bool filtered = a->exclude_user || a->exclude_kernel || a->exclude_hv || a->exclude_guest;
         return !e->kind ? ENOENT : filtered ? EINVAL : 0;
     }
-    e->kind = find_kind(pmu, rig.pmus[pmu].type, a->config & rig.pmus[pmu].raw_mask);
+    e->kind = find_kind(pmu, rig.pmus[pmu].type, a->config & rig.pmus[pmu].raw_mask, a->config1);
     if (!e->kind)
         note("unmodelled type=%u config=%#llx\n", a->type, a->config);
     return 0;
@@ -100,7 +101,7 @@ struct event *event_at(int fd)
 static struct cpu *cpu_for(const struct perf_event_attr *attr, int cpu)
 {
     struct cpu *asked = &rig.cpus[cpu < 0 ? rig.task_cpu : cpu];
-    const struct kind *kind = find_kind(-1, attr->type, attr->config & 0xffff);
+    const struct kind *kind = find_kind(-1, attr->type, attr->config & 0xffff, 0);
     if (!kind || !kind->shared || !online(asked))
         return asked;
     struct cpu *owner = rig.cpus;

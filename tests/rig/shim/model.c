@@ -135,6 +135,7 @@ static void read_rates(void)
         k->pmu = integer();
         k->type = integer();
         k->config = integer();
+        k->config1 = integer();
         k->counters = integer();
         k->shared = integer();
         for (int l = 0; l < rig.nloads; l++) {

@@ -45,7 +45,7 @@ struct kind {
     int pmu;
     bool shared;
     unsigned type;
-    uint64_t config, counters;
+    uint64_t config, config1, counters;
     double rate[MAX_LOADS][2]; /* per second: in a burst, between bursts */
 };
 

@@ -3,7 +3,8 @@
 
 struct capacity capacity_of(const struct profile *profile)
 {
-    return (struct capacity){profile, profile->smt ? profile->counters : profile->counters_no_smt, 0};
+    return (struct capacity){.profile = profile,
+                             .general = profile->smt ? profile->counters : profile->counters_no_smt};
 }
 
 static uint32_t first_counters(int count)
@@ -54,6 +55,36 @@ int capacity_needed(const struct capacity *capacity, struct bits events)
     return count - __builtin_popcount(fixed_wanted);
 }
 
+int capacity_order(const struct profile *profile, struct bits events, int ordered[MAX_EVENTS])
+{
+    int count = 0;
+    BITS_EACH (event, events) {
+        uint32_t counters = capacity_counters_for(profile, &profile->events[event]);
+        int place = count++;
+        for (; place > 0; place--) {
+            if (capacity_counters_for(profile, &profile->events[ordered[place - 1]]) <= counters)
+                break;
+            ordered[place] = ordered[place - 1];
+        }
+        ordered[place] = event;
+    }
+    return count;
+}
+
+/* Every kernel knows the fixed counters' events, and seats them after the others. */
+static bool fits_in_order(const struct profile *profile, struct bits events)
+{
+    int ordered[MAX_EVENTS], count = capacity_order(profile, events, ordered), counter = 0;
+    for (int i = 0; i < count; i++) {
+        const struct event *event = &profile->events[ordered[i]];
+        if (event->domain != DOMAIN_CORE || event->fixed != NO_FIXED)
+            continue;
+        if (!(capacity_counters_for(profile, event) >> counter++ & 1))
+            return false;
+    }
+    return true;
+}
+
 bool capacity_fits(void *capacity, struct bits events)
 {
     const struct capacity *usable = capacity;
@@ -63,9 +94,9 @@ bool capacity_fits(void *capacity, struct bits events)
         const struct event *event = &profile->events[index];
         if (event->pmu)
             limit = profile->shared_counters;
-        else if (event->halves && profile->smt && limit > profile->counters / 2)
+        else if ((event->halves || usable->halved) && profile->smt && limit > profile->counters / 2)
             limit = profile->counters / 2;
     }
     int needed = capacity_needed(usable, events);
-    return needed >= 0 && needed <= limit;
+    return needed >= 0 && needed <= limit && (!usable->in_order || fits_in_order(profile, events));
 }

@@ -245,11 +245,17 @@ static void add_group(const struct packer *packer, struct bits events, int pace)
         return;
     struct group *group = &own->groups[own->group_count++];
     *group = (struct group){.domain = leading_event(packer, events)->domain};
+    int ordered[MAX_EVENTS], count = 0;
+    if (packer->plan->machine->kinds[packer->kind].unknown_to_kernel)
+        count = capacity_order(packer->profile, events, ordered);
+    else
+        BITS_EACH (event, events)
+            ordered[count++] = event;
     /* Hardware first: the leader decides which PMU a group belongs to. */
     for (int software = 0; software <= 1; software++)
-        BITS_EACH (event, events)
-            if ((packer->profile->events[event].domain == DOMAIN_SOFTWARE) == software)
-                group->events[group->event_count++] = event;
+        for (int i = 0; i < count; i++)
+            if ((packer->profile->events[ordered[i]].domain == DOMAIN_SOFTWARE) == software)
+                group->events[group->event_count++] = ordered[i];
     group->pace = group_index_of(group, pace);
 }
 
@@ -273,9 +279,9 @@ void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context)
         sets_add(&packer->paced, with_if_room(packer, packer->needs.items[i], turns ? pace : NO_PACE));
     pack_tightly(packer, &packer->paced);
     plan->kinds[kind].group_count = 0;
-    /* Where it is free, each group also counts instructions, by which the sampler sees turns in step with the work. */
+    /* Where there is room, each group also counts instructions, to show whether the groups saw the same work. */
     int witness = profile_plain_event(packer->profile, "instructions");
-    if (!turns || plan->method.mux != MUX_KERNEL || (witness >= 0 && plan->kinds[kind].refusals[witness]))
+    if (!turns || (witness >= 0 && plan->kinds[kind].refusals[witness]))
         witness = -1;
     for (const struct bits *events = packer->best.items; events < packer->best.items + packer->best.count; events++)
         add_group(packer, with_if_room(packer, with_if_room(packer, *events, pace), witness), pace);

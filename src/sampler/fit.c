@@ -1,6 +1,7 @@
 /* Plans, tries each group, learns from those that fail, and plans again. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "misstop/alloc.h"
 #include "trial.h"
@@ -81,6 +82,8 @@ static void learn_from_starving(struct trials *trials, const struct group *group
 /* False if something was learnt, so that the plan must be made again. */
 static bool group_runs(struct trials *trials, const struct group *group)
 {
+    if (group->domain == DOMAIN_SHARED && trials->without_shared)
+        return true;
     enum outcome outcome = trial_run(trials, group->events, group->event_count, trials->patience_ns);
     /* Neither says anything of the group, and the stations will report them. */
     if (outcome == OUTCOME_RAN || (outcome == OUTCOME_REJECTED && (trials->failure.fault == FAULT_OFFLINE ||
@@ -97,15 +100,44 @@ static bool group_runs(struct trials *trials, const struct group *group)
     return false;
 }
 
+static bool defines_alike(const struct profile *profile, const struct event *event)
+{
+    int index = profile_find_event(profile, event->name);
+    const struct event *own = index < 0 ? NULL : &profile->events[index];
+    return own && !own->absent && own->type == event->type && own->code == event->code && own->code1 == event->code1;
+}
+
+/* Two kinds of core can share a PMU, as the E-cores and low-power E-cores of Meteor Lake do. A task's event then runs
+ * on both (x86_pmu_filter, armpmu_filter). So only the first kind opens events, and only those that both have. */
+static const char *refusal_for_shared_pmu(const struct plan *plan, int kind, const struct event *event)
+{
+    const struct core_kind *kinds = plan->machine->kinds;
+    for (int other = 0; other < plan->catalog->kind_count; other++) {
+        if (other == kind || !kinds[kind].pmu[0] || strcmp(kinds[other].pmu, kinds[kind].pmu) != 0)
+            continue;
+        if (other < kind)
+            return "this kind of core is counted together with another that has the same PMU";
+        if (!defines_alike(plan->catalog->profiles[other], event))
+            return "two kinds of core share a PMU here, and only one of them has the event; count with --by cpu";
+    }
+    return NULL;
+}
+
+static const char *refusal_of(const struct trials *trials, const struct plan *plan, int kind, int index)
+{
+    const struct event *event = &trials->profile->events[index];
+    if (event->domain == DOMAIN_SHARED && trials->source->follows_tasks)
+        return "it belongs to a whole L3, whose counters cannot follow tasks";
+    if (trials->refusals[index] || event->domain != DOMAIN_CORE || !trials->source->ops->tasks)
+        return trials->refusals[index];
+    return refusal_for_shared_pmu(plan, kind, event);
+}
+
 static void pack(struct trials *trials, struct plan *plan, int kind)
 {
-    for (int i = 0; i < trials->profile->event_count; i++) {
-        bool shared = trials->profile->events[i].domain == DOMAIN_SHARED;
-        xreplace(&plan->kinds[kind].refusals[i], shared && trials->source->follows_tasks
-                                                     ? "it belongs to a whole L3, whose counters cannot follow tasks"
-                                                     : trials->refusals[i]);
-    }
-    plan_pack(plan, kind, fits_as_far_as_known, trials);
+    for (int i = 0; i < trials->profile->event_count; i++)
+        xreplace(&plan->kinds[kind].refusals[i], refusal_of(trials, plan, kind, i));
+    plan_pack_within(plan, kind, &trials->capacity, fits_as_far_as_known, trials);
 }
 
 void trials_plan(struct trials *trials, struct plan *plan, int kind)

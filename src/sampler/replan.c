@@ -22,7 +22,7 @@ static int trial_cpu(const struct sampler *sampler, int kind)
     return chosen;
 }
 
-/* Our own groups would keep a trial from running, so those on its CPU stop until the stations are next tended. */
+/* Our own groups would keep a trial from running, so those on its core stop until the stations are next tended. */
 static struct trials *prepare_trials(struct sampler *sampler, int kind)
 {
     struct trials *trials = &sampler->trials[kind];
@@ -30,8 +30,12 @@ static struct trials *prepare_trials(struct sampler *sampler, int kind)
     int cpu = on_self ? NOWHERE : trial_cpu(sampler, kind);
     trials->target = (struct target){.type = on_self ? TARGET_SELF : TARGET_CPU, .kind = kind, .cpu = cpu};
     trials->open_only = on_self && (sampler->catalog->kind_count > 1 || sampler->source->origin == ORIGIN_SIMULATED);
-    for (int i = 0; cpu != NOWHERE && i < sampler->station_count; i++)
-        if (sampler->stations[i].target.cpu == cpu)
+    if (cpu == NOWHERE)
+        return trials;
+    const struct cpu *place = machine_cpu(sampler->machine, cpu);
+    trials->without_shared = !stations_may_count_cache(sampler, place->l3);
+    for (int i = 0; i < sampler->station_count; i++)
+        if (machine_cpu(sampler->machine, sampler->stations[i].target.cpu)->core == place->core)
             station_stop(sampler, &sampler->stations[i]);
     return trials;
 }
@@ -92,12 +96,21 @@ static struct bits columns_to_count(const struct sampler *sampler)
                                                                                           : columns;
 }
 
+/* Attribution goes badly wrong when the kernel rotates the groups. And a kernel that does not know the CPU would put
+ * two small groups on the PMU together, with the second on counters that cannot count its events. */
+static bool needs_own_turns(const struct sampler *sampler)
+{
+    bool unknown_to_kernel = false;
+    for (int kind = 0; kind < sampler->machine->kind_count; kind++)
+        unknown_to_kernel |= sampler->machine->kinds[kind].unknown_to_kernel;
+    return unknown_to_kernel || sampler->attributing || !sampler->source->multiplexes;
+}
+
 void replan(struct sampler *sampler)
 {
     switch_attribution(sampler);
-    /* Attribution goes badly wrong when the kernel turns the groups. */
-    bool own_turns = sampler->attributing || !sampler->source->multiplexes;
-    sampler->method.mux = own_turns && sampler->chosen_mux == MUX_KERNEL ? MUX_SAMPLER : sampler->chosen_mux;
+    sampler->method.mux =
+        needs_own_turns(sampler) && sampler->chosen_mux == MUX_KERNEL ? MUX_SAMPLER : sampler->chosen_mux;
     struct plan *plan = plan_new(sampler->machine, sampler->catalog, &sampler->method, columns_to_count(sampler));
     for (int kind = 0; kind < sampler->catalog->kind_count; kind++) {
         struct trials *trials = prepare_trials(sampler, kind);

@@ -108,6 +108,7 @@ static struct frame *make_frame(struct sampler *sampler)
     if (sampler->source->ops->tasks)
         share_time_among_kinds(frame);
     mark_dead(sampler, frame);
+    subtract_thread_rows(sampler, frame);
     if ((sampler->attributing || sampler->unattributed) && sampler->source->ops->collect && frame->row_count)
         add_charges(sampler, frame);
     frame_finish(frame);

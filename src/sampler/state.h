@@ -92,6 +92,7 @@ void stations_create(struct sampler *sampler, const struct cpulist *cpus);
 void stations_follow_tasks(struct sampler *sampler);
 void stations_tend(struct sampler *sampler); /* opens and closes them to match the CPUs' states, and starts them */
 void stations_close(struct sampler *sampler);
+bool stations_may_count_cache(const struct sampler *sampler, int l3); /* without interrupting an isolated CPU */
 bool stations_any_open(const struct sampler *sampler);
 const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu);
 
@@ -134,6 +135,7 @@ void replan_if_due(struct sampler *sampler, int64_t now_ns);
 /* Each completes a frame that has the stations' rows. */
 void mark_dead(struct sampler *sampler, struct frame *frame);
 void share_time_among_kinds(struct frame *frame);
+void subtract_thread_rows(struct sampler *sampler, struct frame *frame); /* may remove rows */
 void add_charges(struct sampler *sampler, struct frame *frame);
 
 /* The time for which a CPU ran in the counted modes during this tick. */

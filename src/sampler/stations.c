@@ -76,6 +76,37 @@ static bool is_online(const struct sampler *sampler, const struct station *stati
     return station->target.type == TARGET_TASK || state_of(sampler, sampler->states, station->target.cpu)->online;
 }
 
+/* The kernel moves a shared PMU's events to the CPU of that cache which its cpumask names. When that CPU goes offline,
+ * the lowest one left takes over (amd_uncore_event_init, amd_uncore_ctx_move). NULL if events do not move. */
+static const struct cpu *cpu_that_counts_cache(const struct sampler *sampler, int l3)
+{
+    const struct machine *machine = sampler->machine;
+    const struct cpu *lowest = NULL;
+    for (const struct shared_pmu *pmu = machine->shared_pmus; pmu < machine->shared_pmus + machine->shared_pmu_count;
+         pmu++) {
+        for (int i = 0; i < machine->cpu_count; i++) {
+            const struct cpu *cpu = &machine->cpus[i];
+            if (cpu->l3 != l3 || !sampler->states[i].online)
+                continue;
+            if (cpulist_has(&pmu->cpumask, cpu->id))
+                return cpu;
+            lowest = lowest ? lowest : cpu;
+        }
+    }
+    return lowest;
+}
+
+bool stations_may_count_cache(const struct sampler *sampler, int l3)
+{
+    const struct cpu *cpu = cpu_that_counts_cache(sampler, l3);
+    if (!cpu || !cpu->isolated)
+        return true;
+    for (int i = 0; i < sampler->station_count; i++)
+        if (sampler->stations[i].target.type == TARGET_CPU && sampler->stations[i].id == cpu->id)
+            return sampler->stations[i].counted;
+    return false;
+}
+
 /* Gives each L3 that has a counted CPU one station, on such a CPU. */
 static void place_caches(struct sampler *sampler)
 {
@@ -105,6 +136,8 @@ static void open_closed(struct sampler *sampler)
     for (struct station *station = sampler->stations; station < sampler->stations + sampler->station_count; station++) {
         if (station->slots && (station->broken || !is_online(sampler, station)))
             station_close(sampler, station);
+        if (station->target.type == TARGET_CACHE)
+            continue;
         if (!station->slots && station->target.type == TARGET_CPU)
             station->target.kind = machine_cpu(sampler->machine, station->id)->kind;
         if (!station->slots && station->counted && station->target.kind != NOWHERE && is_online(sampler, station))
@@ -116,11 +149,15 @@ void stations_tend(struct sampler *sampler)
 {
     drop_ended_tasks(sampler);
     open_closed(sampler);
-    int count = sampler->station_count;
     place_caches(sampler);
     for (int i = 0; i < sampler->station_count; i++) {
         struct station *station = &sampler->stations[i];
-        if (station->target.type == TARGET_CACHE && (i >= count || !station->slots) && is_online(sampler, station))
+        if (station->target.type != TARGET_CACHE)
+            continue;
+        station->counted = stations_may_count_cache(sampler, station->id);
+        if (!station->counted)
+            station_close(sampler, station);
+        else if (!station->slots && is_online(sampler, station))
             station_open(sampler, station);
     }
     /* Opening many CPUs takes a while, and they should all start together. */

@@ -16,6 +16,8 @@ void trials_free(struct trials *trials)
     for (int i = 0; i < MAX_EVENTS; i++)
         free(trials->refusals[i]);
     free(trials->misfits);
+    if (trials->keeper)
+        trials->source->ops->close(trials->source, trials->keeper);
 }
 
 void describe_failure(struct text *out, const char *verb, const char *event, const struct target *target, int error)
@@ -65,6 +67,7 @@ static bool await_running(struct trials *trials, counters *group, int leader, in
         struct totals totals;
         int error = source->ops->read(source, group, &totals);
         if (!error && totals.running_ns > 0) {
+            trials->totals = totals;
             /* Others are taking turns with us, so a larger group may wait as long, and longer. */
             if (waited_ns * 3 > trials->patience_ns)
                 trials->patience_ns = waited_ns * 3;
@@ -166,13 +169,50 @@ static void measure_fixed(struct trials *trials, const struct probe *probe, int 
             trials->capacity.fixed_taken |= UINT32_C(1) << trials->profile->events[probe->fixed[i]].fixed;
 }
 
-void trials_measure(struct trials *trials)
+/* On Intel, the first event to open and the last to close make the kernel allocate or free a buffer for every CPU,
+ * isolated or not, and flush its TLB (reserve_ds_buffers). So one stopped event stays open across all trials. */
+static void reserve_pmu(struct trials *trials)
+{
+    struct source *source = trials->source;
+    int cycles = profile_plain_event(trials->profile, "cycles");
+    if (trials->keeper || cycles < 0 || !is_usable(trials, cycles) || !source->multiplexes ||
+        strcmp(source->machine->kinds[trials->target.kind].identity.vendor, "GenuineIntel") != 0)
+        return;
+    trials->keeper = open_for_trial(trials, &cycles, 1);
+    if (trials->keeper)
+        source->ops->stop(source, trials->keeper);
+}
+
+/* When the host has no counter left for one of a guest's, KVM lets it run and count nothing. So every free counter
+ * counts cycles for a moment, and those that stay at 0 are left out of the plan. */
+static void measure_silent(struct trials *trials)
+{
+    enum { ENOUGH_CYCLES = 100 };
+    struct capacity *capacity = &trials->capacity;
+    int cycles = profile_plain_event(trials->profile, "cycles"), copies[MAX_GROUP_EVENTS], silent = 0;
+    if (cycles < 0 || !is_usable(trials, cycles))
+        return;
+    int count = capacity->general + (capacity_needed(capacity, bits_of(cycles)) == 0);
+    if (count < 2 || count > MAX_GROUP_EVENTS)
+        return;
+    for (int i = 0; i < count; i++)
+        copies[i] = cycles;
+    if (trial_run(trials, copies, count, trials->patience_ns) != OUTCOME_RAN)
+        return;
+    bool counted = false;
+    for (int i = 0; i < count; i++) {
+        silent += trials->totals.counts[i] == 0;
+        counted |= trials->totals.counts[i] > ENOUGH_CYCLES;
+    }
+    if (counted && silent < capacity->general) {
+        capacity->silent = silent;
+        capacity->general -= silent;
+    }
+}
+
+static void measure_free(struct trials *trials)
 {
     struct probe probe = choose_probe(trials);
-    trials->measured = true;
-    trials->held = false;
-    trials->patience_ns = PATIENCE_NS;
-    trials->capacity = capacity_of(trials->profile);
     if (probe.filler < 0 || run_probe(trials, &probe, probe.most, UINT32_MAX, 0) == OUTCOME_RAN)
         return;
     enum outcome alone = run_probe(trials, &probe, 1, 0, LONG_PATIENCE_NS);
@@ -188,6 +228,18 @@ void trials_measure(struct trials *trials)
     measure_fixed(trials, &probe, copies);
 }
 
+void trials_measure(struct trials *trials)
+{
+    trials->measured = true;
+    trials->held = false;
+    trials->patience_ns = PATIENCE_NS;
+    trials->capacity = capacity_of(trials->profile);
+    reserve_pmu(trials);
+    measure_free(trials);
+    if (trials->source->machine->hypervisor[0] && trials->source->multiplexes && !trials->open_only)
+        measure_silent(trials);
+}
+
 bool trials_see_more(struct trials *trials)
 {
     struct probe probe = choose_probe(trials);
@@ -196,7 +248,8 @@ bool trials_see_more(struct trials *trials)
             return true;
     if (probe.filler < 0)
         return false;
-    int copies = trials->capacity.general < probe.most ? trials->capacity.general : probe.most;
+    int running = trials->capacity.general + trials->capacity.silent,
+        copies = running < probe.most ? running : probe.most;
     if (copies < probe.most && run_probe(trials, &probe, copies + 1, 0, 0) == OUTCOME_RAN)
         return true;
     return trials->capacity.fixed_taken && run_probe(trials, &probe, copies, UINT32_MAX, 0) == OUTCOME_RAN;
@@ -215,6 +268,8 @@ void trials_forget(struct trials *trials)
 struct capacity trials_capacity(const struct trials *trials)
 {
     struct capacity capacity = trials->measured ? trials->capacity : capacity_of(trials->profile);
+    capacity.halved = trials->capacity.halved;
+    capacity.in_order = trials->capacity.in_order;
     capacity.general = capacity.general < trials->ceiling ? capacity.general : trials->ceiling;
     return capacity;
 }

@@ -17,7 +17,10 @@ struct trials {
     struct text *notices;
     struct target target; /* where they take place */
     bool open_only;       /* we cannot run on this kind of core to see */
+    bool without_shared;  /* opening a shared event there would interrupt an isolated CPU */
+    counters *keeper;     /* a stopped event that keeps the PMU reserved between trials; or NULL */
     int64_t patience_ns;
+    struct totals totals;        /* of the last trial that ran */
     struct open_failure failure; /* of the last rejection */
 
     /* What has been learnt: */

@@ -14,6 +14,9 @@ static const double RESIDUE = 1e-12;
 
 static const double BRIEF_SHARE = 0.1; /* of the tasks' time */
 
+static const char ON_ISOLATED_CPU[] =
+    "the kernel reads an L3's counters on a CPU that is isolated; name that CPU with -C to count them";
+
 static void set_absent(struct cell *cell, enum status status, const char *reason)
 {
     if (cell->status == STATUS_OK)
@@ -143,9 +146,19 @@ static void add_caches(const struct frame *frame, const struct members *members,
         set_absent(cell, STATUS_SHARED, NULL);
     if (mixed && members->isolated_sharer)
         set_absent(cell, STATUS_ISOLATED, "the L3's counters see the work of isolated CPUs, and the cores' do not");
+    int isolated = 0;
     for (int i = 0; i < members->cache_count; i++) {
         struct cell part = row_part(frame, members->caches[i], column);
-        add_part(cell, &part);
+        if (part.status == STATUS_ISOLATED)
+            isolated++;
+        else
+            add_part(cell, &part);
+    }
+    if (isolated && (mixed || isolated == members->cache_count))
+        set_absent(cell, STATUS_ISOLATED, ON_ISOLATED_CPU);
+    if (isolated && cell->status == STATUS_OK) {
+        cell->marks |= MARK_PARTIAL;
+        cell->reason = ON_ISOLATED_CPU;
     }
 }
 
@@ -291,8 +304,7 @@ static enum status members_status(const struct members *members)
     return status;
 }
 
-/* The OS reports an isolated CPU's times, and a cache's own counters see its work if any CPU of that cache is watched.
- */
+/* The OS reports an isolated CPU's times, and an L3's own counters see its work if any CPU of that L3 is watched. */
 static bool misses_isolated_cpu(const struct frame *frame, const struct members *members, const struct row *row,
                                 int column)
 {
@@ -309,8 +321,7 @@ static void mark_partial(struct cell *cell, const struct frame *frame, const str
         const struct row *row = members->rows[i];
         if (row->partial || misses_isolated_cpu(frame, members, row, column)) {
             cell->marks |= MARK_PARTIAL;
-            cell->reason =
-                row->partial ? row->partial : "isolated CPUs are left out; name them with --cpu to count them";
+            cell->reason = row->partial ? row->partial : "isolated CPUs are left out; name them with -C to count them";
         }
     }
 }

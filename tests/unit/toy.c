@@ -29,7 +29,8 @@ struct machine *toy_machine(bool hybrid)
 {
     struct machine *machine = machine_new(TOY_CPUS);
     for (int id = 0; id < TOY_CPUS; id++)
-        machine->cpus[id] = (struct cpu){id, hybrid ? id / 2 : BIG, id, id / 2, id / 2, id / 2, false};
+        machine->cpus[id] = (struct cpu){
+            .id = id, .kind = hybrid ? id / 2 : BIG, .core = id, .l3 = id / 2, .node = id / 2, .socket = id / 2};
     machine->kinds[BIG] = (struct core_kind){.pmu = "big"};
     machine->kinds[LITTLE] = (struct core_kind){.pmu = "little"};
     machine->kind_count = hybrid ? 2 : 1;

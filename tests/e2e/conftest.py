@@ -5,6 +5,7 @@ import fcntl
 import functools
 import os
 import platform
+import signal
 import struct
 import sys
 
@@ -22,7 +23,18 @@ INHERITED = ("COLUMNS", "LINES", "NO_COLOR", "COLORTERM", "TMUX", "TMUX_PANE", "
 PERF_EVENT_OPEN = dict(x86_64=298, i686=336, aarch64=241, riscv64=241, armv7l=364, ppc64=319, ppc64le=319, sparc64=327)
 
 
+def stop_passing_on_signal_state():
+    """nohup, a shell's `&` and CI runners start us with signals ignored or blocked, and each program that a test runs
+    would inherit that. A handler is not inherited, so one that does nothing keeps us immune and resets the children."""
+    handled_by_subprocess = {signal.SIGPIPE, signal.SIGXFSZ}
+    for number in signal.valid_signals() - handled_by_subprocess:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+
 def pytest_configure(config):
+    stop_passing_on_signal_state()
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     os.environ["PATH"] += f":{cache}/misstop/tools/usr/bin"  # what `./quickstart check` unpacks
     for name, meaning in MARKERS.items():

@@ -46,7 +46,6 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_SEARCH_LIBS([sqrt], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
-AC_CHECK_HEADERS([sys/timerfd.h])
 
 AC_CACHE_CHECK([whether 64-bit atomics need libatomic], [misstop_cv_libatomic],
                [AC_LINK_IFELSE([AC_LANG_PROGRAM([[_Atomic long long n;]], [[return ++n == 0;]])],

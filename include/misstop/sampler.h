@@ -50,15 +50,12 @@ void sampler_begin_again(struct sampler *sampler);
 /* Ends this tick now, however short it was. */
 struct frame *sampler_finish(struct sampler *sampler);
 
-/* An idle reader waits for nothing but frames and signals, so the sampler may work in its calls to `next`. */
-enum reader { READER_BUSY, READER_IDLE };
-
 /* Runs a sampler that is on the system clock in a thread, and frees it when closed, or on failure. No frame is dropped:
  * while the reader lags far behind, the tick grows longer. */
-struct feed *live_feed_start(struct sampler *sampler, enum reader reader, struct error *error);
+struct feed *live_feed_start(struct sampler *sampler, struct error *error);
 
 /* The same in two steps; between them the sampler is still the caller's to use. Close the feed if running fails. */
-struct feed *live_feed_prepare(struct sampler *sampler, enum reader reader, struct error *error);
+struct feed *live_feed_prepare(struct sampler *sampler, struct error *error);
 bool live_feed_run(struct feed *feed, struct error *error);
 
 /* Makes a live feed publish what it has counted so far, and then end. */

@@ -3,27 +3,21 @@
 #define MISSTOP_WAKEUP_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "misstop/error.h"
 
-/* A non-blocking, close-on-exec pipe or timer. */
+/* A non-blocking, close-on-exec pipe. */
 struct wakeup {
-    int read_fd, write_fd; /* a timer has no write_fd */
+    int read_fd, write_fd;
 };
 
 #define NO_WAKEUP ((struct wakeup){-1, -1})
 
 bool wakeup_open(struct wakeup *wakeup, struct error *error);
 void wakeup_send(const struct wakeup *wakeup);
-void wakeup_send_byte(const struct wakeup *wakeup, unsigned char byte); /* to a pipe; safe in a signal handler */
+void wakeup_send_byte(const struct wakeup *wakeup, unsigned char byte); /* safe in a signal handler */
 void wakeup_drain(const struct wakeup *wakeup);
 void wakeup_close(struct wakeup *wakeup);
-
-/* One that can also be sent ahead, for a time of clock_now_ns; each sending then replaces the last, seen or not.
- * A timeout of poll's would not do: it may end a thousandth late. False if the system has no such timer. */
-bool wakeup_open_timer(struct wakeup *wakeup);
-void wakeup_send_at(const struct wakeup *wakeup, int64_t time_ns);
 
 /* Those that a thread brings on itself. */
 enum { CRASH_SIGNAL_COUNT = 5 };

@@ -128,8 +128,7 @@ struct feed *follower_feed(struct sampler *sampler, struct source *source, struc
                            struct error *error)
 {
     static const struct feed_ops ops = {next, close_feed, request, interrupt};
-    struct feed *live =
-        child ? live_feed_prepare(sampler, READER_BUSY, error) : live_feed_start(sampler, READER_BUSY, error);
+    struct feed *live = child ? live_feed_prepare(sampler, error) : live_feed_start(sampler, error);
     if (!live)
         return NULL;
     struct follower *follower = xcalloc(1, sizeof *follower);

@@ -142,6 +142,6 @@ bool run_start_live(struct run *run, struct error *error)
     run_announce_tasks(run);
     run->feed = options_follow_tasks(run->options)
                     ? follower_feed(sampler, session->source, run->has_child ? &run->child : NULL, &run->summary, error)
-                    : live_feed_start(sampler, run->on_screen ? READER_BUSY : READER_IDLE, error);
+                    : live_feed_start(sampler, error);
     return run->feed;
 }

@@ -1,6 +1,4 @@
-/* The sampler's thread, and the queue through which its frames reach the reader. Waking from cold is much of what a
- * tick costs, so a reader that is idle anyway may do the thread's work, while the thread stands by in case it lags. */
-#include <poll.h>
+/* The sampler's thread, and the queue through which its frames reach the reader. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,16 +9,12 @@
 
 enum { QUEUE_FRAMES = 64 };
 
-/* How late the reader may be for its work before the thread takes over, for good. */
-#define GRACE_NS (10 * NS_PER_MS)
-
 struct live_feed {
     struct feed feed;
     struct sampler *sampler;
     pthread_t thread;
     bool running;
-    struct wakeup wakeup;  /* the reader's */
-    struct wakeup overdue; /* the thread's, while it stands by */
+    struct wakeup wakeup; /* the reader's */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
@@ -28,8 +22,6 @@ struct live_feed {
     int first, count;
     struct request request;
     bool requested, finishing, closing, ended;
-    bool reader_works;
-    int64_t due_ns; /* the reader's next step */
 };
 
 static void wait_until(struct live_feed *live, int64_t deadline_ns)
@@ -72,38 +64,10 @@ static int64_t work(struct live_feed *live)
     return deadline_ns;
 }
 
-static void set_timers(struct live_feed *live, int64_t due_ns)
-{
-    live->due_ns = due_ns;
-    wakeup_send_at(&live->wakeup, due_ns);
-    wakeup_send_at(&live->overdue, due_ns + GRACE_NS);
-}
-
-/* The reader's step, under the lock. Both timers are set before it leaves with a frame, as it may be long gone. */
-static enum feed_result work_in_reader(struct live_feed *live, struct frame **frame)
-{
-    if (clock_now_ns() < live->due_ns)
-        return FEED_WAIT;
-    set_timers(live, sampler_step(live->sampler, frame));
-    return *frame ? FEED_FRAME : FEED_WAIT;
-}
-
-/* A reader that was in the middle of its step when the timer rang is not late. */
-static void stand_by(struct live_feed *live)
-{
-    while (live->reader_works && clock_now_ns() < live->due_ns + GRACE_NS) {
-        pthread_mutex_unlock(&live->lock);
-        poll(&(struct pollfd){.fd = live->overdue.read_fd, .events = POLLIN}, 1, -1);
-        pthread_mutex_lock(&live->lock);
-    }
-    live->reader_works = false;
-}
-
 static void *run(void *context)
 {
     struct live_feed *live = context;
     pthread_mutex_lock(&live->lock);
-    stand_by(live);
     while (!live->closing && !live->ended) {
         int64_t deadline_ns = work(live);
         if (!live->closing && !live->finishing && !live->requested)
@@ -132,7 +96,7 @@ static enum feed_result live_next(struct feed *feed, struct frame **frame, struc
     struct live_feed *live = (struct live_feed *)feed;
     (void)error;
     pthread_mutex_lock(&live->lock);
-    enum feed_result result = live->reader_works ? work_in_reader(live, frame) : take_from_queue(live, frame);
+    enum feed_result result = take_from_queue(live, frame);
     pthread_mutex_unlock(&live->lock);
     return result;
 }
@@ -143,9 +107,6 @@ static void raise_flag(struct live_feed *live, bool *flag, const struct request 
     *flag = true;
     if (request)
         live->request = *request;
-    if (live->reader_works)
-        wakeup_send(&live->overdue);
-    live->reader_works = false;
     pthread_cond_signal(&live->changed);
     pthread_mutex_unlock(&live->lock);
 }
@@ -169,7 +130,6 @@ static void destroy(struct live_feed *live)
     pthread_cond_destroy(&live->changed);
     pthread_mutex_destroy(&live->lock);
     wakeup_close(&live->wakeup);
-    wakeup_close(&live->overdue);
     plan_release(live->feed.plan);
     sampler_free(live->sampler);
     free(live);
@@ -198,7 +158,7 @@ static struct live_feed *create(struct sampler *sampler)
     struct live_feed *live = xcalloc(1, sizeof *live);
     live->feed = (struct feed){.ops = &ops, .plan = plan_hold(sampler_plan(sampler))};
     live->sampler = sampler;
-    live->wakeup = live->overdue = NO_WAKEUP;
+    live->wakeup = NO_WAKEUP;
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -208,19 +168,10 @@ static struct live_feed *create(struct sampler *sampler)
     return live;
 }
 
-static void let_reader_work(struct live_feed *live)
-{
-    live->reader_works = wakeup_open_timer(&live->overdue) && wakeup_open_timer(&live->wakeup);
-    if (live->reader_works)
-        set_timers(live, sampler_rests_until(live->sampler));
-}
-
-struct feed *live_feed_prepare(struct sampler *sampler, enum reader reader, struct error *error)
+struct feed *live_feed_prepare(struct sampler *sampler, struct error *error)
 {
     struct live_feed *live = create(sampler);
-    if (reader == READER_IDLE && sampler_rests_until(sampler))
-        let_reader_work(live);
-    if (!live->reader_works && !wakeup_open(&live->wakeup, error)) {
+    if (!wakeup_open(&live->wakeup, error)) {
         destroy(live);
         return NULL;
     }
@@ -228,9 +179,9 @@ struct feed *live_feed_prepare(struct sampler *sampler, enum reader reader, stru
     return &live->feed;
 }
 
-struct feed *live_feed_start(struct sampler *sampler, enum reader reader, struct error *error)
+struct feed *live_feed_start(struct sampler *sampler, struct error *error)
 {
-    struct feed *feed = live_feed_prepare(sampler, reader, error);
+    struct feed *feed = live_feed_prepare(sampler, error);
     if (!feed || live_feed_run(feed, error))
         return feed;
     live_close(feed);

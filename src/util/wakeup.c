@@ -4,11 +4,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-#ifdef HAVE_SYS_TIMERFD_H
-#include <sys/timerfd.h>
-#endif
-
-#include "misstop/clock.h"
 
 bool wakeup_open(struct wakeup *wakeup, struct error *error)
 {
@@ -23,32 +18,6 @@ bool wakeup_open(struct wakeup *wakeup, struct error *error)
     return true;
 }
 
-#ifdef HAVE_SYS_TIMERFD_H
-bool wakeup_open_timer(struct wakeup *wakeup)
-{
-    *wakeup = (struct wakeup){timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC), -1};
-    return wakeup->read_fd >= 0;
-}
-
-void wakeup_send_at(const struct wakeup *wakeup, int64_t time_ns)
-{
-    /* A time of 0 would stop the timer. */
-    struct itimerspec setting = {.it_value = clock_timespec(time_ns > 0 ? time_ns : 1)};
-    timerfd_settime(wakeup->read_fd, TFD_TIMER_ABSTIME, &setting, NULL);
-}
-#else
-bool wakeup_open_timer(struct wakeup *wakeup)
-{
-    *wakeup = NO_WAKEUP;
-    return false;
-}
-
-void wakeup_send_at(const struct wakeup *wakeup, int64_t time_ns)
-{
-    (void)wakeup, (void)time_ns;
-}
-#endif
-
 void wakeup_send_byte(const struct wakeup *wakeup, unsigned char byte)
 {
     int saved = errno;
@@ -60,10 +29,7 @@ void wakeup_send_byte(const struct wakeup *wakeup, unsigned char byte)
 
 void wakeup_send(const struct wakeup *wakeup)
 {
-    if (wakeup->write_fd < 0)
-        wakeup_send_at(wakeup, 0);
-    else
-        wakeup_send_byte(wakeup, 0);
+    wakeup_send_byte(wakeup, 0);
 }
 
 void wakeup_drain(const struct wakeup *wakeup)

@@ -1,4 +1,4 @@
-/* The sampler's thread and its queue. Nothing here depends on how fast either side runs. */
+/* The sampler's and the recorder's threads, and their queues. Nothing here depends on how fast either side runs. */
 #include <poll.h>
 
 #include "toy.h"
@@ -8,14 +8,12 @@ enum { QUEUE_FRAMES = 64, EARLY_FRAMES = 5, PATIENCE_MS = 60000 };
 /* Shorter than users may choose, to fill the queue quickly. */
 #define QUICK_TICK_NS NS_PER_MS
 
-static enum reader reader;
-
 static struct feed *prepare(int64_t tick_ns)
 {
     struct error error = {0};
     toy_open(TOY_SYSTEM_CLOCK);
     struct sampler *sampler = toy_sampler((struct sampler_settings){.request = {COLUMNS(COL_IPC), tick_ns, false}});
-    struct feed *feed = live_feed_prepare(sampler, reader, &error);
+    struct feed *feed = live_feed_prepare(sampler, &error);
     assert_string_equal(error.text, "");
     return feed;
 }
@@ -62,7 +60,6 @@ static uint64_t cycles_in(const struct frame *frame)
     return frame->rows[0].counts[group_index_of(&frame->plan->kinds[BIG].groups[0], CYCLES)];
 }
 
-/* An idle reader's work passes to the thread here. */
 TEST(a_reader_that_turns_slow_loses_no_frame_and_no_count)
 {
     struct feed *feed = start(QUICK_TICK_NS);
@@ -117,23 +114,6 @@ TEST(closing_frees_every_group_whatever_the_thread_waits_for)
     end(prepare(NS_PER_S));
 }
 
-TEST(an_idle_reader_gets_frames_without_the_thread)
-{
-    struct wakeup timer;
-    if (!wakeup_open_timer(&timer)) {
-        print_message("this system has no timer that poll can wait for\n");
-        skip();
-    }
-    wakeup_close(&timer);
-    struct feed *feed = prepare(MIN_TICK_NS);
-    for (int tick = 0; tick < 2; tick++) {
-        struct frame *frame = next(feed);
-        assert_cell(table_cell(frame, SCOPE_ALL, 0, COL_IPC), 1.5, 1e-3);
-        frame_release(frame);
-    }
-    end(feed);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,9 +122,5 @@ int main(void)
         cmocka_unit_test(a_request_wakes_the_thread),
         cmocka_unit_test(closing_frees_every_group_whatever_the_thread_waits_for),
     };
-    const struct CMUnitTest idle_tests[] = {cmocka_unit_test(an_idle_reader_gets_frames_without_the_thread)};
-    reader = READER_BUSY;
-    int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    reader = READER_IDLE;
-    return failed + cmocka_run_group_tests(tests, NULL, NULL) + cmocka_run_group_tests(idle_tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

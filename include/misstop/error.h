@@ -30,4 +30,7 @@ void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3
 /* Prints "misstop: MESSAGE" on standard error. Control characters other than newlines are made harmless. */
 void report(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Reports each line as a message of its own. */
+void report_lines(const char *lines);
+
 #endif

@@ -18,6 +18,12 @@ struct request {
     bool tasks; /* attribute counts to the machine's tasks; a frame's notice says if that cannot be done */
 };
 
+/* The screen has short ticks at its start and around a change, to answer quickly. They do not count for -n. */
+static inline bool frame_is_whole_tick(const struct frame *frame)
+{
+    return frame->duration_ns >= frame->tick_ns / 4 * 3;
+}
+
 enum feed_result { FEED_FRAME, FEED_WAIT, FEED_END, FEED_ERROR };
 
 struct feed;

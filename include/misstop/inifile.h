@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "misstop/error.h"
+#include "misstop/file.h"
 #include "misstop/text.h"
 
 /* It takes UTF-8 or UTF-16, with or without a byte-order mark, any line ending and any indentation. A comment
@@ -17,15 +18,23 @@ struct ini_entry {
     const char *section; /* "" before the first */
     const char *key, *value;
     int line, last_line; /* from 1; they differ where lines were joined */
+    int section_line;    /* of the [section], or 0 */
+    int *error_line;     /* where an error is said to be: at `line`, unless the visitor changes it */
 };
 
 /* Returns false to stop: with an error, which gains "ORIGIN:LINE: ", or with its status left 0, as a success. */
 typedef bool ini_visitor(void *context, const struct ini_entry *entry, struct error *error);
 
+/* As text_choose, for the entry's section, with an error on the section's own line. */
+int inifile_choose_section(const struct ini_entry *entry, const char *const *names, int count, struct error *error);
+
 bool inifile_parse(const char *origin, const char *bytes, size_t length, ini_visitor *visit, void *context,
                    struct error *error);
 bool inifile_load(const char *path, ini_visitor *visit, void *context, struct error *error);
 bool inifile_read(const char *path, struct text *bytes, struct error *error); /* to parse later */
+
+/* Every file that has been read so far, so that no output is written over one. Only the main thread reads them. */
+const struct names *inifile_paths_read(void);
 
 /* Adds the bytes to `out` as UTF-8 with no mark and with '\n' ending the lines that `line` counts. */
 bool inifile_decode(const char *bytes, size_t length, struct text *out, struct error *error);

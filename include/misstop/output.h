@@ -22,10 +22,11 @@ struct output_settings {
     int sort;                        /* or NO_COLUMN */
     long iterations;                 /* or 0 for no end */
     const struct baseline *baseline; /* or NULL */
-    bool silent;                     /* print no table, as when standard output carries a recording */
+    bool silent;                     /* print no table, as when standard output is a recording's or a command's */
 };
 
-/* Prints every frame until the feed or the iterations end, a signal comes, or the reader closes the pipe. */
-bool output_run(struct feed *feed, const struct output_settings *settings, struct error *error);
+/* Prints every frame until the feed or the iterations end, a signal comes, or the output is lost. *lost says whether
+ * that was why: the reader closed the pipe, which is no error, or a write failed. */
+bool output_run(struct feed *feed, const struct output_settings *settings, bool *lost, struct error *error);
 
 #endif

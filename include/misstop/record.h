@@ -8,10 +8,18 @@
 #include "misstop/feed.h"
 #include "misstop/settings.h"
 
-/* A feed that writes each frame of `inner` as it passes, and closes `inner` with itself, or on failure.
- * "-" is standard output. An existing file is refused unless `overwrite`. The selection is kept in the header. */
-struct feed *record_feed(struct feed *inner, const char *path, bool overwrite, const struct selection *selection,
-                         struct error *error);
+struct record_settings {
+    const char *path; /* "-" is standard output */
+    bool overwrite;
+    bool on_screen;                    /* so short ticks do not count, and nothing can be said until it closes */
+    long iterations;                   /* or 0 for no end */
+    const struct selection *selection; /* for the header */
+};
+
+/* A feed that writes down each frame of `inner`, and then passes it on. From the first call for a frame, a thread of
+ * its own reads `inner`, so the recording goes on however slow the caller is. A caller that lags very far behind a
+ * live feed misses frames, which is reported. Once this feed is closed, `inner` is the caller's again. */
+struct feed *record_feed(struct feed *inner, const struct record_settings *settings, struct error *error);
 
 /* "-" is standard input. Waits for the header. `recorded` takes, from the recorded run's selection, what it has
  * not chosen itself, so that a bare replay prints what the run did; it may be NULL. */

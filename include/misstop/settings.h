@@ -7,6 +7,7 @@
 
 #include "misstop/catalog.h"
 #include "misstop/table.h"
+#include "misstop/text.h"
 
 /* Start from {0}: nothing chosen. */
 struct settings {
@@ -17,16 +18,21 @@ struct settings {
     unsigned topics;
     enum scope scope;
     bool mouse;
+    struct text warnings; /* about what was passed over in a config file, a line each */
 };
 
-/* Keys are the long options' names: columns, groups, sort, by, delay, theme, and mouse. Others fail with
- * status 0. `origin` may be NULL. */
+/* Keys are the long options' names: columns, groups, sort, by, delay, theme, and mouse. `origin` may be NULL. */
 bool settings_set(struct settings *settings, const char *key, const char *value, const char *origin,
                   struct error *error);
 
-/* Reads a config file, and takes from it what `settings` has not chosen. Unknown keys are passed over. */
+/* Reads a config file, and takes from it what `settings` has not chosen. A later release may have written it, so
+ * unknown sections and keys only add to `warnings`. So does an unknown name in a value, unless it is a plain slip. */
 bool settings_load(struct settings *settings, const char *path, struct error *error);
 void settings_fill(struct settings *settings, const struct settings *from); /* likewise, from other settings */
+
+/* Columns can be checked only against a catalog, so this does for them what settings_load does for other names. */
+void settings_drop_unknown_columns(struct settings *settings, const struct catalog *catalog);
+
 void settings_free(struct settings *settings);
 /* Whether a file's value would be taken to stand in quotes, which are no part of it. */
 bool settings_is_quoted(const char *value);

@@ -9,19 +9,29 @@
 
 struct sink {
     int fd;
-    char *name; /* for messages */
-    bool regular, owned;
-    bool gone; /* the reader has left, which is no error; further writes do nothing */
+    int signal_fd; /* readable once a signal has come; signals_fd() unless the owner sets another */
+    char *name;    /* for messages */
+    char *made;    /* the path of a file that was made here; or NULL */
+    bool regular, owned, private, written;
+    bool gone;    /* the reader has left, which is no error; further writes do nothing */
+    bool stalled; /* it counts as gone because it took nothing after a signal */
 };
 
-/* NULL or "-" is standard output. Without `overwrite`, an existing file is refused; a pipe or a terminal is not. */
-bool sink_open(struct sink *sink, const char *path, bool overwrite, struct error *error);
+enum {
+    SINK_OVERWRITE = 1, /* without it, an existing file is refused; a pipe or a terminal is not */
+    SINK_PRIVATE = 2,   /* only its owner may read the file */
+};
+
+/* NULL or "-" is standard output. An existing file is locked against other runs, and stays as it is until the first
+ * write. A named pipe is waited for until it has a reader, or a signal comes. */
+bool sink_open(struct sink *sink, const char *path, unsigned flags, struct error *error);
 
 /* A file that was opened here never keeps a part of `text`. A reader that stalls is waited for, but only briefly
- * once a signal has come: it then counts as gone. */
+ * once a signal has come. */
 bool sink_write(struct sink *sink, const struct text *text, struct error *error);
 
-/* Some file systems report a failed write only now. `error` may be NULL. Closing twice does nothing. */
+/* Removes a file that was made here and never written to. Some file systems report a failed write only now.
+ * `error` may be NULL. Closing twice does nothing. */
 bool sink_close(struct sink *sink, struct error *error);
 
 bool sink_is_standard(const char *path);

@@ -40,6 +40,9 @@ bool text_to_u64(const char *text, uint64_t *value);
 bool text_to_decimal(const char *text, double *value); /* digits, with a point or a comma; no sign */
 bool text_to_bool(const char *text, bool *value);      /* yes, no, true, false, on, off, 1, 0 */
 
+/* Fails for a number such as 0151, which may be meant as hexadecimal, octal or decimal. 06 is the same in all. */
+bool text_check_base(const char *text, struct error *error);
+
 /* The one sanitiser for outside text. Adds `outside` with control characters, direction overrides and broken
  * UTF-8 as '?'; with `ascii`, every other character beyond ASCII too. Stops before `max_width` terminal cells
  * are passed (-1: no limit) and returns the cells used. */
@@ -49,13 +52,23 @@ int text_add_clean(struct text *text, const char *outside, int max_width, bool a
 struct speller {
     const char *wrong;
     const char *best;
-    int distance;
+    int distance; /* in half edits */
+    bool known;   /* the word is one of the names, in any case */
 };
 
 void speller_offer(struct speller *speller, const char *name);
 
 /* Fails with "unknown WHAT 'wrong'; did you mean 'best'?" and status 2. */
 void speller_fail(const struct speller *speller, const char *what, struct error *error);
+
+/* Whether the word is one edit from the best name, or a start of it, and so hardly meant for another. */
+bool speller_is_slip(const struct speller *speller);
+
+/* Adds the line "ORIGIN: unknown WHAT 'wrong' is ignored; did you mean 'best'?". */
+void speller_warn(const struct speller *speller, const char *what, const char *origin, struct text *warnings);
+
+/* A speller that has been offered all these names. */
+struct speller speller_among(const char *word, const char *const *names, int count);
 
 /* The index of `word` among `names`, in any case; else -1 and the error of speller_fail. */
 int text_choose(const char *word, const char *const *names, int count, const char *what, struct error *error);

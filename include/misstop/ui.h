@@ -17,6 +17,9 @@ struct ui_settings {
     bool mouse;
     long iterations;                 /* or 0 for no end */
     const struct baseline *baseline; /* to start with; or NULL */
+    const char *warnings;            /* to show at the start; or NULL */
+    const char *command;             /* the name of one that is counted, so that quitting asks about it; or NULL */
+    bool command_lacks_input;        /* it would have read the terminal */
 };
 
 /* False where TERM names a terminal that cannot address the cursor, such as "dumb". */
@@ -24,6 +27,7 @@ bool ui_terminal_draws(void);
 
 /* The built-in themes, then the user's. */
 struct names ui_theme_names(void);
+bool ui_theme_is_path(const char *name);
 
 /* The columns that the screen will ask for at first, so that the first plan is the right one. */
 struct bits ui_first_columns(const struct selection *selection, const struct catalog *catalog);

@@ -23,6 +23,11 @@ static ssize_t read_through_signals(int fd, void *buffer, size_t size)
     return got;
 }
 
+bool child_lacks_input(const struct child *child)
+{
+    return child->kept && isatty(STDIN_FILENO);
+}
+
 static void redirect(const struct child *child, enum child_output output)
 {
     if (output == CHILD_TO_STDERR)
@@ -32,7 +37,7 @@ static void redirect(const struct child *child, enum child_output output)
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
         if (isatty(fd))
             dup2(fileno(child->kept), fd);
-    int nothing = isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
+    int nothing = child_lacks_input(child) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
     if (nothing >= 0)
         dup2(nothing, STDIN_FILENO);
 }
@@ -95,26 +100,30 @@ bool child_release(struct child *child, struct error *error)
     close_once(&child->gate_fd);
     bool failed = read_through_signals(child->failure_fd, &failure, sizeof failure) == (ssize_t)sizeof failure;
     close_once(&child->failure_fd);
+    child->started = !failed;
     if (failed && failure == ENOENT)
         return FAIL(error, EXIT_NOT_FOUND, "%s: command not found; check its name, or give its path", child->name);
     return !failed || FAIL(error, EXIT_CANNOT_RUN, "cannot run %s: %s", child->name, strerror(failure));
 }
 
-void child_await(const struct child *child)
+void child_await(struct child *child)
 {
     siginfo_t info;
     while (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT) && errno == EINTR)
         continue;
+    child->exited = true;
 }
 
-static void print_kept(FILE *kept)
+void child_print_kept(struct child *child)
 {
     char block[BUFSIZ];
-    ssize_t got;
-    /* By position, since what the command has left running may still be writing at the shared offset. */
-    for (off_t at = 0; (got = pread(fileno(kept), block, sizeof block, at)) > 0; at += got)
+    if (!child->kept)
+        return;
+    /* By position, since the command may still be writing at the shared offset. */
+    for (ssize_t got; (got = pread(fileno(child->kept), block, sizeof block, child->printed)) > 0;) {
         file_write_all(STDOUT_FILENO, block, (size_t)got);
-    fclose(kept);
+        child->printed += got;
+    }
 }
 
 int child_reap(struct child *child)
@@ -127,8 +136,9 @@ int child_reap(struct child *child)
         continue;
     child->busy_ns = ((int64_t)usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
                      ((int64_t)usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+    child_print_kept(child);
     if (child->kept)
-        print_kept(child->kept);
+        fclose(child->kept);
     child->kept = NULL;
     child->pid = -1;
     return WIFSIGNALED(status) ? KILLED_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);

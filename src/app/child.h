@@ -2,6 +2,7 @@
 #ifndef MISSTOP_APP_CHILD_H
 #define MISSTOP_APP_CHILD_H
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
@@ -20,8 +21,11 @@ struct child {
     pid_t pid;
     const char *name;
     int gate_fd, failure_fd; /* -1 once it is released */
+    bool started;            /* it has called exec */
+    atomic_bool exited;      /* child_await has seen its end */
     int64_t busy_ns;         /* once reaped: its CPU time, with that of the children that it waited for */
     FILE *kept;              /* or NULL */
+    off_t printed;           /* how much of that */
 };
 
 /* Call it before any thread starts, and before our own limits or affinity change. */
@@ -31,7 +35,13 @@ bool child_fork(struct child *child, char *const *arguments, enum child_output o
 bool child_release(struct child *child, struct error *error);
 
 /* Waits for its end, and leaves it unreaped, so that its id is not reused. Any thread may call it. */
-void child_await(const struct child *child);
+void child_await(struct child *child);
+
+/* Whether it would have read the terminal, were that not the screen's. */
+bool child_lacks_input(const struct child *child);
+
+/* Once the screen is gone: prints what has been kept since the last call. */
+void child_print_kept(struct child *child);
 
 /* Ends it if it was never released, reaps it, and prints what was kept. Returns the status as a shell gives it. */
 int child_reap(struct child *child);

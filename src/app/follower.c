@@ -1,6 +1,5 @@
 #include "follower.h"
 
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -19,8 +18,7 @@ struct follower {
     struct child *child;
     struct summary *summary;
     pthread_t waiter;
-    bool released, awaited, ended;
-    atomic_bool exited;
+    bool awaited, ended;
     int64_t gone_ms; /* or 0 */
 };
 
@@ -28,7 +26,6 @@ static void *await_exit(void *context)
 {
     struct follower *follower = context;
     child_await(follower->child);
-    follower->exited = true;
     if (follower->source->origin == ORIGIN_SIMULATED)
         simulator_exited(follower->source);
     live_feed_finish(follower->live);
@@ -40,7 +37,6 @@ static bool begin_command(struct follower *follower, struct error *error)
     sampler_begin_again(follower->sampler);
     if (!child_release(follower->child, error))
         return false;
-    follower->released = true;
     if (follower->source->origin != ORIGIN_SIMULATED)
         tasks_command_began(follower->source);
     if (!live_feed_run(follower->live, error))
@@ -63,7 +59,7 @@ static enum feed_result next(struct feed *feed, struct frame **frame, struct err
     struct follower *follower = (struct follower *)feed;
     if (follower->ended)
         return FEED_END;
-    if (follower->child && !follower->released && !begin_command(follower, error)) {
+    if (follower->child && !follower->child->started && !begin_command(follower, error)) {
         follower->ended = true;
         return FEED_ERROR;
     }
@@ -88,36 +84,16 @@ static void request(struct feed *feed, const struct request *wish)
 static bool interrupt(struct feed *feed, const struct caught_signal *caught)
 {
     const struct follower *follower = (struct follower *)feed;
-    if (follower->released && !caught->from_terminal)
+    if (!follower->child || !follower->child->started)
+        return false;
+    if (!caught->from_terminal)
         kill(follower->child->pid, caught->number);
-    return follower->released;
-}
-
-/* The reader has stopped early. The rest of the frames still belong in the summary. */
-static void see_command_out(struct follower *follower)
-{
-    if (!follower->exited) {
-        report("ending %s with SIGTERM, as counting has stopped", follower->child->name);
-        kill(follower->child->pid, SIGTERM);
-        kill(follower->child->pid, SIGCONT);
-    }
-    while (follower->awaited && !follower->ended) {
-        struct frame *frame = NULL;
-        struct error ignored;
-        struct pollfd waited[] = {{follower->feed.fd, POLLIN, 0}, {signals_fd(), POLLIN, 0}};
-        if (next(&follower->feed, &frame, &ignored) == FEED_WAIT)
-            poll(waited, 2, -1);
-        frame_release(frame);
-        for (struct caught_signal caught; signals_next(&caught);)
-            interrupt(&follower->feed, &caught);
-    }
+    return true;
 }
 
 static void close_feed(struct feed *feed)
 {
     struct follower *follower = (struct follower *)feed;
-    if (follower->released)
-        see_command_out(follower);
     if (follower->awaited)
         pthread_join(follower->waiter, NULL);
     follower->live->ops->close(follower->live);

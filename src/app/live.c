@@ -95,7 +95,7 @@ static struct sampler *make_sampler(struct run *run, struct error *error)
     struct bits wanted = options->command ? summary_columns(wanted_columns(run)) : wanted_columns(run);
     struct sampler_settings settings = {
         .request = {wanted, run->selection.tick_ns, scope_of_tasks(run->selection.scope)},
-        .mux = options->mux,
+        .mux = session_mux(session, options),
         .cpus = options->has_cpus ? &options->cpus : NULL,
         .subject = run->subject.data,
         .hasty = run->on_screen,

@@ -78,7 +78,7 @@ static int report_by_trial(struct session *session, const struct options *option
         return -1;
     platform_avoid_isolated(session->source->machine);
     return selftest ? selftest_run(session->source, session->catalog)
-                    : doctor_run(session->source, session->catalog, options->mux);
+                    : doctor_run(session->source, session->catalog, session_mux(session, options));
 }
 
 int app_report(const struct options *options, struct error *error)

@@ -17,7 +17,10 @@ struct run {
     struct bits asked;          /* at least one of these must be countable */
     struct baseline *baseline;  /* or NULL */
     struct feed *feed;
-    struct text subject; /* what is counted, if not the whole machine */
+    struct feed *recorder;    /* reads `feed`, and is read in its place; or NULL */
+    bool output_lost;         /* the pipe was closed, or a write failed */
+    struct text subject;      /* what is counted, if not the whole machine */
+    struct text command_line; /* for the summary alone, as it can hold secrets */
     bool has_child;
     struct child child;
     struct summary summary;
@@ -31,6 +34,16 @@ bool run_open_tasks(struct run *run, struct error *error);
 
 /* Says where tasks are not counted, or their output is not sent, as the user may think. */
 void run_announce_tasks(const struct run *run);
+
+/* Refuses to write over a file that the run reads, or to write two things to one file. */
+bool run_check_files(const struct run *run, struct error *error);
+
+/* Whether batch output is printed, and not only a recording or a command's summary. */
+bool run_prints_table(const struct run *run);
+
+/* Once nothing more is shown, with `error` as that left it: lets a command run to its end, and a recording whose
+ * printer was lost go on. Closes the recorder. Returns the exit status, which a command's own may yet replace. */
+int run_finish(struct run *run, struct error *error);
 
 /* Once the feed is closed: reaps the command, prints the summary, and returns the exit status. */
 int run_conclude_command(struct run *run, int status);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "misstop/encode.h"
+#include "misstop/profile_check.h"
 
 bool session_open_whole(struct session *session, const struct options *options, enum mode mode, struct error *error)
 {
@@ -65,6 +66,10 @@ static bool make_catalog(struct session *session, const struct options *options,
     for (int kind = 0; !ok && kind < machine->kind_count; kind++)
         profile_free(profiles[kind]);
     session->catalog = ok ? catalog_new(profiles, machine->kind_count, error) : NULL;
+    if (session->catalog && !session->source->profile) {
+        profile_check_files(options->profile, &session->warnings);
+        report_lines(text_string(&session->warnings));
+    }
     return session->catalog;
 }
 
@@ -99,12 +104,18 @@ bool session_open_on_paper(struct session *session, const struct options *option
     return session->catalog;
 }
 
+enum mux session_mux(const struct session *session, const struct options *options)
+{
+    return options->has_mux ? options->mux : mux_default(session->source->machine);
+}
+
 struct plan *session_paper_plan(const struct session *session, const struct options *options)
 {
     struct bits every = {{0}};
     for (int column = 0; column < session->catalog->column_count; column++)
         every = bits_with(every, column);
-    struct method method = {.mux = options->mux, .mode = options->mode, .origin = session->source->origin};
+    struct method method = {
+        .mux = session_mux(session, options), .mode = options->mode, .origin = session->source->origin};
     return plan_on_paper(session->stand_in ? session->stand_in : session->source->machine, session->catalog, &method,
                          every);
 }
@@ -114,6 +125,7 @@ void session_close(struct session *session)
     if (session->source)
         session->source->ops->destroy(session->source);
     catalog_release(session->catalog);
+    text_free(&session->warnings);
     machine_release(session->stand_in);
     *session = (struct session){0};
 }

@@ -10,6 +10,7 @@ struct session {
     struct catalog *catalog;
     bool present;             /* the profiles are those of this machine's CPUs */
     struct machine *stand_in; /* of one CPU, in a report about a CPU that is not present; else NULL */
+    struct text warnings;     /* about the user's profiles, a line each; they have been reported */
 };
 
 /* The machine's own counters or the demo, as the options say, with no catalog yet. */
@@ -20,6 +21,9 @@ bool session_load_catalog(struct session *session, const struct options *options
 
 /* Both, for reports, which may be about a CPU that is not present. */
 bool session_open_on_paper(struct session *session, const struct options *options, struct error *error);
+
+/* Who rotates the groups: the user's choice, or else the default for this machine. */
+enum mux session_mux(const struct session *session, const struct options *options);
 
 /* For every column, with nothing tried. */
 struct plan *session_paper_plan(const struct session *session, const struct options *options);

@@ -6,6 +6,7 @@
 #include "app.h"
 #include "misstop/alloc.h"
 #include "misstop/record.h"
+#include "misstop/tasks.h"
 #include "misstop/ui.h"
 #include "run.h"
 
@@ -22,6 +23,20 @@ static char *config_path(const struct options *options)
     return options->config ? xstrdup(options->config) : file_config_path(CONFIG_NAME);
 }
 
+/* A config of a later release may name a theme that came with that. */
+static void drop_unknown_theme(struct settings *settings)
+{
+    if (!settings->theme_origin || !*settings->theme || ui_theme_is_path(settings->theme))
+        return;
+    struct names names = ui_theme_names();
+    struct speller speller = speller_among(settings->theme, (const char *const *)names.items, names.count);
+    if (!speller_is_slip(&speller)) {
+        speller_warn(&speller, "theme", settings->theme_origin, &settings->warnings);
+        xreplace(&settings->theme, NULL);
+    }
+    names_free(&names);
+}
+
 /* The screen may be about to create the file; batch output depends on one only if it is named. */
 static bool load_config(struct run *run, struct error *error)
 {
@@ -30,6 +45,8 @@ static bool load_config(struct run *run, struct error *error)
     char *path = run->on_screen || options->config ? config_path(options) : NULL;
     bool missing = path && run->on_screen && !options->config && access(path, F_OK) != 0;
     bool ok = !path || missing || settings_load(&options->settings, path, error);
+    if (run->on_screen)
+        drop_unknown_theme(&options->settings);
     /* Rows that were saved for the whole machine say nothing of how to show one program. */
     if (options_follow_tasks(options))
         options->settings.has_scope = has_scope;
@@ -75,7 +92,9 @@ static void choose_printed(struct run *run, const struct catalog *catalog)
 
 bool run_select(struct run *run, const struct catalog *catalog, struct error *error)
 {
-    const struct settings *settings = &run->options->settings;
+    struct settings *settings = &run->options->settings;
+    settings_drop_unknown_columns(settings, catalog);
+    report_lines(text_string(&settings->warnings));
     if (!settings_select(settings, catalog, &run->selection, error))
         return false;
     add_users_events(run, catalog);
@@ -103,24 +122,28 @@ static bool start(struct run *run, struct error *error)
     return options->replay ? start_replay(run, error) : run_start_live(run, error);
 }
 
-static bool show(struct run *run, struct error *error)
+static bool print(struct run *run, struct feed *feed, struct error *error)
 {
     const struct options *options = run->options;
-    if (!run->on_screen) {
-        struct output_settings output = {
-            .format = options->format,
-            .path = options->output,
-            .scope = run->selection.scope,
-            .columns = run->printed,
-            .columns_named = run->selection.named.count > 0,
-            .sort = run->selection.sort,
-            .iterations = options->iterations,
-            .baseline = run->baseline,
-            .silent = is_standard_stream(options->record) && !options->output,
-        };
-        return output_run(run->feed, &output, error);
-    }
+    struct output_settings output = {
+        .format = options->format,
+        .path = options->output,
+        .scope = run->selection.scope,
+        .columns = run->printed,
+        .columns_named = run->selection.named.count > 0,
+        .sort = run->selection.sort,
+        .iterations = options->iterations,
+        .baseline = run->baseline,
+        .silent = !run_prints_table(run),
+    };
+    return output_run(feed, &output, &run->output_lost, error);
+}
+
+static bool draw(struct run *run, struct feed *feed, struct error *error)
+{
+    const struct options *options = run->options;
     char *path = config_path(options);
+    char *warnings = xformat("%s%s", text_string(&options->settings.warnings), text_string(&run->session.warnings));
     struct ui_settings ui = {
         .selection = run->selection,
         .theme = options->settings.theme,
@@ -129,34 +152,54 @@ static bool show(struct run *run, struct error *error)
         .mouse = !options->settings.has_mouse || options->settings.mouse,
         .iterations = options->iterations,
         .baseline = run->baseline,
+        .warnings = warnings,
+        .command = run->child.name,
+        .command_lacks_input = child_lacks_input(&run->child),
     };
-    bool ok = ui_run(run->feed, &ui, error);
+    bool ok = ui_run(feed, &ui, error);
+    free(warnings);
     free(path);
     return ok;
 }
 
+static bool show(struct run *run, struct error *error)
+{
+    struct feed *feed = run->recorder ? run->recorder : run->feed;
+    return run->on_screen ? draw(run, feed, error) : print(run, feed, error);
+}
+
+/* The files are checked again once the recording exists, as only then can its other names be known. */
 static bool start_recording(struct run *run, struct error *error)
 {
     const struct options *options = run->options;
-    if (options->record)
-        run->feed = record_feed(run->feed, options->record, options->overwrite, &run->selection, error);
-    return run->feed;
+    if (!options->record)
+        return true;
+    struct record_settings settings = {options->record, options->overwrite, run->on_screen, options->iterations,
+                                       &run->selection};
+    run->recorder = record_feed(run->feed, &settings, error);
+    return run->recorder && run_check_files(run, error);
 }
 
 int app_watch(struct options *options, struct error *error)
 {
     struct run *run = xcalloc(1, sizeof *run);
     run->options = options;
+    for (char **word = options->command; word && *word; word++)
+        text_add(&run->command_line, "%s%s", word == options->command ? "" : " ", *word);
+    run->summary.title = run->command_line.data;
     run->on_screen = wants_screen(options);
-    bool ok = start(run, error) && start_recording(run, error) && show(run, error);
-    int status = ok ? EXIT_DONE : error->status;
-    if (ok)
+    if (start(run, error) && run_check_files(run, error) && start_recording(run, error) && show(run, error))
         error->status = 0;
+    int status = run_finish(run, error);
     if (run->feed)
         run->feed->ops->close(run->feed);
+    if (options->cgroup && run->feed && !tasks_remain(run->session.source))
+        report("the cgroup '%s' was removed, so counting has ended; a service gets a new one when it restarts",
+               options->cgroup);
     if (run->has_child)
         status = run_conclude_command(run, status);
     text_free(&run->subject);
+    text_free(&run->command_line);
     session_close(&run->session);
     baseline_free(run->baseline);
     free(run);

@@ -88,16 +88,6 @@ static void finish(struct editor *editor)
     pass_lines(editor, INI_MAX_BYTES, true);
 }
 
-static void make_folders_for(const char *path)
-{
-    char *folder = xstrdup(path);
-    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        mkdir(folder, 0700); /* a failure that matters shows when the file is written */
-    }
-    free(folder);
-}
-
 static bool check_values(const struct saved_value *values, int count, struct error *error)
 {
     for (int i = 0; i < count; i++) {
@@ -140,8 +130,8 @@ bool settings_save(const char *path, const struct saved_value *values, int count
     ok = ok && inifile_parse(path, editor.rest, old.length, edit_entry, &editor, error);
     if (ok) {
         finish(&editor);
-        make_folders_for(path);
-        int failure = file_replace(path, editor.out.data, editor.out.length, mode);
+        file_make_folders_for(path);
+        int failure = file_replace(path, &editor.out, mode, true);
         ok = !failure || FAIL(error, EXIT_FAILED, "cannot write %s: %s", path, strerror(failure));
     }
     free(editor.written);

@@ -62,12 +62,14 @@ bool settings_set(struct settings *settings, const char *key, const char *value,
     if (text_same(key, "mouse"))
         return settings->has_mouse = text_to_bool(value, &settings->mouse) ||
                                      FAIL(error, EXIT_USAGE, "mouse is yes or no, not '%s'", value);
-    return FAIL(error, 0, "unknown setting '%s'", key);
+    return FAIL(error, EXIT_USAGE, "unknown setting '%s'", key);
 }
 
 struct config_file {
     const char *path;
     struct settings settings;
+    struct text *warnings;
+    int warned_line; /* of the last unknown section */
 };
 
 bool settings_is_quoted(const char *value)
@@ -89,14 +91,97 @@ static char *unquoted(const char *key, const char *value)
     return copy;
 }
 
+/* Takes out of *list, which came from `origin`, the names that are neither among `names` nor slips for one. A list
+ * that loses all its names becomes NULL. */
+static void drop_unknown(char **list, const struct names *names, const char *what, const char *origin,
+                         struct text *warnings)
+{
+    struct text kept = {0};
+    bool dropped = false;
+    char *copy = xstrdup(*list), *rest = copy;
+    for (const char *word; (word = text_next_word(&rest, ", \t"));) {
+        struct speller speller = speller_among(word, (const char *const *)names->items, names->count);
+        if (speller_is_slip(&speller)) {
+            text_add(&kept, "%s%s", kept.length ? "," : "", word);
+        } else {
+            speller_warn(&speller, what, origin, warnings);
+            dropped = true;
+        }
+    }
+    if (dropped)
+        xreplace(list, kept.data);
+    text_free(&kept);
+    free(copy);
+}
+
+static void drop_unknown_values(const char *key, char **value, const char *origin, struct text *warnings)
+{
+    struct names names = {0};
+    if (text_same(key, "by")) {
+        for (int scope = 0; scope < SCOPE_COUNT; scope++)
+            names_add(&names, scope_names[scope]);
+        drop_unknown(value, &names, "kind of row", origin, warnings);
+    } else if (text_same(key, "groups")) {
+        for (int topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++) {
+            names_add(&names, topics[topic].name);
+            names_add(&names, (char[]){(char)('0' + topic), '\0'});
+        }
+        names_add(&names, "all");
+        names_add(&names, "none");
+        drop_unknown(value, &names, "group", origin, warnings);
+    }
+    names_free(&names);
+}
+
+void settings_drop_unknown_columns(struct settings *settings, const struct catalog *catalog)
+{
+    struct names names = {0};
+    for (int column = 0; column < catalog->column_count; column++)
+        names_add(&names, catalog->columns[column].name);
+    if (settings->columns && settings->columns_origin)
+        drop_unknown(&settings->columns, &names, "column", settings->columns_origin, &settings->warnings);
+    names_add(&names, "cpu");
+    names_add(&names, "id");
+    if (settings->sort && settings->sort_origin)
+        drop_unknown(&settings->sort, &names, "column", settings->sort_origin, &settings->warnings);
+    names_free(&names);
+}
+
+static void warn_of_section(struct config_file *file, const struct ini_entry *entry)
+{
+    if (file->warned_line == entry->section_line)
+        return;
+    file->warned_line = entry->section_line;
+    char *origin = xformat("%s:%d", file->path, entry->section_line);
+    speller_warn(&(struct speller){.wrong = entry->section, .best = "misstop"}, "section", origin, file->warnings);
+    free(origin);
+}
+
+static bool take_setting(struct config_file *file, const struct ini_entry *entry, const char *origin,
+                         struct error *error)
+{
+    static const char *const keys[] = {"columns", "sort", "theme", "delay", "by", "groups", "mouse"};
+    struct speller speller = speller_among(entry->key, keys, COUNT_OF(keys));
+    if (!speller.known) {
+        speller_warn(&speller, "key", origin, file->warnings);
+        return true;
+    }
+    char *value = unquoted(entry->key, entry->value);
+    drop_unknown_values(entry->key, &value, origin, file->warnings);
+    bool ok = !value || settings_set(&file->settings, entry->key, text_trim(value), origin, error);
+    free(value);
+    return ok;
+}
+
 static bool take_line(void *context, const struct ini_entry *entry, struct error *error)
 {
     struct config_file *file = context;
-    if (*entry->section && !text_same(entry->section, "misstop"))
+    if (*entry->section && !text_same(entry->section, "misstop")) {
+        warn_of_section(file, entry);
         return true;
-    char *origin = xformat("%s:%d", file->path, entry->line), *value = unquoted(entry->key, entry->value);
-    bool ok = settings_set(&file->settings, entry->key, text_trim(value), origin, error) || !error->status;
-    free(value);
+    }
+    char *origin = xformat("%s:%d", file->path, entry->line);
+    bool ok = take_setting(file, entry, origin, error);
     free(origin);
     return ok;
 }
@@ -127,7 +212,7 @@ void settings_fill(struct settings *settings, const struct settings *from)
 
 bool settings_load(struct settings *settings, const char *path, struct error *error)
 {
-    struct config_file file = {.path = path};
+    struct config_file file = {.path = path, .warnings = &settings->warnings};
     bool ok = inifile_load(path, take_line, &file, error);
     if (ok)
         settings_fill(settings, &file.settings);
@@ -143,5 +228,6 @@ void settings_free(struct settings *settings)
     free(settings->columns_origin);
     free(settings->sort_origin);
     free(settings->theme_origin);
+    text_free(&settings->warnings);
     *settings = (struct settings){0};
 }

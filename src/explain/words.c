@@ -9,16 +9,24 @@
 
 enum { LEAST_ROOM = 20 };
 
+static int cells_of(const char *word)
+{
+    struct text clean = {0};
+    int cells = text_add_clean(&clean, word, -1, false);
+    text_free(&clean);
+    return cells;
+}
+
 void page_wrap(const struct page *page, const char *label, int indent, const char *words)
 {
-    int used = text_add_clean(page->out, label, -1, true);
+    int used = text_add_clean(page->out, label, -1, false);
     if (page->width - indent < LEAST_ROOM)
         indent = indent < 4 ? indent : 4;
     struct text clean = {0};
-    text_add_clean(&clean, words, -1, true);
+    text_add_clean(&clean, words, -1, false);
     char *rest = clean.data;
     for (const char *word = rest ? text_next_word(&rest, " ") : NULL; word; word = text_next_word(&rest, " ")) {
-        int length = (int)strlen(word), gap = used < indent ? indent - used : used > 0;
+        int length = cells_of(word), gap = used < indent ? indent - used : used > 0;
         if (used >= indent && used > 0 && used + gap + length > page->width) {
             text_add(page->out, "\n");
             used = 0;

@@ -1,7 +1,6 @@
 #include "destination.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,24 +12,25 @@
 
 enum { TEXTFILE_MODE = 0644 };
 
-/* Never a device or a pipe, nor the file behind /dev/stdout. */
+/* Never a device or a pipe, nor the file behind /dev/stdout or /dev/stderr. */
 static bool is_replaceable(const char *path)
 {
     struct stat status;
-    return stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !sink_names(path, STDOUT_FILENO));
+    return stat(path, &status) != 0 ||
+           (S_ISREG(status.st_mode) && !sink_names(path, STDOUT_FILENO) && !sink_names(path, STDERR_FILENO));
 }
 
-/* Says so now, and not a tick later, which may be an hour. A link is followed only when the file is written. */
+/* Says so now, and not a tick later, which may be an hour. */
 static bool check_folder(const char *path, struct error *error)
 {
-    struct stat status;
-    if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
-        return true;
-    char *copy = xstrdup(path);
-    const char *folder = dirname(copy);
+    char *target = file_follow_links(path);
+    if (!target)
+        return FAIL(error, EXIT_USAGE, "cannot write to %s: %s", path, strerror(errno));
+    char *folder = file_folder(target);
     bool writable = access(folder, W_OK | X_OK) == 0 ||
                     FAIL(error, EXIT_USAGE, "cannot write to %s: folder %s: %s", path, folder, strerror(errno));
-    free(copy);
+    free(folder);
+    free(target);
     return writable;
 }
 
@@ -39,11 +39,11 @@ bool destination_open(struct destination *destination, const struct output_setti
     const char *path = settings->path && !settings->silent ? settings->path : "-";
     *destination = (struct destination){0};
     if (sink_is_standard(path))
-        return sink_open(&destination->sink, path, true, error);
+        return sink_open(&destination->sink, path, SINK_OVERWRITE, error);
     if (record_recognise(path))
         return FAIL(error, EXIT_USAGE, "%s is a recording, which --output would destroy; choose another name", path);
     if (settings->format != FORMAT_PROMETHEUS || !is_replaceable(path))
-        return sink_open(&destination->sink, path, true, error);
+        return sink_open(&destination->sink, path, SINK_OVERWRITE, error);
     destination->textfile = path;
     return check_folder(path, error);
 }
@@ -52,25 +52,40 @@ bool destination_write(struct destination *destination, const struct text *text,
 {
     if (!destination->textfile)
         return sink_write(&destination->sink, text, error);
-    int failure = text->length ? file_replace(destination->textfile, text->data, text->length, TEXTFILE_MODE) : 0;
-    return !failure || FAIL(error, EXIT_FAILED, "cannot replace %s: %s", destination->textfile, strerror(failure));
+    if (text->length == 0)
+        return true;
+    int failure = file_replace(destination->textfile, text, TEXTFILE_MODE, false);
+    if (failure)
+        return FAIL(error, EXIT_FAILED, "cannot replace %s: %s", destination->textfile, strerror(failure));
+    destination->written = stat(destination->textfile, &destination->last_written) == 0;
+    return true;
+}
+
+/* The time is compared too, since the number of a file that was replaced is soon used again. */
+static bool is_last_written(const struct destination *destination)
+{
+    const struct stat *ours = &destination->last_written;
+    struct stat now;
+    return destination->written && stat(destination->textfile, &now) == 0 && now.st_dev == ours->st_dev &&
+           now.st_ino == ours->st_ino && now.st_mtim.tv_sec == ours->st_mtim.tv_sec &&
+           now.st_mtim.tv_nsec == ours->st_mtim.tv_nsec;
 }
 
 /* Behind a link, the file goes and the link stays. */
 static void remove_textfile(const char *path)
 {
-    char *real = realpath(path, NULL);
-    if (real && unlink(real) != 0)
+    char *target = file_follow_links(path);
+    if (target && unlink(target) != 0)
         report("cannot remove %s: %s; remove it yourself, or its last values will be served for ever", path,
                strerror(errno));
-    free(real);
+    free(target);
 }
 
 bool destination_close(struct destination *destination, bool stale, struct error *error)
 {
     if (!destination->textfile)
         return sink_close(&destination->sink, error);
-    if (stale)
+    if (stale && is_last_written(destination))
         remove_textfile(destination->textfile);
     return true;
 }

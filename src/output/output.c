@@ -23,13 +23,14 @@ struct run {
     struct destination destination;
     struct notes notes;
     struct table table;
-    bool signalled;
+    bool signalled, lost;
 };
 
 static bool flush(struct run *run, struct error *error)
 {
     bool written = run->settings->silent || destination_write(&run->destination, &run->printer.out, error);
     text_clear(&run->printer.out);
+    run->lost = !written || (run->destination.sink.gone && !run->destination.sink.stalled);
     return written;
 }
 
@@ -94,12 +95,13 @@ static bool print_to_destination(struct run *run, struct error *error)
     if (!destination_open(&run->destination, run->settings, error))
         return false;
     notes_begin(&run->notes, run->feed->plan);
-    bool fine = flush(run, error) && print_frames(run, error);
+    /* A header waits for the first tick, so that a run which fails to start writes nothing. */
+    bool fine = print_frames(run, error);
     notes_end(&run->notes);
     return destination_close(&run->destination, run->signalled || !fine, fine ? error : NULL) && fine;
 }
 
-bool output_run(struct feed *feed, const struct output_settings *settings, struct error *error)
+bool output_run(struct feed *feed, const struct output_settings *settings, bool *lost, struct error *error)
 {
     struct run run = {
         .feed = feed,
@@ -117,5 +119,6 @@ bool output_run(struct feed *feed, const struct output_settings *settings, struc
         run.ops->end(&run.printer);
     table_free(&run.table);
     text_free(&run.printer.out);
+    *lost = run.lost;
     return fine;
 }

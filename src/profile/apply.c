@@ -28,6 +28,8 @@ static const char *const profile_keys[] = {"title",  "extends",      "match",   
                                            "label",  "counters",     "counters_no_smt", "shared_counters",
                                            "libpfm", "precise_miss", "verified",        "note"};
 
+static const char *const column_keys[] = {"value", "per", "factor", "heading", "help"};
+
 struct reading_state {
     struct application *application;
     bool gave_no_smt;
@@ -170,8 +172,8 @@ static bool take_column_line(const struct application *application, const char *
                              struct error *error)
 {
     enum { VALUE, PER, FACTOR, HEADING, HELP };
-    static const char *const keys[] = {"value", "per", "factor", "heading", "help"};
-    int key = check_column_name(name, error) ? text_choose(entry->key, keys, COUNT_OF(keys), "key", error) : -1;
+    int key =
+        check_column_name(name, error) ? text_choose(entry->key, column_keys, COUNT_OF(column_keys), "key", error) : -1;
     struct quantity *value = key < 0 ? NULL : profile_add_quantity(application->profile, name, error);
     if (!value)
         return false;
@@ -201,16 +203,35 @@ static const char *column_of_section(const char *section)
     return gap ? section + strlen(COLUMN) + gap : NULL;
 }
 
+enum section { PROFILE, EVENTS, ERRATA, QUANTITIES, NO_L3 };
+
+static const char *const sections[] = {"profile", "events", "errata", "quantities", WITHOUT_L3, "column NAME"};
+
+bool entry_check_spelling(const struct ini_entry *entry, struct error *error)
+{
+    if (!*entry->section)
+        return FAIL(error, EXIT_USAGE, "'%s' stands before any section; start the file with [profile]", entry->key);
+    if (column_of_section(entry->section))
+        return text_choose(entry->key, column_keys, COUNT_OF(column_keys), "key", error) >= 0;
+    int section = inifile_choose_section(entry, sections, COUNT_OF(sections), error);
+    if (section == PROFILE)
+        return text_choose(entry->key, profile_keys, COUNT_OF(profile_keys), "key", error) >= 0;
+    return section >= 0;
+}
+
+bool entry_is_quantity(const struct ini_entry *entry)
+{
+    return text_same(entry->section, sections[QUANTITIES]) || text_same(entry->section, WITHOUT_L3);
+}
+
 static bool take_line(void *context, const struct ini_entry *entry, struct error *error)
 {
-    enum { PROFILE, EVENTS, ERRATA, QUANTITIES, NO_L3, BARE_COLUMN };
-    static const char *const sections[] = {"profile", "events", "errata", "quantities", WITHOUT_L3, "column NAME"};
     struct reading_state *state = context;
     struct application *application = state->application;
     if (application->without_l3)
         return !text_same(entry->section, WITHOUT_L3) || take_quantity(application, entry, error);
-    if (!*entry->section)
-        return FAIL(error, EXIT_USAGE, "'%s' stands before any section; start the file with [profile]", entry->key);
+    if (!entry_check_spelling(entry, error))
+        return false;
     const char *column = column_of_section(entry->section);
     if (column)
         return take_column_line(application, column, entry, error);

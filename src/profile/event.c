@@ -44,7 +44,8 @@ static bool parse_fixed(const char *text, int *fixed, struct error *error)
 
 static bool parse_code(const char *text, uint64_t *code, struct error *error)
 {
-    return text_to_u64(text, code) || FAIL(error, EXIT_USAGE, "'%s' is no event code, such as 0x81d0", text);
+    return text_check_base(text, error) &&
+           (text_to_u64(text, code) || FAIL(error, EXIT_USAGE, "'%s' is no event code, such as 0x81d0", text));
 }
 
 static bool parse_type(const char *text, struct event *event, struct error *error)

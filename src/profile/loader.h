@@ -53,6 +53,10 @@ struct application {
 
 bool document_apply(struct application *application, struct error *error);
 
+/* Fails unless the entry's section is one that a profile has, and likewise its key, where keys are not names. */
+bool entry_check_spelling(const struct ini_entry *entry, struct error *error);
+bool entry_is_quantity(const struct ini_entry *entry);
+
 /* For each event, the formula over a source's own names that stands for it; or NULL. */
 struct renaming {
     char *formulas[MAX_EVENTS];

@@ -30,6 +30,12 @@ static bool is_blank(const struct line *line)
     return true;
 }
 
+/* Jansson reports a failed allocation as a fault in its input. */
+static void *allocate_for_parser(size_t size)
+{
+    return xrealloc(NULL, size, 1);
+}
+
 static json_t *parse_line(const struct line *line, struct check *check)
 {
     if (!line_is_reasonable(line->bytes, line->length)) {
@@ -170,6 +176,7 @@ static bool read_header(struct recording *recording, const struct line *line, st
 bool recording_open(struct recording *recording, const char *path, struct cursor *cursor, struct settings *settings,
                     struct error *error)
 {
+    json_set_alloc_funcs(allocate_for_parser, free);
     *recording = (struct recording){0};
     *cursor = (struct cursor){.recording = recording};
     if (!open_input(recording, path, error))

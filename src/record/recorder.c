@@ -1,28 +1,53 @@
-/* A feed that writes down the frames of another. */
+/* A feed that writes down the frames of another, in a thread, so that no pager or hung terminal can hold it up. */
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
+#include "backlog.h"
 #include "format.h"
 #include "misstop/alloc.h"
 #include "misstop/record.h"
 #include "misstop/sink.h"
+#include "misstop/thread.h"
 #include "write.h"
 
 struct recorder {
     struct feed feed;
     struct feed_ops ops; /* with those that the inner feed lacks left out */
     struct feed *inner;
+    struct record_settings settings;
+    struct wakeup news;      /* for the reader */
+    struct wakeup stop;      /* for the thread, when the feed is closing */
+    struct wakeup impatient; /* readable for good once the run is told to end: a stalled pipe is then given up */
+    pthread_t thread;
+    bool begun, running;
+
+    /* The thread's, while it runs. */
     struct sink sink;
     struct machine *first_machine;
     struct plan *plan; /* the last one written */
-    struct text lines;
-    char *empty_file; /* the path of a file that was made here and has no tick yet; or NULL */
+    struct text lines; /* not yet written */
+    long ticks;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t room;
+    struct backlog backlog;
+    long skipped; /* frames that the reader missed, and that have not been reported */
+    bool closing, ended;
+    struct error failure; /* why it ended, until the reader has been told; or status 0 */
 };
+
+static bool write_lines(struct recorder *recorder, struct error *error)
+{
+    bool written = sink_write(&recorder->sink, &recorder->lines, error);
+    text_clear(&recorder->lines);
+    return written;
+}
 
 static bool record_frame(struct recorder *recorder, const struct frame *frame, struct error *error)
 {
     struct text *lines = &recorder->lines;
-    text_clear(lines);
     if (frame->plan != recorder->plan) {
         write_plan(lines, frame->plan, recorder->first_machine);
         plan_release(recorder->plan);
@@ -32,42 +57,169 @@ static bool record_frame(struct recorder *recorder, const struct frame *frame, s
     if (!line_is_reasonable(lines->data, lines->length))
         return FAIL(error, EXIT_FAILED, "a tick with %d rows is too large to be replayed; use a shorter --delay",
                     frame->row_count);
-    if (!sink_write(&recorder->sink, lines, error))
-        return false;
-    xreplace(&recorder->empty_file, NULL);
-    return true;
+    recorder->ticks += !recorder->settings.on_screen || recorder->inner->replayed || frame_is_whole_tick(frame);
+    return write_lines(recorder, error);
+}
+
+/* A replay can wait for its reader, and lose nothing by it. */
+static void pass_on(struct recorder *recorder, struct frame *frame)
+{
+    pthread_mutex_lock(&recorder->lock);
+    backlog_add(&recorder->backlog, frame);
+    wakeup_send(&recorder->news);
+    while (backlog_is_full(&recorder->backlog) && !recorder->closing) {
+        if (recorder->inner->replayed) {
+            pthread_cond_wait(&recorder->room, &recorder->lock);
+        } else {
+            frame_release(backlog_take(&recorder->backlog));
+            recorder->skipped++;
+        }
+    }
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+/* `failure` may be NULL. */
+static enum feed_result end(struct recorder *recorder, const struct error *failure)
+{
+    pthread_mutex_lock(&recorder->lock);
+    recorder->ended = true;
+    if (failure)
+        recorder->failure = *failure;
+    wakeup_send(&recorder->news);
+    pthread_mutex_unlock(&recorder->lock);
+    return FEED_END;
+}
+
+/* Records the next frame, if there is one. A failure ends the recording, and is kept for the reader. */
+static enum feed_result step(struct recorder *recorder)
+{
+    struct frame *frame = NULL;
+    struct error error;
+    enum feed_result result = recorder->inner->ops->next(recorder->inner, &frame, &error);
+    if (result == FEED_WAIT)
+        return result;
+    if (result != FEED_FRAME)
+        return end(recorder, result == FEED_ERROR ? &error : NULL);
+    bool recorded = record_frame(recorder, frame, &error);
+    if (!recorded || recorder->sink.gone) {
+        frame_release(frame);
+        return end(recorder, recorded ? NULL : &error);
+    }
+    pass_on(recorder, frame);
+    bool enough = recorder->settings.iterations && recorder->ticks == recorder->settings.iterations;
+    return enough ? end(recorder, NULL) : FEED_FRAME;
+}
+
+static bool is_closing(struct recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->lock);
+    bool closing = recorder->closing;
+    pthread_mutex_unlock(&recorder->lock);
+    return closing;
+}
+
+static void *run(void *context)
+{
+    struct recorder *recorder = context;
+    struct pollfd waits[] = {{recorder->inner->fd, POLLIN, 0}, {recorder->stop.read_fd, POLLIN, 0}};
+    recorder->sink.signal_fd = recorder->impatient.read_fd;
+    while (!is_closing(recorder)) {
+        enum feed_result result = step(recorder);
+        if (result == FEED_END)
+            break;
+        if (result == FEED_WAIT)
+            poll(waits, COUNT_OF(waits), -1);
+    }
+    return NULL;
+}
+
+/* The first step starts a command. It is taken in the reader's thread, so that no signal finds it half started. */
+static void begin(struct recorder *recorder)
+{
+    recorder->begun = true;
+    if (step(recorder) == FEED_END)
+        return;
+    int failure = thread_start(&recorder->thread, run, recorder);
+    recorder->running = !failure;
+    if (failure) {
+        struct error error;
+        error_set(&error, EXIT_FAILED, "cannot start the recorder's thread: %s", strerror(failure));
+        end(recorder, &error);
+    }
+}
+
+static void report_skipped(long skipped)
+{
+    if (skipped)
+        report("%ld ticks were not shown, as the output was held up for too long; the recording has them", skipped);
+}
+
+static enum feed_result take(struct recorder *recorder, struct frame **frame, struct error *error)
+{
+    *frame = backlog_take(&recorder->backlog);
+    if (*frame) {
+        pthread_cond_signal(&recorder->room);
+        return FEED_FRAME;
+    }
+    if (!recorder->ended) {
+        wakeup_drain(&recorder->news);
+        return FEED_WAIT;
+    }
+    if (!recorder->failure.status)
+        return FEED_END;
+    *error = recorder->failure;
+    recorder->failure.status = 0;
+    return FEED_ERROR;
 }
 
 static enum feed_result next(struct feed *feed, struct frame **frame, struct error *error)
 {
     struct recorder *recorder = (struct recorder *)feed;
-    if (recorder->sink.gone)
-        return FEED_END;
-    enum feed_result result = recorder->inner->ops->next(recorder->inner, frame, error);
-    if (result != FEED_FRAME)
-        return result;
-    bool recorded = record_frame(recorder, *frame, error);
-    if (recorded && !recorder->sink.gone)
-        return FEED_FRAME;
-    frame_release(*frame);
-    *frame = NULL;
-    return recorded ? FEED_END : FEED_ERROR;
+    if (!recorder->begun)
+        begin(recorder);
+    pthread_mutex_lock(&recorder->lock);
+    enum feed_result result = take(recorder, frame, error);
+    long skipped = recorder->settings.on_screen ? 0 : recorder->skipped;
+    recorder->skipped -= skipped;
+    pthread_mutex_unlock(&recorder->lock);
+    report_skipped(skipped);
+    return result;
+}
+
+static void stop_thread(struct recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->lock);
+    recorder->closing = true;
+    pthread_cond_signal(&recorder->room);
+    pthread_mutex_unlock(&recorder->lock);
+    wakeup_send(&recorder->stop);
+    wakeup_send(&recorder->impatient);
+    pthread_join(recorder->thread, NULL);
 }
 
 static void close_feed(struct feed *feed)
 {
     struct recorder *recorder = (struct recorder *)feed;
     struct error error;
-    /* It could not be replayed, and would stand in the way once the user has mended what ended this run. */
-    if (recorder->empty_file && sink_names(recorder->empty_file, recorder->sink.fd))
-        unlink(recorder->empty_file);
-    free(recorder->empty_file);
+    if (recorder->running)
+        stop_thread(recorder);
+    report_skipped(recorder->skipped);
+    if (recorder->failure.status)
+        report("%s", recorder->failure.text);
+    if (recorder->sink.stalled)
+        report("the recording is cut short, as the reader of %s took no more of it", recorder->sink.name);
     if (!sink_close(&recorder->sink, &error))
         report("%s", error.text);
+    while (recorder->backlog.oldest)
+        frame_release(backlog_take(&recorder->backlog));
+    pthread_cond_destroy(&recorder->room);
+    pthread_mutex_destroy(&recorder->lock);
+    wakeup_close(&recorder->news);
+    wakeup_close(&recorder->stop);
+    wakeup_close(&recorder->impatient);
     plan_release(recorder->plan);
     machine_release(recorder->first_machine);
     text_free(&recorder->lines);
-    recorder->inner->ops->close(recorder->inner);
     free(recorder);
 }
 
@@ -79,33 +231,43 @@ static void request(struct feed *feed, const struct request *wanted)
 
 static bool interrupt(struct feed *feed, const struct caught_signal *caught)
 {
-    struct feed *inner = ((struct recorder *)feed)->inner;
-    return inner->ops->interrupt && inner->ops->interrupt(inner, caught);
+    struct recorder *recorder = (struct recorder *)feed;
+    if (caught->number != SIGUSR1 && caught->number != SIGUSR2)
+        wakeup_send(&recorder->impatient);
+    return recorder->inner->ops->interrupt && recorder->inner->ops->interrupt(recorder->inner, caught);
 }
 
-static bool check_distinct(const struct feed *inner, const char *path, struct error *error)
+/* A pipe gets the header at once, so that a remote screen can open. A file is not touched before the first tick. */
+static bool open_recording(struct recorder *recorder, struct error *error)
 {
-    return !inner->playback || sink_is_standard(path) || !sink_names(path, inner->fd) ||
-           FAIL(error, EXIT_USAGE, "%s is being replayed, so it cannot be recorded to; choose another name", path);
+    const struct record_settings *settings = &recorder->settings;
+    write_header(&recorder->lines, recorder->plan, settings->selection);
+    return sink_open(&recorder->sink, settings->path, SINK_PRIVATE | (settings->overwrite ? SINK_OVERWRITE : 0),
+                     error) &&
+           (recorder->sink.regular || write_lines(recorder, error));
 }
 
-struct feed *record_feed(struct feed *inner, const char *path, bool overwrite, const struct selection *selection,
-                         struct error *error)
+struct feed *record_feed(struct feed *inner, const struct record_settings *settings, struct error *error)
 {
     struct recorder *recorder = xcalloc(1, sizeof *recorder);
     *recorder = (struct recorder){
-        .feed = {.ops = &recorder->ops, .fd = inner->fd, .plan = inner->plan, .replayed = inner->replayed},
+        .feed = {.ops = &recorder->ops, .plan = inner->plan, .replayed = inner->replayed},
         .ops = {next, close_feed, inner->ops->request ? request : NULL, interrupt},
         .inner = inner,
+        .settings = *settings,
+        .news = NO_WAKEUP,
+        .stop = NO_WAKEUP,
+        .impatient = NO_WAKEUP,
         .first_machine = machine_hold(inner->plan->machine),
         .plan = plan_hold(inner->plan),
     };
-    write_header(&recorder->lines, inner->plan, selection);
-    bool opened = check_distinct(inner, path, error) && sink_open(&recorder->sink, path, overwrite, error);
-    if (opened && recorder->sink.owned && recorder->sink.regular && !overwrite)
-        recorder->empty_file = xstrdup(path);
-    if (opened && sink_write(&recorder->sink, &recorder->lines, error))
-        return &recorder->feed;
-    close_feed(&recorder->feed);
-    return NULL;
+    pthread_mutex_init(&recorder->lock, NULL);
+    pthread_cond_init(&recorder->room, NULL);
+    if (!wakeup_open(&recorder->news, error) || !wakeup_open(&recorder->stop, error) ||
+        !wakeup_open(&recorder->impatient, error) || !open_recording(recorder, error)) {
+        close_feed(&recorder->feed);
+        return NULL;
+    }
+    recorder->feed.fd = recorder->news.read_fd;
+    return &recorder->feed;
 }

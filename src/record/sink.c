@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@
 #include "misstop/file.h"
 #include "misstop/wakeup.h"
 
-enum { GRACE_MS = 2000 };
+enum { GRACE_MS = 2000, RETRY_MS = 50, PRIVATE_MODE = 0600, USUAL_MODE = 0666 };
 
 bool sink_is_standard(const char *path)
 {
@@ -28,45 +29,91 @@ bool sink_names(const char *path, int fd)
            named.st_ino == opened.st_ino;
 }
 
-static int open_path(const char *path, bool overwrite)
+/* A blocking open of a named pipe would wait for its reader, deaf to signals, and poll cannot wait for one. */
+static int open_existing(const char *path, bool is_pipe)
 {
-    const int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY;
-    struct stat status;
-    if (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode) || S_ISDIR(status.st_mode)))
-        return open(path, flags);
-    return open(path, flags | O_CREAT | (overwrite ? O_TRUNC : O_EXCL), 0666);
+    for (;;) {
+        int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | (is_pipe ? O_NONBLOCK : 0));
+        if (fd >= 0 || !is_pipe || errno != ENXIO)
+            return fd;
+        if (poll(&(struct pollfd){.fd = signals_fd(), .events = POLLIN}, 1, RETRY_MS) > 0) {
+            errno = EINTR;
+            return -1;
+        }
+    }
 }
 
-bool sink_open(struct sink *sink, const char *path, bool overwrite, struct error *error)
+static int open_path(struct sink *sink, const char *path, bool overwrite)
 {
-    bool owned = !sink_is_standard(path);
-    int fd = owned ? open_path(path, overwrite) : STDOUT_FILENO;
-    if (fd < 0 && errno == EEXIST)
-        return FAIL(error, EXIT_USAGE, "%s already exists; choose another name, or add --overwrite", path);
-    if (fd < 0)
-        return FAIL(error, EXIT_USAGE, "cannot write to %s: %s", path, strerror(errno));
     struct stat status;
-    *sink = (struct sink){.fd = fd, .name = xstrdup(owned ? path : "standard output"), .owned = owned};
-    sink->regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    if (stat(path, &status) != 0) {
+        sink->made = file_follow_links(path);
+        return sink->made ? file_create(sink->made, sink->private ? PRIVATE_MODE : USUAL_MODE) : -1;
+    }
+    if (overwrite || !(S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)))
+        return open_existing(path, S_ISFIFO(status.st_mode));
+    errno = EEXIST;
+    return -1;
+}
+
+static bool fail_opening(const char *path, int failure, struct error *error)
+{
+    if (failure == EEXIST)
+        return FAIL(error, EXIT_USAGE, "%s already exists; choose another name, or add --overwrite", path);
+    if (failure == EWOULDBLOCK)
+        return FAIL(error, EXIT_USAGE, "another run is writing to %s; choose another name, or end that run", path);
+    if (failure == EINTR)
+        return FAIL(error, EXIT_FAILED, "interrupted while waiting for a reader of %s", path);
+    return FAIL(error, EXIT_USAGE, "cannot write to %s: %s", path, strerror(failure));
+}
+
+/* Opening /dev/stdout anew would write over what the shell appends to. Returns -1 for any other file. */
+static int inherited_fd(const char *path)
+{
+    if (sink_is_standard(path) || sink_names(path, STDOUT_FILENO))
+        return STDOUT_FILENO;
+    return sink_names(path, STDERR_FILENO) ? STDERR_FILENO : -1;
+}
+
+bool sink_open(struct sink *sink, const char *path, unsigned flags, struct error *error)
+{
+    *sink = (struct sink){.fd = inherited_fd(path), .signal_fd = signals_fd(), .private = flags & SINK_PRIVATE};
+    if (sink->fd < 0) {
+        sink->fd = open_path(sink, path, flags & SINK_OVERWRITE);
+        sink->owned = sink->fd >= 0;
+    }
+    int failure = sink->fd < 0 ? errno : 0;
+    struct stat status;
+    sink->regular = !failure && fstat(sink->fd, &status) == 0 && S_ISREG(status.st_mode);
+    /* A file system that has no locks is no reason to refuse. */
+    if (sink->owned && sink->regular && flock(sink->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        failure = EWOULDBLOCK;
+    if (failure) {
+        xreplace(&sink->made, NULL); /* if it exists, it is another run's by now */
+        sink_close(sink, NULL);
+        return fail_opening(path, failure, error);
+    }
+    sink->name = xstrdup(sink_is_standard(path) ? "standard output" : path);
     return true;
 }
 
 /* False if a signal is waiting to be handled and the reader takes nothing. */
-static bool wait_for_room(int fd)
+static bool wait_for_room(const struct sink *sink)
 {
-    struct pollfd waits[] = {{.fd = fd, .events = POLLOUT}, {.fd = signals_fd(), .events = POLLIN}};
+    struct pollfd waits[] = {{.fd = sink->fd, .events = POLLOUT}, {.fd = sink->signal_fd, .events = POLLIN}};
     while (poll(waits, COUNT_OF(waits), -1) < 0 && errno == EINTR)
         continue;
     return waits[0].revents || poll(waits, 1, GRACE_MS) != 0;
 }
 
 /* A write of up to PIPE_BUF bytes does not block once poll has found room. */
-static int write_stream(int fd, const char *bytes, size_t length)
+static int write_stream(struct sink *sink, const char *bytes, size_t length)
 {
     while (length > 0) {
-        if (!wait_for_room(fd))
+        sink->stalled = !wait_for_room(sink);
+        if (sink->stalled)
             return EPIPE;
-        ssize_t written = write(fd, bytes, length < PIPE_BUF ? length : PIPE_BUF);
+        ssize_t written = write(sink->fd, bytes, length < PIPE_BUF ? length : PIPE_BUF);
         if (written < 0 && errno != EINTR && errno != EAGAIN)
             return errno;
         if (written > 0) {
@@ -77,10 +124,21 @@ static int write_stream(int fd, const char *bytes, size_t length)
     return 0;
 }
 
-static int write_file(const struct sink *sink, const char *bytes, size_t length)
+static int empty_file(const struct sink *sink)
 {
-    off_t whole = sink->owned ? lseek(sink->fd, 0, SEEK_CUR) : -1;
-    int failure = file_write_all(sink->fd, bytes, length);
+    /* It fails for another user's file, and where there are no modes; the owner has then chosen who may read it. */
+    if (sink->private)
+        fchmod(sink->fd, PRIVATE_MODE);
+    return ftruncate(sink->fd, 0) == 0 ? 0 : errno;
+}
+
+static int write_own_file(const struct sink *sink, const char *bytes, size_t length)
+{
+    int failure = sink->written ? 0 : empty_file(sink);
+    if (failure)
+        return failure;
+    off_t whole = lseek(sink->fd, 0, SEEK_CUR);
+    failure = file_write_all(sink->fd, bytes, length);
     if (failure && whole >= 0 && ftruncate(sink->fd, whole) == 0)
         lseek(sink->fd, whole, SEEK_SET);
     return failure;
@@ -97,18 +155,23 @@ bool sink_write(struct sink *sink, const struct text *text, struct error *error)
 {
     if (sink->gone || text->length == 0)
         return true;
-    int failure =
-        sink->regular ? write_file(sink, text->data, text->length) : write_stream(sink->fd, text->data, text->length);
+    int failure = !sink->regular ? write_stream(sink, text->data, text->length)
+                  : sink->owned  ? write_own_file(sink, text->data, text->length)
+                                 : file_write_all(sink->fd, text->data, text->length);
+    sink->written |= !failure;
     sink->gone = failure == EPIPE || failure == ECONNRESET;
     return !failure || sink->gone || fail_writing(sink, failure, error);
 }
 
 bool sink_close(struct sink *sink, struct error *error)
 {
+    if (sink->made && !sink->written && sink_names(sink->made, sink->fd))
+        unlink(sink->made);
     bool closed = !sink->owned || close(sink->fd) == 0 || errno == EINTR;
     if (!closed && error)
         fail_writing(sink, errno, error);
     free(sink->name);
+    free(sink->made);
     *sink = (struct sink){.fd = -1};
     return closed;
 }

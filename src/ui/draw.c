@@ -35,16 +35,25 @@ static void draw_body(struct screen *screen, struct box *body)
 }
 
 /* It lies over the last lines, so that nothing moves when it comes and goes. */
-static void draw_message(const struct screen *screen, struct box *area)
+static void draw_message(const char *message, struct box *area)
 {
     struct box unseen = box_part(area, 1, area->height, area->width - 2, 0);
-    int needed = box_wrapped(&unseen, 0, ROLE_NOTICE, screen->message);
+    int needed = box_wrapped(&unseen, 0, ROLE_NOTICE, message);
     struct box lines = take_foot(area, lesser(needed, lesser(MAX_MESSAGE_LINES, area->height)));
     struct box text = box_part(&lines, 1, 0, lines.width - 2, lines.height);
     box_clear(&lines);
-    box_wrapped(&text, 0, ROLE_NOTICE, screen->message);
+    box_wrapped(&text, 0, ROLE_NOTICE, message);
     if (needed > lines.height)
         box_right(&lines, lines.width - 1, lines.height - 1, ROLE_NOTICE, "… ");
+}
+
+static void draw_quit_question(const struct screen *screen, struct box *area)
+{
+    struct text question = {0};
+    text_add(&question, "%s is still running. Leave it running to its end, or stop it with SIGTERM?",
+             screen->settings->command);
+    draw_message(question.data, area);
+    text_free(&question);
 }
 
 void screen_draw(struct screen *screen, struct canvas *canvas, int width, int height)
@@ -70,8 +79,10 @@ void screen_draw(struct screen *screen, struct canvas *canvas, int width, int he
     if (timeline.height > 0)
         draw_timeline(screen, &timeline);
     draw_key_bar(screen, &keys);
-    if (screen->message)
-        draw_message(screen, &messages);
+    if (screen->prompt == PROMPT_QUIT)
+        draw_quit_question(screen, &messages);
+    else if (screen->message)
+        draw_message(screen->message, &messages);
 }
 
 void draw_scrolled(struct screen *screen, const struct box *box, int *scroll,

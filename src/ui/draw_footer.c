@@ -110,11 +110,15 @@ static const struct hint explain_hints[] = {
 static const struct hint setup_hints[] = {
     BACK, {"↑↓", "Move", INPUT_DOWN, 3}, {"Space", "Switch", ' ', 2}, {"←→", "Change", INPUT_RIGHT, 2},
     {"W", "Save", 'W', 2}, QUIT, {0}};
+static const struct hint quit_hints[] = {
+    {"l", "Leave it running", 'l', 1}, {"s", "Stop it", 's', 1}, {"Esc", "Cancel", INPUT_ESCAPE, 2}, {0}};
 /* clang-format on */
 
 static const struct hint *hints_for(const struct screen *screen)
 {
     static const struct hint *const of_views[VIEW_COUNT] = {grid_hints, heat_hints, tree_hints, task_hints};
+    if (screen->prompt == PROMPT_QUIT)
+        return quit_hints;
     if (screen->page != PAGE_NONE)
         return screen->page == PAGE_SETUP ? setup_hints : screen->page == PAGE_EXPLAIN ? explain_hints : page_hints;
     return screen->detail ? detail_hints : screen->player.feed ? replay_hints : of_views[screen->view];
@@ -138,7 +142,7 @@ static void draw_prompt(const struct screen *screen, const struct box *box)
 void draw_key_bar(struct screen *screen, const struct box *box)
 {
     enum { GAP = 2 };
-    if (screen->prompt != PROMPT_NONE) {
+    if (screen->prompt != PROMPT_NONE && screen->prompt != PROMPT_QUIT) {
         draw_prompt(screen, box);
         return;
     }

@@ -6,7 +6,19 @@
 static void act_quit(struct screen *screen, int unused)
 {
     (void)unused;
-    screen->quit = true;
+    if (screen->settings->command && !screen->ended)
+        screen->prompt = PROMPT_QUIT;
+    else
+        screen->quit = true;
+}
+
+/* No key that is pressed twice, or by habit, stops the command. */
+static void answer_quit(struct screen *screen, int key)
+{
+    screen->stop_command = key == 's';
+    screen->quit = key == 's' || key == 'l' || key == 'q' || key == INPUT_ENTER || key == INPUT_F(10);
+    if (screen->quit || key == INPUT_ESCAPE)
+        screen->prompt = PROMPT_NONE;
 }
 
 static void act_redraw(struct screen *screen, int unused)
@@ -66,7 +78,7 @@ const struct key_row key_rows[] = {
     {NULL, "notes on this run", NULL, {PAGE('n', PAGE_NOTES)}},
     {NULL, "draw the screen anew", NULL, {{INPUT_REDRAW, act_redraw, 0}}},
     {NULL, "help", NULL, {PAGE('h', PAGE_HELP), PAGE('?', PAGE_HELP), PAGE(INPUT_F(1), PAGE_HELP)}},
-    {NULL, "quit", NULL, {{'q', act_quit, 0}, {INPUT_F(10), act_quit, 0}}},
+    {NULL, "quit", "quit; with a command, ask whether to leave it running or to stop it", {{'q', act_quit, 0}, {INPUT_F(10), act_quit, 0}}},
 };
 /* clang-format on */
 
@@ -133,7 +145,9 @@ static bool only_closes_page(const struct screen *screen, const struct binding *
 void act_key(struct screen *screen, int key)
 {
     const struct binding *binding = find_binding(key);
-    if (screen->prompt != PROMPT_NONE)
+    if (screen->prompt == PROMPT_QUIT)
+        answer_quit(screen, key);
+    else if (screen->prompt != PROMPT_NONE)
         prompt_key(screen, key);
     else if (screen->page == PAGE_SETUP && setup_key(screen, key))
         return;

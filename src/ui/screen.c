@@ -20,6 +20,17 @@ static void note_fallbacks(struct screen *screen)
     }
 }
 
+static void note_command_input(struct screen *screen)
+{
+    if (!screen->settings->command_lacks_input)
+        return;
+    char *note = xformat("%s cannot read the terminal while this screen is open, so its input is empty. "
+                         "If it needs the keyboard, run it with -b or -o FILE.",
+                         screen->settings->command);
+    screen_note(screen, note);
+    free(note);
+}
+
 struct screen *screen_new(struct feed *feed, const struct ui_settings *settings, int64_t now_ns, struct error *error)
 {
     struct screen *screen = xcalloc(1, sizeof *screen);
@@ -47,10 +58,13 @@ struct screen *screen_new(struct feed *feed, const struct ui_settings *settings,
         screen_free(screen);
         return NULL;
     }
+    note_command_input(screen);
     note_fallbacks(screen);
     const char *caveat = settings->baseline ? baseline_caveat(settings->baseline, feed->plan) : NULL;
     if (caveat)
         screen_note(screen, caveat);
+    if (settings->warnings && *settings->warnings)
+        screen_note(screen, settings->warnings);
     return screen;
 }
 
@@ -159,8 +173,7 @@ void screen_take(struct screen *screen, struct frame *frame)
     if (screen->steerable)
         tell_refusals(screen, latest ? latest->plan : screen->first_plan, frame->plan);
     history_add(&screen->history, frame);
-    /* The short ticks at the start and around a change are only there to answer quickly. */
-    screen->frames_taken += screen->replayed || frame->duration_ns >= frame->tick_ns / 4 * 3;
+    screen->frames_taken += screen->replayed || frame_is_whole_tick(frame);
     if (!screen->paused || !screen->frame)
         screen_show(screen, screen->history.end - 1);
     if (frame->notice)

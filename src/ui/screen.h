@@ -15,7 +15,7 @@
 
 enum view { VIEW_GRID, VIEW_HEAT, VIEW_TREE, VIEW_TASKS, VIEW_COUNT };
 enum page { PAGE_NONE, PAGE_HELP, PAGE_EXPLAIN, PAGE_NOTES, PAGE_SETUP };
-enum prompt { PROMPT_NONE, PROMPT_FILTER, PROMPT_DELAY, PROMPT_JUMP };
+enum prompt { PROMPT_NONE, PROMPT_FILTER, PROMPT_DELAY, PROMPT_JUMP, PROMPT_QUIT };
 enum { TYPED_BYTES = 64, BASELINE_FRAMES = 5 };
 
 struct row_key {
@@ -60,7 +60,7 @@ struct screen {
     char filter[TYPED_BYTES];
     char *theme_name;
     struct theme theme;
-    bool theme_changed, redraw, quit; /* for the caller to act on */
+    bool theme_changed, redraw, quit, stop_command; /* for the caller to act on */
 
     enum view view;
     bool detail;

@@ -81,7 +81,7 @@ static bool read_entry(void *context, const struct ini_entry *entry, struct erro
     struct theme_reader *reader = context;
     if (!entry->section[0])
         return FAIL(error, EXIT_USAGE, "'%s' is in no section; put [roles] above it", entry->key);
-    int depth = text_choose(entry->section, section_names, DEPTH_COUNT, "section", error);
+    int depth = inifile_choose_section(entry, section_names, DEPTH_COUNT, error);
     int role = depth < 0 ? -1 : text_choose(entry->key, role_names, ROLE_COUNT, "role", error);
     if (role < 0)
         return false;

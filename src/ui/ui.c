@@ -43,6 +43,11 @@ struct names ui_theme_names(void)
     return theme_names();
 }
 
+bool ui_theme_is_path(const char *name)
+{
+    return theme_is_path(name);
+}
+
 struct bits ui_first_columns(const struct selection *selection, const struct catalog *catalog)
 {
     return selection_counted(selection, catalog);
@@ -215,6 +220,13 @@ static bool run(struct session *session, struct error *error)
     return ok;
 }
 
+/* A command that is suspended acts on no signal until it is continued. */
+static void stop_command(struct feed *feed)
+{
+    feed->ops->interrupt(feed, &(struct caught_signal){SIGTERM, false});
+    feed->ops->interrupt(feed, &(struct caught_signal){SIGCONT, false});
+}
+
 bool ui_run(struct feed *feed, const struct ui_settings *settings, struct error *error)
 {
     struct session session = {.feed = feed, .screen = screen_new(feed, settings, clock_now_ns(), error)};
@@ -234,6 +246,8 @@ bool ui_run(struct feed *feed, const struct ui_settings *settings, struct error 
     }
     for (int i = 0; i < COUNT_OF(screen_signals); i++)
         sigaction(screen_signals[i], &before[i], NULL);
+    if (session.screen->stop_command)
+        stop_command(feed);
     canvas_free(&session.canvas);
     screen_free(session.screen);
     return ok;

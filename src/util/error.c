@@ -50,3 +50,11 @@ void report(const char *format, ...)
     text_free(&raw);
     text_free(&clean);
 }
+
+void report_lines(const char *lines)
+{
+    char *copy = xstrdup(lines), *rest = copy;
+    for (const char *line; (line = text_next_word(&rest, "\n"));)
+        report("%s", line);
+    free(copy);
+}

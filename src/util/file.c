@@ -4,24 +4,34 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "misstop/alloc.h"
+#include "misstop/wakeup.h"
 
 enum { KERNEL_FILE_BYTES = 1 << 20 };
 
-static int read_rest(int fd, size_t limit, struct text *out)
+/* False if a signal has come, and there is nothing to read. */
+static bool wait_for_input(int fd)
+{
+    struct pollfd waits[] = {{.fd = fd, .events = POLLIN}, {.fd = signals_fd(), .events = POLLIN}};
+    while (poll(waits, COUNT_OF(waits), -1) < 0 && errno == EINTR)
+        continue;
+    return waits[0].revents;
+}
+
+static int read_rest(int fd, bool polled, size_t limit, struct text *out)
 {
     for (;;) {
         char block[4096];
+        if (polled && !wait_for_input(fd))
+            return EINTR;
         ssize_t got = read(fd, block, sizeof block);
         if (got == 0)
             return 0;
-        if (got < 0 && errno != EINTR)
+        if (got < 0 && errno != EINTR && !(polled && errno == EAGAIN))
             return errno;
         if (got > 0)
             text_add_bytes(out, block, (size_t)got);
@@ -30,16 +40,26 @@ static int read_rest(int fd, size_t limit, struct text *out)
     }
 }
 
-int file_read(const char *path, size_t limit, struct text *out)
+static int read_whole(const char *path, bool polled, size_t limit, struct text *out)
 {
     text_clear(out);
     text_add_bytes(out, "", 0);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | (polled ? O_NONBLOCK : 0));
     if (fd < 0)
         return errno;
-    int failure = read_rest(fd, limit, out);
+    int failure = read_rest(fd, polled, limit, out);
     close(fd);
     return failure;
+}
+
+int file_read(const char *path, size_t limit, struct text *out)
+{
+    return read_whole(path, false, limit, out);
+}
+
+int file_read_interruptibly(const char *path, size_t limit, struct text *out)
+{
+    return read_whole(path, true, limit, out);
 }
 
 static PRINTF_LIKE(1, 0) char *read_value(const char *path_format, va_list arguments)
@@ -90,30 +110,6 @@ int file_write_all(int fd, const char *bytes, size_t length)
         }
     }
     return 0;
-}
-
-static int fill_and_close(int fd, const char *bytes, size_t length, unsigned mode)
-{
-    int failure = fchmod(fd, (mode_t)mode) ? errno : file_write_all(fd, bytes, length);
-    if (close(fd) && !failure)
-        failure = errno;
-    return failure;
-}
-
-int file_replace(const char *path, const char *bytes, size_t length, unsigned mode)
-{
-    char *resolved = realpath(path, NULL);
-    const char *target = resolved ? resolved : path;
-    char *draft = xformat("%s.XXXXXX", target);
-    int fd = mkstemp(draft);
-    int failure = fd < 0 ? errno : fill_and_close(fd, bytes, length, mode);
-    if (!failure && rename(draft, target))
-        failure = errno;
-    if (failure && fd >= 0)
-        unlink(draft);
-    free(draft);
-    free(resolved);
-    return failure;
 }
 
 char *file_config_path(const char *name)

@@ -12,7 +12,7 @@
 
 struct reader {
     char *rest; /* the unread lines; NULL after the last */
-    int line, last_line;
+    int line, last_line, section_line;
     struct text logical; /* the line in hand, joined and without its comment */
     const char *tail;    /* what inih was not given of it */
     bool awaits_entry, stopped;
@@ -106,6 +106,8 @@ static char *feed_line(char *buffer, int room, void *stream)
         head--;
     text_copy(buffer, head + 1, line);
     reader->tail = line + head;
+    if (*line == '[')
+        reader->section_line = reader->line;
     reader->awaits_entry = *line && *line != '[';
     return buffer;
 }
@@ -114,12 +116,21 @@ static int take_entry(void *user, const char *section, const char *key, const ch
 {
     struct reader *reader = user;
     char *value = *reader->tail ? xformat("%s%s", head, reader->tail) : xstrdup(head), *name = xstrdup(section);
-    struct ini_entry entry = {text_trim(name), key, text_trim(value), reader->line, reader->last_line};
+    struct ini_entry entry = {text_trim(name),      key,          text_trim(value), reader->line, reader->last_line,
+                              reader->section_line, &reader->line};
     reader->awaits_entry = false;
     reader->stopped = !reader->visit(reader->context, &entry, reader->error);
     free(value);
     free(name);
     return 1;
+}
+
+int inifile_choose_section(const struct ini_entry *entry, const char *const *names, int count, struct error *error)
+{
+    int section = text_choose(entry->section, names, count, "section", error);
+    if (section < 0)
+        *entry->error_line = entry->section_line;
+    return section;
 }
 
 bool inifile_parse(const char *origin, const char *bytes, size_t length, ini_visitor *visit, void *context,
@@ -143,11 +154,31 @@ bool inifile_parse(const char *origin, const char *bytes, size_t length, ini_vis
     return error->status == 0;
 }
 
+static struct names paths_read;
+
+static void note_path(const char *path)
+{
+    for (int i = 0; i < paths_read.count; i++)
+        if (strcmp(paths_read.items[i], path) == 0)
+            return;
+    names_add(&paths_read, path);
+}
+
+const struct names *inifile_paths_read(void)
+{
+    return &paths_read;
+}
+
 bool inifile_read(const char *path, struct text *bytes, struct error *error)
 {
     /* A file past the limit is cut just past it, and refused when it is decoded. */
-    int failure = file_read(path, INI_MAX_BYTES, bytes);
-    return !failure || failure == EFBIG || FAIL(error, EXIT_USAGE, "cannot read %s: %s", path, strerror(failure));
+    int failure = file_read_interruptibly(path, INI_MAX_BYTES, bytes);
+    if (failure == EINTR)
+        return FAIL(error, EXIT_FAILED, "interrupted while reading %s", path);
+    if (failure && failure != EFBIG)
+        return FAIL(error, EXIT_USAGE, "cannot read %s: %s", path, strerror(failure));
+    note_path(path);
+    return true;
 }
 
 bool inifile_load(const char *path, ini_visitor *visit, void *context, struct error *error)

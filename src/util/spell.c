@@ -3,7 +3,7 @@
 
 #include "misstop/text.h"
 
-enum { LONGEST = 80 };
+enum { LONGEST = 80, ABBREVIATED = 3 };
 
 static int least(int a, int b)
 {
@@ -49,7 +49,8 @@ void speller_offer(struct speller *speller, const char *name)
     /* In half edits, so that an abbreviation ranks between one slip and two. */
     int edits = 2 * distance(speller->wrong, name);
     if (abbreviates(speller->wrong, name))
-        edits = least(edits, 3);
+        edits = least(edits, ABBREVIATED);
+    speller->known |= text_same(speller->wrong, name);
     if (!speller->best || edits < speller->distance) {
         speller->best = name;
         speller->distance = edits;
@@ -64,14 +65,31 @@ void speller_fail(const struct speller *speller, const char *what, struct error 
         error_set(error, EXIT_USAGE, "unknown %s '%.100s'", what, speller->wrong);
 }
 
+bool speller_is_slip(const struct speller *speller)
+{
+    return speller->best && speller->distance <= ABBREVIATED;
+}
+
+void speller_warn(const struct speller *speller, const char *what, const char *origin, struct text *warnings)
+{
+    text_add(warnings, "%s: unknown %s '%.100s' is ignored; did you mean '%s'?\n", origin, what, speller->wrong,
+             speller->best);
+}
+
+struct speller speller_among(const char *word, const char *const *names, int count)
+{
+    struct speller speller = {.wrong = word};
+    for (int i = 0; i < count; i++)
+        speller_offer(&speller, names[i]);
+    return speller;
+}
+
 int text_choose(const char *word, const char *const *names, int count, const char *what, struct error *error)
 {
     for (int i = 0; i < count; i++)
         if (text_same(word, names[i]))
             return i;
-    struct speller speller = {.wrong = word};
-    for (int i = 0; i < count; i++)
-        speller_offer(&speller, names[i]);
+    struct speller speller = speller_among(word, names, count);
     speller_fail(&speller, what, error);
     return -1;
 }

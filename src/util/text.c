@@ -122,6 +122,15 @@ bool text_to_u64(const char *text, uint64_t *value)
     return errno == 0;
 }
 
+bool text_check_base(const char *text, struct error *error)
+{
+    const char *digits = text + strspn(text, "0");
+    if (digits == text || strlen(digits) < 2 || digits[strspn(digits, "0123456789")])
+        return true;
+    return FAIL(error, EXIT_USAGE, "'%s' starts with 0, so its base is unclear; write 0x%s, or %s if it is decimal",
+                text, digits, digits);
+}
+
 bool text_to_decimal(const char *text, double *value)
 {
     enum { MAX_DIGITS = 30 };

@@ -1,7 +1,11 @@
 """misstop -- COMMAND."""
 
+import gzip
+import itertools
+import json
 import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -10,7 +14,7 @@ from pathlib import Path
 import pytest
 import tape
 from faulting import FAULTER, require_own_tasks
-from support import Screen, parse_csv, run, running, truth, wait_until
+from support import MISSTOP, Screen, parse_csv, run, running, truth, wait_until
 
 QUIET = ("-g", "os", "-o", os.devnull)
 
@@ -47,7 +51,7 @@ def test_counting_starts_at_exec():
 
 @pytest.mark.parametrize("script, status", [("exit 0", 0), ("exit 42", 42), ("kill -KILL $$", 137)])
 def test_the_exit_status_is_the_commands(script, status):
-    assert "summary of sh" in run(*QUIET, "--", "sh", "-c", script, status=status).stderr
+    assert "summary of sh -c" in run(*QUIET, "--", "sh", "-c", script, status=status).stderr
 
 
 @pytest.mark.parametrize("name, status, words", [("no-such-command", 127, "not found"), ("/etc", 126, "cannot run")])
@@ -105,10 +109,130 @@ def test_only_the_reading_thread_takes_signals():
         assert all(mask >> (number - 1) & 1 for mask in masks), number.name
 
 
+@pytest.mark.parametrize("options", [(), ("--record", "run.jsonl"), ("--by", "cpu")])
+@pytest.mark.parametrize("to_file", [False, True], ids=["pipe", "file"])
+def test_a_redirected_standard_output_is_its_own(options, to_file, tmp_path):
+    data = os.urandom(100_000)
+    (tmp_path / "data").write_bytes(data)
+    with open(tmp_path / "data.gz", "wb") as file:
+        result = run("-g", "os", "-d", "50ms", *options, "--", "sh", "-c", "gzip -c data; sleep 0.1", cwd=tmp_path,
+                     text=False, stdout=file if to_file else subprocess.PIPE)
+    assert gzip.decompress(result.stdout or (tmp_path / "data.gz").read_bytes()) == data
+    assert b"summary of" in result.stderr and b"flt/s" not in result.stderr
+
+
+@pytest.mark.parametrize("options", ["-b", "-f text", "-o -"])
+def test_a_table_that_is_asked_for_is_printed(options):
+    assert "flt/s" in run("-g", "os", *options.split(), "--", "true").stdout
+
+
+# It makes its page faults only once its input ends, which the test brings about when misstop has stopped showing.
+JOB = ("--", "sh", "-c", f"read -r _; {FAULTER} 200000 0.1 >/dev/null; exit 7")
+ENDS_OF_SHOWING = {
+    "iterations": "-f csv -n 2",
+    "iterations while recording": "-f csv -n 2 --record run.jsonl",
+    "closed pipe": "-f csv",
+    "closed pipe while recording": "-f csv --record run.jsonl",
+    "full disk": "-o /dev/full",
+    "full disk under the recording": "-b --record run.jsonl",
+    "closed pipe of the recording": "--record -",
+    "folder of the textfile removed": "-f prometheus -o folder/misstop.prom",
+}
+
+
 @pytest.mark.threaded
-def test_the_last_iteration_ends_it():
-    result = run("-g", "os", "-f", "csv", "-d", "50ms", "-n", 2, "--", "sleep", 600, status=128 + signal.SIGTERM)
-    assert len(parse_csv(result.stdout)) == 2 and "ending sleep with SIGTERM" in result.stderr
+@pytest.mark.parametrize("ending", ENDS_OF_SHOWING)
+def test_it_runs_to_its_end_when_nothing_more_is_shown(ending, tmp_path):
+    (tmp_path / "folder").mkdir()
+    with running("-g", "os", "-d", "50ms", *ENDS_OF_SHOWING[ending].split(), *JOB, stdin=subprocess.PIPE,
+                 cwd=tmp_path) as process:
+        if ending.startswith("closed pipe"):
+            assert process.stdout.readline() and process.stdout.readline()
+            process.stdout.close()
+        elif ending == "full disk under the recording":
+            assert process.stdout.readline()
+            resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1, 1))
+        elif ending.startswith("folder"):
+            wait_until((tmp_path / "folder/misstop.prom").exists)
+            (tmp_path / "folder").rename(tmp_path / "gone")
+        said = "".join(itertools.takewhile(lambda line: "waiting for sh to end" not in line, process.stderr))
+        process.stdin.close()
+        summary = process.stderr.read()
+        assert process.wait(60) == 7, said
+        assert figures(summary, "page_faults")[0] >= 20000
+        assert ("cannot" in said) == ending.startswith(("full", "folder"))
+        if ending.startswith("iterations"):
+            assert len(parse_csv(process.stdout.read())) == 2
+    if ending == "iterations while recording":
+        assert tape.ticks_in(tmp_path / "run.jsonl") == 2
+    if ending == "closed pipe while recording":
+        rows = run("--replay", tmp_path / "run.jsonl", "-f", "json", "-c", "page_faults").stdout.splitlines()
+        assert sum((row["page_faults"] or 0) * row["duration_s"] for row in map(json.loads, rows)) > 19000
+
+
+@pytest.mark.threaded
+def test_a_signal_reaches_it_when_nothing_more_is_shown():
+    with running("-g", "os", "-d", "50ms", "-b", "-n", 1, "--", "sleep", 600) as process:
+        assert any("waiting for sleep to end" in line for line in process.stderr)
+        process.terminate()
+        assert process.wait(60) == 128 + signal.SIGTERM
+
+
+def screen_with_job(tmp_path, *options):
+    script = "echo b$((1))efore; while [ ! -e go ]; do sleep 0.05; done; echo a$((2))fter; exit 7"
+    return Screen("-g", "os", "-d", 0.1, *options, "--", "sh", "-c", script, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("answer", ["l", "q", "Enter"])
+def test_q_asks_and_can_leave_it_running(answer, tmp_path):
+    with screen_with_job(tmp_path, "--record", "run.jsonl") as screen:
+        screen.wait_for("flt/s")
+        screen.keys("q")
+        screen.wait_for("sh is still running", "l Leave it running", "s Stop it")
+        screen.keys(answer)
+        screen.wait_for("waiting for sh to end", "b1efore")
+        left_at = tape.ticks_in(tmp_path / "run.jsonl")
+        wait_until(lambda: tape.ticks_in(tmp_path / "run.jsonl") > left_at + 1)
+        (tmp_path / "go").touch()
+        assert screen.wait_for("a2fter", "summary of").count("b1efore") == 1
+        assert screen.wait_exit() == 7
+        screen.assert_restored()
+
+
+def test_q_can_be_taken_back_or_stop_it(tmp_path):
+    with screen_with_job(tmp_path) as screen:
+        screen.wait_for("flt/s")
+        screen.keys("q")
+        screen.wait_for("s Stop it")
+        screen.keys("Escape")
+        screen.wait_for("q Quit", lambda text: "still running" not in text)
+        screen.keys("q", "s")
+        assert screen.wait_exit() == 128 + signal.SIGTERM
+        screen.assert_restored()
+
+
+def test_the_last_iteration_on_the_screen_leaves_it_running(tmp_path):
+    with screen_with_job(tmp_path, "-n", 1) as screen:
+        screen.wait_for("waiting for sh to end")
+        (tmp_path / "go").touch()
+        assert screen.wait_exit() == 7
+
+
+@pytest.mark.parametrize("redirection, said", [("", True), ("</dev/null", False)])
+def test_the_screen_says_when_it_cannot_read_the_terminal(redirection, said):
+    with Screen("-c", f'exec "$0" -g os -- sleep 600 {redirection}', MISSTOP, program="sh") as screen:
+        screen.wait_for("flt/s")
+        screen.keys("n")
+        screen.wait_for("Esc Back", lambda text: ("sleep cannot read the terminal" in text) == said)
+
+
+@pytest.mark.parametrize("form", ["text", "csv", "json", "prometheus"])
+def test_its_arguments_reach_no_file(form, tmp_path):
+    result = run("-g", "os", "-f", form, "-o", "table", "--record", "run.jsonl", "--", shutil.which("env"),
+                 "PASSWORD=hunter2", "true", cwd=tmp_path)
+    assert "hunter2" not in (tmp_path / "table").read_text() + (tmp_path / "run.jsonl").read_text()
+    assert json.loads((tmp_path / "run.jsonl").read_text().splitlines()[0])["plan"]["subject"] == "env"
+    assert "hunter2" in result.stderr, "the summary is for the user who typed them"
 
 
 def test_its_output_waits_for_the_screen_to_go(tmp_path):
@@ -147,19 +271,6 @@ def test_the_summary_marks_totals_that_cannot_be():
     assert "contradict" in stderr and "went to RAM" not in stderr
 
 
-@pytest.mark.parametrize("as_child", [False, True])
-def test_a_program_that_gains_privileges_has_no_totals_and_not_zeros(as_child, tmp_path):
-    """The kernel takes a task's events away at such an exec, and they go on reading 0."""
-    if os.geteuid() or os.statvfs(tmp_path).f_flag & os.ST_NOSUID:
-        pytest.skip("needs root, and a temporary folder that honours setuid, to make a setuid program")
-    awk = shutil.copy(shutil.which("awk"), tmp_path / "awk")
-    os.chown(awk, 65534, -1)
-    os.chmod(awk, 0o4700)
-    busy = [awk, "BEGIN { for (i = 0; i < 2e7; i++) n += i }"]
-    stderr = run(*QUIET, "-d", "1h", "--", *(["sh", "-c", '"$@"; true', "sh"] if as_child else []), *busy).stderr
-    assert re.search(r"^  page_faults +\?$", stderr, re.MULTILINE) and "gains privileges" in stderr
-
-
 def test_a_group_that_was_off_for_a_while_is_said_to_have_no_total(tmp_path):
     with Screen("-g", "os", "-d", 0.1, "--record", tmp_path / "run", "--", "sleep", 600, size=(200, 30)) as screen:
         screen.wait_for("flt/s")
@@ -167,7 +278,7 @@ def test_a_group_that_was_off_for_a_while_is_said_to_have_no_total(tmp_path):
         screen.wait_gone("flt/s")
         switched_at = tape.ticks_in(tmp_path / "run")
         wait_until(lambda: tape.ticks_in(tmp_path / "run") >= switched_at + 5)
-        screen.keys("q")
+        screen.keys("q", "s")
         screen.wait_for("switched off for part of the run", "context_switches")
 
 

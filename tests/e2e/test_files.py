@@ -143,3 +143,102 @@ def test_profiles_that_extend_each_other_are_refused(config_home):
 @pytest.mark.parametrize("path, cause", [("/dev/zero", "KiB|MiB"), ("/tmp/", "directory"), ("/no/such.ini", "No such")])
 def test_what_is_no_file_is_refused(option, path, cause):
     assert re.search(cause, run(option, path, "-b", status=2).stderr)
+
+
+def with_config(tmp_path, text, **options):
+    (tmp_path / "config").write_text(text)
+    return run("--demo", "--config", "config", "-f", "csv", "-d", "50ms", "-n", 1, cwd=tmp_path, **options)
+
+
+@pytest.mark.parametrize("text, warning", [
+    ("by = all\ncolums = ipc\n", "config:2: unknown key 'colums' is ignored; did you mean 'columns'?"),
+    ("\n[mistop]\n\nby = all\nsort = ipc\n", "config:2: unknown section 'mistop' is ignored; did you mean 'misstop'?"),
+], ids=["key", "section"])
+def test_a_misspelling_in_a_config_is_pointed_out(tmp_path, text, warning):
+    assert with_config(tmp_path, text).stderr.count(warning) == 1
+    with Screen("--demo", "--config", "config", cwd=tmp_path) as screen:
+        screen.wait_for(warning, "L1D")
+
+
+@pytest.mark.parametrize("line, hint", [("groups = l1d,stal", "stall"), ("by = sokcet", "socket"),
+                                        ("sort = l3_mis", "l3_miss"), ("columns = ipc,l2_mis", "l2_miss")])
+def test_a_slip_in_a_configs_value_is_refused(tmp_path, line, hint):
+    assert re.search(f"config:1: unknown .* did you mean '{hint}'", with_config(tmp_path, line, status=2).stderr)
+
+
+LATER = """[misstop]
+groups = l2,hyperspace
+columns = l2_miss,flux_capacity
+sort = flux_capacity
+by = galaxy
+theme = holographic
+telepathy = yes
+
+[plugins]
+load = all
+"""
+
+
+def test_a_config_of_a_later_release_opens_and_keeps_what_is_new_in_it(tmp_path):
+    result = with_config(tmp_path, LATER)
+    assert result.stdout.startswith("time,scope,id,l2_miss\n")
+    assert sorted(re.findall(r"config:(\d): unknown", result.stderr)) == list("234579")
+    with Screen("--demo", "--config", "config", cwd=tmp_path) as screen:
+        screen.wait_for("L2", "is ignored")
+        screen.keys("W")
+        screen.wait_for("Saved")
+    assert "telepathy = yes\n" in (saved := (tmp_path / "config").read_text()) and "[plugins]\nload = all\n" in saved
+
+
+def test_a_right_config_brings_no_warning(tmp_path):
+    text = "[MISSTOP]\nGroups = 1, l2 ALL\ncolumns = IPC\nsort = cpu\nby = L3\ndelay = 1\ntheme = mono\nmouse = no\n"
+    assert "config" not in with_config(tmp_path, text).stderr
+
+
+def with_own_profile(config_home, text, *options, **more):
+    folder = config_home / "misstop/profiles"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "mine.ini").write_text(text, encoding="utf-8")
+    return run(*options or ["--list-columns"], **more)
+
+
+OTHER_CPU = "[profile]\ntitle = Mine\nmatch = GenuineIntel family=99\n"
+
+
+@pytest.mark.parametrize("text, line, right, status", [
+    ("[profile]\ntitle = Mine\nmach = any\n", 3, "match", 0),
+    ("[profile]\nextends = ivybrige\n[column x]\nvalue = cycles\n", 2, "ivybridge", 0),
+    (OTHER_CPU + "[evnets]\n\nA = 1\n", 4, "events", 0),
+    (OTHER_CPU + "[column x]\nvalu = cycles\n", 5, "value", 0),
+    (OTHER_CPU + "[quantities without l3]\nl2_mis = cycles\n", 5, "l2_miss", 0),
+    ("[events]\nA = 1\n[quantities]\nl1d_misses = A\n", 4, "l1d_miss", 0),
+    ("[quantities]\nl3_acess.absent = broken here\n", 2, "l3_access", 0),
+    ("\n[quantites]\n\nx = cycles\n", 2, "quantities", 2),
+], ids=lambda value: value if isinstance(value, str) and "\n" not in value else "")
+def test_a_misspelling_in_a_profile_is_pointed_out_whether_or_not_it_is_loaded(config_home, text, line, right, status):
+    said = with_own_profile(config_home, text, status=status).stderr
+    assert len(re.findall(f"mine.ini:{line}: .*did you mean '{right}'", said)) == 1, said
+
+
+def test_a_quantity_of_ones_own_is_no_misspelling(config_home):
+    text = "[events]\nA = 1\n[quantities]\nl1d_miss2 = A\nspare_part = A\n[column x]\nvalue = 2*L1D_MISS2\n"
+    assert with_own_profile(config_home, text).stderr == ""
+
+
+@pytest.mark.parametrize("text", ["[events]\nA = 0151\n", "[events]\nA = 0x1b7 config1=0151\n"])
+def test_a_number_that_starts_with_zero_is_not_guessed_at(config_home, text):
+    assert re.search("mine.ini:2: '0151' .*0x151", with_own_profile(config_home, text, status=2).stderr)
+
+
+@pytest.mark.parametrize("code, meant", [("0", "0x0"), ("08", "0x8"), ("0x0151", "0x151"), ("337", "0x151")])
+def test_a_number_that_is_clear_is_taken(config_home, code, meant):
+    text = f"[events]\nMINE = {code}\n[column x]\nvalue = MINE\n"
+    assert re.search(rf"code {meant}\b", with_own_profile(config_home, text, "--explain", "x").stdout)
+
+
+@pytest.mark.parametrize("options", ["--explain x", "--list-columns", "-b -g custom -n 1 -d 50ms"])
+def test_a_profiles_accents_are_kept(config_home, options):
+    text = ("[profile]\ntitle = Cœur d'été\nmatch = any\nextends = ivybridge\n"
+            "[column x]\nvalue = cycles\nheading = défauts\nhelp = défauts de cache, größer\n")
+    shown = with_own_profile(config_home, text, *options.split(), rig=RIG, encoding="utf-8").stdout
+    assert "défauts" in shown and not re.search(r"\w\?+\w", shown)

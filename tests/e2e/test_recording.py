@@ -69,7 +69,8 @@ def test_hotplug_and_new_plans_are_recorded(path, tmp_path):
         process.terminate()
         assert process.wait(60) == 0
     assert any("machine" in line for line in lines_of(path)[1:])
-    assert run("-f", "csv", "--replay", path).stdout == out.read_text()
+    replayed, printed = run("-f", "csv", "--replay", path).stdout, out.read_text()
+    assert replayed.startswith(printed), "the signal may come between recording a tick and printing it"
 
 
 def test_a_replay_needs_no_profile(path, tmp_path):

@@ -4,6 +4,7 @@ import random
 import re
 
 import pytest
+import tape
 from support import SOURCE, require, run, running, sanitized, wait_until
 
 
@@ -32,6 +33,22 @@ def test_any_one_allocation_may_fail(failing_allocator, arguments):
             assert len(result.stdout.splitlines()) == len(whole.stdout.splitlines()), (number, result.stderr)
         else:
             assert result.returncode in (1, 2) and re.search("memory|thread", result.stderr), (number, result)
+
+
+def test_running_out_of_memory_is_not_damage_to_a_recording(failing_allocator):
+    def attempt(number):
+        env = dict(LD_PRELOAD=failing_allocator, FAIL_ALLOCATION=number)
+        return run("--replay", "-", "-f", "csv", input=tape.text(tape.header(), *tape.steady(2)), env=env, status=None)
+
+    whole = attempt(0)
+    total = int(re.search(r"allocations: (\d+)", whole.stderr).group(1))
+    results = [attempt(number) for number in range(1, total, total // 40)]
+    assert sum(result.returncode == 1 for result in results) > 20
+    for result in results:
+        if result.returncode == 0:
+            assert result.stdout == whole.stdout
+        else:
+            assert result.returncode == 1 and "out of memory" in result.stderr, result.stderr
 
 
 @pytest.mark.parametrize("form", ["text", "csv", "json"])

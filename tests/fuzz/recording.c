@@ -85,7 +85,17 @@ static void print(struct feed *feed, const struct baseline *baseline, size_t cho
         column_list_add(&settings.columns, column);
     browse(feed, settings.sort);
     struct error error;
-    output_run(feed, &settings, &error);
+    output_run(feed, &settings, &(bool){false}, &error);
+}
+
+static void copy(struct feed *feed, const struct selection *selection)
+{
+    struct error error;
+    struct feed *recorder =
+        record_feed(feed, &(struct record_settings){.path = "/dev/null", .selection = selection}, &error);
+    REQUIRE(recorder);
+    output_run(recorder, &(struct output_settings){.sort = NO_COLUMN, .silent = true}, &(bool){false}, &error);
+    recorder->ops->close(recorder);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -99,9 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (feed && settings_select(&settings, feed->plan->catalog, &selection, &error)) {
         print(feed, baseline, size);
         feed->playback->seek(feed, 0, &error);
-        feed = record_feed(feed, "/dev/null", false, &selection, &error);
-        if (feed)
-            output_run(feed, &(struct output_settings){.sort = NO_COLUMN, .silent = true}, &error);
+        copy(feed, &selection);
     }
     if (feed)
         feed->ops->close(feed);

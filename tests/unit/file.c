@@ -11,12 +11,12 @@ TEST(a_link_is_followed_and_no_draft_is_left)
     char folder[] = "/tmp/misstop-file-XXXXXX";
     assert_non_null(mkdtemp(folder));
     assert_int_equal(chdir(folder), 0);
-    assert_int_equal(file_replace("plain", "older", 5, 0600), 0);
+    assert_int_equal(file_replace("plain", &(struct text){(char[]){"older"}, 5, 6}, 0600, false), 0);
     assert_int_equal(symlink("plain", "link"), 0);
 
     struct stat status;
     struct text text = {0};
-    assert_int_equal(file_replace("link", "new", 3, 0640), 0);
+    assert_int_equal(file_replace("link", &(struct text){(char[]){"new"}, 3, 4}, 0640, true), 0);
     assert_int_equal(file_read("plain", 3, &text), 0);
     assert_string_equal(text.data, "new");
     assert_true(stat("plain", &status) == 0 && (status.st_mode & 0777) == 0640);

@@ -1,6 +1,7 @@
 /* The sampler's and the recorder's threads, and their queues. Nothing here depends on how fast either side runs. */
 #include <poll.h>
 
+#include "misstop/record.h"
 #include "toy.h"
 
 enum { QUEUE_FRAMES = 64, EARLY_FRAMES = 5, PATIENCE_MS = 60000 };
@@ -114,6 +115,64 @@ TEST(closing_frees_every_group_whatever_the_thread_waits_for)
     end(prepare(NS_PER_S));
 }
 
+/* Gives one frame again and again, as fast as it is asked. */
+struct flood {
+    struct feed feed;
+    struct frame *frame;
+    atomic_int given;
+};
+
+enum { FLOOD_FRAMES = 200, FLOOD_ROOM = 1 << 13 };
+
+static enum feed_result flood_next(struct feed *feed, struct frame **frame, struct error *error)
+{
+    struct flood *flood = (struct flood *)feed;
+    (void)error;
+    if (flood->given == FLOOD_FRAMES)
+        return FEED_END;
+    *frame = frame_hold(flood->frame);
+    flood->given++;
+    return FEED_FRAME;
+}
+
+/* Returns how many frames a reader gets that takes one, and then none until the recorder has read `awaited`. */
+static int record_flood(bool replayed, int awaited)
+{
+    static const struct feed_ops ops = {.next = flood_next};
+    struct feed *live = prepare(NS_PER_S);
+    struct flood flood = {
+        {.ops = &ops, .fd = -1, .plan = live->plan, .replayed = replayed}, frame_new(live->plan, FLOOD_ROOM), 0};
+    assert_true(frame_bytes(flood.frame) * FLOOD_FRAMES > 64 << 20); /* twice what the recorder keeps */
+    struct selection selection = {.sort = NO_COLUMN};
+    struct record_settings settings = {.path = "/dev/null", .selection = &selection};
+    struct feed *recorder = record_feed(&flood.feed, &settings, &(struct error){0});
+    assert_non_null(recorder);
+    frame_release(next(recorder));
+    for (int waited_ms = 0; flood.given < awaited; waited_ms++) {
+        assert_true(waited_ms < PATIENCE_MS);
+        poll(NULL, 0, 1);
+    }
+    poll(NULL, 0, 20); /* time for a thread that would not wait to show it */
+    int frames = 1;
+    for (struct frame *frame; (frame = next(recorder)); frame_release(frame))
+        frames++;
+    recorder->ops->close(recorder);
+    assert_int_equal(flood.given, FLOOD_FRAMES);
+    frame_release(flood.frame);
+    end(live);
+    return frames;
+}
+
+TEST(a_live_recording_goes_on_in_bounded_memory_while_its_reader_stalls)
+{
+    assert_in_range(record_flood(false, FLOOD_FRAMES), 2, FLOOD_FRAMES / 2 + 3);
+}
+
+TEST(a_recording_of_a_replay_waits_for_its_reader)
+{
+    assert_int_equal(record_flood(true, 2), FLOOD_FRAMES);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +180,8 @@ int main(void)
         cmocka_unit_test(finishing_publishes_what_has_been_counted_and_then_ends),
         cmocka_unit_test(a_request_wakes_the_thread),
         cmocka_unit_test(closing_frees_every_group_whatever_the_thread_waits_for),
+        cmocka_unit_test(a_live_recording_goes_on_in_bounded_memory_while_its_reader_stalls),
+        cmocka_unit_test(a_recording_of_a_replay_waits_for_its_reader),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

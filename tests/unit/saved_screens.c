@@ -39,7 +39,7 @@ static void hold_against_saved(const char *name, struct shape shape, int width, 
     struct text drawn = {0}, saved = {0};
     tour(shape, width, height, ascii, &drawn);
     if (getenv("SAVE_SCREENS"))
-        assert_int_equal(file_replace(path, drawn.data, drawn.length, 0644), 0);
+        assert_int_equal(file_replace(path, &drawn, 0644, false), 0);
     assert_int_equal(file_read(path, 1 << 20, &saved), 0);
     if (strcmp(text_string(&drawn), text_string(&saved)) != 0) {
         fputs(text_string(&drawn), stderr);

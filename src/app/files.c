@@ -1,0 +1,113 @@
+/* Keeps the files that a run writes apart from those that it reads, and from each other, under whatever names. */
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "misstop/alloc.h"
+#include "misstop/inifile.h"
+#include "misstop/sink.h"
+#include "run.h"
+
+/* Terminals and /dev/null can be shared. */
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && !S_ISCHR(a->st_mode);
+}
+
+static bool leads_to(const char *path, const struct stat *file)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && same_file(&status, file);
+}
+
+static bool is_open_as(int fd, const struct stat *file)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && same_file(&status, file);
+}
+
+/* The screen has yet to read it. */
+static bool is_theme(const char *theme, const struct stat *file)
+{
+    char *name = xformat("themes/%s.ini", theme), *own = file_config_path(name);
+    bool same = leads_to(theme, file) || leads_to(own, file);
+    free(own);
+    free(name);
+    return same;
+}
+
+static bool is_read_by_us(const struct run *run, const struct stat *file)
+{
+    const struct options *options = run->options;
+    const struct names *ini_files = inifile_paths_read();
+    for (int i = 0; i < ini_files->count; i++)
+        if (leads_to(ini_files->items[i], file))
+            return true;
+    const char *recordings[] = {options->replay, options->baseline};
+    for (int i = 0; i < COUNT_OF(recordings); i++)
+        if (is_standard_stream(recordings[i]) ? is_open_as(STDIN_FILENO, file) : leads_to(recordings[i], file))
+            return true;
+    return run->on_screen && options->settings.theme && is_theme(options->settings.theme, file);
+}
+
+static bool is_given_to_command(char *const *command, const struct stat *file)
+{
+    for (char *const *word = command; *word; word++)
+        if (leads_to(*word, file))
+            return true;
+    return is_open_as(STDIN_FILENO, file);
+}
+
+static bool find_output(const char *path, struct stat *file)
+{
+    return (sink_is_standard(path) ? fstat(STDOUT_FILENO, file) : stat(path, file)) == 0;
+}
+
+static bool check_unread(const struct run *run, const char *path, struct error *error)
+{
+    struct stat file;
+    if (!find_output(path, &file) || !S_ISREG(file.st_mode))
+        return true;
+    const char *name = sink_is_standard(path) ? "the file on standard output" : path;
+    if (is_read_by_us(run, &file))
+        return FAIL(error, EXIT_USAGE,
+                    "%s is a recording, config, profile or theme that this run reads; write to another file", name);
+    if (run->options->command && is_given_to_command(run->options->command, &file))
+        return FAIL(error, EXIT_USAGE, "%s is the command, one of its arguments or its input; write to another file",
+                    name);
+    return true;
+}
+
+static bool check_recording_alone(const struct run *run, struct error *error)
+{
+    const struct options *options = run->options;
+    struct stat recording, table;
+    if (!find_output(options->record, &recording))
+        return true;
+    if (run_prints_table(run) && find_output(options->output, &table) && same_file(&recording, &table))
+        return FAIL(error, EXIT_USAGE, "the recording and the table need different files");
+    if (is_standard_stream(options->record))
+        return true;
+    bool shared = is_open_as(STDERR_FILENO, &recording) || (options->command && is_open_as(STDOUT_FILENO, &recording));
+    return !shared ||
+           FAIL(error, EXIT_USAGE, "%s takes other output too; give the recording a file of its own", options->record);
+}
+
+bool run_check_files(const struct run *run, struct error *error)
+{
+    const struct options *options = run->options;
+    if (run_prints_table(run) && !check_unread(run, options->output, error))
+        return false;
+    return !options->record || (check_unread(run, options->record, error) && check_recording_alone(run, error));
+}
+
+bool run_prints_table(const struct run *run)
+{
+    const struct options *options = run->options;
+    if (options->output)
+        return true;
+    if (run->on_screen || is_standard_stream(options->record))
+        return false;
+    /* A redirected standard output is the command's alone, unless a table was asked for. */
+    return !options->command || options->batch || options->has_format || isatty(STDOUT_FILENO);
+}

@@ -1,0 +1,71 @@
+/* What goes on when nothing more is shown: the user's command, and the recording. */
+#include <poll.h>
+#include <signal.h>
+
+#include "misstop/alloc.h"
+#include "run.h"
+
+enum { KEPT_OUTPUT_MS = 100 };
+
+/* True if a signal has come that the feed does not pass on. Those of the screen may be left over from it. */
+static bool must_stop(struct feed *feed)
+{
+    for (struct caught_signal caught; signals_next(&caught);) {
+        if (caught.number == SIGWINCH || caught.number == SIGTSTP || caught.number == SIGCONT)
+            continue;
+        if (!feed->ops->interrupt || !feed->ops->interrupt(feed, &caught))
+            return true;
+    }
+    return false;
+}
+
+/* The frames are of no use here, but the summary and the recording get them on the way. */
+static bool read_to_end(struct run *run, struct feed *feed)
+{
+    struct pollfd waits[] = {{feed->fd, POLLIN, 0}, {signals_fd(), POLLIN, 0}};
+    while (!must_stop(feed)) {
+        struct frame *frame = NULL;
+        struct error error;
+        enum feed_result result = feed->ops->next(feed, &frame, &error);
+        frame_release(frame);
+        if (result == FEED_ERROR)
+            report("%s", error.text);
+        if (result == FEED_ERROR || result == FEED_END)
+            return result == FEED_END;
+        child_print_kept(&run->child);
+        if (result == FEED_WAIT)
+            poll(waits, COUNT_OF(waits), run->child.kept ? KEPT_OUTPUT_MS : -1);
+    }
+    return true;
+}
+
+/* Said now and not on the way out, which may be hours away. */
+static void say_what_goes_on(const struct run *run, struct error *error)
+{
+    if (error->status)
+        report("%s", error->text);
+    error->status = 0;
+    if (run->child.started && !run->child.exited)
+        report("showing no more; waiting for %s to end", run->child.name);
+    else if (!run->child.started && !run->options->replay)
+        report("the output has ended, and the recording goes on%s",
+               run->options->iterations ? " until its last tick" : "; Ctrl-C ends it");
+}
+
+int run_finish(struct run *run, struct error *error)
+{
+    int status = error->status;
+    bool goes_on = run->child.started || (run->recorder && run->output_lost);
+    if (goes_on)
+        say_what_goes_on(run, error);
+    if (run->recorder) {
+        if (goes_on && !read_to_end(run, run->recorder))
+            status = EXIT_FAILED;
+        run->recorder->ops->close(run->recorder);
+        run->recorder = NULL;
+    }
+    if (!run->child.started)
+        return status;
+    read_to_end(run, run->feed);
+    return EXIT_DONE;
+}

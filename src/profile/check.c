@@ -1,0 +1,136 @@
+/* A misspelt `match` or `extends` keeps its file from being loaded at all, and a misspelt quantity passes for one of
+ * the user's own, so neither gives an error. */
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "loader.h"
+#include "misstop/alloc.h"
+#include "misstop/column.h"
+#include "misstop/profile_check.h"
+
+enum { MAX_FILES = 256, NEAR_HALF_EDITS = 6 };
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+struct check {
+    struct document files[MAX_FILES];
+    int count;
+    const struct document *file; /* the one being read */
+    struct text formulas;        /* every value in the files */
+    struct text *warnings;
+};
+
+static bool add_file(struct check *check, const char *name, const struct document *from, struct error *error)
+{
+    struct document document;
+    if (!document_find(&document, name, from, false, error))
+        return false;
+    bool wanted = !document.built_in && check->count < MAX_FILES;
+    for (int i = 0; i < check->count; i++)
+        wanted &= check->files[i].length != document.length ||
+                  memcmp(check->files[i].bytes, document.bytes, document.length) != 0;
+    if (wanted)
+        check->files[check->count++] = document;
+    else
+        document_free(&document);
+    return true;
+}
+
+static bool add_parents(struct check *check, const char *list, struct error *error)
+{
+    char *copy = xstrdup(list), *rest = copy;
+    bool found = true;
+    for (const char *name; found && (name = text_next_word(&rest, ","));)
+        found = add_file(check, name, check->file, error);
+    free(copy);
+    return found;
+}
+
+static bool check_entry(void *context, const struct ini_entry *entry, struct error *error)
+{
+    struct check *check = context;
+    if (!entry_check_spelling(entry, error))
+        return false;
+    if (text_same(entry->section, "profile"))
+        return !text_same(entry->key, "extends") || add_parents(check, entry->value, error);
+    if (!entry_is_quantity(entry) || !strchr(entry->key, '.'))
+        text_add(&check->formulas, "%s\n", entry->value);
+    return true;
+}
+
+static bool has_word(const char *text, const char *word)
+{
+    while (*text) {
+        size_t length = strspn(text, NAME_CHARACTERS);
+        if (length == strlen(word) && strncasecmp(text, word, length) == 0)
+            return true;
+        text += length ? length : 1;
+    }
+    return false;
+}
+
+static bool is_used(const struct check *check, const char *quantity)
+{
+    for (const struct embedded *file = embedded_profiles; file->name; file++)
+        if (has_word(file->text, quantity))
+            return true;
+    return has_word(text_string(&check->formulas), quantity);
+}
+
+static struct speller spell_quantity(const char *name)
+{
+    struct speller speller = {.wrong = name};
+    for (const struct column *column = built_in_columns; column < built_in_columns + BUILT_IN_COLUMNS; column++) {
+        if (column->above)
+            speller_offer(&speller, column->above);
+        if (column->below)
+            speller_offer(&speller, column->below);
+    }
+    return speller;
+}
+
+static bool check_quantity(void *context, const struct ini_entry *entry, struct error *error)
+{
+    const struct check *check = context;
+    (void)error;
+    if (!entry_is_quantity(entry))
+        return true;
+    char *name = xstrndup(entry->key, strcspn(entry->key, "."));
+    struct speller speller = spell_quantity(name);
+    if (!speller.known && speller.distance <= NEAR_HALF_EDITS && !is_used(check, name))
+        text_add(check->warnings, "%s:%d: no column or formula uses the quantity '%s'; did you mean '%s'?\n",
+                 check->file->origin, entry->line, name, speller.best);
+    free(name);
+    return true;
+}
+
+/* The list may grow on the way. */
+static void read_files(struct check *check, ini_visitor *visit, bool warn)
+{
+    for (int i = 0; i < check->count; i++) {
+        const struct document *file = check->file = &check->files[i];
+        struct error error;
+        if (!inifile_parse(file->origin, file->bytes, file->length, visit, check, &error) && warn)
+            text_add(check->warnings, "%s\n", error.text);
+    }
+}
+
+void profile_check_files(const char *chosen, struct text *warnings)
+{
+    struct check *check = xcalloc(1, sizeof *check);
+    check->warnings = warnings;
+    struct names paths = user_profile_paths();
+    if (chosen)
+        names_add(&paths, chosen);
+    struct error ignored; /* loading reports a file that cannot be read */
+    for (int i = 0; i < paths.count; i++)
+        add_file(check, paths.items[i], NULL, &ignored);
+    read_files(check, check_entry, true);
+    read_files(check, check_quantity, false);
+    for (int i = 0; i < check->count; i++)
+        document_free(&check->files[i]);
+    text_free(&check->formulas);
+    names_free(&paths);
+    free(check);
+}

@@ -40,9 +40,9 @@ struct core_kind {
     int pmu_type;                       /* what the source opens it by */
     int64_t rotation_ns;                /* how often the kernel rotates its groups; 0 if unknown. Not recorded */
     bool unknown_to_kernel;             /* newer than its driver, which knows no counter limits. Not recorded */
-    bool smt;                           /* some core runs more than one CPU */
+    bool smt;                           /* its cores have several threads, whether or not those are online */
     bool lacks_l3;                      /* the caches are known, and there is no L3 */
-    uint64_t cache_bytes[CACHE_LEVELS]; /* 0: none, or unknown */
+    uint64_t cache_bytes[CACHE_LEVELS]; /* 0: none, unknown, or not the same for all of these cores */
     char *advertised;                   /* event names that the PMU lists, each between spaces; or NULL */
 };
 
@@ -59,16 +59,18 @@ struct cpu {
     /* Numbered from 0 in the order of their lowest CPU; node is the OS's number. All are NOWHERE for a CPU
      * that has not been seen online, and l3 also for one with no L3. */
     int core, l3, node, socket;
-    bool isolated; /* must not be interrupted unless the user names it */
+    bool isolated;                      /* must not be interrupted unless the user names it */
+    uint64_t cache_bytes[CACHE_LEVELS]; /* 0: none, or unknown. Not recorded */
 };
 
 /* Immutable once shared. */
 struct machine {
     atomic_int references;
-    char model[128];     /* as the vendor spells it; outside text */
-    char hypervisor[64]; /* empty on bare metal, as far as can be told */
-    bool lacks_steal;    /* the OS keeps no account of steal time */
-    struct cpu *cpus;    /* every present CPU, by rising id */
+    char model[128];      /* as the vendor spells it; outside text */
+    char hypervisor[64];  /* empty on bare metal, as far as can be told */
+    bool lacks_steal;     /* the OS keeps no account of steal time */
+    bool lacks_cpu_times; /* a container shows times of its own in place of the CPUs' */
+    struct cpu *cpus;     /* every present CPU, by rising id */
     int cpu_count, core_count, l3_count, socket_count;
     struct core_kind kinds[MAX_KINDS];
     int kind_count;
@@ -92,6 +94,9 @@ struct machine *machine_merge(const struct machine *old, const struct machine *f
 
 /* The kind with the same identity, PMU and cache levels; or NOWHERE. */
 int machine_find_kind(const struct machine *machine, const struct core_kind *kind);
+
+/* Sets the model's name from the parts of the Arm cores, as in "Arm Cortex-A55 + Cortex-A76". */
+void machine_name_arm_cores(struct machine *machine);
 
 const struct cpu *machine_cpu(const struct machine *machine, int id);                         /* or NULL */
 const struct shared_pmu *machine_shared_pmu(const struct machine *machine, const char *name); /* or NULL */

@@ -10,7 +10,8 @@
 bool platform_present_cpus(struct cpulist *present);
 
 /* Sets the model, hypervisor, shared PMUs and `isolated` flags, and for each CPU the identity, pmu, pmu_type
- * and advertised events in kinds[i], which goes with machine->cpus[i]. */
+ * and advertised events in kinds[i], which goes with machine->cpus[i]. It sets `smt` there if it knows of threads that
+ * hwloc cannot see. */
 void platform_identify(struct machine *machine, struct core_kind *kinds);
 
 /* Fills states[i] for machine->cpus[i]. */

@@ -78,13 +78,13 @@ static void place_cpu(hwloc_topology_t topology, hwloc_obj_t unit, struct cpu *c
     hwloc_obj_t socket = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, unit), caches[CACHE_LEVELS];
     for (int level = 0; level < CACHE_LEVELS; level++) {
         caches[level] = hwloc_get_ancestor_obj_by_type(topology, types[level], unit);
-        kind->cache_bytes[level] = caches[level] ? caches[level]->attr->cache.size : 0;
+        kind->cache_bytes[level] = cpu->cache_bytes[level] = caches[level] ? caches[level]->attr->cache.size : 0;
     }
     cpu->core = core ? hwloc_bitmap_first(core->cpuset) : cpu->id;
     cpu->l3 = caches[CACHE_L3] ? hwloc_bitmap_first(caches[CACHE_L3]->cpuset) : NOWHERE;
     cpu->socket = socket ? hwloc_bitmap_first(socket->cpuset) : 0;
     cpu->node = node_of(unit);
-    kind->smt = core && hwloc_bitmap_weight(core->cpuset) > 1;
+    kind->smt |= core && hwloc_bitmap_weight(core->cpuset) > 1;
     kind->lacks_l3 = caches[CACHE_L2] && !caches[CACHE_L3];
 }
 
@@ -94,6 +94,9 @@ static int adopt_kind(struct machine *machine, struct core_kind *kind)
     int index = machine_find_kind(machine, kind);
     if (index != NOWHERE) {
         machine->kinds[index].smt |= kind->smt;
+        for (int level = 0; level < CACHE_LEVELS; level++)
+            if (machine->kinds[index].cache_bytes[level] != kind->cache_bytes[level])
+                machine->kinds[index].cache_bytes[level] = 0;
     } else if (machine->kind_count < MAX_KINDS) {
         index = machine->kind_count++;
         machine->kinds[index] = *kind;
@@ -128,6 +131,8 @@ struct machine *machine_discover(struct error *error)
     place_cpus(topology, machine);
     hwloc_topology_destroy(topology);
     machine_number(machine);
+    if (!machine->model[0] && strcmp(machine->kinds[0].identity.vendor, "arm") == 0)
+        machine_name_arm_cores(machine);
     if (machine->kind_count)
         return machine;
     machine_release(machine);

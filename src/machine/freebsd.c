@@ -115,15 +115,29 @@ static bool has_l3_counters(const struct machine *machine, const struct identity
     return amd && identity->family >= 0x17 && !machine->hypervisor[0];
 }
 
+static void name_hypervisor(struct machine *machine)
+{
+    static const char *const names[][2] = {
+        {"none", ""},
+        {"hv", HYPERVISOR_HYPER_V},
+        {"parallels", HYPERVISOR_PARALLELS},
+        {"vbox", HYPERVISOR_VIRTUALBOX},
+        {"vmware", HYPERVISOR_VMWARE},
+        {"xen", HYPERVISOR_XEN},
+    };
+    sysctl_text("kern.vm_guest", machine->hypervisor, sizeof machine->hypervisor);
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(machine->hypervisor, names[i][0]) == 0)
+            text_copy(machine->hypervisor, sizeof machine->hypervisor, names[i][1]);
+}
+
 void platform_identify(struct machine *machine, struct core_kind *kinds)
 {
     char model[256];
     sysctl_text("hw.model", model, sizeof model);
     text_copy(machine->model, sizeof machine->model, text_trim(model));
     machine->lacks_steal = true;
-    sysctl_text("kern.vm_guest", machine->hypervisor, sizeof machine->hypervisor);
-    if (strcmp(machine->hypervisor, "none") == 0)
-        machine->hypervisor[0] = '\0';
+    name_hypervisor(machine);
 
     struct core_kind kind = kind_from_driver();
     for (int i = 0; i < machine->cpu_count; i++) {

@@ -32,7 +32,8 @@ struct machine *machine_new(int cpu_count)
     machine->cpus = xcalloc((size_t)cpu_count, sizeof *machine->cpus);
     machine->cpu_count = cpu_count;
     for (int i = 0; i < cpu_count; i++)
-        machine->cpus[i] = (struct cpu){i, NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, false};
+        machine->cpus[i] =
+            (struct cpu){.id = i, .kind = NOWHERE, .core = NOWHERE, .l3 = NOWHERE, .node = NOWHERE, .socket = NOWHERE};
     return machine;
 }
 
@@ -116,6 +117,7 @@ static struct machine *copy_of(const struct machine *old)
     memcpy(copy->kinds, old->kinds, sizeof old->kinds);
     memcpy(copy->shared_pmus, old->shared_pmus, sizeof old->shared_pmus);
     copy->lacks_steal = old->lacks_steal;
+    copy->lacks_cpu_times = old->lacks_cpu_times;
     copy->core_count = old->core_count;
     copy->l3_count = old->l3_count;
     copy->socket_count = old->socket_count;
@@ -149,6 +151,7 @@ struct machine *machine_merge(const struct machine *old, const struct machine *f
         for (int level = 0; level < COUNT_OF(levels); level++)
             *place_of(cpu, level) = translate_place(merged, fresh, seen, level);
         cpu->node = seen->node;
+        memcpy(cpu->cache_bytes, seen->cache_bytes, sizeof cpu->cache_bytes);
         cpu->kind = seen->kind == NOWHERE ? NOWHERE : machine_find_kind(merged, &fresh->kinds[seen->kind]);
     }
     return merged;

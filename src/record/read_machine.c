@@ -51,6 +51,7 @@ struct machine *read_machine(struct field from)
     field_copy(field_member(from, "model"), machine->model, sizeof machine->model);
     field_copy(field_member(from, "hypervisor"), machine->hypervisor, sizeof machine->hypervisor);
     machine->lacks_steal = field_flag(field_member(from, "lacks_steal"));
+    machine->lacks_cpu_times = field_flag(field_member(from, "lacks_cpu_times"));
     machine->kind_count = kind_count;
     for (int i = 0; i < kind_count; i++)
         read_kind(field_item(kinds, i), &machine->kinds[i]);

@@ -48,9 +48,12 @@ TEST(a_map_of_ids_agrees_with_a_plain_search)
 }
 
 #define N NOWHERE
-#define CPU(id, kind, core, l3, node, socket)   \
-    {                                           \
-        id, kind, core, l3, node, socket, false \
+#define CPU(id, kind, core, l3, node, socket)    \
+    {                                            \
+        id, kind, core, l3, node, socket, false, \
+        {                                        \
+            0                                    \
+        }                                        \
     }
 #define UNSEEN(id) CPU(id, N, N, N, N, N)
 

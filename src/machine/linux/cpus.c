@@ -78,11 +78,30 @@ static int read_stat(const struct machine *machine, struct cpu_state *states)
     return found;
 }
 
+/* For a container, lxcfs leaves out the other CPUs, may number the rest from 0, and may show the container's share of
+ * their time. It rewrites the list of online CPUs to match, but not that of the offline ones. */
+bool proc_stat_is_a_containers(const struct machine *machine)
+{
+    struct cpulist offline, offline_after;
+    if (!sysfs_cpulist(SYSFS_CPU, "offline", &offline))
+        return false;
+    struct cpu_state *states = xcalloc((size_t)machine->cpu_count, sizeof *states);
+    read_stat(machine, states);
+    bool differs = false;
+    for (int i = 0; i < machine->cpu_count; i++)
+        differs |= states[i].online == cpulist_has(&offline, machine->cpus[i].id);
+    free(states);
+    /* A CPU that comes or goes between the two reads makes them differ too. */
+    return differs && sysfs_cpulist(SYSFS_CPU, "offline", &offline_after) &&
+           memcmp(&offline, &offline_after, sizeof offline) == 0;
+}
+
 void platform_cpu_states(const struct machine *machine, struct cpu_state *states)
 {
     memset(states, 0, (size_t)machine->cpu_count * sizeof *states);
     struct cpulist online;
-    if (read_stat(machine, states) == machine->cpu_count || !sysfs_cpulist(SYSFS_CPU, "online", &online))
+    int listed = machine->lacks_cpu_times ? 0 : read_stat(machine, states);
+    if (listed == machine->cpu_count || !sysfs_cpulist(SYSFS_CPU, "online", &online))
         return;
     /* Where /proc/stat is hidden or trimmed, a CPU with no line may be online all the same. */
     for (int i = 0; i < machine->cpu_count; i++)

@@ -103,6 +103,18 @@ static void mark_isolated(struct machine *machine, const char *file)
             machine->cpus[i].isolated |= cpulist_has(&list, machine->cpus[i].id);
 }
 
+/* Threads that Linux has taken offline, at boot or later, keep their share of the counters: only the firmware's switch
+ * hands it over, and then the file says "notsupported". The kinds of a hybrid part, whose PMUs have other names than
+ * "cpu", have the same counters either way, and some of them have no threads. */
+static void find_offline_threads(const struct machine *machine, struct core_kind *kinds)
+{
+    char *control = file_value(SYSFS_CPU "/smt/control");
+    bool has_threads = control && *control && has_word("on off forceoff", control);
+    for (int i = 0; i < machine->cpu_count; i++)
+        kinds[i].smt = has_threads && strcmp(kinds[i].pmu, "cpu") == 0;
+    free(control);
+}
+
 void platform_identify(struct machine *machine, struct core_kind *kinds)
 {
     struct cpuinfo info = {.machine = machine};
@@ -114,9 +126,13 @@ void platform_identify(struct machine *machine, struct core_kind *kinds)
         if (arm)
             read_midr(machine->cpus[i].id, &kinds[i].identity);
     }
-    if (!machine->model[0])
-        text_copy(machine->model, sizeof machine->model, arm ? "Arm processor" : "unknown processor");
+    if (arm) /* Linux gives no name, or only the architecture's */
+        machine->model[0] = '\0';
+    else if (!machine->model[0])
+        text_copy(machine->model, sizeof machine->model, "unknown processor");
     sysfs_find_pmus(machine, kinds);
+    find_offline_threads(machine, kinds);
+    machine->lacks_cpu_times = proc_stat_is_a_containers(machine);
     sysfs_name_hypervisor(machine, info.guest);
     mark_isolated(machine, "isolated");
     mark_isolated(machine, "nohz_full");

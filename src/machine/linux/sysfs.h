@@ -8,6 +8,9 @@
 
 bool sysfs_cpulist(const char *folder, const char *name, struct cpulist *list);
 
+/* Whether /proc/stat lists other CPUs than those that the kernel has online. */
+bool proc_stat_is_a_containers(const struct machine *machine);
+
 /* Gives each CPU's kind its PMU, and the machine its shared ones. */
 void sysfs_find_pmus(struct machine *machine, struct core_kind *kinds);
 

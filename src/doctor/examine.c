@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "advice.h"
 #include "misstop/alloc.h"
 #include "misstop/sampler.h"
 
@@ -141,11 +142,12 @@ const struct cell *examination_failure(const struct examination *exam, int colum
     return exam->table.row_count ? &exam->table.total.cells[column] : NULL;
 }
 
-/* One missing counter is usual, as the NMI watchdog takes it. A fallback profile does not know how many to expect. */
-static bool lacks_counters(const struct capacity *capacity)
+/* One missing counter is usual, as the NMI watchdog takes it. A fallback profile does not know how many to expect.
+ * A guest that is shown no SMT may still run on a thread of a core, and then has that thread's counters. */
+static bool lacks_counters(const struct machine *machine, const struct capacity *capacity)
 {
-    return capacity->general == 0 ||
-           (!capacity->profile->fallback && capacity->general < capacity_of(capacity->profile).general - 1);
+    int expected = machine->hypervisor[0] ? capacity->profile->counters : capacity_of(capacity->profile).general;
+    return capacity->general == 0 || (!capacity->profile->fallback && capacity->general < expected - 1);
 }
 
 static void find_busy(struct examination *exam, struct bits wanted)
@@ -153,7 +155,7 @@ static void find_busy(struct examination *exam, struct bits wanted)
     struct finding *finding = &exam->findings[DIAGNOSIS_BUSY];
     for (int kind = 0; kind < exam->plan->catalog->kind_count && !finding->cause.length; kind++) {
         const struct capacity *capacity = &exam->capacities[kind];
-        if (lacks_counters(capacity))
+        if (lacks_counters(exam->plan->machine, capacity))
             text_add(&finding->cause,
                      "The counters are busy: %d of this CPU's %d general counters can be used.\n"
                      "Another tool, the NMI watchdog, the firmware or a hypervisor has the rest.",
@@ -171,11 +173,8 @@ static void find_dead(struct examination *exam, struct bits wanted)
     if (!find_cell(&exam->table, wanted, STATUS_DEAD))
         return;
     struct finding *finding = &exam->findings[DIAGNOSIS_DEAD];
-    text_add(&finding->cause, "Counters open and run, but cycles or loads stay at 0 on a busy CPU.");
-    text_add(&finding->remedy, "A hypervisor may accept events that it does not pass on: allow them in the\n"
-                               "host's PMU settings, or use a larger or bare-metal instance. On bare metal\n"
-                               "the profile is probably wrong; please report the output of:\n"
-                               "  misstop --selftest");
+    text_add(&finding->cause, "Counters open and run, but do not count the work of a busy CPU.");
+    advise_on_silent_events(exam->plan->machine, &finding->remedy);
 }
 
 static void find_failed(struct examination *exam, struct bits wanted)
@@ -211,6 +210,9 @@ static void find_unknown_cpu(struct examination *exam)
         text_add(&finding->remedy, "Update misstop, or write a profile as profiles.md describes. A related\n"
                                    "model's codes may mean something else, so test one before you trust it:\n"
                                    "  misstop --profile NAME --selftest");
+        if (exam->plan->machine->kinds[kind].unknown_to_kernel)
+            text_add(&finding->remedy, "\nThe kernel does not know this model either. If it is a hybrid CPU, update\n"
+                                       "the kernel first: a profile needs it to tell the kinds of core apart.");
     }
 }
 

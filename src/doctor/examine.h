@@ -6,6 +6,7 @@
 
 #include "misstop/table.h"
 #include "os.h"
+#include "silence.h"
 
 struct examination {
     struct trials trials;
@@ -15,11 +16,17 @@ struct examination {
     struct capacity capacities[MAX_KINDS]; /* by kind of core */
     struct table table;                    /* one tick, by CPU */
     struct bits counted;                   /* the columns that had a value on some CPU */
+    struct silence silences[MAX_KINDS];    /* by kind of core; set by examine_events */
+    struct bits silenced;                  /* the columns that every kind of core takes from a silent event */
 };
 
 /* Opens events to find the obstacles. If there are none, and the source counts CPUs, it counts for a moment. */
 void examine(struct examination *exam, struct source *source, struct catalog *catalog, enum mux mux,
              struct bits wanted);
+
+/* Goes on to settle with a chase which events really count. That leaves the thread pinned to a CPU. */
+void examine_events(struct examination *exam, struct source *source);
+
 void examination_free(struct examination *exam);
 
 static inline bool examination_found(const struct examination *exam, enum diagnosis diagnosis)
@@ -51,6 +58,14 @@ void alternatives_format(const struct trials *trials, struct text *out);
 
 /* Writes to standard output. False, after a message, if that failed for another reason than a closed pipe. */
 bool doctor_print(const struct text *text);
+
+static inline const char *plural(int count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* Adds the lines about the CPU, its caches and nodes, and the hypervisor. */
+void describe_machine(const struct machine *machine, struct text *report);
 
 /* Adds "vendor family 6 model 0x3a stepping 9", in the vendor's own terms. */
 void identity_format(const struct identity *identity, struct text *out);

@@ -21,27 +21,27 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 }
 
 /* What the caches up to this level can hold between them, if none repeats another's lines. */
-static uint64_t held_up_to(const struct core_kind *kind, int level)
+static uint64_t held_up_to(const struct caches *caches, int level)
 {
     uint64_t bytes = 0;
     for (int i = 0; i <= level && i < CACHE_LEVELS; i++)
-        if (i != CACHE_L3 || !kind->lacks_l3)
-            bytes += kind->cache_bytes[i] ? kind->cache_bytes[i] : most_bytes[i];
+        if (i != CACHE_L3 || !caches->lacks_l3)
+            bytes += caches->bytes[i] ? caches->bytes[i] : most_bytes[i];
     return bytes;
 }
 
 /* A chase is sized by the caches that it must overflow, and only capped by the one that it must fit. A guest may
  * be told the L3 of a whole socket, of which a core can use a small part, or a size that is made up. */
-uint64_t chase_bytes(const struct core_kind *kind, bool guest, enum depth depth, uint64_t memory_bytes)
+uint64_t chase_bytes(const struct caches *caches, bool guest, enum depth depth, uint64_t memory_bytes)
 {
     if (depth == DEPTH_RAM) {
-        uint64_t wanted = guest ? UINT64_MAX : 8 * held_up_to(kind, CACHE_L3);
+        uint64_t wanted = guest ? UINT64_MAX : 8 * held_up_to(caches, CACHE_L3);
         return smaller(smaller(wanted < 256 * MIB ? 256 * MIB : wanted, 1024 * MIB), memory_bytes / 4);
     }
-    uint64_t own = kind->cache_bytes[depth] ? kind->cache_bytes[depth] : least_bytes[depth];
+    uint64_t own = caches->bytes[depth] ? caches->bytes[depth] : least_bytes[depth];
     if (depth == DEPTH_L1D)
         return own / 4;
-    uint64_t inner = held_up_to(kind, (int)depth - 1);
+    uint64_t inner = held_up_to(caches, (int)depth - 1);
     uint64_t bytes = smaller(own / 2, 4 * inner);
     return 2 * bytes >= 3 * inner ? bytes : 0;
 }
@@ -68,7 +68,7 @@ static struct range misses(const struct scene *scene, int level, bool wide)
 {
     static const double strays[CACHE_LEVELS] = {0.05, 0.25, 0.4};
     if ((int)scene->depth > level) {
-        double share = 1 - (double)held_up_to(scene->kind, level) / (double)scene->bytes;
+        double share = 1 - (double)held_up_to(&scene->caches, level) / (double)scene->bytes;
         return (struct range){fmax(share, 0) * (scene->guest ? 0.5 : 0.7), most_per_load(scene, wide)};
     }
     if (scene->depth == DEPTH_L3 && scene->guest)
@@ -96,7 +96,7 @@ static struct range stalls(const struct scene *scene, int level)
     static const double most_if_served_before[CACHE_LEVELS] = {0.15, 0.5, 1.1};
     if ((int)scene->depth <= level)
         return (struct range){0, most_if_served_before[scene->depth]};
-    bool overflows = 2 * held_up_to(scene->kind, level) <= scene->bytes;
+    bool overflows = 2 * held_up_to(&scene->caches, level) <= scene->bytes;
     return (struct range){overflows ? least[scene->depth] / (walks_pages(scene) ? 3 : 1) : 0, 1.1};
 }
 
@@ -203,4 +203,12 @@ bool expected_range(const struct scene *scene, const struct profile *profile, co
     if (column->flags & COLUMN_BOUNDED && !walks_pages(scene)) /* a walk may count as a miss, and not as an access */
         range->high = fmin(range->high, 110);
     return range->low > 0 || range->high < 100;
+}
+
+bool expects_counts(const struct scene *scene, const struct profile *profile, const char *quantity)
+{
+    struct range range;
+    return strcmp(quantity, "cycles") == 0 ||
+           ((per_load(scene, profile, quantity, &range) || per_cycle(scene, profile, quantity, &range)) &&
+            range.low > 0);
 }

@@ -13,8 +13,14 @@ enum depth { DEPTH_L1D, DEPTH_L2, DEPTH_L3, DEPTH_RAM, DEPTHS };
 
 extern const char *const depth_names[DEPTHS];
 
+/* Those of the CPU that runs the chase. */
+struct caches {
+    const uint64_t *bytes; /* by level; 0 if unknown */
+    bool lacks_l3;
+};
+
 struct scene {
-    const struct core_kind *kind;
+    struct caches caches;
     bool guest; /* cache sizes may be invented, and other guests share the L3 */
     enum depth depth;
     uint64_t bytes;
@@ -22,7 +28,7 @@ struct scene {
 };
 
 /* A size that fits the cache and overflows those before it; 0 if there is none, or the sizes are unknown. */
-uint64_t chase_bytes(const struct core_kind *kind, bool guest, enum depth depth, uint64_t memory_bytes);
+uint64_t chase_bytes(const struct caches *caches, bool guest, enum depth depth, uint64_t memory_bytes);
 
 struct range {
     double low, high;
@@ -31,5 +37,8 @@ struct range {
 /* The values that a column may have, a rate being per 100 loads. False if this chase cannot tell. */
 bool expected_range(const struct scene *scene, const struct profile *profile, const struct column *column,
                     struct range *range);
+
+/* Whether the chase must make this quantity count. */
+bool expects_counts(const struct scene *scene, const struct profile *profile, const char *quantity);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "advice.h"
 #include "misstop/hwpmc.h"
 #include "misstop/sysctl.h"
 
@@ -66,8 +67,7 @@ static void explain_no_pmu(const struct machine *machine, struct finding *findin
 {
     text_add(&finding->cause, "hwpmc offers only software events on this CPU.");
     if (machine->hypervisor[0])
-        text_add(&finding->remedy, "This is a virtual machine. Have its hypervisor pass the counters through,\n"
-                                   "or run misstop on the host.");
+        advise_on_missing_pmu(machine, &finding->remedy);
     else
         text_add(&finding->remedy, "The driver knows a fixed list of CPUs; a later FreeBSD may know this one.");
 }

@@ -110,8 +110,9 @@ static void add_identity(const struct series *series, struct text *out)
     doctor_line(out, "profile", "%s, in %d groups", profile_of(series)->name,
                 series->plan->kinds[series->cpu->kind].group_count);
     doctor_line(out, "caches", "%lu, %lu and %lu KiB (0: none or unknown); the RAM chase had %s pages",
-                (unsigned long)(kind->cache_bytes[CACHE_L1D] >> 10), (unsigned long)(kind->cache_bytes[CACHE_L2] >> 10),
-                (unsigned long)(kind->cache_bytes[CACHE_L3] >> 10),
+                (unsigned long)(series->cpu->cache_bytes[CACHE_L1D] >> 10),
+                (unsigned long)(series->cpu->cache_bytes[CACHE_L2] >> 10),
+                (unsigned long)(series->cpu->cache_bytes[CACHE_L3] >> 10),
                 series->outcomes[DEPTH_RAM].scene.huge_pages ? "huge" : "small");
 }
 

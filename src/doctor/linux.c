@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "advice.h"
 #include "misstop/file.h"
 #include "os.h"
 
@@ -76,6 +77,9 @@ void doctor_os_describe(const struct trials *trials, struct text *report)
     free(release);
     doctor_line(report, "NMI watchdog", "%s", watchdog_is_on() ? "on; it may hold a counter on each CPU" : "off");
 
+    if (trials->source->machine->lacks_cpu_times)
+        doctor_line(report, "/proc/stat", "is a container's view of it, so busy_pct and steal_pct are unknown");
+
     struct text level = {0};
     if (standing.paranoid == NO_LEVEL)
         text_add(&level, "missing");
@@ -114,17 +118,16 @@ static void explain_no_pmu(const struct machine *machine, struct finding *findin
         return;
     }
     text_add(&finding->cause, "\nIt is a virtual machine, and its host does not pass them on.");
-    text_add(&finding->remedy, "Enable the virtual PMU on the host, then stop and start the guest:\n"
-                               "  QEMU, KVM   -cpu host,pmu=on (libvirt: <cpu mode='host-passthrough'/>)\n"
-                               "  VMware      vpmc.enable = \"TRUE\"\n"
-                               "  Hyper-V     Set-VMProcessor NAME -Perfmon pmu\n"
-                               "  a cloud     a bare-metal instance, or a type that has a PMU");
+    advise_on_missing_pmu(machine, &finding->remedy);
 }
 
-static void explain_no_driver(struct finding *finding)
+static void explain_no_driver(const struct machine *machine, struct finding *finding)
 {
     text_add(&finding->cause, "This kernel has no perf_event support.");
-    text_add(&finding->remedy, "Boot a kernel built with CONFIG_PERF_EVENTS=y. gVisor and WSL 1 have none.");
+    if (strcmp(machine->hypervisor, HYPERVISOR_WSL1) == 0)
+        advise_on_missing_pmu(machine, &finding->remedy);
+    else
+        text_add(&finding->remedy, "Boot a kernel built with CONFIG_PERF_EVENTS=y. gVisor has none.");
 }
 
 /* Above level 2, only the kernels of Debian and Ubuntu refuse more, so this goes by what was refused. */
@@ -228,7 +231,7 @@ void doctor_os_find_obstacles(const struct trials *trials, struct finding findin
     /* A software event has no other reason to fail, so it tells a refusal from a lack of hardware. */
     int error = error_of(&trials->cpu_software);
     if (error == ENOSYS && standing.paranoid == NO_LEVEL) {
-        explain_no_driver(&findings[DIAGNOSIS_NO_DRIVER]);
+        explain_no_driver(trials->source->machine, &findings[DIAGNOSIS_NO_DRIVER]);
         return;
     }
     if (lacks_pmu(trials))

@@ -55,36 +55,6 @@ bool doctor_print(const struct text *text)
     return !failure || failure == EPIPE;
 }
 
-static const char *plural(int count)
-{
-    return count == 1 ? "" : "s";
-}
-
-static void describe_machine(const struct machine *machine, struct text *report)
-{
-    doctor_line(report, "CPU", "%s", machine->model[0] ? machine->model : "unnamed");
-    doctor_line(report, "topology", "%d CPU%s, %d core%s, %d L3%s, %d socket%s", machine->cpu_count,
-                plural(machine->cpu_count), machine->core_count, plural(machine->core_count), machine->l3_count,
-                plural(machine->l3_count), machine->socket_count, plural(machine->socket_count));
-    if (machine->hypervisor[0])
-        doctor_line(report, "hypervisor",
-                    "%s. The topology is only what the hypervisor reports: other guests may share these cores "
-                    "and caches.",
-                    machine->hypervisor);
-    else
-        doctor_line(report, "hypervisor", "none found");
-
-    struct cpulist isolated = {{0}};
-    for (int i = 0; i < machine->cpu_count; i++)
-        if (machine->cpus[i].isolated)
-            cpulist_add(&isolated, machine->cpus[i].id);
-    struct text list = {0};
-    cpulist_format(&isolated, &list);
-    if (list.length)
-        doctor_line(report, "isolated", "%s: not counted unless -C names them", list.data);
-    text_free(&list);
-}
-
 static void describe_pmus(const struct machine *machine, struct text *report)
 {
     struct text names = {0};
@@ -139,14 +109,24 @@ static void describe_groups(const struct examination *exam, int kind, struct tex
     }
 }
 
+static void describe_chase(const struct silence *silence, struct text *report)
+{
+    int live = bits_count(silence->live), silent = bits_count(silence->silent);
+    if (live + silent == 0)
+        doctor_line(report, "chase", "could not be counted here, so silent events would go unnoticed");
+    else
+        doctor_line(report, "chase", "%d event%s counted it, and %d stayed silent", live, plural(live), silent);
+}
+
 static void describe_kind(const struct examination *exam, int kind, struct text *report)
 {
     const struct profile *profile = exam->plan->catalog->profiles[kind];
     struct text identity = {0};
     identity_format(&exam->plan->machine->kinds[kind].identity, &identity);
     text_add(report, "\n");
-    doctor_line(report, "core", "%s%s%s", profile->label ? profile->label : "", profile->label ? ": " : "",
-                identity.data);
+    /* Without a PMU, the kinds of a hybrid part are not told apart. */
+    const char *label = exam->plan->machine->kinds[kind].pmu[0] ? profile->label : NULL;
+    doctor_line(report, "core", "%s%s%s", label ? label : "", label ? ": " : "", identity.data);
     text_free(&identity);
     doctor_line(report, "profile", "%s (%s); %s", profile->name, profile->title ? profile->title : "untitled",
                 verification(profile));
@@ -156,6 +136,8 @@ static void describe_kind(const struct examination *exam, int kind, struct text 
         describe_counters(&exam->capacities[kind], report);
     else
         doctor_line(report, "counters", "none usable");
+    if (exam->silences[kind].tried)
+        describe_chase(&exam->silences[kind], report);
     if (!examination_found(exam, DIAGNOSIS_NO_PMU))
         describe_groups(exam, kind, report);
 }
@@ -187,6 +169,8 @@ static void add_column_names(const struct catalog *catalog, struct bits columns,
 
 static const char *why_not(const struct examination *exam, int column)
 {
+    if (bits_has(exam->silenced, column))
+        return "an event that they need is silent";
     const struct cell *cell = examination_failure(exam, column);
     return cell && cell->reason ? cell->reason : "it had no value";
 }
@@ -265,6 +249,7 @@ int doctor_run(struct source *source, struct catalog *catalog, enum mux mux)
     struct bits wanted = columns_to_try(catalog);
     struct examination exam;
     examine(&exam, source, catalog, mux, wanted);
+    examine_events(&exam, source);
     bool countable = !examination_counts_no_cache(&exam);
 
     struct text out = {0};

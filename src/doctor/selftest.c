@@ -2,74 +2,20 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "chase.h"
 #include "examine.h"
 #include "misstop/doctor.h"
-#include "misstop/platform.h"
 
 #define CHASE_NS (800 * NS_PER_MS)
 #define ALL_CHASES_NS (12 * NS_PER_S) /* on any number of kinds of core */
-
-struct real_workload {
-    struct workload workload;
-    struct chase chase;
-};
-
-static struct chase *chase_of(struct workload *workload)
-{
-    return &((struct real_workload *)workload)->chase;
-}
-
-static int real_pin(struct workload *workload, int cpu)
-{
-    (void)workload;
-    return platform_pin_thread(cpu);
-}
-
-static int real_open(struct workload *workload, size_t bytes, bool *huge_pages)
-{
-    int failure = chase_open(chase_of(workload), bytes);
-    *huge_pages = chase_of(workload)->huge_pages;
-    return failure;
-}
-
-static void real_run(struct workload *workload, uint32_t loads)
-{
-    chase_run(chase_of(workload), loads);
-}
-
-static void real_close(struct workload *workload)
-{
-    chase_close(chase_of(workload));
-}
-
-/* The last CPU of the kind that the thread may use: the first ones take most of the interrupts. */
-static const struct cpu *move_to_kind(struct workload *workload, const struct machine *machine, int kind)
-{
-    for (int i = machine->cpu_count - 1; i >= 0; i--) {
-        const struct cpu *cpu = &machine->cpus[i];
-        if (cpu->kind == kind && !cpu->isolated && workload->pin(workload, cpu->id) == 0)
-            return cpu;
-    }
-    return NULL;
-}
-
-static struct scene scene_at(const struct bench *bench, enum depth depth)
-{
-    const struct machine *machine = bench->source->machine;
-    struct scene scene = {.kind = &machine->kinds[bench->cpu->kind], .guest = machine->hypervisor[0], .depth = depth};
-    scene.bytes = chase_bytes(scene.kind, scene.guest, depth, bench->workload->memory_bytes);
-    return scene;
-}
 
 /* Those of which some chase expects something. */
 static struct bits judged_columns(const struct bench *bench, const struct catalog *catalog)
 {
     struct bits columns = {{0}};
     for (int depth = 0; depth < DEPTHS; depth++) {
-        struct scene scene = scene_at(bench, (enum depth)depth);
+        struct scene scene = bench_scene(bench, (enum depth)depth);
         struct range range;
         for (int column = 0; scene.bytes && column < BUILT_IN_COLUMNS; column++)
             if (expected_range(&scene, catalog->profiles[bench->cpu->kind], &catalog->columns[column], &range))
@@ -81,7 +27,7 @@ static struct bits judged_columns(const struct bench *bench, const struct catalo
 static bool run_chase(const struct bench *bench, struct catalog *catalog, struct series *series, enum depth depth)
 {
     struct outcome *outcome = &series->outcomes[depth];
-    outcome->scene = scene_at(bench, depth);
+    outcome->scene = bench_scene(bench, depth);
     if (!outcome->scene.bytes)
         return true;
     unsigned long kib = (unsigned long)(outcome->scene.bytes >> 10);
@@ -151,7 +97,7 @@ int selftest_with(struct source *source, struct catalog *catalog, struct workloa
     doctor_line(&paste, "CPU", "%s; hypervisor: %s", machine->model,
                 machine->hypervisor[0] ? machine->hypervisor : "none");
     for (int kind = 0; ran && kind < catalog->kind_count; kind++) {
-        struct bench bench = {source, workload, move_to_kind(workload, machine, kind)};
+        struct bench bench = bench_on_kind(source, workload, kind);
         text_add(&out, "\n");
         if (bench.cpu) {
             ran = test_kind(&bench, catalog, &score, &out, &paste);
@@ -182,14 +128,6 @@ int selftest_run(struct source *source, struct catalog *catalog)
         report("this build is not optimised, so the self-test's loads cannot be known; build with CFLAGS=-O2");
         return EXIT_FAILED;
     }
-    struct real_workload real = {
-        .workload = {
-            .clock = clock_system(),
-            .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
-            .pin = real_pin,
-            .open = real_open,
-            .run = real_run,
-            .close = real_close,
-        }};
+    struct real_workload real = real_workload();
     return selftest_with(source, catalog, &real.workload);
 }

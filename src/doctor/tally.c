@@ -10,21 +10,11 @@ enum { ROUNDS = 16, BATCH_LOADS = 20000 };
 #define TRIAL_NS (20 * NS_PER_MS) /* several of the kernel's turns, should another user's groups be there too */
 #define WARM_UP_NS (100 * NS_PER_MS)
 
-static counters *open_events(const struct bench *bench, const struct profile *profile, const int *indices, int count,
-                             struct open_failure *failure)
-{
-    const struct event *events[MAX_GROUP_EVENTS];
-    for (int i = 0; i < count; i++)
-        events[i] = &profile->events[indices[i]];
-    struct target self = {.type = TARGET_SELF, .kind = bench->cpu->kind};
-    return bench->source->ops->open(bench->source, &self, events, count, failure);
-}
-
 static counters *open_group(const struct bench *bench, const struct plan *plan, int index)
 {
     const struct group *group = &plan->kinds[bench->cpu->kind].groups[index];
     struct open_failure ignored;
-    return open_events(bench, plan->catalog->profiles[bench->cpu->kind], group->events, group->event_count, &ignored);
+    return bench_open(bench, plan->catalog->profiles[bench->cpu->kind], group->events, group->event_count, &ignored);
 }
 
 static bool take_turn(const struct bench *bench, counters *group, uint32_t loads)
@@ -68,7 +58,7 @@ static char *refusal(const struct bench *bench, const struct profile *profile, i
     if (profile->events[event].absent || profile->events[event].domain == DOMAIN_SOFTWARE)
         return NULL;
     struct open_failure failure = {0};
-    counters *group = open_events(bench, profile, &event, 1, &failure);
+    counters *group = bench_open(bench, profile, &event, 1, &failure);
     if (!group)
         return xformat("%s does not open: %s", profile->events[event].name, strerror(failure.error));
     bench->source->ops->close(bench->source, group);

@@ -2,29 +2,10 @@
 #ifndef MISSTOP_DOCTOR_TALLY_H
 #define MISSTOP_DOCTOR_TALLY_H
 
-#include <stddef.h>
 #include <stdint.h>
 
+#include "bench.h"
 #include "misstop/frame.h"
-#include "misstop/source.h"
-
-/* What the self-test runs, behind an interface so that tests can supply a model. */
-struct workload {
-    struct clock *clock;
-    uint64_t memory_bytes; /* the machine's */
-    /* These two return 0 or an errno. */
-    int (*pin)(struct workload *workload, int cpu);
-    int (*open)(struct workload *workload, size_t bytes, bool *huge_pages);
-    void (*run)(struct workload *workload, uint32_t loads);
-    void (*close)(struct workload *workload);
-};
-
-/* The thread is pinned to this CPU, and the workload is open. */
-struct bench {
-    struct source *source;
-    struct workload *workload;
-    const struct cpu *cpu;
-};
 
 /* A bound plan whose groups were each seen to run, as far as any can. */
 struct plan *tally_plan(const struct bench *bench, struct catalog *catalog, struct bits wanted);

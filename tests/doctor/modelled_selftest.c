@@ -1,4 +1,5 @@
-/* Runs the self-test on silicon that a JSON model on standard input describes, on a clock of its own.
+/* Runs the self-test on silicon that a JSON model on standard input describes, on a clock of its own. With the
+ * argument "doctor" it runs the doctor's chase, and prints "KIND live|silent CODE" for each event that is settled.
  *
  * {"guest": false, "huge_pages": true, "kinds": [KIND...]}, with one CPU of each KIND:
  *   "profile"           a name or a path
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 
 #include "../../src/doctor/selftest.h"
+#include "../../src/doctor/silence.h"
 #include "misstop/alloc.h"
 
 struct modelled_group {
@@ -152,7 +154,7 @@ static struct machine *modelled_machine(int kind_count)
     for (int kind = 0; kind < kind_count; kind++) {
         machine->cpus[kind] = (struct cpu){.id = kind, .kind = kind, .core = kind};
         for (int level = 0; level < CACHE_LEVELS; level++)
-            machine->kinds[kind].cache_bytes[level] = (uint64_t)element(of_kind(kind, "told"), level) << 10;
+            machine->cpus[kind].cache_bytes[level] = (uint64_t)element(of_kind(kind, "told"), level) << 10;
     }
     machine_number(machine);
     return machine;
@@ -169,7 +171,20 @@ static struct catalog *modelled_catalog(int kind_count, struct error *error)
     return catalog_new(profiles, kind_count, error);
 }
 
-int main(void)
+static int print_silences(struct source *source, const struct catalog *catalog, struct workload *workload)
+{
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        const struct profile *profile = catalog->profiles[kind];
+        struct bench bench = bench_on_kind(source, workload, kind);
+        struct silence silence = silence_find(&bench, profile);
+        BITS_EACH (event, bits_union(silence.live, silence.silent))
+            printf("%d %s %#llx\n", kind, bits_has(silence.live, event) ? "live" : "silent",
+                   (unsigned long long)profile->events[event].code);
+    }
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv)
 {
     model = json_loadf(stdin, 0, NULL);
     int kind_count = (int)json_array_size(json_object_get(model, "kinds"));
@@ -184,7 +199,8 @@ int main(void)
     struct source source = {.ops = &ops, .name = "model", .mode = MODE_USER, .machine = modelled_machine(kind_count)};
     struct clock clock = {.now_ns = read_clock};
     struct workload workload = {&clock, UINT64_C(16) << 30, pin, open_chase, run_loads, close_chase};
-    int status = selftest_with(&source, catalog, &workload);
+    bool doctor = argc > 1 && text_same(argv[1], "doctor");
+    int status = doctor ? print_silences(&source, catalog, &workload) : selftest_with(&source, catalog, &workload);
     fprintf(stderr, "took %.1f s\n", now_ns / 1e9);
     catalog_release(catalog);
     machine_release(source.machine);

@@ -12,10 +12,11 @@ int main(int argc, char **argv)
 {
     if (argc != 6)
         return 2;
-    struct core_kind kind = {0};
+    uint64_t sizes[CACHE_LEVELS];
     for (int level = 0; level < CACHE_LEVELS; level++)
-        kind.cache_bytes[level] = strtoull(argv[1 + level], NULL, 10) << 10;
-    uint64_t bytes = chase_bytes(&kind, false, (enum depth)strtol(argv[4], NULL, 10), MEMORY_BYTES);
+        sizes[level] = strtoull(argv[1 + level], NULL, 10) << 10;
+    uint64_t bytes =
+        chase_bytes(&(struct caches){.bytes = sizes}, false, (enum depth)strtol(argv[4], NULL, 10), MEMORY_BYTES);
     struct chase chase;
     if (chase_open(&chase, (size_t)bytes) != 0)
         return 1;

@@ -1,10 +1,9 @@
 """--doctor, and the start-up error that is its short form."""
 
-import json
 import re
 
 import pytest
-from support import RIG, SOURCE, descriptor_limit, run
+from support import SOURCE, descriptor_limit, run
 
 
 def doctor(rig, status, **options):
@@ -23,13 +22,6 @@ def startup_error(rig, *args):
     return result.stderr
 
 
-@pytest.fixture
-def guest(tmp_path):
-    machine = json.loads((RIG / "machines/ivybridge.json").read_text())
-    (tmp_path / "guest.json").write_text(json.dumps(machine | dict(flags=machine["flags"] + " hypervisor")))
-    return tmp_path / "guest.json"
-
-
 def test_a_healthy_machine():
     report, verdict = doctor("ivybridge", 0)
     assert verdict == "ok"
@@ -37,6 +29,7 @@ def test_a_healthy_machine():
     assert line(report, "topology") == "8 CPUs, 4 cores, 1 L3, 1 socket" and line(report, "PMUs") == "cpu"
     assert line(report, "hypervisor") == "none found" and line(report, "NMI watchdog") == "off"
     assert line(report, "counters").startswith("4 general usable")
+    assert re.fullmatch(r"\d\d events counted it, and 0 stayed silent", line(report, "chase"))
     assert "perf_event_paranoid is -1" in line(report, "permission")
     assert {"ipc", "l1d_miss_pct", "l3_miss_pct", "stall_mem_pct"} <= set(line(report, "counted").split())
     groups = [line(report, f"  group {n + 1}").split() for n in range(int(line(report, "plan").split()[0]))]
@@ -57,8 +50,8 @@ def test_the_watchdog_costs_a_counter_and_is_no_fault():
     assert "stall" in line(report, "not counted")
 
 
-def test_a_guest_is_warned_about_its_topology(guest):
-    assert "only what the hypervisor reports" in line(doctor(str(guest), 0)[0], "hypervisor")
+def test_a_guest_is_warned_about_its_topology():
+    assert "only what the hypervisor reports" in line(doctor("ivybridge --guest kvm", 0)[0], "hypervisor")
 
 
 @pytest.mark.parametrize("rig, status, expected, remedy", [
@@ -79,6 +72,53 @@ def test_causes_are_told_apart(rig, status, expected, remedy):
     assert ("--demo" in report) == (status == 3)
 
 
+def silent_events(report):
+    return re.search(r"^Silent events:.*\n.*\n((?:  .*\n)+)", report, re.MULTILINE).group(1).split()
+
+
+@pytest.mark.parametrize("rig, events, column, remedy", [
+    ("emeraldrapids --guest ec2", ["LONGEST_LAT_CACHE.MISS", "MEM_LOAD_RETIRED.L3_MISS"], "l3_miss_pct", ".metal"),
+    ("skylakex --guest gce", ["CYCLE_ACTIVITY.STALLS_L2_MISS"], "stall_l2_pct", "-monitoring-unit=enhanced"),
+    ("ivybridge", ["MEM_LOAD_UOPS_RETIRED.L1_MISS"], "l1d_miss_pct", "misstop --selftest"),
+])
+def test_filtered_events_are_named_with_the_clouds_setting(rig, events, column, remedy):
+    report, verdict = doctor(rig + "".join(f" --without {event}" for event in events), 0)
+    assert verdict == "dead-counters" and sorted(silent_events(report)) == events and remedy in report
+    assert "l1d_access" in line(report, "counted").split() and column not in line(report, "counted").split()
+    assert max(map(len, report.splitlines())) < 80
+
+
+def test_an_advertised_arm_event_may_be_silent():
+    report, verdict = doctor("neoverse-n1 --guest ec2 --miscount l3_miss:0", 0)
+    assert verdict == "dead-counters" and "LL_CACHE_MISS_RD" in silent_events(report) and "16xlarge" in report
+
+
+def test_a_pmu_that_barely_counts_is_not_ok():
+    """A KVM guest was seen to count a few hundred instructions in a busy second."""
+    quantities = "cycles ref_cycles instructions loads stores l1_hit fb_hit l1_miss l2_hit l2_miss l3_hit l3_miss"
+    slow = "".join(f" --miscount {quantity}:0.0000002" for quantity in quantities.split())
+    report, verdict = doctor(f"skylakex --guest kvm --workload compute{slow}", 3)
+    assert verdict == "dead-counters"
+    assert {"INST_RETIRED.ANY_P", "MEM_LOAD_RETIRED.L1_MISS"} <= set(silent_events(report))
+    assert "ipc" not in line(report, "counted").split()
+
+
+def test_the_chase_is_counted_although_only_kernel_mode_was_asked_for():
+    report = run("--doctor", "--kernel", rig="skylakex").stdout
+    assert report.endswith("verdict: ok\n") and line(report, "chase").endswith(" 0 stayed silent")
+
+
+@pytest.mark.parametrize("guest, remedy", [
+    ("kvm", "-cpu host,pmu=on"), ("ec2", ".metal"), ("gce", "--performance-monitoring-unit="), ("azure", "series"),
+    ("hyper-v", "Set-VMProcessor"), ("vmware", "vpmc.enable"), ("xen", "vpmu=on"), ("virtualbox", "VirtualBox has no"),
+    ("wsl", "wsl --update"), ("wsl1", "wsl --set-version"), ("ec2-metal", "sudo dmesg")])
+def test_the_advice_fits_the_hypervisor(guest, remedy):
+    report, verdict = doctor(f"ivybridge --guest {guest} --fault no-pmu", 3)
+    others = {"-cpu host", "vpmc", "Set-VMProcessor", "wsl --", "gcloud"}
+    assert verdict == "no-pmu" and remedy in report and sum(other in report for other in others) <= 1
+    assert max(map(len, report.splitlines())) < 80
+
+
 def test_a_hard_descriptor_limit():
     report, verdict = doctor("ivybridge", 3, preexec_fn=descriptor_limit(40, 40))
     assert verdict == "descriptors" and "ulimit" in report
@@ -95,8 +135,8 @@ def test_the_doctor_leaves_isolated_cpus_alone(tmp_path):
     assert not re.search(r"cpu=[07]$", (tmp_path / "log").read_text(), re.MULTILINE)
 
 
-def test_no_pmu_is_not_blamed_on_permission(guest):
-    said = startup_error(f"{guest} --fault no-pmu")
+def test_no_pmu_is_not_blamed_on_permission():
+    said = startup_error("ivybridge --guest kvm --fault no-pmu")
     assert said.startswith("misstop: No PMU") and "virtual machine" in said and "pmu=on" in said
     assert all(way in said for way in ("--demo", "-g os", "--simulate -- COMMAND"))
     assert not re.search("paranoid|permission|-p PID", said)

@@ -1,4 +1,4 @@
-"""--selftest: its chases under a cache simulator, and its verdicts on modelled silicon."""
+"""--selftest: its chases under a cache simulator, and its verdicts and the doctor's on modelled silicon."""
 
 import json
 import re
@@ -112,13 +112,16 @@ def test_another_models_profile_fails():
     assert "stall_mem_pct" in verdicts(selftest(silicon("ivybridge", profile="skylakex"), 1), "FAIL")
 
 
-@pytest.mark.parametrize("told, real", [
+TOLD_AND_REAL = [
     ([32, 512, 262144], [32, 512, 16384]),  # the L3s of a whole socket
     ([32, 4096, 16384], [48, 2048, 327680]),  # QEMU's stock figures for Intel
     ([32, 4096, 16384], [32, 256, 6144]),
     ([64, 512, 16384], [32, 1024, 32768]),  # and for AMD
     ([0, 0, 0], [64, 1024, 32768]),  # an Arm guest is told nothing
-])
+]
+
+
+@pytest.mark.parametrize("told, real", TOLD_AND_REAL)
 def test_a_guest_passes_although_it_is_told_other_cache_sizes(told, real):
     output = selftest(silicon("skylakex", told=told, real=real) | dict(guest=True), 0)
     assert {"l1d_miss", "l2_miss", "l3_miss"} <= verdicts(output, "ok")
@@ -155,14 +158,58 @@ def test_the_most_kinds_of_core_fit_the_time_limit():
     assert float(modelled_seconds.group(1)) < 20
 
 
+def settled(machine):
+    """The doctor's word on each event, by kind of core and code."""
+    output = run("doctor", program=BUILD / "tests/doctor/modelled_selftest", input=json.dumps(machine))
+    return {(int(kind), code): word for kind, word, code in map(str.split, output.stdout.splitlines())}
+
+
+def silent(machine):
+    return {event for event, word in settled(machine).items() if word == "silent"}
+
+
+@pytest.mark.parametrize("name", PROFILES)
+def test_the_doctor_calls_no_event_silent_that_follows_the_vendors_list(name):
+    words = settled(silicon(name))
+    assert set(words.values()) == {"live"} and {kind for kind, _ in words} == set(range(len(PROFILES[name])))
+
+
+@pytest.mark.parametrize("told, real", TOLD_AND_REAL)
+def test_the_doctor_tells_a_large_cache_from_a_silent_event(told, real):
+    machine = silicon("skylakex", told=told, real=real) | dict(guest=True)
+    assert settled(machine)[0, SKYLAKE["l3_miss"]] == "live" and not silent(machine)
+    del machine["kinds"][0]["events"][SKYLAKE["l3_miss"]]
+    assert silent(machine) == {(0, SKYLAKE["l3_miss"])}
+
+
+@pytest.mark.parametrize("name, kind, code", [
+    *(("skylakex", 0, code) for code in SKYLAKE.values()),
+    ("ivybridge", 0, "0x4d1"),  # L3 hits, which are one term of the sum that makes L2 misses
+    ("alderlake", 1, "0x81d0"),  # loads, on the E-cores alone
+    ("neoverse-n1", 0, "0x37"),
+])
+def test_the_doctor_names_exactly_the_silent_event(name, kind, code):
+    machine = silicon(name)
+    del machine["kinds"][kind]["events"][code]
+    assert silent(machine) == {(kind, code)}
+
+
+def test_the_doctor_does_not_accuse_what_it_could_not_count():
+    assert settled(silicon("zen4", room=0)) == {}
+    assert set(settled(silicon("zen4", room=1)).values()) == {"live"}
+
+
+def require_an_optimised_build():
+    if "inexact" in run(32, 256, 2048, L1D, 1, program=BUILD / "tests/doctor/run_chase").stdout:
+        pytest.skip("the self-test's chase is exact only in an optimised build")
+
+
 def cachegrind(tmp_path, depth, last_level_kib, loads=400_000):
     """Counts per load within the chase, on caches of 32, 256 and 2,048 KiB, of which cachegrind has two at a time."""
     log = tmp_path / "cachegrind.out"
-    size, exact = run("--tool=cachegrind", "--cache-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64",
-                      f"--LL={last_level_kib * 1024},8,64", f"--cachegrind-out-file={log}",
-                      BUILD / "tests/doctor/run_chase", 32, 256, 2048, depth, loads, program="valgrind").stdout.split()
-    if exact != "exact":
-        pytest.skip("the chase is exact only in an optimised build")
+    size, _ = run("--tool=cachegrind", "--cache-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64",
+                  f"--LL={last_level_kib * 1024},8,64", f"--cachegrind-out-file={log}",
+                  BUILD / "tests/doctor/run_chase", 32, 256, 2048, depth, loads, program="valgrind").stdout.split()
     text = log.read_text()
     names = re.search(r"^events: (.*)", text, re.MULTILINE).group(1).split()
     lines = [line.split()[1:] for block in re.findall(r"^fn=chase_run\n((?:\d.*\n)+)", text, re.MULTILINE)
@@ -174,6 +221,7 @@ def cachegrind(tmp_path, depth, last_level_kib, loads=400_000):
     (L1D, 256, True), (L2, 256, True), (L3, 256, False), (L3, 2048, True), (RAM, 2048, False)])
 def test_the_chases_behave_as_claimed_under_cachegrind(tmp_path, depth, last_level_kib, fits):
     require("valgrind")
+    require_an_optimised_build()
     if sanitized():
         pytest.skip("Valgrind cannot run a sanitized build")
     kib, counts = cachegrind(tmp_path, depth, last_level_kib)
@@ -186,6 +234,7 @@ def test_the_chases_behave_as_claimed_under_cachegrind(tmp_path, depth, last_lev
 
 def test_counters_that_do_not_follow_the_program_fail():
     """The rig's counters tick at their own rates, whatever runs."""
+    require_an_optimised_build()
     output = run("--selftest", rig="ivybridge --workload chase", status=1)
     assert "l1d_miss_pct" in verdicts(output, "FAIL") and "[4/4] CPU 7: chasing through RAM" in output.stderr
 

@@ -10,7 +10,8 @@ import names
 from workloads import WORKLOADS  # type: ignore[import]
 
 TSC, K8, IAF, IAP, UCP, SOFT, ARMV8 = 0, 2, 6, 7, 9, 15, 17
-STEADY = ["compute", "in-l2", "in-l3", "chase", "server", "idle"]
+# The model takes no notice of the doctor's chase, so the last CPU, on which that runs, must not be the idle one.
+STEADY = ["compute", "in-l2", "in-l3", "chase", "idle", "server"]
 FIXED_SIGNALS = {0x100: 0xC0, 0x200: 0x3C, 0x300: 0x300}
 LEAKS = 1 << 39  # in the rig's counter masks: the SMT erratum
 BRIDGE_ROWS = {0x48: 0x4, 0xA2: 0x4, 0xA3: 0x4, 0xC0: 0x2}  # hwpmc's own limits, from Sandy Bridge to Broadwell

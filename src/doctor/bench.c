@@ -1,0 +1,79 @@
+#include "bench.h"
+
+#include <unistd.h>
+
+#include "misstop/file.h"
+#include "misstop/platform.h"
+
+static struct chase *chase_of(struct workload *workload)
+{
+    return &((struct real_workload *)workload)->chase;
+}
+
+static int real_pin(struct workload *workload, int cpu)
+{
+    (void)workload;
+    return platform_pin_thread(cpu);
+}
+
+static int real_open(struct workload *workload, size_t bytes, bool *huge_pages)
+{
+    int failure = chase_open(chase_of(workload), bytes);
+    *huge_pages = chase_of(workload)->huge_pages;
+    return failure;
+}
+
+static void real_run(struct workload *workload, uint32_t loads)
+{
+    chase_run(chase_of(workload), loads);
+}
+
+static void real_close(struct workload *workload)
+{
+    chase_close(chase_of(workload));
+}
+
+/* Inside a container, the root of the cgroup tree has the container's limit. A process that passes it is killed. */
+static uint64_t memory_bytes(void)
+{
+    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    long limit = file_number(-1, "/sys/fs/cgroup/memory.max");
+    return limit > 0 && (uint64_t)limit < installed ? (uint64_t)limit : installed;
+}
+
+struct real_workload real_workload(void)
+{
+    return (struct real_workload){
+        .workload = {clock_system(), memory_bytes(), real_pin, real_open, real_run, real_close}};
+}
+
+struct bench bench_on_kind(struct source *source, struct workload *workload, int kind)
+{
+    const struct machine *machine = source->machine;
+    for (int i = machine->cpu_count - 1; i >= 0; i--) {
+        const struct cpu *cpu = &machine->cpus[i];
+        if (cpu->kind == kind && !cpu->isolated && workload->pin(workload, cpu->id) == 0)
+            return (struct bench){source, workload, cpu};
+    }
+    return (struct bench){source, workload, NULL};
+}
+
+struct scene bench_scene(const struct bench *bench, enum depth depth)
+{
+    const struct machine *machine = bench->source->machine;
+    struct scene scene = {.caches = {bench->cpu->cache_bytes, machine->kinds[bench->cpu->kind].lacks_l3},
+                          .guest = machine->hypervisor[0],
+                          .depth = depth};
+    scene.bytes = chase_bytes(&scene.caches, scene.guest, depth, bench->workload->memory_bytes);
+    return scene;
+}
+
+counters *bench_open(const struct bench *bench, const struct profile *profile, const int *indices, int count,
+                     struct open_failure *failure)
+{
+    const struct event *events[MAX_GROUP_EVENTS];
+    for (int i = 0; i < count; i++)
+        events[i] = &profile->events[indices[i]];
+    struct target self = {.type = TARGET_SELF, .kind = bench->cpu->kind};
+    return bench->source->ops->open(bench->source, &self, events, count, failure);
+}

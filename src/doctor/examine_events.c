@@ -1,0 +1,119 @@
+/* Runs the doctor's chase on each kind of core, and words what it finds. */
+#include "advice.h"
+#include "examine.h"
+
+static void chase_on_each_kind(struct examination *exam, struct source *source)
+{
+    /* The chase runs in user mode, whichever mode the doctor was asked about. */
+    struct error ignored = {0};
+    struct source *own = source_open_native(source->machine, MODE_USER, &ignored);
+    if (!own)
+        return;
+    struct real_workload real = real_workload();
+    const struct catalog *catalog = exam->plan->catalog;
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        struct bench bench = bench_on_kind(own, &real.workload, kind);
+        exam->silences[kind] =
+            bench.cpu ? silence_find(&bench, catalog->profiles[kind]) : (struct silence){.tried = true};
+    }
+    own->ops->destroy(own);
+}
+
+static bool needs_any(const struct profile *profile, const char *name, struct bits events)
+{
+    const struct quantity *quantity = name ? profile_find_quantity(profile, name) : NULL;
+    if (!quantity || quantity->absent)
+        return false;
+    return !bits_within(events, bits_minus(events, formula_events(&quantity->formula)));
+}
+
+/* The columns that need a silent event on every kind of core that has them. */
+static struct bits silenced_columns(const struct examination *exam)
+{
+    const struct catalog *catalog = exam->plan->catalog;
+    struct bits silenced = {{0}}, sound = {{0}};
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        for (int column = 0; column < catalog->column_count; column++) {
+            if (catalog_lacks(catalog, kind, column))
+                continue;
+            bool silent =
+                needs_any(catalog->profiles[kind], catalog->columns[column].above, exam->silences[kind].silent) ||
+                needs_any(catalog->profiles[kind], catalog->columns[column].below, exam->silences[kind].silent);
+            if (silent)
+                silenced = bits_with(silenced, column);
+            else
+                sound = bits_with(sound, column);
+        }
+    }
+    return bits_minus(silenced, sound);
+}
+
+static void start_paragraph(struct text *text)
+{
+    text_add(text, "%s", text->length ? "\n" : "");
+}
+
+static void add_kind(const struct catalog *catalog, int kind, struct text *out)
+{
+    if (catalog->kind_count > 1) {
+        text_add(out, " (");
+        text_add_clean(out, catalog->profiles[kind]->name, -1, true);
+        text_add(out, ")");
+    }
+}
+
+static void explain_silent_events(const struct examination *exam, struct finding *finding)
+{
+    const struct catalog *catalog = exam->plan->catalog;
+    struct text list = {0};
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        BITS_EACH (event, exam->silences[kind].silent) {
+            text_add(&list, "\n  ");
+            text_add_clean(&list, catalog->profiles[kind]->events[event].name, -1, true);
+            add_kind(catalog, kind, &list);
+        }
+    }
+    if (list.length) {
+        text_add(&finding->cause,
+                 "Silent events: these open and run, but count next to nothing during a\n"
+                 "pointer chase that must move them.%s",
+                 list.data);
+        advise_on_silent_events(exam->plan->machine, &finding->remedy);
+    }
+    text_free(&list);
+}
+
+static void explain_silent_counters(const struct examination *exam, struct finding *finding)
+{
+    int most = 0;
+    for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++)
+        most = exam->silences[kind].silent_counters > most ? exam->silences[kind].silent_counters : most;
+    if (!most)
+        return;
+    start_paragraph(&finding->cause);
+    text_add(&finding->cause,
+             "Silent counters: on %d of the counters, an event that counts elsewhere runs\n"
+             "and stays at 0.",
+             most);
+    start_paragraph(&finding->remedy);
+    advise_on_silent_counters(exam->plan->machine, &finding->remedy);
+}
+
+void examine_events(struct examination *exam, struct source *source)
+{
+    if (source->origin != ORIGIN_MEASURED || !exam->trials.self_hardware.opened)
+        return;
+    chase_on_each_kind(exam, source);
+    exam->silenced = silenced_columns(exam);
+    exam->counted = bits_minus(exam->counted, exam->silenced);
+
+    struct finding finding = {0};
+    explain_silent_events(exam, &finding);
+    explain_silent_counters(exam, &finding);
+    if (!finding.cause.length)
+        return;
+    /* It says more than the tick's own finding. */
+    text_free(&exam->findings[DIAGNOSIS_DEAD].cause);
+    text_free(&exam->findings[DIAGNOSIS_DEAD].remedy);
+    exam->findings[DIAGNOSIS_DEAD] = finding;
+}

@@ -1,0 +1,210 @@
+#include "silence.h"
+
+#include <math.h>
+
+/* A chase makes a million loads a second even from the slowest memory, and hundreds of thousands of any event that it
+ * must move. A virtual PMU that only pretends may still count a few hundred. */
+#define LEAST_PER_S 1e4
+
+#define TURN_NS (3 * NS_PER_MS)
+#define PATIENCE_NS (200 * NS_PER_MS)
+#define QUICK_RAM_BYTES (UINT64_C(32) << 20)
+#define NOT_COUNTED NAN
+
+/* So many that an event passes for live even if the host takes the CPU away for half a second of the turn. */
+enum { BATCH_LOADS = 20000 };
+
+struct search {
+    const struct bench *bench;
+    const struct profile *profile;
+    struct bits counted, live; /* events */
+    struct bits moving, stuck; /* quantities: seen to count, and near 0 in a chase that must move them */
+    int silent_counters;
+};
+
+/* Counts a few milliseconds of the chase. False if the group got no counters. */
+static bool count_turn(const struct search *search, const int *events, int count, double *per_s)
+{
+    struct source *source = search->bench->source;
+    struct workload *workload = search->bench->workload;
+    struct open_failure ignored;
+    counters *group = bench_open(search->bench, search->profile, events, count, &ignored);
+    if (!group)
+        return false;
+    struct totals totals = {0};
+    bool ran = source->ops->start(source, group) == 0;
+    /* A thread's events are enabled only while it runs, so other work on its CPU does not shorten the turn. */
+    int64_t deadline_ns = workload->clock->now_ns(workload->clock) + PATIENCE_NS;
+    for (bool more = ran; more;) {
+        workload->run(workload, BATCH_LOADS);
+        ran = source->ops->read(source, group, &totals) == 0;
+        more = ran && totals.enabled_ns < TURN_NS && workload->clock->now_ns(workload->clock) < deadline_ns;
+    }
+    source->ops->stop(source, group);
+    source->ops->close(source, group);
+    ran = ran && totals.running_ns >= TURN_NS / 3;
+    for (int i = 0; ran && i < count; i++)
+        per_s[i] = (double)totals.counts[i] * (double)NS_PER_S / (double)totals.running_ns;
+    return ran;
+}
+
+static int counters_for(const struct search *search, int event)
+{
+    const struct profile *profile = search->profile;
+    return __builtin_popcount(capacity_counters_for(profile, &profile->events[event]));
+}
+
+/* Counts the first `count` events and as many copies of `filler` as will run with them. Returns the group's size, or 0.
+ */
+static int count_full_group(const struct search *search, int events[MAX_GROUP_EVENTS], int count, int filler,
+                            double per_s[MAX_GROUP_EVENTS])
+{
+    int most = count + counters_for(search, filler);
+    most = most < 1 ? 1 : most < MAX_GROUP_EVENTS ? most : MAX_GROUP_EVENTS;
+    for (int i = count; i < most; i++)
+        events[i] = filler;
+    for (int size = most; size > count; size--)
+        if (count_turn(search, events, size, per_s))
+            return size;
+    return 0;
+}
+
+/* On every counter that can count it, so that a silent counter is not taken for a silent event. */
+static double count_event(const struct search *search, int event)
+{
+    int events[MAX_GROUP_EVENTS];
+    double per_s[MAX_GROUP_EVENTS], highest = NOT_COUNTED;
+    int size = count_full_group(search, events, 0, event, per_s);
+    for (int i = 0; i < size; i++)
+        highest = fmax(highest, per_s[i]);
+    return highest;
+}
+
+static double evaluate(const struct formula *formula, int index, const double *per_s)
+{
+    const struct node *node = &formula->nodes[index];
+    if (node->operation == OP_NUMBER || node->operation == OP_EVENT)
+        return node->operation == OP_NUMBER ? node->number : per_s[node->event];
+    double left = evaluate(formula, node->left, per_s), right = evaluate(formula, node->right, per_s);
+    switch (node->operation) {
+    case OP_ADD:
+        return left + right;
+    case OP_SUBTRACT:
+        return left - right;
+    case OP_MULTIPLY:
+        return left * right;
+    default:
+        return right == 0 ? 0 : left / right;
+    }
+}
+
+/* The quantities that the chase must move and that have not yet been seen to count. */
+static struct bits open_questions(const struct search *search, const struct scene *scene)
+{
+    struct bits quantities = {{0}};
+    for (int i = 0; scene->bytes && i < search->profile->quantity_count; i++) {
+        const struct quantity *quantity = &search->profile->quantities[i];
+        if (!quantity->absent && expects_counts(scene, search->profile, quantity->name))
+            quantities = bits_with(quantities, i);
+    }
+    return bits_minus(quantities, search->moving);
+}
+
+/* Returns those of the quantities that stayed near 0. */
+static struct bits count_quantities(struct search *search, struct bits quantities)
+{
+    const struct profile *profile = search->profile;
+    struct bits events = {{0}}, stuck = {{0}};
+    BITS_EACH (quantity, quantities)
+        events = bits_union(events, formula_events(&profile->quantities[quantity].formula));
+    double per_s[MAX_EVENTS];
+    BITS_EACH (event, events) {
+        per_s[event] = profile->events[event].domain == DOMAIN_CORE ? count_event(search, event) : NOT_COUNTED;
+        if (!isnan(per_s[event]))
+            search->counted = bits_with(search->counted, event);
+        if (per_s[event] >= LEAST_PER_S)
+            search->live = bits_with(search->live, event);
+    }
+    BITS_EACH (quantity, quantities) {
+        const struct formula *formula = &profile->quantities[quantity].formula;
+        double value = evaluate(formula, formula->count - 1, per_s);
+        if (value >= LEAST_PER_S)
+            search->moving = bits_with(search->moving, quantity);
+        else if (!isnan(value))
+            stuck = bits_with(stuck, quantity);
+    }
+    return stuck;
+}
+
+/* KVM runs out of the host's counters only when the guest uses nearly all of its own, the fixed ones included. So fill
+ * them all with events that the present chase moves. */
+static int count_silent_counters(const struct search *search)
+{
+    int events[MAX_GROUP_EVENTS], count = 0, filler = -1, silent = 0;
+    BITS_EACH (event, search->live) {
+        if (search->profile->events[event].fixed != NO_FIXED && count < MAX_GROUP_EVENTS / 2)
+            events[count++] = event;
+        if (filler < 0 || counters_for(search, event) > counters_for(search, filler))
+            filler = event;
+    }
+    double per_s[MAX_GROUP_EVENTS];
+    int size = filler < 0 ? 0 : count_full_group(search, events, count, filler, per_s);
+    for (int i = 0; i < size; i++)
+        silent += per_s[i] == 0;
+    return silent;
+}
+
+static bool open_chase(const struct search *search, uint64_t bytes)
+{
+    bool huge_pages;
+    return search->bench->workload->open(search->bench->workload, (size_t)bytes, &huge_pages) == 0;
+}
+
+/* A chase that is too small to prove an L3 event silent still shows most events to be live, and saves the large one. */
+static void run_quick_chase(struct search *search, const struct scene *ram)
+{
+    if (!open_chase(search, ram->bytes < QUICK_RAM_BYTES ? ram->bytes : QUICK_RAM_BYTES))
+        return;
+    count_quantities(search, open_questions(search, ram));
+    search->silent_counters = count_silent_counters(search);
+    search->bench->workload->close(search->bench->workload);
+}
+
+static void run_chase(struct search *search, const struct scene *scene)
+{
+    struct bits quantities = open_questions(search, scene);
+    if (bits_empty(quantities) || !open_chase(search, scene->bytes))
+        return;
+    search->stuck = bits_union(search->stuck, count_quantities(search, quantities));
+    search->bench->workload->close(search->bench->workload);
+}
+
+/* A quantity may have terms that the chase rightly leaves at 0, such as stores beside loads. So an event that alone
+ * explains one stuck quantity is taken to explain every other that it is part of. */
+static struct bits silent_events(const struct search *search)
+{
+    struct bits silent = {{0}};
+    for (int size = 1; size <= search->profile->event_count; size++) {
+        BITS_EACH (quantity, search->stuck) {
+            struct bits quiet =
+                bits_minus(formula_events(&search->profile->quantities[quantity].formula), search->live);
+            if (bits_count(quiet) == size && bits_equal(quiet, bits_minus(quiet, silent)))
+                silent = bits_union(silent, quiet);
+        }
+    }
+    return silent;
+}
+
+struct silence silence_find(const struct bench *bench, const struct profile *profile)
+{
+    struct search search = {.bench = bench, .profile = profile};
+    struct scene ram = bench_scene(bench, DEPTH_RAM);
+    run_quick_chase(&search, &ram);
+    if (bits_empty(search.counted))
+        return (struct silence){.tried = true};
+    for (int depth = DEPTH_L2; depth < DEPTHS; depth++) {
+        struct scene scene = bench_scene(bench, (enum depth)depth);
+        run_chase(&search, &scene);
+    }
+    return (struct silence){true, search.live, silent_events(&search), search.silent_counters};
+}

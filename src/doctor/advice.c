@@ -104,8 +104,8 @@ void advise_on_silent_events(const struct machine *machine, struct text *remedy)
 void advise_on_silent_counters(const struct machine *machine, struct text *remedy)
 {
     if (machine->hypervisor[0])
-        text_add(remedy, "The host is using it. There, stop any profiler, and the NMI watchdog:\n"
+        text_add(remedy, "To get them back, stop any profiler on the host, and its NMI watchdog:\n"
                          "  sudo sysctl kernel.nmi_watchdog=0");
     else
-        text_add(remedy, "The firmware, or a tool that programs the PMU itself, may be using it.");
+        text_add(remedy, "The firmware, or a tool that programs the PMU itself, may be using them.");
 }

@@ -155,6 +155,14 @@ static void find_busy(struct examination *exam, struct bits wanted)
     struct finding *finding = &exam->findings[DIAGNOSIS_BUSY];
     for (int kind = 0; kind < exam->plan->catalog->kind_count && !finding->cause.length; kind++) {
         const struct capacity *capacity = &exam->capacities[kind];
+        if (capacity->silent) {
+            text_add(&finding->cause,
+                     "The host holds %d of the counters: events on them run and count nothing.\n"
+                     "misstop plans for the other %d, so values stay right and coverage falls.",
+                     capacity->silent, capacity->general);
+            advise_on_silent_counters(exam->plan->machine, &finding->remedy);
+            return;
+        }
         if (lacks_counters(exam->plan->machine, capacity))
             text_add(&finding->cause,
                      "The counters are busy: %d of this CPU's %d general counters can be used.\n"

@@ -83,11 +83,14 @@ static void explain_silent_events(const struct examination *exam, struct finding
     text_free(&list);
 }
 
+/* Those that the sampler found, and plans around, are merely busy. */
 static void explain_silent_counters(const struct examination *exam, struct finding *finding)
 {
     int most = 0;
-    for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++)
-        most = exam->silences[kind].silent_counters > most ? exam->silences[kind].silent_counters : most;
+    for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++) {
+        int unavoided = exam->silences[kind].silent_counters - exam->capacities[kind].silent;
+        most = unavoided > most ? unavoided : most;
+    }
     if (!most)
         return;
     start_paragraph(&finding->cause);

@@ -93,6 +93,18 @@ def test_an_advertised_arm_event_may_be_silent():
     assert verdict == "dead-counters" and "LL_CACHE_MISS_RD" in silent_events(report) and "16xlarge" in report
 
 
+@pytest.mark.parametrize("rig, expected, cause", [
+    ("skylakex --guest kvm --host-holds 1", "busy", "The host holds 1 of the counters"),
+    ("zen4 --guest kvm --no-uncore --host-holds 2", "busy", "The host holds 2 of the counters"),
+    # A hypervisor that hides itself, so that the sampler does not look for held counters.
+    ("skylakex --host-holds 1", "dead-counters", "Silent counters: on 1 of"),
+])
+def test_a_counter_that_the_host_holds_is_not_blamed_on_an_event(rig, expected, cause):
+    report, verdict = doctor(rig, 0)
+    assert verdict == expected and cause in report and line(report, "chase").endswith(" 0 stayed silent")
+    assert report.count("Silent") == (expected == "dead-counters")
+
+
 def test_a_pmu_that_barely_counts_is_not_ok():
     """A KVM guest was seen to count a few hundred instructions in a busy second."""
     quantities = "cycles ref_cycles instructions loads stores l1_hit fb_hit l1_miss l2_hit l2_miss l3_hit l3_miss"

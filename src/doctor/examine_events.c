@@ -57,7 +57,7 @@ static void add_kind(const struct catalog *catalog, int kind, struct text *out)
 {
     if (catalog->kind_count > 1) {
         text_add(out, " (");
-        text_add_clean(out, catalog->profiles[kind]->name, -1, true);
+        text_add_clean(out, catalog->profiles[kind]->name, -1, false);
         text_add(out, ")");
     }
 }
@@ -69,7 +69,7 @@ static void explain_silent_events(const struct examination *exam, struct finding
     for (int kind = 0; kind < catalog->kind_count; kind++) {
         BITS_EACH (event, exam->silences[kind].silent) {
             text_add(&list, "\n  ");
-            text_add_clean(&list, catalog->profiles[kind]->events[event].name, -1, true);
+            text_add_clean(&list, catalog->profiles[kind]->events[event].name, -1, false);
             add_kind(catalog, kind, &list);
         }
     }

@@ -153,7 +153,7 @@ static void add_events(const struct series *series, struct text *out)
                 text_add(out, " %7.1f", 100 * count);
         }
         text_add(out, "  ");
-        text_add_clean(out, profile_of(series)->events[event].name, -1, true);
+        text_add_clean(out, profile_of(series)->events[event].name, -1, false);
         if (series->by_code)
             text_add(out, " %#llx", (unsigned long long)profile_of(series)->events[event].code);
         text_add(out, "\n");

@@ -42,7 +42,7 @@ void doctor_line(struct text *report, const char *label, const char *format, ...
             text_add(report, "\n%*s", used, "");
         }
         text_add(report, " ");
-        used += 1 + text_add_clean(report, word, -1, true);
+        used += 1 + text_add_clean(report, word, -1, false);
     }
     text_add(report, "\n");
 }

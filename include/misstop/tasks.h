@@ -10,11 +10,11 @@ enum task_rows {
     ROWS_OF_THREADS,
 };
 
-/* One of `pids` and `cgroup`. */
+/* One of `pids` and `cgroup`. A process stands for its threads and for the children that it starts from now on. */
 struct task_choice {
     const int *pids;
     int pid_count;
-    bool command; /* the one pid is our child, which has yet to call exec; its descendants count too */
+    bool command; /* the one pid is our child, which has yet to call exec */
     const char *cgroup;
     enum task_rows rows;
 };

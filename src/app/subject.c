@@ -93,9 +93,6 @@ void run_announce_tasks(const struct run *run)
     const struct source *source = run->session.source;
     if (source->origin == ORIGIN_MEASURED && source->mode != options->mode)
         report("counting user mode only: the kernel's share needs root, or kernel.perf_event_paranoid at 1 or less");
-    if (options->pid_count && options->settings.scope == SCOPE_THREAD)
-        report("a new thread is counted only from the end of its first tick, so short-lived ones are in no row and no "
-               "total; --by process includes them");
     if (run->has_child && choose_output(run) == CHILD_TO_STDERR)
         report("the command's standard output goes to standard error, to keep it out of the data; -o FILE avoids that");
 }
@@ -108,8 +105,6 @@ int run_conclude_command(struct run *run, int status)
     if (summary_finish(&run->summary)) {
         if (remarks)
             report("%s", remarks);
-        if (!run->options->simulate && !run->options->has_cpus)
-            summary_check_time(&run->summary, run->child.busy_ns);
         summary_describe(&run->summary, run->baseline, &text);
         report("%s", text_trim(text.data));
     }

@@ -1,6 +1,7 @@
 """What misstop costs without a screen."""
 
 import json
+import re
 import statistics
 import subprocess
 import time
@@ -8,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from accuracy import plans_by_size
-from harness import Bench, Plan, Row, Unmeasurable, brief, on_rig, output_of, side_by_side, spread, versus
+from harness import PATIENCE_S, Bench, Plan, Row, Unmeasurable, brief, on_rig, output_of, side_by_side, spread, versus
 
 
 def batch(bench: Bench) -> Iterator[Row]:
@@ -68,6 +69,32 @@ def tick_costs(bench: Bench, sockets: int) -> list[float]:
 def scaling(bench: Bench) -> Iterator[Row]:
     small, large = (tick_costs(bench, sockets) for sockets in (1, 8))
     yield versus("CPU time per tick, 1,024 CPUs (model)", large, "128 CPUs", small, " ms", at_most=10)
+
+
+def threads_cost(bench: Bench, count: int) -> tuple[float, int]:
+    """The share of a CPU in percent, start-up included, and the number of lost records."""
+    ticks = ["--by", "process", "-f", "json", "-n", str(bench.seconds), *bench.native]
+    with bench.start([bench.workload, "wakers", str(count), str(bench.seconds + PATIENCE_S)],
+                     stdout=subprocess.PIPE) as load:
+        if not next(load.lines(), None):
+            raise Unmeasurable(f"cannot start {count:,} threads")
+        said, printed = bench.new_file(), bench.new_file()
+        with said.open("w") as stderr, printed.open("w") as stdout:
+            with bench.start([bench.misstop, *ticks], stdout=stdout, stderr=stderr) as run:
+                cpu_ms = run.finish()[0]
+    rows = [row for row in map(json.loads, printed.read_text().splitlines()) if row["id"] == load.pid]
+    if len(rows) < bench.seconds - 1:
+        raise Unmeasurable("the threads' process has no row in some ticks")
+    lost = re.search(r"(\d+) records of task switches were lost", said.read_text())
+    return cpu_ms / bench.seconds / 10, int(lost[1]) if lost else 0
+
+
+def threads(bench: Bench) -> Iterator[Row]:
+    for count in (1000, 10000):
+        shares, lost = zip(*(threads_cost(bench, count) for _ in range(bench.repeats)))
+        yield Row(f"Share of a CPU, `--by process`, {count:,} threads that wake once a second", spread(shares, "%"),
+                  target=f"under {count // 1000}%", met=statistics.median(shares) < count / 1000)
+    yield Row("Records lost with those 10,000", spread(lost), target="none", met=not any(lost))
 
 
 def lengthen(bench: Bench, recording: Path, ticks: int) -> Path:

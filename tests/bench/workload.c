@@ -1,9 +1,10 @@
-/* Known work, for the benchmark and for the tests of --simulate. Each kind prints its nanoseconds per step.
+/* Known work, for the benchmark and for the tests of --simulate. Each kind with steps prints its nanoseconds per step.
  *
  *   chase KIB STEPS      follows pointers through KIB kibibytes in a random order
  *   threads KIB STEPS    the same in a second thread, while the first waits and then chases through 8 KiB
  *   fork KIB STEPS       chases through 8 KiB, then forks a child that chases through KIB
  *   pingpong STEPS       two processes wake each other; a step is one context switch if they share a CPU
+ *   wakers COUNT SECONDS so many threads wake together once a second; it prints a line once they have all started
  *   sleep MS             waits in sigtimedwait, and fails if that is interrupted
  */
 #include <errno.h>
@@ -17,7 +18,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LINE_BYTES = 64, SMALL_KIB = 8 };
+enum { LINE_BYTES = 64, SMALL_KIB = 8, WAKER_STACK_BYTES = 256 << 10 };
 
 struct line {
     const struct line *next;
@@ -113,6 +114,31 @@ static void ping_pong(long long steps)
     }
 }
 
+static void *wake_each_second(void *unused)
+{
+    for (;;) {
+        struct timespec next;
+        clock_gettime(CLOCK_MONOTONIC, &next);
+        next = (struct timespec){.tv_sec = next.tv_sec + 1};
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
+    }
+    return unused;
+}
+
+static void start_wakers(long long count, long long seconds)
+{
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, WAKER_STACK_BYTES);
+    for (long long left = count; left > 0; left--) {
+        pthread_t thread;
+        errno = pthread_create(&thread, &small, wake_each_second, NULL);
+        require(errno == 0, "starting a thread");
+    }
+    require(puts("started") >= 0 && fflush(stdout) == 0, "printing");
+    sleep((unsigned)seconds);
+}
+
 static void sleep_undisturbed(long long ms)
 {
     sigset_t none;
@@ -134,6 +160,8 @@ int main(int count, char **words)
         chase_in_child(job);
     else if (strcmp(kind, "pingpong") == 0)
         ping_pong(first);
+    else if (strcmp(kind, "wakers") == 0)
+        start_wakers(first, job.steps);
     else if (strcmp(kind, "sleep") == 0)
         sleep_undisturbed(first);
     else

@@ -1,107 +1,112 @@
 """-p, -G and rows of tasks, on the real kernel with software events."""
 
-import contextlib
 import os
+import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
-from faulting import faulter, rate_of, require_own_tasks, require_whole_machine
-from support import descriptor_limit, parse_csv, run, run_csv, running, ticks, truth, wait_until
-
-BRIEFLY = ("-d", 0.3, "-n", 5, "-c", "page_faults,busy_pct")
+from faulting import about, cgroup, counting, faulter, require_own_tasks, require_whole_machine, worker
+from support import PATIENCE, descriptor_limit, parse_csv, run, run_csv, running, ticks, truth, wait_until
 
 
 def near(rate):
     return pytest.approx(rate, rel=0.05)
 
 
-@contextlib.contextmanager
-def cgroup_of(process):
-    """Moves the process into a new cgroup, and yields that cgroup's folder and its path in the hierarchy."""
-    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
-    own = [mount[1] for mount in mounts if mount[2] == "cgroup" and "perf_event" in mount[3]]
-    roots = own or [mount[1] for mount in mounts if mount[2] == "cgroup2"]
-    folder = Path(roots[0] if roots else "/nonexistent", f"misstop-test-{process.pid}")
-    try:
-        folder.mkdir()
-    except OSError as error:
-        pytest.skip(f"cannot make a cgroup here: {error}")
-    try:
-        (folder / "cgroup.procs").write_text(str(process.pid))
-        yield folder, f"/{folder.name}"
-    finally:
-        process.kill()
-        process.wait()
-        folder.rmdir()
+def machine_faults():
+    return int(re.search(r"^pgfault (\d+)", Path("/proc/vmstat").read_text(), re.MULTILINE)[1])
 
 
-@pytest.mark.alone
-def test_a_pinned_process_shows_its_page_faults_on_its_cpu():
+@pytest.mark.parametrize("choose", [min, max])
+def test_a_pinned_process_shows_its_page_faults_on_its_cpu(choose):
+    """Whatever else is shown must fit in what the kernel has accounted to the machine's other work."""
     require_whole_machine()
-    cpu = max(os.sched_getaffinity(0))
-    with faulter(30000, cpu=cpu):
-        rows = run_csv(*BRIEFLY)
-    assert rate_of(rows, cpu) == near(30000)
-    assert all(rate_of(rows, other) < 3000 for other in os.sched_getaffinity(0) - {cpu})
+    cpu = choose(os.sched_getaffinity(0))
+    with worker() as process:
+        os.sched_setaffinity(process.pid, {cpu})
+        before = machine_faults()
+        with counting() as counted:
+            own = process.do("fault(100000)")
+        everyones = machine_faults() - before
+    assert counted.count(id=cpu) >= own * 0.99
+    assert counted.count() <= everyones * 1.02
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize("how", ["-p", "--by process", "--by thread"])
-def test_two_processes_each_show_their_own_rate(how):
+def test_two_processes_each_show_their_own_count(how):
     require_own_tasks() if how == "-p" else require_whole_machine()
-    with faulter(30000) as busy, faulter(3000) as calm:
-        rows = run_csv(*BRIEFLY, *(["-p", f"{busy.pid},{calm.pid}"] if how == "-p" else how.split()))
-    assert rate_of(rows, busy.pid) == near(30000)
-    assert rate_of(rows, calm.pid) == near(3000)
-    assert {row["command"] for row in rows if row["id"] == str(busy.pid)} == {"faulter"}
+    with worker() as busy, worker() as calm:
+        busy.do("rename('busy')")
+        with counting(*(["-p", f"{busy.pid},{calm.pid}"] if how == "-p" else how.split())) as counted:
+            many, few = busy.do("fault(30000)"), calm.do("fault(3000)")
+    assert counted.count(id=busy.pid) == about(many)
+    assert counted.count(id=calm.pid) == about(few)
+    assert {row["command"] for row in counted.rows(id=busy.pid)} == {"busy"}
 
 
-@pytest.mark.alone
-def test_a_cgroup_is_counted_and_ranked():
+def test_a_cgroup_is_counted_and_has_a_row():
     require_whole_machine()
-    with faulter(30000) as inside, faulter(3000), cgroup_of(inside) as (folder, path):
-        assert rate_of(run_csv(*BRIEFLY, "-G", path, "--by", "all"), 0) == near(30000)
-        assert rate_of(run_csv(*BRIEFLY, "-G", folder, "--by", "all"), 0) == near(30000)
-        ranked = run_csv(*BRIEFLY, "--by", "cgroup", "-s", "page_faults")
-    assert ranked[0]["id"] == path
-    assert rate_of(ranked, path) == near(30000)
+    with cgroup() as folder, worker() as inside, worker() as outside:
+        inside.do(f"enter('{folder}')")
+        with (counting("-G", f"/{folder.name}", "--by", "all") as by_path, counting("-G", folder) as by_folder,
+              counting("--by", "cgroup") as machine):
+            faults = inside.do("fault(30000)")
+            outside.do("fault(3000)")
+    assert by_path.count() == about(faults)
+    assert by_folder.count() == about(faults)
+    assert machine.count(id=f"/{folder.name}") == about(faults)
 
 
-@pytest.mark.alone
+def test_the_removal_of_the_cgroup_ends_the_run_with_a_message():
+    require_whole_machine()
+    with cgroup() as folder, running("-f", "csv", "-d", "50ms", "-g", "os", "-G", folder) as watch:
+        watch.stdout.readline()
+        folder.rmdir()
+        said = watch.communicate(timeout=PATIENCE)[1]
+    assert watch.returncode == 0 and f"'{folder}' was removed" in said
+
+
 def test_time_on_another_cpu_is_not_scaled_up():
     require_own_tasks()
     cpu = max(os.sched_getaffinity(0))
-    with faulter(3000, cpu=cpu) as process:
-        rows = run_csv(*BRIEFLY, "-p", process.pid, "--by", "cpu")
-    assert rate_of(rows, cpu) == near(3000)
-    assert all(rate_of(rows, other) == 0 for other in os.sched_getaffinity(0) - {cpu})
+    with worker() as process:
+        os.sched_setaffinity(process.pid, {cpu})
+        with counting("-p", process.pid, "--by", "cpu") as counted:
+            faults = process.do("fault(30000)")
+    assert counted.count(id=cpu) == about(faults)
+    assert counted.count() == counted.count(id=cpu)
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize("scope", ["process", "thread"])
 def test_threads_are_included_whenever_they_start(scope):
     require_own_tasks()
-    with faulter(3000, threads=3, stdin=subprocess.PIPE) as process:
-        with running("-f", "csv", "-d", 0.3, "-n", 7, "-c", "page_faults", "-p", process.pid, "--by", scope) as watch:
-            header = watch.stdout.readline() + watch.stdout.readline()
-            print(file=process.stdin, flush=True)
-            frames = ticks(parse_csv(header + watch.stdout.read()))
-    totals = [sum(float(row["page_faults"]) for row in frame.values()) for frame in frames]
-    assert totals[0] == near(6000)
-    assert sorted(totals[-3:])[1] == near(9000)
-    assert len(frames[-1]) == (4 if scope == "thread" else 1)
+    with worker() as process:
+        process.do("early = sleepers(2, lambda: fault(5000))")
+        with counting("-p", process.pid, "--by", scope) as counted:
+            faults = process.do("late = sleepers(1, lambda: fault(5000))")
+            counted.wait_for_ticks(2)
+            faults += process.do("early.set(); late.set(); [done.acquire() for _ in range(3)]")
+        threads = {int(tid) for tid in os.listdir(f"/proc/{process.pid}/task")} - {process.pid}
+    assert counted.count() == about(faults)
+    if scope == "thread":
+        assert [counted.count(id=tid) for tid in threads] == [about(5000)] * 3
+        assert counted.rows(id=0)[-1]["time"] < counted.rows()[-1]["time"], "[unattributed] goes when it is empty"
 
 
-@pytest.mark.alone
-def test_a_task_that_never_yields_is_charged_on_every_tick():
+def test_a_task_that_never_yields_is_charged_as_it_runs():
+    """A row cannot hold more time than its tick, so time that was charged late would be missing."""
     require_whole_machine()
     with running("-c", "while :; do :; done", program="sh") as spinner:
         os.sched_setaffinity(spinner.pid, {max(os.sched_getaffinity(0))})
-        frames = ticks(run_csv("-d", "50ms", "-n", 20, "-c", "busy_pct,page_faults", "--by", "thread"))
-    assert all(float(frame[str(spinner.pid)]["busy_pct"]) > 0 and frame["0"]["command"] == "[unattributed]"
-               for frame in frames)
-    assert rate_of([frame[str(spinner.pid)] for frame in frames], spinner.pid, "busy_pct") > 50
+        clock = ~spinner.pid << 3 | 2  # Linux's number for a process's CPU clock
+        with counting("--by", "thread", tick="50ms") as counted:
+            start = time.clock_gettime(clock)
+            wait_until(lambda: time.clock_gettime(clock) > start + 0.5)
+            used = time.clock_gettime(clock) - start
+    assert counted.count("busy_pct", id=spinner.pid) / 100 > used * 0.95
+    assert {row["command"] for row in counted.rows(id=0)} == {"[unattributed]"}
 
 
 @pytest.mark.threaded

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "misstop/alloc.h"
+#include "misstop/frame.h"
 
 bool follow_is_alive(const struct followed_process *process, struct task_stat *stat)
 {
@@ -39,10 +40,26 @@ static void add_threads(struct follow *follow, int pid)
     free(tids.items);
 }
 
+/* The target that counts the processes whole, for the work that is in no thread's row. */
+static void add_whole(struct follow *follow)
+{
+    struct task_stat stat = {0};
+    bool single = follow->process_count == 1;
+    if (single)
+        follow_is_alive(follow->processes, &stat);
+    add_targets(follow, single ? follow->processes->pid : UNATTRIBUTED, UNATTRIBUTED, stat.name);
+    for (int i = 0; i < follow->process_count; i++) {
+        follow->processes[i].earlier_changes = follow->processes[i].changes;
+        follow->processes[i].changes = task_tree_state(follow->tree, i).changes;
+    }
+}
+
 static int list_tasks(struct source *source, const struct target **targets)
 {
     struct follow *follow = (struct follow *)source;
     follow->target_count = 0;
+    if (follow->rows == ROWS_OF_THREADS)
+        add_whole(follow);
     for (const struct followed_process *process = follow->processes;
          process < follow->processes + follow->process_count; process++) {
         struct task_stat stat = {0};
@@ -56,11 +73,24 @@ static int list_tasks(struct source *source, const struct target **targets)
     return follow->target_count;
 }
 
+static bool had_unlisted_tasks(struct source *source)
+{
+    const struct follow *follow = (struct follow *)source;
+    for (int i = 0; i < follow->process_count; i++) {
+        struct root_state state = task_tree_state(follow->tree, i);
+        if (state.partial || !state.complete || state.descendants ||
+            state.changes != follow->processes[i].earlier_changes)
+            return true;
+    }
+    return false;
+}
+
 static void destroy(struct source *source)
 {
     struct follow *follow = (struct follow *)source;
     if (follow->cgroup_fd >= 0)
         close(follow->cgroup_fd);
+    task_tree_free(follow->tree);
     machine_release(source->machine);
     free(follow->processes);
     free(follow->targets);
@@ -90,7 +120,7 @@ static bool add_process(struct follow *follow, int pid, struct error *error)
         return FAIL(error, EXIT_UNCOUNTABLE,
                     "process %d belongs to another user, or has privileges; count it with sudo", pid);
     follow->processes = xgrow(follow->processes, follow->process_count, sizeof *follow->processes);
-    follow->processes[follow->process_count++] = (struct followed_process){pid, stat.birth};
+    follow->processes[follow->process_count++] = (struct followed_process){.pid = pid, .birth = stat.birth};
     return true;
 }
 
@@ -109,8 +139,9 @@ struct source *source_open_tasks(struct machine *machine, enum mode mode, const 
 {
     static const struct source_ops by_cpu = {follow_open, follow_start, follow_stop,
                                              follow_read, follow_close, .destroy = destroy};
-    static const struct source_ops by_task = {follow_open,  follow_start, follow_stop,        follow_read,
-                                              follow_close, destroy,      .tasks = list_tasks};
+    static const struct source_ops by_task = {
+        follow_open,  follow_start, follow_stop,         follow_read,
+        follow_close, destroy,      .tasks = list_tasks, .had_unlisted_tasks = had_unlisted_tasks};
     if (mode == MODE_BOTH && !choice->cgroup && try_counting(0, MODE_BOTH) == EACCES && !try_counting(0, MODE_USER))
         mode = MODE_USER;
     struct follow *follow = xcalloc(1, sizeof *follow);
@@ -124,6 +155,7 @@ struct source *source_open_tasks(struct machine *machine, enum mode mode, const 
                                      .one_descriptor_per_event = true,
                                      .machine = machine_hold(machine)};
     follow->processes = xcalloc(0, sizeof *follow->processes);
+    follow->tree = task_tree_new(machine, choice->pid_count);
     bool is_root = false, ok = !choice->cgroup || choose_cgroup(follow, choice->cgroup, &is_root, error);
     for (int i = 0; ok && i < choice->pid_count; i++)
         ok = add_process(follow, choice->pids[i], error);

@@ -3,12 +3,12 @@
 #define MISSTOP_SOURCE_FOLLOW_H
 
 #include "misstop/tasks.h"
-#include "perf.h"
-#include "procfs.h"
+#include "task_tree.h"
 
 struct followed_process {
     int pid;
     uint64_t birth;
+    unsigned changes, earlier_changes; /* of its root_state, at the last listing of threads and the one before */
 };
 
 struct follow {
@@ -16,6 +16,7 @@ struct follow {
     enum task_rows rows;
     struct followed_process *processes;
     int process_count;
+    struct task_tree *tree; /* its roots are numbered as the processes are */
     bool command, awaits_exec;
     int cgroup_fd; /* or -1 */
     struct target *targets;

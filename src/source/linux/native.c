@@ -50,9 +50,8 @@ static counters *native_open(struct source *source, const struct target *target,
                              int count, struct open_failure *failure)
 {
     struct native *native = (struct native *)source;
-    bool self = target->type == TARGET_SELF,
-         tracked = native->attributing && target->type == TARGET_CPU && !target->trial;
-    struct perf_place place = {.pid = self ? 0 : -1, .cpu = self ? -1 : target->cpu};
+    bool tracked = native->attributing && target->type == TARGET_CPU && !target->trial;
+    struct perf_place place = perf_place_of(target);
     struct perf_event_attr leader = tracker_leader(native->settings);
     struct tracked_group *group = xcalloc(1, sizeof *group);
     if (perf_group_open(&group->group, source, target->kind, &place, tracked ? &leader : NULL, events, count,

@@ -69,22 +69,21 @@ static int call_open(const struct perf_event_attr *attr, const struct perf_place
 
 int perf_open_one(struct perf_event_attr *attr, const struct perf_place *place, int leader)
 {
-    attr->inherit = place->inherit != INHERIT_NONE;
-#ifdef PERF_ATTR_SIZE_VER7
-    attr->inherit_thread = place->inherit == INHERIT_THREADS;
-#endif
+    attr->inherit = place->inherit;
     int fd = call_open(attr, place, leader);
-#ifdef PERF_ATTR_SIZE_VER7
-    if (fd == -EINVAL && attr->inherit_thread) { /* before Linux 5.13 */
-        attr->inherit_thread = 0;
-        fd = call_open(attr, place, leader);
-    }
-#endif
     if (fd == -EOPNOTSUPP && !attr->sample_period) { /* Apple's driver cannot count guests, and insists on it */
         attr->exclude_guest = 1;
         fd = call_open(attr, place, leader);
     }
     return fd;
+}
+
+/* When Arm's driver checks that a group fits, it leaves out a disabled leader unless that has enable_on_exec, so a
+ * trial with one event too many would open. misstop itself never calls exec, so the flag has no other effect. */
+struct perf_place perf_place_of(const struct target *target)
+{
+    bool self = target->type == TARGET_SELF;
+    return (struct perf_place){.pid = self ? 0 : -1, .cpu = self ? -1 : target->cpu, .on_exec = target->trial};
 }
 
 static enum open_fault fault_of(int error, bool has_leader)

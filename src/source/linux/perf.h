@@ -10,7 +10,7 @@
 struct perf_place {
     int pid, cpu; /* -1: any */
     bool cgroup;  /* pid is a cgroup's descriptor */
-    enum { INHERIT_NONE, INHERIT_THREADS, INHERIT_ALL } inherit;
+    bool inherit; /* also counts the threads and children that the task starts from now on */
     bool on_exec; /* starts by itself when the task calls exec */
 };
 
@@ -25,6 +25,9 @@ struct perf_event_attr perf_software_attr(uint64_t config, enum mode mode);
 
 /* Returns a descriptor, or minus an errno. */
 int perf_open_one(struct perf_event_attr *attr, const struct perf_place *place, int leader);
+
+/* Where to count a CPU, an L3 or the calling thread. */
+struct perf_place perf_place_of(const struct target *target);
 
 /* Opens the events, stopped, behind `leader` if that is not NULL. */
 bool perf_group_open(struct perf_group *group, const struct source *source, int kind, const struct perf_place *place,

@@ -9,7 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "misstop/alloc.h"
@@ -21,6 +23,7 @@ enum {
     STATE = 3,
     PARENT = 4,
     FLAGS = 9,
+    CHILDREN_FAULTS = 11,
     USER_TIME = 14,
     SYSTEM_TIME = 15,
     THREADS = 20,
@@ -28,12 +31,19 @@ enum {
     PROCESSOR = 39
 };
 
-enum { PF_EXITING = 4 };
+enum { PF_EXITING = 4, KEPT_DESCRIPTORS = 12 };
 
 void ids_add(struct ids *ids, int id)
 {
     ids->items = xgrow(ids->items, ids->count, sizeof *ids->items);
     ids->items[ids->count++] = id;
+}
+
+/* Descriptors are given out lowest first. */
+bool procfs_has_descriptors_after(int fd)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)fd + KEPT_DESCRIPTORS < limit.rlim_cur;
 }
 
 static bool parse_stat(char *line, struct task_stat *stat)
@@ -57,28 +67,19 @@ static bool parse_stat(char *line, struct task_stat *stat)
         .thread_count = (int)fields[THREADS],
         .cpu = (int)fields[PROCESSOR],
         .busy_ns = (fields[USER_TIME] + fields[SYSTEM_TIME]) * (uint64_t)(NS_PER_S / sysconf(_SC_CLK_TCK)),
+        .children_faults = fields[CHILDREN_FAULTS],
         .birth = fields[START_TIME],
     };
     text_copy(stat->name, sizeof stat->name, name + 1);
     return true;
 }
 
-/* Frees the line, which may be NULL. */
-static bool take_stat(char *line, struct task_stat *stat)
+bool procfs_stat(int pid, int tid, struct task_stat *stat)
 {
+    char *line = file_value("/proc/%d/task/%d/stat", pid, tid);
     bool ok = line && parse_stat(line, stat);
     free(line);
     return ok;
-}
-
-bool procfs_stat(int pid, int tid, struct task_stat *stat)
-{
-    return take_stat(file_value("/proc/%d/task/%d/stat", pid, tid), stat);
-}
-
-bool procfs_process_stat(int pid, struct task_stat *stat)
-{
-    return take_stat(file_value("/proc/%d/stat", pid), stat);
 }
 
 void procfs_name(int pid, int tid, char name[TASK_NAME_BYTES])
@@ -114,23 +115,23 @@ void procfs_add_threads(int pid, struct ids *tids)
     free(folder);
 }
 
-void procfs_add_descendants(struct ids *pids)
+uint64_t procfs_birth_now(void)
 {
-    struct ids all = {0}, parents = {0};
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (uint64_t)((now.tv_sec * NS_PER_S + now.tv_nsec) / (NS_PER_S / sysconf(_SC_CLK_TCK)));
+}
+
+bool procfs_has_child(int pid, uint64_t born_since)
+{
+    struct ids all = {0};
     struct task_stat stat;
+    bool found = false;
     procfs_add_processes(&all);
     for (int i = 0; i < all.count; i++)
-        ids_add(&parents, procfs_stat(all.items[i], all.items[i], &stat) ? stat.parent : -1);
-    for (int known = 0; known < pids->count; known++) {
-        for (int i = 0; i < parents.count; i++) {
-            if (parents.items[i] == pids->items[known]) {
-                parents.items[i] = -1;
-                ids_add(pids, all.items[i]);
-            }
-        }
-    }
+        found |= procfs_stat(all.items[i], all.items[i], &stat) && stat.parent == pid && stat.birth >= born_since;
     free(all.items);
-    free(parents.items);
+    return found;
 }
 
 int procfs_process_of(int tid)

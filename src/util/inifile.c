@@ -6,6 +6,7 @@
 #include <ini.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "misstop/alloc.h"
 #include "misstop/file.h"
@@ -155,12 +156,22 @@ bool inifile_parse(const char *origin, const char *bytes, size_t length, ini_vis
 }
 
 static struct names paths_read;
+static struct text *piped; /* for each of those: what it held if it is a pipe, which can be read only once */
 
-static void note_path(const char *path)
+static int find_path(const char *path)
 {
     for (int i = 0; i < paths_read.count; i++)
         if (strcmp(paths_read.items[i], path) == 0)
-            return;
+            return i;
+    return -1;
+}
+
+static void remember(const char *path, const struct text *bytes)
+{
+    struct stat status;
+    piped = xgrow(piped, paths_read.count, sizeof *piped);
+    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+        text_add_bytes(&piped[paths_read.count], bytes->data, bytes->length);
     names_add(&paths_read, path);
 }
 
@@ -171,13 +182,20 @@ const struct names *inifile_paths_read(void)
 
 bool inifile_read(const char *path, struct text *bytes, struct error *error)
 {
+    int known = find_path(path);
+    if (known >= 0 && piped[known].data) {
+        text_clear(bytes);
+        text_add_bytes(bytes, piped[known].data, piped[known].length);
+        return true;
+    }
     /* A file past the limit is cut just past it, and refused when it is decoded. */
     int failure = file_read_interruptibly(path, INI_MAX_BYTES, bytes);
     if (failure == EINTR)
         return FAIL(error, EXIT_FAILED, "interrupted while reading %s", path);
     if (failure && failure != EFBIG)
         return FAIL(error, EXIT_USAGE, "cannot read %s: %s", path, strerror(failure));
-    note_path(path);
+    if (known < 0)
+        remember(path, bytes);
     return true;
 }
 

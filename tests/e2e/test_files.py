@@ -236,9 +236,13 @@ def test_a_number_that_is_clear_is_taken(config_home, code, meant):
     assert re.search(rf"code {meant}\b", with_own_profile(config_home, text, "--explain", "x").stdout)
 
 
-@pytest.mark.parametrize("options", ["--explain x", "--list-columns", "-b -g custom -n 1 -d 50ms"])
+@pytest.mark.parametrize("options", ["--explain x", "--list-columns", "-b -g custom -n 1 -d 50ms", "--doctor"])
 def test_a_profiles_accents_are_kept(config_home, options):
     text = ("[profile]\ntitle = Cœur d'été\nmatch = any\nextends = ivybridge\n"
             "[column x]\nvalue = cycles\nheading = défauts\nhelp = défauts de cache, größer\n")
     shown = with_own_profile(config_home, text, *options.split(), rig=RIG, encoding="utf-8").stdout
-    assert "défauts" in shown and not re.search(r"\w\?+\w", shown)
+    assert ("Cœur d'été" if options == "--doctor" else "défauts") in shown and not re.search(r"\w\?+\w", shown)
+
+
+def test_a_profile_can_come_through_a_pipe():
+    assert "2 * my_loads" in run("--profile", "/dev/stdin", "--explain", "doubled", input=PROFILE).stdout

@@ -182,6 +182,13 @@ static bool per_cycle(const struct scene *scene, const struct profile *profile, 
     return true;
 }
 
+/* A page walk may count as a miss and not as an access. So may a prefetch, where they cannot be told from loads. */
+static bool can_pass_its_whole(const struct scene *scene, const struct profile *profile, const struct column *column)
+{
+    const struct quantity *above = profile_find_quantity(profile, column->above);
+    return walks_pages(scene) || (above && (above->marks & MARK_PREFETCHES) && !is_proxy(profile, column->below));
+}
+
 bool expected_range(const struct scene *scene, const struct profile *profile, const struct column *column,
                     struct range *range)
 {
@@ -200,7 +207,7 @@ bool expected_range(const struct scene *scene, const struct profile *profile, co
     *range = (struct range){factor * above.low / below.high, factor * above.high / below.low};
     if (column->unit != UNIT_PERCENT)
         return true;
-    if (column->flags & COLUMN_BOUNDED && !walks_pages(scene)) /* a walk may count as a miss, and not as an access */
+    if (column->flags & COLUMN_BOUNDED && !can_pass_its_whole(scene, profile, column))
         range->high = fmin(range->high, 110);
     return range->low > 0 || range->high < 100;
 }

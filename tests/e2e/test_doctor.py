@@ -89,7 +89,7 @@ def test_filtered_events_are_named_with_the_clouds_setting(rig, events, column, 
 
 
 def test_an_advertised_arm_event_may_be_silent():
-    report, verdict = doctor("neoverse-n1 --guest ec2 --miscount l3_miss:0", 0)
+    report, verdict = doctor("neoverse-n1 --guest ec2 --miscount l3_miss:0 --miscount llc_request_miss:0", 0)
     assert verdict == "dead-counters" and "LL_CACHE_MISS_RD" in silent_events(report) and "16xlarge" in report
 
 

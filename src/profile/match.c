@@ -17,6 +17,8 @@ static bool in_ranges(char *ranges, unsigned number, bool *holds, struct error *
         uint64_t first, last;
         if (dash)
             *dash = '\0';
+        if (!text_check_base(range, error) || (dash && !text_check_base(dash + 1, error)))
+            return false;
         if (!text_to_u64(range, &first) || !text_to_u64(dash ? dash + 1 : range, &last) || first > last)
             return FAIL(error, EXIT_USAGE, "expected numbers and ranges, such as 0x30-0x4f,0x60, at '%s'", range);
         *holds |= first <= number && number <= last;

@@ -58,6 +58,8 @@ static bool take_part(const struct visit *visit, const struct quantity *part, st
     if (part->absent)
         return take_absent(quantity, part->absent, formula, error);
     quantity->marks |= part->marks;
+    if (text_same(quantity->name, "l3_miss") && text_same(part->name, "l3_all_miss"))
+        quantity->marks |= MARK_PREFETCHES;
     gather(&quantity->estimate, part->estimate);
     gather(&quantity->proxy, part->proxy);
     gather(&quantity->note, part->note);

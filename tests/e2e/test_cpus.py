@@ -1,12 +1,14 @@
 """The built-in profiles, held against modelled machines whose true figures are known."""
 
+import json
 import subprocess
 import sys
 
 import pytest
-from support import BUILD, RIG, SOURCE, compare, run, run_csv, ticks, unavailable
+from support import BUILD, RIG, SOURCE, Screen, compare, run, run_csv, ticks, unavailable
 
 sys.path.insert(0, str(RIG))
+import model  # noqa: E402
 from workloads import WORKLOADS  # noqa: E402
 
 QUICK = ("-d", "0.5", "-n", "2")
@@ -83,6 +85,86 @@ def test_an_event_that_arm_does_not_list_is_absent_and_not_zero():
     rows = run_csv("-n", "1", "-d", "0.1", "-c", "l2_miss,l3_access", rig="neoverse-n1 --without LL_CACHE_RD")
     assert float(rows[0]["l2_miss"]) > 0
     assert rows[0]["l3_access"] == ""
+
+
+def changed_machine(folder, name, change):
+    """The path of a copy of one of the rig's machines, which `change` has altered."""
+    machine = model.load_machine(name)
+    change(machine)
+    (folder / "machine.json").write_text(json.dumps(machine))
+    return str(folder / "machine.json")
+
+
+def test_altra_counts_the_walks_and_remote_reads_that_it_does_not_list(tmp_path):
+    def as_altra(machine):
+        pmu = machine["pmus"][0]
+        pmu["advertised"] = {event["name"].lower(): f"event={event['config']}" for event in pmu["events"]
+                             if "type" not in event and int(event["config"], 16) < 0x30}
+
+    rate = WORKLOADS["server"].mean
+    expected = {"dtlb_walk": rate("dtlb_walk"), "dram_remote": rate("dram_remote"), "l3_access": None, "l3_miss": None}
+    rig = f"{changed_machine(tmp_path, 'neoverse-n1', as_altra)} --workload server"
+    assert_values(last_tick(rig, ",".join(expected), "-C", "0")["0"], expected)
+
+
+@pytest.mark.parametrize("machine, with_prefetches", [("cobalt-100", True), ("unknown", True), ("neoverse-v3", False)])
+def test_l3_misses_that_include_prefetches_say_so(machine, with_prefetches):
+    line = run("-f", "json", "-n", "1", "-d", "0.1", "-C", "0", "-c", "l3_mpki", rig=machine).stdout
+    assert '"proxy"' in line
+    assert ('"prefetches"' in line) == with_prefetches
+
+
+def test_neoverse_shows_its_reads_of_the_system_cache_as_all_traffic():
+    rate = WORKLOADS["stream"].mean
+    expected = {"l3_all": rate("llc_request"), "l3_all_miss": rate("llc_request_miss")}
+    assert_values(last_tick("cobalt-100 --workload stream", ",".join(expected), "-C", "0")["0"], expected)
+
+
+def test_neoverse_v3_tells_stalls_on_the_l2_from_those_beyond_it():
+    rate = WORKLOADS["in-l2"].mean
+    expected = {"bound_l2_pct": 100 * rate("stall_at_l2") / rate("cycles"), "bound_l3_pct": None,
+                "bound_store_pct": 100 * rate("stall_store") / rate("cycles"), "bound_dram_pct": None}
+    assert_values(last_tick("neoverse-v3 --workload in-l2", ",".join(expected), "-C", "0")["0"], expected)
+
+
+def test_zen_4_shows_amds_share_of_back_end_stalls():
+    row = last_tick("zen4 --workload compute", "stall_backend_pct", "-C", "0")["0"]
+    assert_values(row, {"stall_backend_pct": 10})
+
+
+def test_zen_4_does_not_call_a_chain_of_l1_hits_memory_bound():
+    with Screen("-d", "0.2", "-C", "0", rig="zen4 --workload l1-chain", size=(160, 24)) as screen:
+        screen.wait_for("~L1-bound")
+
+
+def test_zen_2_has_no_hitm_since_it_takes_another_ccx_for_its_own_l3():
+    rate = WORKLOADS["server"].mean
+    expected = {"hitm": None, "hitm_remote": rate("cache_far")}
+    assert_values(last_tick("zen2 --workload server", "hitm,hitm_remote", "-C", "0")["0"], expected)
+
+
+def test_a_zen_with_one_ccx_has_no_hitm(tmp_path):
+    def as_ryzen_7700x(machine):
+        machine["pmus"][0]["cores"] = machine["cores_per_l3"]
+
+    options = "-f", "csv", "-n", "1", "-d", "0.1", "-C", "0", "-c", "ipc,hitm"
+    assert "all cores share one L3" in run(*options, rig=changed_machine(tmp_path, "zen4", as_ryzen_7700x)).stderr
+    assert float(run_csv(*options, rig="zen4")[0]["hitm"]) > 0
+
+
+def test_golden_cove_servers_count_every_line_that_is_handed_over():
+    row = last_tick("emeraldrapids --workload in-l3", "hitm", "-C", "0")["0"]
+    assert_values(row, {"hitm": WORKLOADS["in-l3"].mean("hitm")})
+
+
+def test_skylake_puts_stalls_on_full_fill_buffers_down_to_dram():
+    """By L2_Bound and DRAM_Bound in Intel's TMA sheet."""
+    rate = WORKLOADS["full-buffers"].mean
+    l2_hits = rate("l2_hit") * (1 + rate("fb_hit") / rate("l1_miss"))
+    between = 100 * (rate("stall_l1d") - rate("stall_l2")) / rate("cycles")
+    in_l2 = l2_hits / (l2_hits + rate("fb_full")) * between
+    expected = {"bound_l2_pct": in_l2, "bound_dram_pct": 100 * rate("stall_l3") / rate("cycles") + between - in_l2}
+    assert_values(last_tick("skylakex --workload full-buffers", ",".join(expected), "-C", "0")["0"], expected)
 
 
 def test_an_unknown_cpu_says_so_and_how_to_add_a_profile():

@@ -7,6 +7,8 @@ import names
 UNIT_MASK = 0xFF00
 FIXED = {0x100: 0xC0, 0x200: 0x3C}  # what Intel's lists call the fixed counters' events
 SELECTS_NOTHING = {("amdzen4", 0x43): 0x2000, ("amdzen5", 0x43): 0x2000}  # set in 'all', and reserved
+# The events of these files have no names. On FreeBSD their columns are absent, and misstop says why.
+LINUX_ONLY = {"a64fx", "apple", "arm-complex", "arm-stall-levels", "kunpeng-920"}
 
 
 @pytest.mark.parametrize("profile", names.TABLES)
@@ -28,8 +30,9 @@ def test_names_add_up_to_the_code(profile):
 
 
 def test_every_event_has_names_or_a_reason():
-    forgotten = [(profile, event) for profile in names.TABLES
-                 for event, (_, terms) in names.events(profile).items() if terms is None]
+    linux_only = {event for name in LINUX_ONLY for event, _ in names.section(names.PROFILES[name], "events")}
+    forgotten = [(profile, event) for profile in names.TABLES for event, (_, terms) in names.events(profile).items()
+                 if terms is None and not (event in linux_only and LINUX_ONLY & set(names.chain(profile)))]
     assert not forgotten
 
 

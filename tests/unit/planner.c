@@ -89,7 +89,11 @@ static bool fit(const struct plan *plan, struct bits events)
     int shared = bits_has(events, SHARED) + bits_has(events, SHARED + 1), allowed = profile->counters;
     if (shared)
         return shared == bits_count(events) && shared <= profile->shared_counters;
-    BITS_EACH (event, events)
+    /* The core's other thread counts every group too, and its events halve this thread's counters as well. */
+    struct bits on_core = events;
+    for (int i = 0; i < plan->kinds[0].group_count; i++)
+        on_core = bits_union(on_core, group_events(&plan->kinds[0].groups[i]));
+    BITS_EACH (event, on_core)
         allowed = profile->events[event].halves ? profile->counters / 2 : allowed;
     return seats(profile, events, 0, (1U << profile->counters) - 1, UINT32_MAX, allowed);
 }

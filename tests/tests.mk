@@ -6,7 +6,7 @@ TOY = tests/unit/toy.c tests/unit/toy.h
 UNIT_TESTS = \
 	tests/unit/baseline tests/unit/callgrind tests/unit/cpu_codes tests/unit/cpus tests/unit/demo tests/unit/file \
 	tests/unit/formula tests/unit/inifile tests/unit/live_feed tests/unit/machine tests/unit/number \
-	tests/unit/planner tests/unit/playback tests/unit/rhythm tests/unit/rollup tests/unit/sampler tests/unit/save \
+	tests/unit/planner tests/unit/playback tests/unit/rollup tests/unit/sampler tests/unit/save \
 	tests/unit/saved_screens tests/unit/scale tests/unit/screen tests/unit/screen_sweep tests/unit/settings \
 	tests/unit/text tests/unit/theme tests/unit/ultrasparc tests/unit/verdict
 tests_unit_live_feed_SOURCES = tests/unit/live_feed.c tests/unit/toy_source.c $(TOY)

@@ -17,6 +17,7 @@ struct reading {
     uint16_t dead;      /* a bit for each member that runs and counts nothing */
     /* Set by row_scale: */
     bool guessed;      /* it saw no activity although the CPU had some */
+    bool unsteady;     /* it saw other work than the groups that it took turns with */
     double exposure_s; /* a count over this is a rate per second */
 };
 

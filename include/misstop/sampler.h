@@ -38,9 +38,6 @@ const char *sampler_uncounted(const struct sampler *sampler);
  * otherwise it is NULL. */
 int64_t sampler_step(struct sampler *sampler, struct frame **frame);
 
-/* The end of this tick, if nothing is to be done before it; else 0. */
-int64_t sampler_rests_until(const struct sampler *sampler);
-
 /* Ends this tick soon; the next follows the request. Step again afterwards. */
 void sampler_request(struct sampler *sampler, const struct request *request);
 

@@ -72,7 +72,7 @@ bool doctor_diagnose(struct source *source, struct catalog *catalog, struct bits
     if (source->origin != ORIGIN_MEASURED)
         return false;
     struct examination exam;
-    examine(&exam, source, catalog, source->multiplexes ? MUX_KERNEL : MUX_SAMPLER, wanted);
+    examine(&exam, source, catalog, source->multiplexes ? mux_default(source->machine) : MUX_SAMPLER, wanted);
     struct text message = {0};
     for (int i = 0; i < DIAGNOSES; i++) {
         enum diagnosis diagnosis = (enum diagnosis)i;

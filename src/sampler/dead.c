@@ -1,10 +1,16 @@
-/* Counters that run and count nothing. A rare event at 0 is simply 0, so only the vital ones can tell: those that
- * any running code makes count. Where one of them is dead, no 0 beside it is believed. */
+/* Counters that run and count nothing. A rare event at 0 is simply 0, so a counter is judged only by what must move
+ * with it: the vital events by the CPU's busy time, and the others by related events (silenced.c). Where one counter
+ * is dead, no 0 beside it is believed. */
 #include "misstop/alloc.h"
 #include "state.h"
 
+/* Any running code makes these count. The first three measure activity, so they also have a least credible rate. */
 static const char *const vital_quantities[] = {"cycles", "ref_cycles", "instructions", "l1d_access",
                                                "shared_l3_access"};
+enum { ACTIVITY_QUANTITIES = 3 };
+
+/* The slowest real code retires millions of instructions in a busy second. A broken virtual PMU counts hundreds. */
+static const double LEAST_ACTIVITY_PER_NS = 1e-4;
 
 /* The OS accounts busy time in steps of up to 10 ms. */
 static const double NEVER_COUNTED_NS = 15e6, STOPPED_COUNTING_NS = 40e6;
@@ -12,9 +18,55 @@ static const double NEVER_COUNTED_NS = 15e6, STOPPED_COUNTING_NS = 40e6;
 /* So many cycles cannot pass, with the kernel's share among them, without one load. */
 static const double MANY_CYCLES = 1e7;
 
+/* An event that counts this much in one group of a CPU cannot be 0 in another that saw work. */
+static const double MANY_EVENTS = 1e5;
+
+/* More evidence is needed where no hypervisor is known, and to judge one row by one tick. */
+static const double CAUTION = 10;
+
+struct judge {
+    const struct sampler *sampler;
+    const struct frame *frame;
+    const struct profile *profile;
+    const struct kind_plan *plan;
+    struct bits vital, activity;
+    bool in_guest;
+};
+
+static struct bits plain_events(const struct profile *profile, int count)
+{
+    struct bits events = {{0}};
+    for (int i = 0; i < count; i++) {
+        int event = profile_plain_event(profile, vital_quantities[i]);
+        events = event < 0 ? events : bits_with(events, event);
+    }
+    return events;
+}
+
+static void add_counts(struct event_counts *seen, const struct row *row, const struct kind_plan *plan)
+{
+    for (int i = 0; i < plan->group_count; i++) {
+        const struct group *group = &plan->groups[i];
+        if (row->readings[i].status != STATUS_OK || !row->readings[i].running_ns)
+            continue;
+        seen->ran = bits_union(seen->ran, group_events(group));
+        for (int member = 0; member < group->event_count; member++)
+            seen->counts[group->events[member]] += (double)row->counts[group->first_slot + member];
+    }
+}
+
+static struct bits events_above(const struct event_counts *seen, double least)
+{
+    struct bits events = {{0}};
+    BITS_EACH (event, seen->ran)
+        if (seen->counts[event] > least)
+            events = bits_with(events, event);
+    return events;
+}
+
 /* What the groups that hold an event saw on one row. */
 struct sighting {
-    double count, coverage, pace;
+    double coverage, pace;
 };
 
 static struct sighting sight(const struct row *row, const struct kind_plan *plan, int event)
@@ -23,36 +75,14 @@ static struct sighting sight(const struct row *row, const struct kind_plan *plan
     for (int i = 0; i < plan->group_count; i++) {
         const struct group *group = &plan->groups[i];
         const struct reading *reading = &row->readings[i];
-        int member = group_index_of(group, event);
-        if (member < 0 || reading->status != STATUS_OK || !reading->window_ns)
+        if (group_index_of(group, event) < 0 || reading->status != STATUS_OK || !reading->window_ns)
             continue;
-        seen.count += (double)row->counts[group->first_slot + member];
         seen.coverage += (double)reading->running_ns / (double)reading->window_ns;
         if (group->pace != NO_PACE)
             seen.pace += (double)row->counts[group->first_slot + group->pace];
     }
     seen.coverage = seen.coverage < 1 ? seen.coverage : 1;
     return seen;
-}
-
-static struct bits counting_events(const struct row *row, const struct kind_plan *plan)
-{
-    struct bits events = {{0}};
-    for (const struct group *group = plan->groups; group < plan->groups + plan->group_count; group++)
-        for (int i = 0; i < group->event_count; i++)
-            if (row->counts[group->first_slot + i])
-                events = bits_with(events, group->events[i]);
-    return events;
-}
-
-static struct bits vital_events(const struct profile *profile)
-{
-    struct bits events = {{0}};
-    for (int i = 0; i < COUNT_OF(vital_quantities); i++) {
-        int event = profile_plain_event(profile, vital_quantities[i]);
-        events = event < 0 ? events : bits_with(events, event);
-    }
-    return events;
 }
 
 static double busy_ns_of(const struct sampler *sampler, const struct row *row)
@@ -68,66 +98,138 @@ static double busy_ns_of(const struct sampler *sampler, const struct row *row)
     return busy_ns;
 }
 
-/* Gathers evidence against the silent vital events. Returns whether this row alone proves one dead. */
-static bool examine(struct sampler *sampler, const struct frame *frame, const struct row *row, struct bits silent)
+/* The count at or below which a vital event is dead after so much busy time. The OS's split of that time into user
+ * and kernel mode is too rough to expect a rate of one mode alone. */
+static double least_count(const struct judge *judge, int event, double busy_ns)
 {
-    bool proven = false;
-    BITS_EACH (event, silent) {
-        struct sighting seen = sight(row, &frame->plan->kinds[row->kind], event);
-        double busy_ns = seen.coverage > 0 ? busy_ns_of(sampler, row) : 0;
-        sampler->vitality[row->kind].busy_ns[event] += busy_ns * seen.coverage;
-        double surely_seen_ns = busy_ns - (1 - seen.coverage) * (double)frame->duration_ns;
-        bool whole_cpu = row->type == ROW_CPU && !row->follows_tasks;
-        /* In one mode alone a loop may run without a load, but not without a cycle. */
-        proven |= whole_cpu && (seen.pace > 0 ? sampler->method.mode == MODE_BOTH && seen.pace > MANY_CYCLES
-                                              : surely_seen_ns > STOPPED_COUNTING_NS);
-    }
-    return proven;
+    bool has_rate = bits_has(judge->activity, event) && judge->sampler->method.mode == MODE_BOTH;
+    return has_rate && busy_ns > 0 ? busy_ns * LEAST_ACTIVITY_PER_NS : 0;
 }
 
-static void mark_row(struct row *row, const struct kind_plan *plan, const struct profile *profile, struct bits alive)
+/* A guest's own interrupts and its host both evict lines. */
+static bool l1d_must_miss(const struct judge *judge)
 {
-    for (int i = 0; i < plan->group_count; i++) {
-        for (int member = 0; member < plan->groups[i].event_count; member++) {
-            int event = plan->groups[i].events[member];
-            if (row->readings[i].status == STATUS_OK && profile->events[event].domain != DOMAIN_SOFTWARE &&
+    return judge->in_guest && judge->sampler->method.mode == MODE_BOTH;
+}
+
+/* Whether a counter is dead, and if so, the count above which its neighbours are still believed. */
+struct verdict {
+    bool dead;
+    double least;
+};
+
+static void convict(struct verdict *verdict, double least)
+{
+    verdict->dead = true;
+    verdict->least = least > verdict->least ? least : verdict->least;
+}
+
+/* Also adds the row's busy time to the evidence of the whole run. */
+static struct verdict judge_row(const struct judge *judge, struct vitality *vitality, const struct row *row,
+                                const struct event_counts *own)
+{
+    struct verdict verdict = {0};
+    double busy_ns = busy_ns_of(judge->sampler, row);
+    BITS_EACH (event, judge->vital) {
+        if (!bits_has(own->ran, event))
+            continue;
+        struct sighting seen = sight(row, judge->plan, event);
+        vitality->busy_ns[event] += busy_ns * seen.coverage;
+        double surely_seen_ns = busy_ns - (1 - seen.coverage) * (double)judge->frame->duration_ns;
+        double least = least_count(judge, event, surely_seen_ns);
+        if (row->type != ROW_CPU || row->follows_tasks || own->counts[event] > least)
+            continue;
+        /* In one mode alone a loop may run without a load, but not without a cycle. */
+        if (seen.pace > MANY_CYCLES ? judge->sampler->method.mode == MODE_BOTH : surely_seen_ns > STOPPED_COUNTING_NS)
+            convict(&verdict, own->counts[event] > 0 ? least : 0);
+    }
+    /* A host can take the counter behind one virtual CPU's event at any time. */
+    if (judge->in_guest && !bits_empty(silenced_events(judge->profile, own, CAUTION, l1d_must_miss(judge))))
+        convict(&verdict, 0);
+    return verdict;
+}
+
+static struct verdict judge_run(const struct judge *judge, const struct vitality *vitality, bool with_shared)
+{
+    struct verdict verdict = {0};
+    struct bits dead =
+        silenced_events(judge->profile, &vitality->seen, judge->in_guest ? 1 : CAUTION, l1d_must_miss(judge));
+    BITS_EACH (event, judge->vital) {
+        double count = vitality->seen.counts[event], least = least_count(judge, event, vitality->busy_ns[event]);
+        if (vitality->busy_ns[event] <= NEVER_COUNTED_NS || count > least)
+            continue;
+        dead = bits_with(dead, event);
+        verdict.least = count > 0 && least > verdict.least ? least : verdict.least;
+    }
+    BITS_EACH (event, dead)
+        verdict.dead |= with_shared || judge->profile->events[event].domain != DOMAIN_SHARED;
+    return verdict;
+}
+
+static void mark_all_but(const struct judge *judge, struct row *row, struct bits alive)
+{
+    for (int i = 0; i < judge->plan->group_count; i++) {
+        for (int member = 0; member < judge->plan->groups[i].event_count; member++) {
+            int event = judge->plan->groups[i].events[member];
+            if (row->readings[i].status == STATUS_OK && judge->profile->events[event].domain != DOMAIN_SOFTWARE &&
                 !bits_has(alive, event))
                 row->readings[i].dead |= (uint16_t)(1U << member);
         }
     }
 }
 
-static bool has_stillborn(const struct vitality *vitality, struct bits vital, const struct profile *profile,
-                          bool shared)
+/* A counter that the host holds can silence an event in one group and not in another. */
+static void mark_silent_copies(const struct judge *judge, struct row *row, const struct event_counts *own)
 {
-    BITS_EACH (event, bits_minus(vital, vitality->has_counted))
-        if (vitality->busy_ns[event] > NEVER_COUNTED_NS && (shared || profile->events[event].domain != DOMAIN_SHARED))
-            return true;
-    return false;
+    for (int i = 0; i < judge->plan->group_count; i++) {
+        const struct group *group = &judge->plan->groups[i];
+        const uint64_t *counts = row->counts + group->first_slot;
+        double work = 0;
+        for (int member = 0; member < group->event_count; member++)
+            work += (double)counts[member];
+        for (int member = 0; member < group->event_count; member++)
+            if (!counts[member] && work > MANY_CYCLES && own->counts[group->events[member]] > MANY_EVENTS)
+                row->readings[i].dead |= (uint16_t)(1U << member);
+    }
 }
 
 static void mark_kind(struct sampler *sampler, struct frame *frame, int kind)
 {
     const struct profile *profile = sampler->catalog->profiles[kind];
-    const struct kind_plan *plan = &frame->plan->kinds[kind];
+    const struct judge judge = {sampler,
+                                frame,
+                                profile,
+                                &frame->plan->kinds[kind],
+                                plain_events(profile, COUNT_OF(vital_quantities)),
+                                plain_events(profile, ACTIVITY_QUANTITIES),
+                                sampler->machine->hypervisor[0] != '\0'};
     struct vitality *vitality = &sampler->vitality[kind];
-    struct bits vital = vital_events(profile);
     for (struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
         if (row->kind != kind || row->status != STATUS_OK)
             continue;
-        struct bits counting = counting_events(row, plan);
-        vitality->has_counted = bits_union(vitality->has_counted, counting);
-        if (examine(sampler, frame, row, bits_minus(vital, counting)))
-            mark_row(row, plan, profile, counting);
+        struct event_counts own = {0};
+        add_counts(&own, row, judge.plan);
+        add_counts(&vitality->seen, row, judge.plan);
+        struct verdict verdict = judge_row(&judge, vitality, row, &own);
+        if (verdict.dead)
+            mark_all_but(&judge, row, events_above(&own, verdict.least));
+        if (judge.in_guest)
+            mark_silent_copies(&judge, row, &own);
     }
     /* What has never counted on a busy CPU says nothing of a quiet one either. */
-    for (struct row *row = frame->rows; row < frame->rows + frame->row_count; row++)
-        if (row->kind == kind && has_stillborn(vitality, vital, profile, row->type == ROW_CACHE))
-            mark_row(row, plan, profile, vitality->has_counted);
+    const struct verdict of_cores = judge_run(&judge, vitality, false), of_caches = judge_run(&judge, vitality, true);
+    for (struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
+        const struct verdict *verdict = row->type == ROW_CACHE ? &of_caches : &of_cores;
+        if (row->kind == kind && verdict->dead)
+            mark_all_but(&judge, row, events_above(&vitality->seen, verdict->least));
+    }
 }
 
 void mark_dead(struct sampler *sampler, struct frame *frame)
 {
-    for (int kind = 0; sampler->source->origin != ORIGIN_SIMULATED && kind < sampler->catalog->kind_count; kind++)
-        mark_kind(sampler, frame, kind);
+    if (sampler->source->origin == ORIGIN_SIMULATED)
+        return;
+    for (int kind = 0; kind < sampler->catalog->kind_count; kind++)
+        if (frame->plan->kinds[kind].group_count > plan_groups_in(&frame->plan->kinds[kind], DOMAIN_SOFTWARE))
+            mark_kind(sampler, frame, kind);
 }

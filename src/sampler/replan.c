@@ -59,7 +59,7 @@ static bool same_groups(const struct plan *a, const struct plan *b)
             memcmp(own->groups, other->groups, (size_t)own->group_count * sizeof *own->groups) != 0)
             return false;
     }
-    return a->method.mux == b->method.mux;
+    return true;
 }
 
 static void switch_attribution(struct sampler *sampler)
@@ -103,7 +103,7 @@ static bool needs_own_turns(const struct sampler *sampler)
     bool unknown_to_kernel = false;
     for (int kind = 0; kind < sampler->machine->kind_count; kind++)
         unknown_to_kernel |= sampler->machine->kinds[kind].unknown_to_kernel;
-    return unknown_to_kernel || sampler->attributing || !sampler->source->multiplexes;
+    return unknown_to_kernel || sampler->rotation_stalled || sampler->attributing || !sampler->source->multiplexes;
 }
 
 void replan(struct sampler *sampler)
@@ -120,11 +120,16 @@ void replan(struct sampler *sampler)
     }
     plan_bind(plan);
     bool reopen = !sampler->plan || !same_groups(sampler->plan, plan);
+    bool hand_over = !reopen && sampler->plan->method.mux != plan->method.mux;
     if (reopen)
         stations_close(sampler);
+    for (int i = 0; hand_over && i < sampler->station_count; i++) {
+        station_stop(sampler, &sampler->stations[i]);
+        spare_close(sampler, &sampler->stations[i].spare);
+    }
     plan_release(sampler->plan);
     sampler->plan = plan;
-    if (reopen)
+    if (reopen || hand_over)
         turns_reset(sampler);
     sampler->must_replan = false;
     sampler->free_descriptors = descriptors_left(sampler);

@@ -143,6 +143,7 @@ static void begin_tick(struct sampler *sampler, bool afresh)
     bool in_rhythm = !afresh && sampler->end_ns + tick_ns / 4 > now(sampler);
     sampler->end_ns = (in_rhythm ? sampler->end_ns : now(sampler)) + tick_ns;
     turns_begin_tick(sampler);
+    delays_begin_tick(sampler);
 }
 
 /* A task's rates are over the whole tick, so what it did while its groups were still being opened must go. */
@@ -182,15 +183,12 @@ int64_t sampler_step(struct sampler *sampler, struct frame **frame)
         prepare_next_tick(sampler);
         next_ns = turns_step(sampler, sampler->start_ns);
     }
+    int64_t delay_ns = delays_step(sampler, now(sampler));
+    next_ns = delay_ns < next_ns ? delay_ns : next_ns;
     if (!sampler->attributing || !sampler->source->ops->drain)
         return next_ns;
     sampler->source->ops->drain(sampler->source);
     return next_ns < now_ns + DRAIN_NS ? next_ns : now_ns + DRAIN_NS;
-}
-
-int64_t sampler_rests_until(const struct sampler *sampler)
-{
-    return sampler->method.mux == MUX_SAMPLER || sampler->attributing ? 0 : sampler->end_ns;
 }
 
 void sampler_request(struct sampler *sampler, const struct request *request)

@@ -1,10 +1,16 @@
 /* Scaling. A group's exposure is the time for which its counts stand: rates are counts over exposure, and an
  * event in several groups is their summed counts over their summed exposure. */
+#include <math.h>
+
 #include "misstop/clock.h"
 #include "misstop/frame.h"
 
 /* A group's own times are read a moment apart from the window's. */
 static const double FULL_COVERAGE = 0.999;
+
+/* How far a group's rate of an event may lie from that of all groups. The error of its other events can be a few times
+ * as large. Below the least count, chance alone gives such a difference. */
+static const double STEADY_WITHIN = 0.07, LEAST_COUNT = 1e4;
 
 static bool is_paced(const struct group *group, const struct reading *reading)
 {
@@ -47,6 +53,42 @@ static double effective_ns(const struct row *row, const struct group *group, str
     return (double)activity / pace;
 }
 
+/* Scaling makes the pace agree among the groups, so it is compared over time, and other events as they are scaled. */
+static double span_of(const struct reading *reading, bool is_pace)
+{
+    return is_pace ? (double)reading->running_ns : reading->exposure_s;
+}
+
+static bool disagrees(const struct row *row, const struct kind_plan *plan, int index, int member)
+{
+    const struct group *own = &plan->groups[index];
+    bool is_pace = member == own->pace;
+    double count = 0, span = 0;
+    for (int i = 0; i < plan->group_count; i++) {
+        const struct reading *reading = &row->readings[i];
+        int place = group_index_of(&plan->groups[i], own->events[member]);
+        if (place < 0 || reading->status != STATUS_OK || reading->dead & 1U << place)
+            continue;
+        count += (double)row->counts[plan->groups[i].first_slot + place];
+        span += span_of(reading, is_pace);
+    }
+    double expected = span > 0 ? count / span * span_of(&row->readings[index], is_pace) : 0;
+    double seen = (double)row->counts[own->first_slot + member];
+    return fmax(seen, expected) >= LEAST_COUNT && fabs(seen - expected) > STEADY_WITHIN * expected;
+}
+
+/* Events that several groups count, such as cycles and instructions, show whether they saw the same work. */
+static bool is_unsteady(const struct row *row, const struct kind_plan *plan, int index)
+{
+    const struct reading *reading = &row->readings[index];
+    if (reading->status != STATUS_OK || (double)reading->running_ns >= FULL_COVERAGE * (double)reading->window_ns)
+        return false;
+    for (int member = 0; member < plan->groups[index].event_count; member++)
+        if (!(reading->dead & 1U << member) && disagrees(row, plan, index, member))
+            return true;
+    return false;
+}
+
 void row_scale(struct row *row, const struct kind_plan *plan, int64_t duration_ns)
 {
     double pace = pace_of(row, plan);
@@ -64,6 +106,8 @@ void row_scale(struct row *row, const struct kind_plan *plan, int64_t duration_n
         }
         reading->exposure_s = exposure_ns / (double)NS_PER_S;
     }
+    for (int i = 0; i < plan->group_count; i++)
+        row->readings[i].unsteady = is_unsteady(row, plan, i);
 }
 
 static uint64_t saturating_sum(uint64_t a, uint64_t b)

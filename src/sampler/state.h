@@ -3,7 +3,7 @@
 #define MISSTOP_SAMPLER_STATE_H
 
 #include "misstop/sampler.h"
-#include "rhythm.h"
+#include "silenced.h"
 #include "trial.h"
 
 /* One of the plan's groups on one target. */
@@ -12,13 +12,14 @@ struct slot {
     struct totals last;
     int64_t read_ns; /* when `last` was read */
     uint64_t starved_ns;
+    uint64_t passed_over_ns;   /* for which the target's other groups have run since this one last did */
     bool started, interrupted; /* now; stopped at some time in this tick */
     bool failed;               /* in this tick */
 };
 
-/* A second copy of a group, which lengthens the kernel's round of turns while it is started. */
+/* A second copy of a group, which delays the kernel's rotation while it is started. */
 struct spare {
-    counters *handle; /* NULL until it is first wanted */
+    counters *handle; /* or NULL */
     int group, descriptors;
     struct totals last;
     bool started;
@@ -34,8 +35,7 @@ struct station {
     bool complained;    /* its present trouble has been reported */
     bool late;          /* a task that was found only at the end of this tick, and so has no row in it */
     bool reopened;      /* it has been open before */
-    struct rhythm rhythm;
-    struct spare spares[MAX_SPARES];
+    struct spare spare;
 };
 
 /* Groups that compete for the same counters, when the sampler turns them. */
@@ -44,12 +44,20 @@ struct lane {
     int group_count;      /* under 2: nothing to turn */
     int turn, turn_count; /* in this tick */
     int64_t until_ns;
+    int64_t switch_ns; /* the least time that a switch of all targets has taken lately; 0 if none has been timed */
+};
+
+/* When the spares of a kind of core are started and stopped, while the kernel rotates the groups. */
+struct delays {
+    int64_t spacing_ns; /* 0: there are none in this tick */
+    int64_t next_ns;
+    int64_t stop_ns; /* 0 while the spares are stopped */
 };
 
 /* What each event of a kind of core has shown of being alive. */
 struct vitality {
-    struct bits has_counted;
-    double busy_ns[MAX_EVENTS]; /* for which it ran on busy CPUs and counted nothing */
+    struct event_counts seen;   /* since the start, on all rows */
+    double busy_ns[MAX_EVENTS]; /* for which a vital event has run on busy CPUs */
 };
 
 struct sampler {
@@ -73,6 +81,8 @@ struct sampler {
     bool must_replan;
     int64_t regrow_at_ns, regrow_pause_ns;
     struct lane lanes[MAX_KINDS][DOMAIN_SHARED + 1];
+    struct delays delays[MAX_KINDS];
+    bool rotation_stalled; /* the kernel has left a task's groups unrotated, so the sampler turns them */
     uint64_t seed;
     struct vitality vitality[MAX_KINDS];
 
@@ -113,12 +123,14 @@ counters *station_open_group(struct sampler *sampler, const struct station *stat
                              struct open_failure *failure);
 bool totals_difference(const struct totals *now, const struct totals *last, int count, uint64_t *counts);
 
-/* detune.c */
-void spares_begin(const struct sampler *sampler, struct station *station);
-void spares_start(struct sampler *sampler, struct station *station, int count); /* and stops the others */
-void spares_read(struct sampler *sampler, struct station *station,
-                 struct row *row); /* and decides how many are wanted */
-void spares_close(struct sampler *sampler, struct station *station);
+/* rotation_delay.c */
+int64_t rotation_interval_ns(const struct sampler *sampler, int kind);
+void spare_open(struct sampler *sampler, struct station *station); /* if the kernel rotates its groups */
+void spare_switch(struct sampler *sampler, struct spare *spare, bool on);
+void spare_read(struct sampler *sampler, struct spare *spare, struct row *row); /* adds to its group's reading */
+void spare_close(struct sampler *sampler, struct spare *spare);
+void delays_begin_tick(struct sampler *sampler);
+int64_t delays_step(struct sampler *sampler, int64_t now_ns); /* returns when next to be called */
 
 /* turns.c */
 void turns_reset(struct sampler *sampler);

@@ -73,7 +73,7 @@ void station_open(struct sampler *sampler, struct station *station)
     for (int i = 0; i < plan->group_count; i++)
         if (station_counts(station, &plan->groups[i]))
             open_slot(sampler, station, i);
-    spares_begin(sampler, station);
+    spare_open(sampler, station);
     station->reopened = true;
 }
 
@@ -82,7 +82,7 @@ void station_close(struct sampler *sampler, struct station *station)
     for (int i = 0; station->slots && i < plan_of(sampler, station)->group_count; i++)
         if (station->slots[i].handle)
             sampler->source->ops->close(sampler->source, station->slots[i].handle);
-    spares_close(sampler, station);
+    spare_close(sampler, &station->spare);
     free(station->slots);
     station->slots = NULL;
 }
@@ -112,14 +112,13 @@ void station_start(struct sampler *sampler, struct station *station)
         if (turns_running(sampler, station->target.kind, i))
             station_switch(sampler, station, i, true);
     }
-    spares_start(sampler, station, station->rhythm.spares);
 }
 
 void station_stop(struct sampler *sampler, struct station *station)
 {
     for (int i = 0; station->slots && i < plan_of(sampler, station)->group_count; i++)
         station_switch(sampler, station, i, false);
-    spares_start(sampler, station, 0);
+    spare_switch(sampler, &station->spare, false);
 }
 
 /* Differences are taken modulo 2^64, so a total may wrap; one that falls or leaps gives a difference too large. */
@@ -182,6 +181,29 @@ static int read_slot(struct sampler *sampler, struct station *station, int index
     return 0;
 }
 
+/* The kernel rotates a task's groups only if the task is on a CPU when the timer fires. A task that always runs
+ * between two firings keeps the same group for ever, and no delay of the rotation can help it. */
+static void watch_rotation(struct sampler *sampler, struct station *station, const struct row *row)
+{
+    enum { PATIENCE_ROUNDS = 2 };
+    const struct kind_plan *plan = plan_of(sampler, station);
+    uint64_t running_ns = 0;
+    for (int i = 0; i < plan->group_count; i++)
+        running_ns += plan->groups[i].domain == DOMAIN_CORE ? row->readings[i].running_ns : 0;
+    int64_t round_ns = plan_groups_in(plan, DOMAIN_CORE) * rotation_interval_ns(sampler, row->kind);
+    for (int i = 0; i < plan->group_count; i++) {
+        struct slot *slot = &station->slots[i];
+        if (plan->groups[i].domain != DOMAIN_CORE || row->readings[i].status != STATUS_OK)
+            continue;
+        slot->passed_over_ns = row->readings[i].running_ns ? 0 : slot->passed_over_ns + running_ns;
+        if (slot->passed_over_ns <= (uint64_t)(PATIENCE_ROUNDS * round_ns))
+            continue;
+        /* It may also be that others have taken the counters which this group needs. */
+        trials_forget(&sampler->trials[row->kind]);
+        sampler->rotation_stalled = sampler->must_replan = true;
+    }
+}
+
 void station_read(struct sampler *sampler, struct station *station, struct row *row)
 {
     const struct kind_plan *plan = plan_of(sampler, station);
@@ -198,6 +220,8 @@ void station_read(struct sampler *sampler, struct station *station, struct row *
         sound &= !error;
         slot->failed = slot->interrupted = false;
     }
-    spares_read(sampler, station, row);
+    spare_read(sampler, &station->spare, row);
+    if (sampler->source->follows_tasks && sampler->method.mux == MUX_KERNEL)
+        watch_rotation(sampler, station, row);
     station->complained &= !sound;
 }

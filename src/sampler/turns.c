@@ -2,9 +2,13 @@
 #include "misstop/random.h"
 #include "state.h"
 
+/* At most 25 turns a second, since in a guest each one traps to the host. */
 #define SLICE_NS (40 * NS_PER_MS)
 #define LEAST_SLICE_NS (2 * NS_PER_MS)
 static const double JITTER = 0.5; /* of a slice, from one side to the other */
+
+/* With thousands of CPUs or threads a switch takes long, and slices are at least this many times as long as one. */
+enum { SLICE_PER_SWITCH = 10 };
 
 static const enum domain turned_domains[] = {DOMAIN_CORE, DOMAIN_SHARED};
 enum { LANES_PER_KIND = sizeof turned_domains / sizeof turned_domains[0] };
@@ -64,7 +68,10 @@ void turns_begin_tick(struct sampler *sampler)
         lane->order[lane->turn % lane->group_count] = lane->order[0];
         lane->order[0] = running;
         random_shuffle(&sampler->seed, lane->order + 1, lane->group_count - 1, sizeof *lane->order);
-        int64_t rounds = (sampler->end_ns - sampler->start_ns) / (lane->group_count * SLICE_NS);
+        int64_t slice_ns =
+            lane->switch_ns * SLICE_PER_SWITCH > SLICE_NS ? lane->switch_ns * SLICE_PER_SWITCH : SLICE_NS;
+        int64_t rounds = (sampler->end_ns - sampler->start_ns) / (lane->group_count * slice_ns);
+        lane->switch_ns = 0;
         lane->turn = 0;
         lane->turn_count = (int)(rounds > 1 ? rounds : 1) * lane->group_count;
         time_slice(sampler, lane, sampler->start_ns);
@@ -78,18 +85,28 @@ void turns_hurry(struct sampler *sampler, int64_t now_ns)
             lane_at(sampler, index)->until_ns = now_ns + LEAST_SLICE_NS;
 }
 
+static void switch_lane(struct sampler *sampler, struct lane *lane, int kind, int from, int to)
+{
+    int64_t began_ns = sampler->clock->now_ns(sampler->clock);
+    for (int i = 0; i < sampler->station_count; i++) {
+        if (sampler->stations[i].target.kind == kind) {
+            station_switch(sampler, &sampler->stations[i], from, false);
+            station_switch(sampler, &sampler->stations[i], to, true);
+        }
+    }
+    int64_t taken_ns = sampler->clock->now_ns(sampler->clock) - began_ns;
+    if (!lane->switch_ns || taken_ns < lane->switch_ns)
+        lane->switch_ns = taken_ns;
+}
+
 static void take_turn(struct sampler *sampler, struct lane *lane, int kind)
 {
     int old = current_group(lane);
     if (++lane->turn % lane->group_count == 0)
         random_shuffle(&sampler->seed, lane->order, lane->group_count, sizeof *lane->order);
     int new = current_group(lane);
-    for (int i = 0; new != old &&i < sampler->station_count; i++) {
-        if (sampler->stations[i].target.kind == kind) {
-            station_switch(sampler, &sampler->stations[i], old, false);
-            station_switch(sampler, &sampler->stations[i], new, true);
-        }
-    }
+    if (new != old)
+        switch_lane(sampler, lane, kind, old, new);
     time_slice(sampler, lane, sampler->clock->now_ns(sampler->clock));
 }
 

@@ -14,6 +14,12 @@ static const double RESIDUE = 1e-12;
 
 static const double BRIEF_SHARE = 0.1; /* of the tasks' time */
 
+/* Groups that between them covered this much of a tick saw all of its work, however it fell among them. */
+static const double ALL_SEEN = 0.95;
+
+/* A lightly loaded CPU is often unsteady. That marks a roll-up only where such CPUs hold this share of it. */
+static const double UNSTEADY_SHARE = 0.1;
+
 static const char ON_ISOLATED_CPU[] =
     "the kernel reads an L3's counters on a CPU that is isolated; name that CPU with -C to count them";
 
@@ -23,12 +29,19 @@ static void set_absent(struct cell *cell, enum status status, const char *reason
         *cell = (struct cell){.status = status, .reason = reason ? reason : status_reasons[status]};
 }
 
+static double coverage_of(const struct reading *reading)
+{
+    if (reading->status != STATUS_OK)
+        return 0;
+    return reading->running_ns >= reading->window_ns ? 1 : (double)reading->running_ns / (double)reading->window_ns;
+}
+
 /* An event's rate from the given groups, pooled. */
 static double event_rate(const struct row *row, const struct kind_plan *plan, int event, uint64_t groups,
                          struct cell *cell)
 {
-    double count = 0, exposure_s = 0;
-    bool guessed = false;
+    double count = 0, exposure_s = 0, coverage = 0;
+    bool guessed = false, unsteady = false;
     enum status lack = STATUS_STARVED;
     for (; groups; groups &= groups - 1) {
         int index = __builtin_ctzll(groups), member = group_index_of(&plan->groups[index], event);
@@ -42,7 +55,11 @@ static double event_rate(const struct row *row, const struct kind_plan *plan, in
             exposure_s += reading->exposure_s;
         }
         guessed |= reading->guessed;
+        unsteady |= reading->unsteady;
+        coverage += coverage_of(reading);
     }
+    if (unsteady && coverage < ALL_SEEN && cell->status == STATUS_OK)
+        cell->marks |= MARK_UNSTEADY;
     if (exposure_s > 0)
         return count / exposure_s;
     if (guessed)
@@ -179,11 +196,33 @@ static void bridge_brief_visits(struct cell *cell, double missed_ns, double busy
     cell->marks |= MARK_ESTIMATE;
 }
 
+/* The unsteady rows' part of a roll-up. Their amounts may be far too low, so their busy time is weighed too. */
+struct unsteady_part {
+    double above, below, busy_ns;
+};
+
+static void add_unsteady(struct unsteady_part *unsteady, const struct cell *part, const struct row *row)
+{
+    if (!(part->marks & MARK_UNSTEADY))
+        return;
+    unsteady->above += fabs(part->above);
+    unsteady->below += fabs(part->below);
+    unsteady->busy_ns += (double)row->busy_ns;
+}
+
+static void weigh_unsteady(struct cell *cell, const struct unsteady_part *unsteady, double busy_ns)
+{
+    if (unsteady->above < UNSTEADY_SHARE * fabs(cell->above) && unsteady->below < UNSTEADY_SHARE * fabs(cell->below) &&
+        unsteady->busy_ns <= UNSTEADY_SHARE * busy_ns)
+        cell->marks &= ~(unsigned)MARK_UNSTEADY;
+}
+
 static struct cell counted_cell(const struct frame *frame, const struct members *members, int column)
 {
     struct cell cell = {0}, unvisited = {.status = STATUS_OFFLINE, .reason = status_reasons[STATUS_OFFLINE]};
     const struct recipe *sharing = NULL;
     double busy_ns = 0, missed_ns = 0;
+    struct unsteady_part unsteady = {0};
     bool any = false;
     for (int i = 0; i < members->count && cell.status == STATUS_OK; i++) {
         const struct row *row = members->rows[i];
@@ -201,9 +240,11 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
             missed_ns += (double)row->busy_ns;
         else
             add_part(&cell, &part);
+        add_unsteady(&unsteady, &part, row);
         const struct recipe *recipe = part.status == STATUS_OK ? recipe_for(frame, row, column) : NULL;
         sharing = recipe && (recipe->above.shared || recipe->below.shared) ? recipe : sharing;
     }
+    weigh_unsteady(&cell, &unsteady, busy_ns);
     bridge_brief_visits(&cell, missed_ns, busy_ns);
     if (sharing)
         add_caches(frame, members, sharing, column, &cell);
@@ -221,6 +262,9 @@ static struct cell time_cell(const struct frame *frame, const struct members *me
             set_absent(&cell, STATUS_UNSUPPORTED, "steal time belongs to CPUs, not to tasks");
         else if (frame->plan->machine->lacks_steal && column == COL_STEAL_PCT)
             set_absent(&cell, STATUS_UNSUPPORTED, "this OS keeps no account of steal time");
+        else if (frame->plan->machine->lacks_cpu_times && !row->total_ns)
+            set_absent(&cell, STATUS_UNSUPPORTED,
+                       "this container's /proc/stat does not show the times of the real CPUs");
         else if (!row->total_ns)
             set_absent(&cell, STATUS_FAILED, "the OS gave no CPU times for this tick");
         struct cell part = {.above = (double)(column == COL_BUSY_PCT ? row->busy_ns : row->steal_ns)};
@@ -231,13 +275,6 @@ static struct cell time_cell(const struct frame *frame, const struct members *me
     cell.above /= (double)frame->duration_ns;
     cell.below /= (double)frame->duration_ns;
     return cell;
-}
-
-static double coverage_of(const struct reading *reading)
-{
-    if (reading->status != STATUS_OK)
-        return 0;
-    return reading->running_ns >= reading->window_ns ? 1 : (double)reading->running_ns / (double)reading->window_ns;
 }
 
 static void lower_to_coverage(const struct frame *frame, const struct row *row, struct cell *cell)

@@ -254,6 +254,9 @@ TEST(without_turns_a_column_is_left_out_only_if_it_does_not_fit)
 static void check_capacity(const struct plan *plan)
 {
     struct capacity capacity = capacity_of(plan->catalog->profiles[0]);
+    for (int i = 0; i < plan->kinds[0].group_count; i++)
+        BITS_EACH (event, group_events(&plan->kinds[0].groups[i]))
+            capacity.halved |= capacity.profile->events[event].halves;
     for (uint64_t events = 1; events < 1U << SHARED; events += 53)
         assert_int_equal(capacity_fits(&capacity, (struct bits){{events}}), fit(plan, (struct bits){{events}}));
     struct bits shared = bits_with(bits_of(SHARED), SHARED + 1);

@@ -19,6 +19,7 @@ class Published(NamedTuple):
     counts: dict[str, float]
     expected: dict[str, float | None]  # None for a column that must be absent
     marked: dict[str, str] = {}
+    rig_options: str = ""
 
 
 def intel(model, stepping=1):
@@ -40,7 +41,7 @@ def p_core(model):
 IDENTITIES = {"haswell": intel(0x3C), "skylake": intel(0x5E), "skylakex": intel(0x55, 4), "icelakex": intel(0x6A),
               "sapphirerapids": intel(0x8F), "alderlake-p": p_core(0x97), "meteorlake-p": p_core(0xAA),
               "zen2": amd(0x17, 0x71), "zen3": amd(0x19, 0x21), "zen4": amd(0x19, 0x61), "zen5": amd(0x1A, 0x44),
-              "neoverse-n2": arm("0xd49"), "neoverse-v2": arm("0xd4f")}
+              "neoverse-n2": arm("0xd49"), "neoverse-v1": arm("0xd40"), "neoverse-v2": arm("0xd4f")}
 
 CYCLES, INSTRUCTIONS = "CPU_CLK_UNHALTED.THREAD_P", "INSTRUCTIONS_RETIRED"
 ZEN_STALLS = "ls_not_halted_cyc", "de_no_dispatch_per_slot.backend_stalls", "ex_no_retire.not_complete", \
@@ -86,6 +87,12 @@ PUBLISHED = {
         {CYCLES: 72678529, INSTRUCTIONS: 250508875, "CYCLE_ACTIVITY.STALLS_TOTAL": 3027025,
          "MEMORY_ACTIVITY.STALLS_L1D_MISS": 134077, "MEMORY_ACTIVITY.STALLS_L2_MISS": 118043},
         dict(ipc=3.45, stall_backend_pct=100 * 3027025 / 72678529)),
+    # On EC2's c7i every L3 event runs and reads 0. The source gives L2 fills, and here they are taken to be for loads.
+    "spr-c7i-census": Published(
+        "Patrick McFadin, github.com/pmcfadin/cqlite (Apache-2.0)", "sapphirerapids",
+        {"MEM_INST_RETIRED.ALL_LOADS": 154108271, "MEM_LOAD_RETIRED.L1_MISS": 1900599 + 7281136,
+         "MEM_LOAD_RETIRED.L2_MISS": 7281136, "MEM_LOAD_RETIRED.L3_MISS": 0},
+        dict(l2_miss_pct=100 * 7281136 / (1900599 + 7281136), l3_miss_pct=None), rig_options="--guest ec2"),
     # As perf's tma_l1_bound and the rest.
     "adl-p-idle": Published(
         "Ian Rogers, lore.kernel.org/all/ZEmYkDPgdKXWM+/e@kernel.org", "alderlake-p",
@@ -140,6 +147,11 @@ PUBLISHED = {
         {"INST_RETIRED": 1107780139, "L1D_CACHE": 268178900, "L1D_CACHE_REFILL": 7220296, "L2D_CACHE": 14962069,
          "L2D_CACHE_REFILL": 7145383, "LL_CACHE_RD": 0, "LL_CACHE_MISS_RD": 7397206},
         dict(l1d_miss_pct=2.7, l2_all_miss_pct=47.8, l3_mpki=6.7, l3_miss_pct=100)),
+    # On EC2's m7g the L3's misses are 0 in 52 samples of 52. The source has no count of the L2's reads alone.
+    "v1-m7g-guest": Published(
+        "AWS, the test data of github.com/aws/aperf (Apache-2.0)", "neoverse-v1",
+        {"INST_RETIRED": 77062260, "L2D_CACHE_REFILL": 31113, "L2D_CACHE_REFILL_RD": 31113, "LL_CACHE_MISS_RD": 0},
+        dict(l2_mpki=1000 * 31113 / 77062260, l3_mpki=None), rig_options="--guest ec2"),
     # The last two counts are from a second run. There are more L3 misses than L2 refills, which takes prefetches.
     "v2-clickhouse": Published(
         "harikrishnan94, github.com/harikrishnan94/ClickHouse", "neoverse-v2",
@@ -167,16 +179,18 @@ def machine_of(published):
     counters = "0x1000000ff" if identity["vendor"] == "ARM" else "0x7000000ff"
     events = [dict(name=names.get(config, "a union of unit masks"), config=hex(config), counters=counters,
                    counts=["cycles"], factor=factor) for config, factor in factors.items()]
-    return dict(identity, name=published.cpu, flags="", libpfm="perf", sockets=1, cores_per_l3=1,
+    pmus = [pmu, dict(name="cpu_atom", type=10)] if pmu["name"] == "cpu_core" else [pmu]
+    return dict(identity, name=published.cpu, flags="", libpfm="perf", sockets=1, cores_per_l3=2,
                 cache_kib=[32, 32, 1024, 32768],
-                pmus=[dict(pmu, counters=counters, cores=1, threads=1, roles={}, events=events)])
+                pmus=[dict(pmu, counters=counters, cores=1, threads=1, roles={}, events=events) for pmu in pmus])
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_published_counts_give_the_published_figures(name, tmp_path):
     published, path = PUBLISHED[name], tmp_path / "machine.json"
     path.write_text(json.dumps(machine_of(published)))
-    output = run("-f", "json", "-d", "0.2", "-n", "1", "-c", ",".join(published.expected), rig=str(path))
+    output = run("-f", "json", "-d", "0.2", "-n", "1", "-C", "0", "-c", ",".join(published.expected),
+                 rig=f"{path} {published.rig_options}")
     row = json.loads(output.stdout.splitlines()[0])
     # The authors round to one decimal.
     expected = {column: value if value is None else pytest.approx(value, abs=0.05 if value > 0.5 or not value else 0,

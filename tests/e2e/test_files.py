@@ -225,7 +225,8 @@ def test_a_quantity_of_ones_own_is_no_misspelling(config_home):
     assert with_own_profile(config_home, text).stderr == ""
 
 
-@pytest.mark.parametrize("text", ["[events]\nA = 0151\n", "[events]\nA = 0x1b7 config1=0151\n"])
+@pytest.mark.parametrize("text", ["[events]\nA = 0151\n", "[events]\nA = 0x1b7 config1=0151\n",
+                                  "[profile]\nmatch = any model=0151\n", "[profile]\nmatch = any model=1-0151\n"])
 def test_a_number_that_starts_with_zero_is_not_guessed_at(config_home, text):
     assert re.search("mine.ini:2: '0151' .*0x151", with_own_profile(config_home, text, status=2).stderr)
 

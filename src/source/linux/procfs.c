@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,7 @@ enum {
     SYSTEM_TIME = 15,
     THREADS = 20,
     START_TIME = 22,
+    IGNORED_SIGNALS = 33,
     PROCESSOR = 39
 };
 
@@ -63,6 +65,7 @@ static bool parse_stat(char *line, struct task_stat *stat)
     *stat = (struct task_stat){
         .exited = fields[STATE] == 'Z' || fields[STATE] == 'X',
         .exiting = fields[FLAGS] & PF_EXITING,
+        .ignores_children = fields[IGNORED_SIGNALS] & UINT64_C(1) << (SIGCHLD - 1),
         .parent = (int)fields[PARENT],
         .thread_count = (int)fields[THREADS],
         .cpu = (int)fields[PROCESSOR],

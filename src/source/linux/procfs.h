@@ -10,6 +10,7 @@ enum { TASK_NAME_BYTES = 32 };
 struct task_stat {
     char name[TASK_NAME_BYTES]; /* outside text */
     bool exiting, exited;
+    bool ignores_children; /* it ignores SIGCHLD, so its children leave no trace when they end */
     int parent, thread_count, cpu;
     uint64_t busy_ns;
     uint64_t children_faults; /* of the children that its process has waited for */

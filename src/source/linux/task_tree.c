@@ -19,7 +19,7 @@ static const char DETACHED[] = "the kernel does not count a program that gains p
 static const char LOST[] = "records were lost, so a program that gains privileges may have gone uncounted";
 static const char NO_MEMORY[] = "no locked memory to check for programs that gain privileges; raise 'ulimit -l'";
 static const char NO_RECORDS[] = "too few descriptors to check for programs that gain privileges; raise 'ulimit -Hn'";
-static const char UNWATCHED[] = "it starts programs, and has too many threads to check whether those gain privileges";
+static const char UNWATCHED[] = "it has too many threads to check whether its children gain privileges";
 
 struct tree_task {
     struct task_id id;
@@ -38,7 +38,7 @@ struct root {
 };
 
 struct task_tree {
-    pthread_mutex_t lock; /* guards all but the last four */
+    pthread_mutex_t lock; /* guards the rings, the tasks and the roots */
     struct task_rings rings;
     struct idmap index; /* by tid */
     struct tree_task *tasks;
@@ -228,7 +228,8 @@ static bool may_have_run_programs(const struct task_tree *tree, const struct roo
     if (!procfs_stat(root->pid, root->pid, &stat))
         return false;
     bool replaced = !stat.exiting && !is_live(tree, root->pid);
-    return replaced || stat.children_faults != root->children_faults || procfs_has_child(root->pid, root->since);
+    return replaced || stat.ignores_children || stat.children_faults != root->children_faults ||
+           procfs_has_child(root->pid, root->since);
 }
 
 static void search_procfs(const struct task_tree *tree, struct root *root)

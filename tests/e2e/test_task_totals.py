@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 import tape
 from faulting import about, cgroup, counting, require_own_tasks, require_whole_machine, worker
-from support import MISSTOP, Screen, descriptor_limit, require, run, sanitized, unavailable, wait_until
+from support import (MISSTOP, Screen, descriptor_limit, require, require_rig, run, running, sanitized, unavailable,
+                     wait_until)
 
 NOBODY = 65534
 
@@ -238,6 +239,24 @@ def test_lost_records_make_the_rows_of_tasks_partial_but_not_the_total(tmp_path)
     assert counted.count(id=0) > 19900
     total = run("--replay", tmp_path / "run", "--by", "all", "-f", "json", "-c", "page_faults").stdout
     assert total and "partial" not in total
+
+
+def test_work_on_an_isolated_cpu_makes_the_rows_of_tasks_partial(tmp_path):
+    """Only misstop's view of sysfs has the CPU isolated."""
+    require_whole_machine()
+    require_rig()
+    cpus = os.sched_getaffinity(0)
+    if os.geteuid() or len(cpus) < 2:
+        pytest.skip("needs root and two CPUs")
+    (tmp_path / "isolated").write_text(f"{max(cpus)}\n")
+    isolate = 'mount --bind "$0" /sys/devices/system/cpu/isolated && exec "$@"'
+    with worker() as process, running("-c", "while :; do :; done", program="sh") as spinner:
+        os.sched_setaffinity(process.pid, {min(cpus)})
+        os.sched_setaffinity(spinner.pid, {max(cpus)})
+        with counting("--mount", "sh", "-c", isolate, tmp_path / "isolated", MISSTOP, "--by", "process",
+                      program="unshare") as counted:
+            process.do("fault(1000); spin(0.2)")
+    assert "isolated" in counted.partial(id=process.pid)[0]["partial"]["reason"]
 
 
 @pytest.fixture

@@ -358,7 +358,8 @@ static void mark_partial(struct cell *cell, const struct frame *frame, const str
         const struct row *row = members->rows[i];
         if (row->partial || misses_isolated_cpu(frame, members, row, column)) {
             cell->marks |= MARK_PARTIAL;
-            cell->reason = row->partial ? row->partial : "isolated CPUs are left out; name them with -C to count them";
+            cell->reason =
+                row->partial ? row->partial : "isolated CPUs are left out; name them with --cpu to count them";
         }
     }
 }

@@ -31,6 +31,21 @@ def test_scaling_agrees_with_an_unmultiplexed_reference(profile: str, mux: str) 
         assert shown == pytest.approx(int(reference.group(1)), rel=0.03)
 
 
+def test_rotation_gives_every_group_its_share_of_work_that_is_in_step() -> None:
+    """The three columns count the same event. Left to the kernel, one would have all of it and the others none."""
+    rates = [statistics.fmean(float(row[column]) for row in kept("in-step").rows()) for column in COLUMNS]
+    assert min(rates) > max(rates) / 4
+
+
+def test_rotation_is_taken_over_for_a_task_that_the_timer_never_finds_running() -> None:
+    rows = kept("in-step-command").rows()
+    assert len(rows) > 4 and sum(not all(map(row.get, COLUMNS)) for row in rows[:-1]) <= 1
+
+
+def test_rotation_is_the_samplers_by_default_in_this_guest() -> None:
+    assert 'mux="sampler"' in kept("guest-default").out
+
+
 @pytest.mark.parametrize("mux", ["kernel", "sampler"])
 def test_hotplug_gives_empty_cells_and_then_right_ones(mux: str) -> None:
     result = kept(f"hotplug-{mux}", status=None)
@@ -54,6 +69,13 @@ def test_events_are_measured_by_the_doctor() -> None:
     report = kept("doctor", status=None).out
     assert re.search(r"^profile +neoverse-n1 ", report, re.MULTILINE)
     assert re.search(r"^counters +6 general usable", kept("doctor-turns").out, re.MULTILINE)
+
+
+def test_events_that_count_nothing_are_named_by_the_doctor() -> None:
+    """QEMU advertises back-end stalls, and leaves them at 0."""
+    report = kept("doctor", status=3).out
+    assert re.search(r"^Silent events:.*\n.*\n  STALL_BACKEND\n[^ ]", report, re.MULTILINE)
+    assert re.search(r"^CPU +Arm Neoverse N1$", report, re.MULTILINE) and "none found" not in report
 
 
 def test_events_that_count_nothing_fail_the_selftest() -> None:

@@ -69,11 +69,14 @@ def test_an_l3_is_not_counted_on_an_isolated_cpu_unless_that_is_named(tmp_path):
     assert all(row["shared_l3_miss"] > 0 for row in shared_l3(rig, "--by", "l3", "-C", "0-31"))
 
 
-def test_a_task_gets_no_group_that_is_too_large_on_arm(tmp_path):
-    """Where a PMU has a counter less than its profile says, a task's groups can be tried only by opening them."""
-    machine = json.loads((RIG / "machines/biglittle.json").read_text())
-    for pmu in machine["pmus"]:
-        pmu["counters"] = hex(int(pmu["counters"], 16) & ~0x38)
+def test_an_arm_pmu_with_fewer_counters_than_its_profile_is_not_probed_again_and_again(tmp_path):
+    """Arm's driver leaves a disabled leader out when it validates a group, so one event too many opens, and starves.
+    That looks like another tool's counters, for whose return misstop keeps looking."""
+    machine = json.loads((RIG / "machines/neoverse-n1.json").read_text())
+    machine["pmus"][0]["counters"] = hex(int(machine["pmus"][0]["counters"], 16) & ~0x30)
     (tmp_path / "small.json").write_text(json.dumps(machine))
-    rig, columns = f"{tmp_path}/small.json --workload server", ["l1d_miss_pct", "l2_miss_pct"]
-    assert_true_values(rig, run_csv("-d", 0.25, "-c", ",".join(columns), "--", "sleep", 0.3, rig=rig)[:1], columns, "0")
+    for ticks in (1, 4):
+        rig = f"{tmp_path}/small.json --workload chase --log {tmp_path}/log"
+        assert_true_values(rig, run_csv("-n", ticks, "-d", 0.25, "-C", 0, rig=rig), ["ipc", "l1d_miss_pct"])
+    short, long = re.findall(r"^attempts (\d+)", (tmp_path / "log").read_text(), re.MULTILINE)
+    assert short == long

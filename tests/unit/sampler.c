@@ -347,6 +347,22 @@ TEST(a_task_that_sleeps_is_not_scaled_up)
     }
 }
 
+TEST(the_sampler_takes_over_where_the_kernel_never_rotates_a_tasks_groups)
+{
+    begin(TOY_FOLLOWS_TASK, MUX_KERNEL, EVERY_LEVEL, 200 * MS);
+    tick();
+    assert_true(check_row(SCOPE_THREAD, TOY_TASK, 1));
+    toy.never_rotates = true;
+    tick();
+    assert_false(check_row(SCOPE_THREAD, TOY_TASK, 1));
+    assert_int_equal(frame->plan->method.mux, MUX_KERNEL);
+    for (int ticks = 0; ticks < 3; ticks++) {
+        tick();
+        assert_true(check_row(SCOPE_THREAD, TOY_TASK, 1));
+    }
+    end();
+}
+
 TEST(a_task_is_not_scaled_up_for_its_time_on_the_other_kind_of_core)
 {
     for (enum mux mux = MUX_KERNEL; mux <= MUX_SAMPLER; mux++) {
@@ -422,6 +438,7 @@ int main(void)
         cmocka_unit_test(a_cpu_that_goes_and_returns_within_a_tick_is_never_wrong),
         cmocka_unit_test(counting_goes_on_in_the_tick_after_a_suspend),
         cmocka_unit_test(a_task_that_sleeps_is_not_scaled_up),
+        cmocka_unit_test(the_sampler_takes_over_where_the_kernel_never_rotates_a_tasks_groups),
         cmocka_unit_test(a_task_is_not_scaled_up_for_its_time_on_the_other_kind_of_core),
         cmocka_unit_test(software_events_alone_give_a_task_its_time_on_a_hybrid_machine),
         cmocka_unit_test(a_tasks_rates_stay_true_while_the_plan_shrinks_and_grows),

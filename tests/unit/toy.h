@@ -59,6 +59,7 @@ struct toy {
     int held[TOY_CPUS];         /* counters in other hands; the task runs on those of CPU 0 */
     bool offline[TOY_CPUS];     /* through toy_plug */
     int64_t burst_ns, pause_ns; /* CPU 0 works and idles by turns */
+    bool never_rotates;         /* the task is never running when the kernel's timer fires */
     int task_kind;              /* where the task runs; NOWHERE while it sleeps */
 
     /* For tests to look at: */

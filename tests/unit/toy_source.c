@@ -55,7 +55,7 @@ static bool is_seated(const struct toy_group *group)
     int room =
         TOY_COUNTERS - (target->type == TARGET_CACHE ? 0 : toy.held[target->type == TARGET_CPU ? target->cpu : 0]);
     for (int i = 0; i < count; i++) {
-        const struct toy_group *next = rivals[(toy.now_ns / NS_PER_MS / TURN_MS + i) % count];
+        const struct toy_group *next = rivals[((toy.never_rotates ? 0 : toy.now_ns / NS_PER_MS / TURN_MS) + i) % count];
         room -= next->counters;
         if (room < 0 || next == group)
             break;

@@ -1,12 +1,18 @@
-"""The error that multiplexing leaves, on the rig's Ivy Bridge, where the true rates are known."""
+"""The error that multiplexing leaves, on the rig, where the true rates are known."""
 
+import collections
 import csv
 import dataclasses
+import importlib
+import json
 import statistics
+import sys
 from collections.abc import Iterator, Sequence
 
-from harness import HERE, Bench, Plan, Row, Unmeasurable, on_rig, output_of, side_by_side, versus
-from retime import retimed, rig_module
+from harness import RIG, Bench, Plan, Row, Unmeasurable, brief, on_rig, output_of, side_by_side, versus
+
+sys.path.append(str(RIG))
+model, workloads = importlib.import_module("model"), importlib.import_module("workloads")
 
 # Columns that are the rate of one event, with perf's name for it and the rig's.
 RATES = {"l1d_access": ("r81d0", "loads"), "l1d_miss": ("r8d1", "l1_miss"), "l2_miss": ("r10d1", "l2_miss"),
@@ -16,38 +22,34 @@ RATES = {"l1d_access": ("r81d0", "loads"), "l1d_miss": ("r8d1", "l1_miss"), "l2_
 LADDER = ["ipc", "l1d_miss_pct", "l2_miss_pct", "l3_miss_pct", "stall_mem_pct", "stall_l1d_pct", "stall_l2_pct",
           "ram_pct", "fb_hit_pct", "hitm_pct", "stall_l3_pct", "dram_local", "l1d_fill_pct", "dtlb_walk",
           "l2_all_miss_pct", "l3_all_miss_pct", "l1i_miss", "stall_backend_pct", "bound_store_pct", "ram_all_pct"]
-PERIODS_MS = (10, 17, 20, 33, 40, 50, 64, 100, 125, 200, 250)
+PERIODS_MS = (10, 13, 17, 20, 25, 33, 40, 50, 64, 71, 80, 100, 125, 160, 200, 250)  # one for each CPU of two sockets
+KERNEL_HZ = (1000, 300, 250, 100)
 
 Rates = dict[tuple[int, str], list[float]]  # of each CPU and column, tick by tick
 
 
 @dataclasses.dataclass(frozen=True)
 class Trial:
-    workload: str
+    """A run on Ivy Bridge."""
+
+    workloads: tuple[str, ...]  # of each CPU
     options: tuple[str, ...]  # misstop's
-    period_ms: int
-    phase: float = 0  # the share of a period by which the program starts late
+    hz: int = 250
+
+    @property
+    def sockets(self) -> int:
+        return len(self.workloads) // 8
 
     @property
     def rig(self) -> list[str]:
-        python, *pmurig = on_rig(f"ivybridge --workload {self.workload}")
-        late = ["sh", "-c", f'sleep {self.phase * self.period_ms / 1000:.4f} && exec "$@"', "sh"]
-        return [python, str(HERE / "retime.py"), self.workload, str(self.period_ms), *pmurig[1:], *late]
-
-    @property
-    def tick_ms(self) -> int:
-        """About a second of whole periods, so that the true rates are the same in every tick."""
-        return round(1000 / self.period_ms) * self.period_ms
+        placed = " ".join(f"--on {cpu}:{workload}" for cpu, workload in enumerate(self.workloads))
+        return on_rig(f"ivybridge --sockets {self.sockets} --hz {self.hz} {placed}")
 
     def truth(self) -> dict[tuple[int, str], float]:
-        model, load = rig_module("model"), retimed(self.workload, self.period_ms)
-        cpus = model.lay_out(model.load_machine("ivybridge"), None, self.workload)
+        cpus = model.lay_out(model.load_machine("ivybridge"), self.sockets, None)
+        loads = [workloads.WORKLOADS[workloads.named(name)] for name in self.workloads]
         return {(cpu["id"], column): cpu["scale"] * load.mean(quantity)
-                for cpu in cpus for column, (_, quantity) in RATES.items()}
-
-
-def own_period(workload: str) -> int:
-    return int(rig_module("workloads").WORKLOADS[workload].period_ms)
+                for cpu, load in zip(cpus, loads) for column, (_, quantity) in RATES.items()}
 
 
 def mean_error(rates: Rates, trial: Trial) -> float:
@@ -66,8 +68,7 @@ def judged(plan: Plan) -> list[str]:
 def misstop_error(bench: Bench, trial: Trial, plan: Plan) -> float:
     rates: Rates = {}
     recording = bench.new_file()
-    output_of([*trial.rig, bench.misstop, "-b", "-d", f"{trial.tick_ms}ms", "-n", bench.seconds,
-               "--record", recording, *trial.options])
+    output_of([*trial.rig, bench.misstop, "-b", "-n", bench.seconds, "--record", recording, *trial.options])
     if len(Plan.read(recording).groups) != len(plan.groups):
         raise Unmeasurable("the plan changed from one run to the next")
     table = output_of([bench.misstop, "--replay", recording, "-f", "csv", "-c", ",".join(judged(plan))])
@@ -82,7 +83,7 @@ def perf_error(bench: Bench, trial: Trial, plan: Plan) -> float:
     rates: Rates = {}
     columns = {RATES[column][0]: column for column in judged(plan)}
     before = now = 0.0
-    for line in output_of([*trial.rig, *plan.perf(bench.seconds, trial.tick_ms), "-x", ";"]).splitlines():
+    for line in output_of([*trial.rig, *plan.perf(bench.seconds), "-x", ";"]).splitlines():
         seconds, cpu, count, _, event = line.split(";")[:5]
         if float(seconds) != now:
             before, now = now, float(seconds)
@@ -104,14 +105,12 @@ def plans_by_size(bench: Bench) -> dict[int, tuple[tuple[str, ...], Plan]]:
     options = [("-c", ",".join(LADDER[:count])) for count in range(len(LADDER), 1, -1)]
     plans = side_by_side(lambda chosen: bench.plan(*chosen, prefix=on_rig("ivybridge")), options)
     found = {len(plan.groups): (chosen, plan) for chosen, plan in zip(options, plans)}
-    if missing := [size for size in range(2, 9) if size not in found]:
-        raise Unmeasurable(f"no part of LADDER needs {missing[0]} groups")
-    return {size: found[size] for size in range(2, 9)}
+    return {size: found[size] for size in sorted(found) if 2 <= size <= 8}
 
 
 def bursty(bench: Bench) -> Iterator[Row]:
     """A tick that ends late holds more or less than its share of bursts. One group alone shows how much that adds."""
-    trial, runs = Trial("bursty", (), own_period("bursty")), 2 * bench.repeats + 1
+    trial, runs = Trial(("bursty",) * 8, ()), 2 * bench.repeats + 1
     alone = dataclasses.replace(trial, options=("-c", "l1d_miss_pct"))
     plan, small = (bench.plan(*each.options, prefix=on_rig("ivybridge")) for each in (trial, alone))
     results = errors(bench, [(trial, plan), (alone, small)] * runs)
@@ -121,23 +120,32 @@ def bursty(bench: Bench) -> Iterator[Row]:
     yield versus("The part due to late ticks: one group, no turns (model)", ours, "perf", theirs, "%")
 
 
-def metronome(bench: Bench) -> Iterator[Row]:
-    """Where a run's ticks fall in the period sets its error for all its length, so the runs start all over it."""
-    plans, runs = plans_by_size(bench), 5 * bench.repeats
-    rounds = [errors(bench, [(Trial("metronome", options, own_period("metronome"), run / runs), plan)
-                             for options, plan in plans.values()]) for run in range(runs)]
-    for size, results in zip(plans, zip(*rounds)):
-        ours, theirs = zip(*results)
-        yield versus(f"Mean error per tick, `metronome`, {size} groups (model)", ours, "perf", theirs, "%", 1)
-
-
-def periods(bench: Bench) -> Iterator[Row]:
-    """Here the spread is over periods, and the ratio is that of the means, in which a resonance shows."""
+def phases(bench: Bench) -> Iterator[Row]:
+    """Means, and not medians, since a resonance at one period or turn length is what matters."""
+    loads = tuple(f"chase:{period / 4}:{period}/compute" for period in PERIODS_MS)
+    means = []
     for size, (options, plan) in plans_by_size(bench).items():
-        ours, theirs = zip(*errors(bench, [(Trial("metronome", options, period), plan) for period in PERIODS_MS]))
-        row = versus(f"Mean error per tick, {len(PERIODS_MS)} periods, {size} groups (model)", ours, "perf", theirs,
-                     "%")
-        worse = [f"{period}" for period, own, peer in zip(PERIODS_MS, ours, theirs) if own > peer]
-        row.ratio = f"{statistics.fmean(ours) / statistics.fmean(theirs):.2f} of the mean"
-        row.target, row.met = "no worse" + (f"; is worse at {', '.join(worse)} ms" if worse else ""), not worse
-        yield row
+        results = errors(bench, [(Trial(loads, options, hz), plan) for hz in KERNEL_HZ])
+        means.append([statistics.fmean(program) for program in zip(*results)])
+        yield versus(f"Mean error per tick, phases, {size} groups (model)", means[-1][:1], "perf", means[-1][1:], "%")
+    ours, theirs = ([statistics.fmean(program)] for program in zip(*means))
+    yield versus("Mean error per tick, phases, all those groups (model)", ours, "perf", theirs, "%", 1)
+
+
+def timer_row(bench: Bench, title: str, periods: str, rig_options: str) -> Row:
+    seen: collections.Counter[str] = collections.Counter()
+    for machine in ("alderlake", "zen4", "skylakex"):
+        commands = [[sys.executable, "-S", RIG / "sweep", "--periods", periods, "--seed", hz + repeat, "--ticks",
+                     max(bench.seconds // 2, 3), machine, "--hz", hz, *rig_options.split(), "--", bench.misstop]
+                    for hz in KERNEL_HZ for repeat in range(bench.repeats)]
+        for counts in side_by_side(output_of, commands):
+            seen.update(json.loads(counts))
+    far_off, unmarked, marked = (100 * seen[key] / seen["values"] for key in ("far_off", "unmarked", "marked"))
+    return Row(f"Values over 15% off, {title} (model)", f"{brief(far_off)}%, and {brief(unmarked)}% without the mark",
+               f"marked `unsteady`: {brief(marked)}%", "", "at most 5%, and 1.5%", far_off <= 5 and unmarked <= 1.5)
+
+
+def timers(bench: Bench) -> Iterator[Row]:
+    for place, rig_options in (("", ""), (", in a guest", "--guest kvm")):
+        yield timer_row(bench, f"timers with round periods{place}", "round", rig_options)
+        yield timer_row(bench, f"timers with any period{place}", "any", rig_options)

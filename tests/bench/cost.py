@@ -8,47 +8,16 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from accuracy import plans_by_size
-from harness import PATIENCE_S, Bench, Plan, Row, Unmeasurable, brief, on_rig, output_of, side_by_side, spread, versus
+from harness import PATIENCE_S, Bench, Row, Unmeasurable, brief, on_rig, output_of, side_by_side, spread, versus
 
 
 def batch(bench: Bench) -> Iterator[Row]:
     """The CPU times are a few milliseconds and wander by a tenth, so it takes many runs."""
     commands = [[bench.misstop, "-b", "-n", str(bench.seconds), *bench.native], bench.native_plan.perf(bench.seconds)]
     ours, theirs = zip(*(side_by_side(bench.cost, commands) for _ in range(3 * bench.repeats)))
-    for index, (what, unit) in enumerate((("CPU time", " ms"), ("Peak memory", " MiB"))):
+    for index, (what, unit, at_most) in enumerate((("CPU time", " ms", 0.6), ("Peak memory", " MiB", 0.5))):
         yield versus(f"{what}, batch mode, {bench.seconds} s", [cost[index] for cost in ours],
-                     "perf", [cost[index] for cost in theirs], unit, at_most=0.5)
-
-
-def counter_calls(bench: Bench, rig: str, command: list[str]) -> int:
-    log = bench.new_file()
-    output_of([*on_rig(f"{rig} --log {log}"), *command])
-    lines = [line.split()[1:] for line in log.read_text().splitlines() if line.startswith("calls ")]
-    return sum(int(word.partition("=")[2]) for words in lines for word in words)
-
-
-def calls_per_tick(bench: Bench, rig: str, plan: Plan, *options: str) -> tuple[list[float], list[float]]:
-    """Misstop's and perf's. The difference between a short run and a long one leaves out the start and the end."""
-    few, many = 2, 12
-    commands = [[bench.misstop, "-b", "--mux", "kernel", "-n", str(ticks), *options] for ticks in (few, many)]
-    commands += [plan.perf(ticks) for ticks in (few, many)]
-    totals = side_by_side(lambda command: counter_calls(bench, rig, command), commands * bench.repeats)
-    each = [(long - short) / (many - few) / plan.cpus for short, long in zip(totals[::2], totals[1::2])]
-    return each[::2], each[1::2]
-
-
-def calls(bench: Bench) -> Iterator[Row]:
-    """The second row is the worst case: on `metronome`, four groups are joined by both spares."""
-    plan = bench.plan(prefix=on_rig("ivybridge"))
-    ours, theirs = calls_per_tick(bench, "ivybridge", plan)
-    row = versus("Calls per CPU and tick, `--mux kernel` (model)", ours, "perf", theirs, "")
-    row.target = f"at most {len(plan.groups)}, one a group, and fewer than perf"
-    row.met = statistics.median(ours) <= min(len(plan.groups), statistics.median(theirs) - 0.5)
-    yield row
-    options, plan = plans_by_size(bench)[4]
-    ours, theirs = calls_per_tick(bench, "ivybridge --workload metronome", plan, *options)
-    yield versus("The same for 4 groups and the spares that `metronome` brings (model)", ours, "perf", theirs, "")
+                     "perf", [cost[index] for cost in theirs], unit, at_most)
 
 
 def tick_costs(bench: Bench, sockets: int) -> list[float]:

@@ -1,13 +1,16 @@
-"""How much a program slows down while it is watched, on the real kernel."""
+"""How much a program is disturbed while it is watched, on the real kernel."""
 
 import contextlib
 import math
 import os
+import shutil
 import statistics
+import subprocess
 import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from harness import Bench, Row, Unmeasurable, brief, output_of, spread
+from harness import HERE, RIG, Bench, Row, Unmeasurable, brief, output_of, spread
 
 SETTLE_S = 0.15
 WINDOW_MS = 100
@@ -79,3 +82,25 @@ def switches(bench: Bench) -> Iterator[Row]:
               f"`--by cpu`: {spread(added[1], ' ns')}; a switch alone: {spread([run[0] for run in alone], ' ns')}")
     own_ns = [run[1] * 1e6 / steps for run in attributing]
     yield Row("misstop's own CPU time per switch for that", spread(own_ns, " ns"))
+
+
+def interrupts(bench: Bench) -> Iterator[Row]:
+    """In the arm64 guest, which has a real PMU driver and rotates groups every 4 ms."""
+    build, files = Path(bench.misstop).parent, Path(bench.misstop).parent / "side-builds/arm64/files"
+    environment = os.environ | dict(srcdir=str(HERE.parents[1]))
+    if subprocess.run(["sh", HERE.parent / "arm64/build"], cwd=build, env=environment, stdout=2).returncode:
+        raise Unmeasurable("misstop could not be built for the arm64 guest")
+    shutil.copy(HERE / "interrupts.sh", files)
+    packages = [f"-p{name}" for name in "libpfm4 libncursesw6 libhwloc15 libinih1 libjansson4 linux-perf".split()]
+    guest = subprocess.run([RIG / "arm64-guest", "-t", "1200", *packages, files, "sh", "interrupts.sh",
+                            str(bench.seconds // 2)], stdout=subprocess.PIPE, text=True)
+    rates = {(state, monitor): int(count) / float(seconds)
+             for state, monitor, count, seconds in map(str.split, guest.stdout.splitlines())}
+    if ("busy", "perf") not in rates:
+        raise Unmeasurable(f"the arm64 guest gave status {guest.returncode}")
+    for state, article in (("idle", "an"), ("busy", "a")):
+        for mux in ("kernel", "sampler", "none"):
+            yield Row(f"Interrupts a second on {article} {state} CPU, `--mux {mux}` (arm64 guest)",
+                      brief(rates[state, mux]),
+                      f"perf: {brief(rates[state, 'perf'])}; unwatched: {brief(rates[state, 'nothing'])}",
+                      brief(rates[state, mux] / rates[state, "perf"]))

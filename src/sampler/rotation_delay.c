@@ -100,13 +100,10 @@ void spare_read(struct sampler *sampler, struct spare *spare, struct row *row)
 }
 
 /* The delays fill what a whole number of rounds leaves of the tick, which is at least one round. A delayed round is
- * in effect a longer one, and could be in step with the work in its turn. Timers have round periods, so the number of
- * rounds is one that shares no factor with ten. */
+ * in effect a longer one, so it too must be kept out of step with the work. */
 static int64_t delays_in(int64_t turns, int groups)
 {
-    int64_t rounds = turns / groups - 1;
-    while (rounds > 0 && (rounds % 2 == 0 || rounds % 5 == 0))
-        rounds--;
+    int64_t rounds = rounds_out_of_step(turns / groups - 1);
     /* The spare needs a whole round to come to the front again. */
     int64_t wanted = turns - rounds * groups, most = turns / (groups + 2);
     return wanted < most ? wanted : most;

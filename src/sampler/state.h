@@ -42,6 +42,7 @@ struct station {
 struct lane {
     int order[MAX_GROUPS];
     int group_count;      /* under 2: nothing to turn */
+    int first;            /* the place in `order` of the first turn of this tick */
     int turn, turn_count; /* in this tick */
     int64_t until_ns;
     int64_t switch_ns; /* the least time that a switch of all targets has taken lately; 0 if none has been timed */
@@ -133,6 +134,9 @@ void delays_begin_tick(struct sampler *sampler);
 int64_t delays_step(struct sampler *sampler, int64_t now_ns); /* returns when next to be called */
 
 /* turns.c */
+/* The largest number of rounds in a tick, up to `most`, that shares no factor with ten; at least 1. Timers have round
+ * periods, so such a round is seldom in step with one. */
+int64_t rounds_out_of_step(int64_t most);
 void turns_reset(struct sampler *sampler);
 void turns_begin_tick(struct sampler *sampler);
 bool turns_running(const struct sampler *sampler, int kind, int group);

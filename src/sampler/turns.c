@@ -1,11 +1,11 @@
-/* --mux sampler: the groups take turns in slices, whose order and length vary so as not to beat with the work. */
-#include "misstop/random.h"
+/* --mux sampler: the groups take turns in slices of equal length, in whole rounds that fill the tick. */
 #include "state.h"
 
 /* At most 25 turns a second, since in a guest each one traps to the host. */
 #define SLICE_NS (40 * NS_PER_MS)
 #define LEAST_SLICE_NS (2 * NS_PER_MS)
-static const double JITTER = 0.5; /* of a slice, from one side to the other */
+/* Most timers have periods of 100 ms or less. A longer round can meet only their harmonics, which are weak. */
+#define LEAST_ROUND_NS (110 * NS_PER_MS)
 
 /* With thousands of CPUs or threads a switch takes long, and slices are at least this many times as long as one. */
 enum { SLICE_PER_SWITCH = 10 };
@@ -25,7 +25,7 @@ static struct lane *lane_at(struct sampler *sampler, int index)
 
 static int current_group(const struct lane *lane)
 {
-    return lane->order[lane->turn % lane->group_count];
+    return lane->order[(lane->first + lane->turn) % lane->group_count];
 }
 
 void turns_reset(struct sampler *sampler)
@@ -50,11 +50,23 @@ bool turns_running(const struct sampler *sampler, int kind, int group)
 static void time_slice(struct sampler *sampler, struct lane *lane, int64_t now_ns)
 {
     double slice_ns = (double)(sampler->end_ns - sampler->start_ns) / lane->turn_count;
-    double jitter = lane->turn + 1 < lane->turn_count ? (random_unit(&sampler->seed) - 0.5) * JITTER : 0;
-    lane->until_ns = sampler->start_ns + (int64_t)((lane->turn + 1 + jitter) * slice_ns);
+    lane->until_ns = sampler->start_ns + (int64_t)((lane->turn + 1) * slice_ns);
     int64_t least_ns = slice_ns / 2 < (double)LEAST_SLICE_NS ? (int64_t)(slice_ns / 2) : LEAST_SLICE_NS;
     if (lane->until_ns < now_ns + least_ns)
         lane->until_ns = now_ns + least_ns;
+}
+
+int64_t rounds_out_of_step(int64_t most)
+{
+    int64_t rounds = most;
+    while (rounds > 1 && (rounds % 2 == 0 || rounds % 5 == 0))
+        rounds--;
+    return rounds > 1 ? rounds : 1;
+}
+
+static int64_t longer(int64_t a_ns, int64_t b_ns)
+{
+    return a_ns > b_ns ? a_ns : b_ns;
 }
 
 void turns_begin_tick(struct sampler *sampler)
@@ -63,17 +75,15 @@ void turns_begin_tick(struct sampler *sampler)
         struct lane *lane = lane_at(sampler, index);
         if (lane->group_count < 2)
             continue;
-        /* The group that is running goes first, which saves a switch. */
-        int running = current_group(lane);
-        lane->order[lane->turn % lane->group_count] = lane->order[0];
-        lane->order[0] = running;
-        random_shuffle(&sampler->seed, lane->order + 1, lane->group_count - 1, sizeof *lane->order);
-        int64_t slice_ns =
-            lane->switch_ns * SLICE_PER_SWITCH > SLICE_NS ? lane->switch_ns * SLICE_PER_SWITCH : SLICE_NS;
-        int64_t rounds = (sampler->end_ns - sampler->start_ns) / (lane->group_count * slice_ns);
-        lane->switch_ns = 0;
+        int64_t slice_ns = longer(SLICE_NS, lane->switch_ns * SLICE_PER_SWITCH);
+        int64_t round_ns = longer(LEAST_ROUND_NS, lane->group_count * slice_ns);
+        /* The group that is running goes first. That saves a switch, and gives each group another place in each tick.
+         */
+        lane->first = (lane->first + lane->turn) % lane->group_count;
         lane->turn = 0;
-        lane->turn_count = (int)(rounds > 1 ? rounds : 1) * lane->group_count;
+        lane->turn_count =
+            (int)rounds_out_of_step((sampler->end_ns - sampler->start_ns) / round_ns) * lane->group_count;
+        lane->switch_ns = 0;
         time_slice(sampler, lane, sampler->start_ns);
     }
 }
@@ -102,11 +112,8 @@ static void switch_lane(struct sampler *sampler, struct lane *lane, int kind, in
 static void take_turn(struct sampler *sampler, struct lane *lane, int kind)
 {
     int old = current_group(lane);
-    if (++lane->turn % lane->group_count == 0)
-        random_shuffle(&sampler->seed, lane->order, lane->group_count, sizeof *lane->order);
-    int new = current_group(lane);
-    if (new != old)
-        switch_lane(sampler, lane, kind, old, new);
+    lane->turn++;
+    switch_lane(sampler, lane, kind, old, current_group(lane));
     time_slice(sampler, lane, sampler->clock->now_ns(sampler->clock));
 }
 

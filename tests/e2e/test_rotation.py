@@ -82,7 +82,7 @@ def test_a_guest_takes_at_most_25_turns_a_second(tmp_path, machine):
         run("-b", "-n", ticks, "-C", 0, rig=f"{machine} --guest kvm --log {tmp_path}/{ticks}")
         return int(re.search(r"^enables (\d+)", (tmp_path / str(ticks)).read_text(), re.MULTILINE)[1])
 
-    assert 0 < turns(3) - turns(1) <= 2 * 25 + 2 * 7  # the order is random, and a group may follow itself
+    assert 0 < turns(3) - turns(1) <= 2 * 25
 
 
 @pytest.mark.parametrize("extra, lacking", [(0, True), (32 * 6, False)])  # each CPU's largest group has six events

@@ -61,9 +61,6 @@ void speller_offer(struct speller *speller, const char *name);
 /* Fails with "unknown WHAT 'wrong'; did you mean 'best'?" and status 2. */
 void speller_fail(const struct speller *speller, const char *what, struct error *error);
 
-/* Whether the word is one edit from the best name, or a start of it, and so hardly meant for another. */
-bool speller_is_slip(const struct speller *speller);
-
 /* Adds the line "ORIGIN: unknown WHAT 'wrong' is ignored; did you mean 'best'?". */
 void speller_warn(const struct speller *speller, const char *what, const char *origin, struct text *warnings);
 

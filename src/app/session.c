@@ -67,7 +67,7 @@ static bool make_catalog(struct session *session, const struct options *options,
         profile_free(profiles[kind]);
     session->catalog = ok ? catalog_new(profiles, machine->kind_count, error) : NULL;
     if (session->catalog && !session->source->profile) {
-        profile_check_files(options->profile, &session->warnings);
+        profile_check_files(options->profile, machine->kinds[0].identity.vendor, &session->warnings);
         report_lines(text_string(&session->warnings));
     }
     return session->catalog;

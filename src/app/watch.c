@@ -30,7 +30,7 @@ static void drop_unknown_theme(struct settings *settings)
         return;
     struct names names = ui_theme_names();
     struct speller speller = speller_among(settings->theme, (const char *const *)names.items, names.count);
-    if (!speller_is_slip(&speller)) {
+    if (!speller.known) {
         speller_warn(&speller, "theme", settings->theme_origin, &settings->warnings);
         xreplace(&settings->theme, NULL);
     }

@@ -91,8 +91,8 @@ static char *unquoted(const char *key, const char *value)
     return copy;
 }
 
-/* Takes out of *list, which came from `origin`, the names that are neither among `names` nor slips for one. A list
- * that loses all its names becomes NULL. */
+/* Takes out of *list, which came from `origin`, the names that are not among `names`. A list that loses all its names
+ * becomes NULL. */
 static void drop_unknown(char **list, const struct names *names, const char *what, const char *origin,
                          struct text *warnings)
 {
@@ -101,7 +101,7 @@ static void drop_unknown(char **list, const struct names *names, const char *wha
     char *copy = xstrdup(*list), *rest = copy;
     for (const char *word; (word = text_next_word(&rest, ", \t"));) {
         struct speller speller = speller_among(word, (const char *const *)names->items, names->count);
-        if (speller_is_slip(&speller)) {
+        if (speller.known) {
             text_add(&kept, "%s%s", kept.length ? "," : "", word);
         } else {
             speller_warn(&speller, what, origin, warnings);

@@ -18,6 +18,7 @@ struct check {
     int count;
     const struct document *file; /* the one being read */
     struct text formulas;        /* every value in the files */
+    const char *own_vendor;
     struct text *warnings;
 };
 
@@ -47,11 +48,28 @@ static bool add_parents(struct check *check, const char *list, struct error *err
     return found;
 }
 
+static void check_vendor(const struct check *check, const struct ini_entry *entry)
+{
+    static const char *const vendors[] = {"GenuineIntel", "AuthenticAMD", "HygonGenuine", "arm",
+                                          "power",        "sparc",        "any"};
+    char *vendor = xstrndup(entry->value, strcspn(entry->value, " \t"));
+    struct speller speller = speller_among(vendor, vendors, COUNT_OF(vendors));
+    /* By edits alone, "Intel" is nearest to "any". */
+    if (text_same(vendor, "Intel") || text_same(vendor, "AMD"))
+        speller.best = text_same(vendor, "AMD") ? "AuthenticAMD" : "GenuineIntel";
+    if (!speller.known && !text_same(vendor, check->own_vendor))
+        text_add(check->warnings, "%s:%d: unknown vendor '%.100s'; did you mean '%s'?\n", check->file->origin,
+                 entry->line, vendor, speller.best);
+    free(vendor);
+}
+
 static bool check_entry(void *context, const struct ini_entry *entry, struct error *error)
 {
     struct check *check = context;
     if (!entry_check_spelling(entry, error))
         return false;
+    if (text_same(entry->section, "profile") && text_same(entry->key, "match"))
+        check_vendor(check, entry);
     if (text_same(entry->section, "profile"))
         return !text_same(entry->key, "extends") || add_parents(check, entry->value, error);
     if (!entry_is_quantity(entry) || !strchr(entry->key, '.'))
@@ -116,9 +134,10 @@ static void read_files(struct check *check, ini_visitor *visit, bool warn)
     }
 }
 
-void profile_check_files(const char *chosen, struct text *warnings)
+void profile_check_files(const char *chosen, const char *own_vendor, struct text *warnings)
 {
     struct check *check = xcalloc(1, sizeof *check);
+    check->own_vendor = own_vendor;
     check->warnings = warnings;
     struct names paths = user_profile_paths();
     if (chosen)

@@ -65,11 +65,6 @@ void speller_fail(const struct speller *speller, const char *what, struct error 
         error_set(error, EXIT_USAGE, "unknown %s '%.100s'", what, speller->wrong);
 }
 
-bool speller_is_slip(const struct speller *speller)
-{
-    return speller->best && speller->distance <= ABBREVIATED;
-}
-
 void speller_warn(const struct speller *speller, const char *what, const char *origin, struct text *warnings)
 {
     text_add(warnings, "%s: unknown %s '%.100s' is ignored; did you mean '%s'?\n", origin, what, speller->wrong,

@@ -78,11 +78,10 @@ def test_a_theme_reads_the_same(tmp_path, save):
         screen.wait_for(re.compile(r"38;5;196m\x1b\[48;5;93m *misstop"), colour=True)
 
 
-def test_an_unknown_theme_in_the_config_is_refused_with_its_line(tmp_path):
+def test_an_unknown_theme_in_the_config_is_pointed_out_with_its_line(tmp_path):
     (tmp_path / "config").write_text('[misstop]\ntheme = "mnoo"\n')
     with Screen("--demo", "--config", "config", cwd=tmp_path) as screen:
-        screen.wait_for("config:2: unknown theme 'mnoo'; did you mean 'mono'?")
-        assert screen.wait_exit() == 2
+        screen.wait_for("config:2: unknown theme 'mnoo' is ignored; did you mean 'mono'?", "L1D")
 
 
 def test_a_theme_past_the_limits_is_refused(tmp_path):
@@ -161,9 +160,11 @@ def test_a_misspelling_in_a_config_is_pointed_out(tmp_path, text, warning):
 
 
 @pytest.mark.parametrize("line, hint", [("groups = l1d,stal", "stall"), ("by = sokcet", "socket"),
-                                        ("sort = l3_mis", "l3_miss"), ("columns = ipc,l2_mis", "l2_miss")])
-def test_a_slip_in_a_configs_value_is_refused(tmp_path, line, hint):
-    assert re.search(f"config:1: unknown .* did you mean '{hint}'", with_config(tmp_path, line, status=2).stderr)
+                                        ("sort = l3_mis", "l3_miss"), ("columns = ipc,l2_mis", "l2_miss"),
+                                        ("groups = l2,l4", "l2"), ("by = l2", "l3"), ("sort = l4_miss", "l2_miss")])
+def test_a_value_that_is_close_to_a_known_name_is_pointed_out_and_the_config_opens(tmp_path, line, hint):
+    """A slip cannot be told from a name of a later release."""
+    assert re.search(f"config:1: unknown .* is ignored; did you mean '{hint}'", with_config(tmp_path, line).stderr)
 
 
 LATER = """[misstop]
@@ -207,6 +208,8 @@ OTHER_CPU = "[profile]\ntitle = Mine\nmatch = GenuineIntel family=99\n"
 
 @pytest.mark.parametrize("text, line, right, status", [
     ("[profile]\ntitle = Mine\nmach = any\n", 3, "match", 0),
+    ("[profile]\nmatch = GenuineIntle family=6\n", 2, "GenuineIntel", 0),
+    (OTHER_CPU + "match = amd family=99\n", 4, "AuthenticAMD", 0),
     ("[profile]\nextends = ivybrige\n[column x]\nvalue = cycles\n", 2, "ivybridge", 0),
     (OTHER_CPU + "[evnets]\n\nA = 1\n", 4, "events", 0),
     (OTHER_CPU + "[column x]\nvalu = cycles\n", 5, "value", 0),

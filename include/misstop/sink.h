@@ -34,6 +34,9 @@ bool sink_write(struct sink *sink, const struct text *text, struct error *error)
  * `error` may be NULL. Closing twice does nothing. */
 bool sink_close(struct sink *sink, struct error *error);
 
+/* For a file that is to be replaced without a sink: fails if another run's sink has it open. */
+bool sink_check_unlocked(const char *path, struct error *error);
+
 bool sink_is_standard(const char *path);
 
 /* Whether a path leads to the file that a descriptor has open. */

@@ -1,5 +1,6 @@
 /* Keeps the files that a run writes apart from those that it reads, and from each other, under whatever names. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,12 +51,46 @@ static bool is_read_by_us(const struct run *run, const struct stat *file)
     return run->on_screen && options->settings.theme && is_theme(options->settings.theme, file);
 }
 
-static bool is_given_to_command(char *const *command, const struct stat *file)
+/* A name without a slash is looked for in PATH, where an empty entry is the current folder. */
+static bool is_program(const char *name, const struct stat *file)
 {
-    for (char *const *word = command; *word; word++)
-        if (leads_to(*word, file))
+    if (strchr(name, '/'))
+        return leads_to(name, file);
+    const char *path = getenv("PATH");
+    char *folders = xstrdup(path ? path : "/bin:/usr/bin"), *rest = folders;
+    bool found = false;
+    for (const char *folder; (folder = strsep(&rest, ":"));) {
+        char *candidate = xformat("%s/%s", *folder ? folder : ".", name);
+        found |= leads_to(candidate, file);
+        free(candidate);
+    }
+    free(folders);
+    return found;
+}
+
+/* Also as in `if=FILE` and `--input=FILE`. */
+static bool is_among_arguments(char *const *arguments, const struct stat *file)
+{
+    for (char *const *word = arguments; *word; word++) {
+        const char *equals = strchr(*word, '=');
+        if (leads_to(*word, file) || (equals && leads_to(equals + 1, file)))
             return true;
-    return is_open_as(STDIN_FILENO, file);
+    }
+    return false;
+}
+
+static bool check_unread_by_command(char *const *command, const char *name, const struct stat *file,
+                                    struct error *error)
+{
+    if (is_program(command[0], file) || is_open_as(STDIN_FILENO, file))
+        return FAIL(error, EXIT_USAGE, "%s is the command or its input; write to another file", name);
+    /* An argument need not mean a file, as in `make test`, but only an empty file has nothing to lose. */
+    if (file->st_size > 0 && is_among_arguments(command + 1, file))
+        return FAIL(error, EXIT_USAGE,
+                    "%s is also an argument of the command, which may read it; write to another file, or remove it "
+                    "first if it is only an earlier run's output",
+                    name);
+    return true;
 }
 
 static bool find_output(const char *path, struct stat *file)
@@ -72,10 +107,7 @@ static bool check_unread(const struct run *run, const char *path, struct error *
     if (is_read_by_us(run, &file))
         return FAIL(error, EXIT_USAGE,
                     "%s is a recording, config, profile or theme that this run reads; write to another file", name);
-    if (run->options->command && is_given_to_command(run->options->command, &file))
-        return FAIL(error, EXIT_USAGE, "%s is the command, one of its arguments or its input; write to another file",
-                    name);
-    return true;
+    return !run->options->command || check_unread_by_command(run->options->command, name, &file, error);
 }
 
 static bool check_recording_alone(const struct run *run, struct error *error)

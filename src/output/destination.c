@@ -45,7 +45,7 @@ bool destination_open(struct destination *destination, const struct output_setti
     if (settings->format != FORMAT_PROMETHEUS || !is_replaceable(path))
         return sink_open(&destination->sink, path, SINK_OVERWRITE, error);
     destination->textfile = path;
-    return check_folder(path, error);
+    return check_folder(path, error) && sink_check_unlocked(path, error);
 }
 
 bool destination_write(struct destination *destination, const struct text *text, struct error *error)

@@ -97,6 +97,16 @@ bool sink_open(struct sink *sink, const char *path, unsigned flags, struct error
     return true;
 }
 
+bool sink_check_unlocked(const char *path, struct error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return true;
+    bool locked = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(fd);
+    return !locked || fail_opening(path, EWOULDBLOCK, error);
+}
+
 /* False if a signal is waiting to be handled and the reader takes nothing. */
 static bool wait_for_room(const struct sink *sink)
 {

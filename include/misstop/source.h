@@ -22,6 +22,7 @@ struct target {
     int cpu;             /* CPU and CACHE */
     int tid, pid;        /* TASK */
     char name[32];       /* TASK; outside text */
+    unsigned reuses;     /* TASK: goes up when its id passes to another thread, which then needs groups of its own */
     bool ended;          /* TASK: read it once more, then close it */
     bool from_open;      /* TASK: what it did before its groups opened is not counted */
     bool trial;          /* the group is only being tried */

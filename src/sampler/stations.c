@@ -46,6 +46,7 @@ void stations_follow_tasks(struct sampler *sampler)
     for (int i = 0; i < count; i++) {
         struct station *station = find_task(sampler, &targets[i], i);
         if (station) {
+            station->broken |= station->target.reuses != targets[i].reuses;
             station->target = targets[i];
             continue;
         }

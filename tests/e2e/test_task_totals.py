@@ -103,6 +103,40 @@ def test_a_process_includes_all_that_it_starts_from_then_on(scope):
         assert own - 1 <= counted.count(id=server.pid) < own + started - 19000
 
 
+@pytest.mark.parametrize("scope", ["process", "thread"])
+def test_a_process_is_still_counted_after_an_exec_in_another_thread_than_the_main_one(scope):
+    """That thread takes over the id of the main thread, whose counters have ended with it."""
+    require_own_tasks()
+    with worker() as process:
+        process.do("go = sleepers(1, lambda: os.execv(sys.executable, [sys.executable, '-S', '-i', __file__]))")
+        with counting("-p", process.pid, "--by", scope) as counted:
+            replaced = Path(f"/proc/{process.pid}/cmdline")
+            print("go.set(); time.sleep(600)", file=process.process.stdin, flush=True)
+            wait_until(lambda: "\0-i\0" in replaced.read_text())
+            process.do("pass")
+            counted.wait_for_ticks(3)
+            before = counted.count(id=process.pid)
+            faults = process.do("fault(20000)")
+    assert counted.count(id=process.pid) - before == about(faults)
+    assert not counted.partial()
+
+
+def test_threads_that_start_while_the_counters_open_are_counted_or_the_row_is_partial():
+    """The thread that starts them is the last to get its counters, so they inherit none from it until then."""
+    require_own_tasks()
+    with worker() as process:
+        process.do("sleepers(100); gates = []; enough = threading.Event()")
+        process.do("start = lambda: enough.wait(0.001) or gates.append(sleepers(1, lambda: fault(100)))")
+        process.do("starter = threading.Thread(target=lambda: any(start() for _ in range(400))); starter.start()")
+        with counting("-p", process.pid) as counted:
+            process.do("enough.set(); starter.join()")
+            counted.wait_for_ticks(2)
+            before = counted.count()
+            faults = process.do("[(go.set(), done.acquire()) for go in gates]")
+    reasons = {row["partial"]["reason"] for row in counted.partial()}
+    assert any("being opened" in reason for reason in reasons) or counted.count() - before == about(faults)
+
+
 def test_children_and_orphans_are_still_counted_after_the_groups_change(tmp_path):
     require_own_tasks()
     os.mkfifo(tmp_path / "go")

@@ -18,25 +18,32 @@ bool follow_is_alive(const struct followed_process *process, struct task_stat *s
     return stat->birth == process->birth && (!stat->exited || stat->thread_count > 1);
 }
 
-static void add_targets(struct follow *follow, int pid, int tid, const char *name)
+static void add_targets(struct follow *follow, int pid, int tid, const char *name, unsigned reuses)
 {
     for (int kind = 0; kind < follow->source.machine->kind_count; kind++) {
         follow->targets = xgrow(follow->targets, follow->target_count, sizeof *follow->targets);
         struct target *target = &follow->targets[follow->target_count++];
-        *target = (struct target){
-            .type = TARGET_TASK, .kind = kind, .cpu = NOWHERE, .tid = tid, .pid = pid, .from_open = true};
+        *target = (struct target){.type = TARGET_TASK,
+                                  .kind = kind,
+                                  .cpu = NOWHERE,
+                                  .tid = tid,
+                                  .pid = pid,
+                                  .reuses = reuses,
+                                  .from_open = true};
         text_copy(target->name, sizeof target->name, name);
     }
 }
 
-static void add_threads(struct follow *follow, int pid)
+static void add_threads(struct follow *follow, int process)
 {
+    int pid = follow->processes[process].pid;
+    unsigned takeovers = task_tree_state(follow->tree, process).takeovers;
     struct ids tids = {0};
     struct task_stat stat;
     procfs_add_threads(pid, &tids);
     for (int i = 0; i < tids.count; i++)
         if (procfs_stat(pid, tids.items[i], &stat) && !stat.exited)
-            add_targets(follow, pid, tids.items[i], stat.name);
+            add_targets(follow, pid, tids.items[i], stat.name, tids.items[i] == pid ? takeovers : 0);
     free(tids.items);
 }
 
@@ -47,7 +54,7 @@ static void add_whole(struct follow *follow)
     bool single = follow->process_count == 1;
     if (single)
         follow_is_alive(follow->processes, &stat);
-    add_targets(follow, single ? follow->processes->pid : UNATTRIBUTED, UNATTRIBUTED, stat.name);
+    add_targets(follow, single ? follow->processes->pid : UNATTRIBUTED, UNATTRIBUTED, stat.name, 0);
     for (int i = 0; i < follow->process_count; i++) {
         follow->processes[i].earlier_changes = follow->processes[i].changes;
         follow->processes[i].changes = task_tree_state(follow->tree, i).changes;
@@ -65,9 +72,9 @@ static int list_tasks(struct source *source, const struct target **targets)
         struct task_stat stat = {0};
         bool alive = follow_is_alive(process, &stat);
         if (alive && follow->rows == ROWS_OF_THREADS)
-            add_threads(follow, process->pid);
+            add_threads(follow, (int)(process - follow->processes));
         else if (alive || follow->command) /* which is not reaped while we count, so it still has its name */
-            add_targets(follow, process->pid, process->pid, stat.name);
+            add_targets(follow, process->pid, process->pid, stat.name, 0);
     }
     *targets = follow->targets;
     return follow->target_count;

@@ -111,6 +111,8 @@ static void apply(void *context, const struct task_record *record)
     } else if (record->type == TASK_MMAP) {
         task->in_exec = false;
     } else if (record->type == TASK_EXEC) {
+        struct root *root = &tree->roots[task->root];
+        root->state.takeovers += !task->live && task->id.tid == root->pid;
         task->in_exec = true;
         set_live(tree, task, true); /* a thread that calls exec takes over the id of the main thread, which has ended */
     }

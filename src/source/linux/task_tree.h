@@ -12,6 +12,7 @@
 struct root_state {
     const char *partial; /* why its counts lack work from now on, or may; or NULL */
     int detachments;     /* how often the kernel has detached the process itself */
+    unsigned takeovers;  /* how often another thread has called exec, and so taken over the main thread's id */
     unsigned changes;    /* goes up when a task starts, and when a descendant ends */
     int descendants;     /* the live threads of the processes that it has started */
     bool complete;       /* all its threads have records, so the last two are right */

@@ -1,4 +1,5 @@
 /* From the rows of a frame to those of a table, and their order. */
+#include "../../src/sampler/state.h"
 #include "toy.h"
 
 static const double EXACT = 1e-9;
@@ -371,6 +372,39 @@ static void a_visit_too_brief_for_a_turn_makes_an_estimate_and_a_long_one_no_val
     assert_absent(loads_with_a_starved_visit(200), STATUS_STARVED);
 }
 
+static bool had_unlisted_tasks(struct source *source)
+{
+    (void)source;
+    return true;
+}
+
+/* A process that ran for a second, of which its one listed thread ran for `thread_ms`. Each group had half the time. */
+static void subtract_thread(uint64_t thread_ms, uint64_t thread_loads, uint64_t process_loads)
+{
+    static const struct source_ops ops = {.had_unlisted_tasks = had_unlisted_tasks};
+    static struct source source = {.ops = &ops};
+    static struct sampler sampler = {.source = &source};
+    begin(toy_machine(false));
+    add_task(10, UNATTRIBUTED, 0, 1000, COUNTS([LOADS] = process_loads));
+    add_task(10, 10, 0, thread_ms, COUNTS([LOADS] = thread_loads));
+    for (int row = 0; row < frame->row_count; row++)
+        for (int i = 0; i < frame->plan->kinds[0].group_count; i++)
+            frame->rows[row].readings[i].running_ns /= 2;
+    subtract_thread_rows(&sampler, frame);
+}
+
+static void a_small_remainder_of_groups_that_take_turns_is_absent_and_the_total_comes_from_the_threads(void **state)
+{
+    (void)state;
+    subtract_thread(800, 4000, 5500);
+    assert_cell(cell(SCOPE_THREAD, UNATTRIBUTED, COL_L1D_ACCESS), 3000, EXACT);
+    assert_cell(table.total.cells[COL_L1D_ACCESS], 11000, EXACT);
+    subtract_thread(950, 4750, 5500);
+    assert_absent(cell(SCOPE_THREAD, UNATTRIBUTED, COL_L1D_ACCESS), STATUS_STARVED);
+    assert_cell(table.total.cells[COL_L1D_ACCESS], 10000, EXACT);
+    assert_int_equal(table.total.cells[COL_L1D_ACCESS].marks, MARK_ESTIMATE);
+}
+
 static void a_table_built_beside_another_has_its_own_rows_and_the_same_total(void **state)
 {
     (void)state;
@@ -403,6 +437,7 @@ int main(void)
         cmocka_unit_test(cgroups_whose_paths_have_one_hash_keep_their_own_rows),
         cmocka_unit_test(a_thread_that_could_not_be_read_makes_its_process_absent),
         cmocka_unit_test(a_visit_too_brief_for_a_turn_makes_an_estimate_and_a_long_one_no_value),
+        cmocka_unit_test(a_small_remainder_of_groups_that_take_turns_is_absent_and_the_total_comes_from_the_threads),
         cmocka_unit_test(a_table_built_beside_another_has_its_own_rows_and_the_same_total),
         cmocka_unit_test(too_few_events_and_no_value_sort_last_in_both_directions),
         cmocka_unit_test(more_misses_than_accesses_are_marked_and_not_hidden),

@@ -5,11 +5,10 @@
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
+#include "misstop/partial.h"
 
 /* Some ten of the kernel's turns. */
 #define ENOUGH_RUNNING_NS (40 * NS_PER_MS)
-
-static const double UNSEEN_S = 0.05;
 
 struct bits summary_columns(struct bits columns)
 {
@@ -68,11 +67,10 @@ static void fold(struct summary *summary)
 
 static void add_row(struct summary *summary, const struct row *row)
 {
-    if (row->partial && !names_have(&summary->partial, row->partial))
+    if (partial_is_loss(row->partial) && !names_have(&summary->partial, row->partial))
         names_add(&summary->partial, row->partial);
     if (row->type == ROW_CPU)
         cpulist_add(&summary->online, row->id);
-    summary->seen_s += (double)row->busy_ns / (double)NS_PER_S;
     if (row->status == STATUS_OK) {
         struct row *sum = &summary->stretch->rows[row->kind];
         row_add(sum, row, &summary->stretch->plan->kinds[row->kind]);
@@ -122,16 +120,6 @@ static void bridge_gaps(struct summary *summary)
         total->marks |= MARK_ESTIMATE;
     }
     summary->seconds = elapsed_s;
-}
-
-void summary_check_time(struct summary *summary, int64_t busy_ns)
-{
-    /* The OS also accounts starting and ending each process, part of which no task's counters see. */
-    double busy_s = (double)busy_ns / (double)NS_PER_S;
-    if (summary->missing || cpulist_count(&summary->isolated) || busy_s < 2 * summary->seen_s + UNSEEN_S)
-        return;
-    summary->unseen_s = busy_s - summary->seen_s;
-    take_away(summary, STATUS_FAILED);
 }
 
 bool summary_finish(struct summary *summary)

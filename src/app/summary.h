@@ -19,7 +19,6 @@ struct summary {
     double seconds;
     int stretches;
     int64_t first_ms, last_ms;
-    double seen_s, unseen_s;         /* of the command's CPU time; the latter only if it is too much to ignore */
     enum status missing;             /* of a CPU that could not be counted; or OK */
     struct names partial;            /* the reasons why part of the work is known to be missing */
     struct cpulist online, isolated; /* the CPUs that had rows, and those of them that were left out */
@@ -34,9 +33,6 @@ void summary_add(struct summary *summary, const struct frame *frame);
 
 /* Settles the totals. False if no frame was added. */
 bool summary_finish(struct summary *summary);
-
-/* Takes the totals away if the OS accounts much more CPU time to the command than the counters saw. */
-void summary_check_time(struct summary *summary, int64_t busy_ns);
 
 /* After summary_finish. The baseline may be NULL. */
 void summary_describe(const struct summary *summary, const struct baseline *baseline, struct text *out);

@@ -211,13 +211,7 @@ void summary_describe(const struct summary *summary, const struct baseline *base
     add_switched_off(&writing);
     if (summary->missing)
         text_add(out, "There are no totals, as one CPU was not counted: %s.\n", status_reasons[summary->missing]);
-    if (summary->unseen_s > 0)
-        text_add(
-            out,
-            "There are no totals, as %.2f s of its CPU time went uncounted.\n"
-            "The kernel stops counting a program that gains privileges, as sudo does: run misstop itself under sudo.\n",
-            summary->unseen_s);
-    else if (summary->hurried_s > summary->seconds / 4)
+    if (summary->hurried_s > summary->seconds / 4)
         text_add(out,
                  "The run was too short to multiplex: some groups had few turns or none, so these figures are rough.\n"
                  "Run it for longer, or count less with -c or -g.\n");

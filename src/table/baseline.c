@@ -7,6 +7,7 @@
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
+#include "misstop/partial.h"
 
 /* Commands and cgroups come and go without end. Those that appear after this many have no baseline. */
 enum { MAX_NAMED_ENTRIES = 4096 };
@@ -153,26 +154,36 @@ static struct entry *find_or_add_entry(struct baseline *baseline, struct key key
 }
 
 /* A ratio with nothing to divide by still has its sums. */
-static void add_cell(struct sum *sum, const struct cell *cell, const struct column *column, double seconds)
+static void add_cell(struct sum *sum, const struct cell *cell, const struct column *column, double seconds,
+                     unsigned kept_marks)
 {
     if (cell->status != STATUS_OK && !(cell->status == STATUS_UNDEFINED && column->below))
         return;
     sum->above += cell->above * seconds;
     sum->below += cell->below * seconds;
     sum->seconds += seconds;
-    sum->marks |= cell->marks & (MARK_ESTIMATE | MARK_PROXY | MARK_PARTIAL);
+    sum->marks |= cell->marks & kept_marks;
     if (cell->marks & MARK_UNSTEADY) {
         sum->unsteady_above += cell->above * seconds;
         sum->unsteady_seconds += seconds;
     }
 }
 
-static void add_row(struct baseline *baseline, const struct table_row *row, double seconds)
+/* Work that is only shown in another tick is not missing from an average. */
+static bool lacks_work(const struct frame *frame)
+{
+    for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++)
+        if (partial_is_loss(row->partial) || row->status == STATUS_ISOLATED)
+            return true;
+    return false;
+}
+
+static void add_row(struct baseline *baseline, const struct table_row *row, double seconds, unsigned kept_marks)
 {
     const struct catalog *catalog = baseline->plan->catalog;
     struct entry *entry = find_or_add_entry(baseline, key_of(&baseline->table, row));
     for (int column = 0; entry && column < catalog->column_count; column++)
-        add_cell(&entry->sums[column], &row->cells[column], &catalog->columns[column], seconds);
+        add_cell(&entry->sums[column], &row->cells[column], &catalog->columns[column], seconds, kept_marks);
 }
 
 void baseline_add(struct baseline *baseline, struct frame *frame)
@@ -184,15 +195,16 @@ void baseline_add(struct baseline *baseline, struct frame *frame)
         columns = bits_with(columns, column);
 
     double seconds = (double)frame->duration_ns / NS_PER_S;
+    unsigned kept_marks = MARK_ESTIMATE | MARK_PROXY | (lacks_work(frame) ? MARK_PARTIAL : 0);
     baseline->seconds += seconds;
     for (int scope = 0; scope < SCOPE_COUNT; scope++) {
         if (scope == 0)
             table_build(&baseline->table, frame, (enum scope)scope, columns);
         else
             table_build_beside(&baseline->table, &baseline->table, (enum scope)scope);
-        add_row(baseline, &baseline->table.total, seconds);
+        add_row(baseline, &baseline->table.total, seconds, kept_marks);
         for (int i = 0; i < baseline->table.row_count; i++)
-            add_row(baseline, &baseline->table.rows[i], seconds);
+            add_row(baseline, &baseline->table.rows[i], seconds, kept_marks);
     }
 }
 

@@ -107,7 +107,7 @@ def test_a_roll_up_covers_the_watched_cpus_and_says_how_many(isolated_run):
     [row] = objects(isolated_run[0])
     assert row["l1d_miss"] == pytest.approx(true_sum("ivybridge", "l1d_miss", range(1, 7)), rel=0.02)
     assert row["marks"] == dict(l1d_miss=["partial"])  # the OS has the times of every CPU
-    assert (row["partial"]["watched_cpus"], row["partial"]["cpus"]) == (6, 8) and "--cpu" in row["partial"]["reason"]
+    assert (row["partial"]["watched_cpus"], row["partial"]["cpus"]) == (6, 8) and "isolated" in row["partial"]["reason"]
 
 
 def test_a_replay_has_the_same_roll_up(isolated_run):

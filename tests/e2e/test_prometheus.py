@@ -253,7 +253,7 @@ def test_the_textfile_stays_after_a_counted_run_and_a_bad_folder_is_refused_at_o
 def test_standard_output_by_name_is_not_replaced(tmp_path):
     with open(tmp_path / "log", "w+") as log:
         run("--demo", "-f", "prometheus", "-d", "50ms", "-n", 2, "-o", "/dev/stdout", stdout=log)
-        assert log.read().count("# TYPE misstop_info") == 2
+        assert (tmp_path / "log").read_text().count("# TYPE misstop_info") == 2
 
 
 class Server:

@@ -1,6 +1,7 @@
 """--simulate, on the real Valgrind."""
 
 import collections
+import functools
 import json
 import os
 import re
@@ -10,10 +11,11 @@ import subprocess
 
 import pytest
 import tape
-from support import BUILD, MISSTOP, parse_csv, require, run, running, wait_until
+from support import BUILD, MISSTOP, SOURCE, parse_csv, require, run, running, unavailable, wait_until
 
 WORKLOAD = BUILD / "tests/bench/workload"
 FOR_EVER = 10**13
+UNIT = 100000  # the misses of one unit of spawner.c's work
 
 
 @pytest.fixture(autouse=True)
@@ -104,6 +106,117 @@ def test_a_program_behind_a_shell_is_counted(tmp_path):
     assert misses == [pytest.approx(300000, abs=40000), pytest.approx(700000, abs=40000)]
 
 
+@pytest.fixture(scope="module")
+def spawner(tmp_path_factory):
+    """Builds spawner.c with the given flags, and returns its path."""
+    folder = tmp_path_factory.mktemp("spawner")
+
+    @functools.cache
+    def build(*flags):
+        path = folder / "".join(("spawner", *flags))
+        result = run("-D_GNU_SOURCE", "-O2", "-pthread", *flags, "-o", path, SOURCE / "tests/e2e/spawner.c",
+                     program="cc", status=None if flags else 0)
+        if result.returncode:
+            unavailable(f"needs a static C library: {result.stderr}")
+        return path
+    return build
+
+
+@functools.cache
+def by_cachegrind(program, *args):
+    """What another of Valgrind's tools counts in one process on its own, with an L1D that the work misses too."""
+    path = program.with_name("cachegrind.out")
+    run("-q", "--tool=cachegrind", "--cache-sim=yes", "--max-threads=1000", "--D1=32768,8,64",
+        f"--cachegrind-out-file={path}", program, *args, program="valgrind")
+    names, counts = (re.search(rf"^{key}: (.*)", path.read_text(), re.M)[1].split() for key in ("events", "summary"))
+    return collections.Counter(dict(zip(names, map(int, counts))))
+
+
+def summary_misses(stderr):
+    """The sign and the number of the L1D's misses."""
+    sign, digits = re.search(r"^  L1D +\S+ +(\^?)([\d,]+) ", stderr, re.MULTILINE).groups()
+    return sign, int(digits.replace(",", ""))
+
+
+def misses_of_work(program, *units):
+    """Of programs that each do so many units and nothing else."""
+    with_one_unit = by_cachegrind(program, "work", 1)["D1mr"]
+    return sum(with_one_unit + (count - 1) * UNIT for count in units)
+
+
+# The units of the first program and its forks, and those of the second. See spawner.c.
+@pytest.mark.parametrize("how, flags, units", [
+    ("fork", (), (11, 4)), ("fork-only", (), (11,)), ("vfork", (), (9, 4)), ("posix_spawn", (), (9, 4)),
+    ("posix_spawnp", (), (9, 4)), ("fexecve", (), (11, 4)), ("execveat", (), (11, 4)), ("fork", ("-static",), (11, 4)),
+    ("thread-only", (), (27,)), ("fork-only threaded", (), (27,))])
+def test_work_around_a_fork_or_an_exec_is_counted_once(tmp_path, spawner, how, flags, units):
+    result, threads = simulate(tmp_path, spawner(*flags), *how.split())
+    expected = misses_of_work(spawner(*flags), *units)
+    assert summary_misses(result.stderr) == ("", pytest.approx(expected, rel=0.001))
+    assert sum(thread["D1mr"] for thread in threads) == pytest.approx(expected, rel=0.001)
+
+
+@pytest.mark.parametrize("how, flags, units, reason", [
+    ("raw-fork-only", (), (11,), "a fork could not be seen"), ("raw-exec", (), (11, 4), "an exec could not be seen"),
+    ("fork", ("-static", "-s"), (11, 4), "could not be seen"), ("thread", (), (27, 4), "threads ran another program"),
+    ("thread-only threaded", (), (43,), "threads forked")])
+def test_work_that_callgrind_cannot_give_is_partial_and_never_too_much(tmp_path, spawner, how, flags, units, reason):
+    result, _ = simulate(tmp_path, spawner(*flags), *how.split())
+    sign, misses = summary_misses(result.stderr)
+    assert sign == "^" and 9 * UNIT < misses < 1.001 * misses_of_work(spawner(*flags), *units)
+    assert re.search(rf"^  \^ partial: .*{reason}", result.stderr, re.MULTILINE)
+    replayed = run("--replay", tmp_path / "recording", "-f", "json", "--by", "process", "-c", "l1d_miss").stdout
+    assert any(reason in row["partial"]["reason"] and row["marks"]["l1d_miss"] == ["partial"]
+               for row in map(json.loads, replayed.splitlines()) if "partial" in row)
+
+
+def test_work_in_a_signal_handler_is_counted(tmp_path, spawner):
+    result, _ = simulate(tmp_path, spawner(), "handler")
+    assert summary_misses(result.stderr) == ("", pytest.approx(misses_of_work(spawner(), 32), rel=0.001))
+
+
+def test_hundreds_of_threads_are_counted(tmp_path, spawner):
+    result, threads = simulate(tmp_path, spawner(), "threads", 600)
+    assert len(threads) >= 601 and summary_misses(result.stderr)[0] == ""
+    expected = by_cachegrind(spawner(), "threads", 600)["Ir"]
+    assert sum(thread["Ir"] for thread in threads) == pytest.approx(expected, rel=0.02)  # their waits differ
+
+
+def test_a_child_that_is_killed_makes_the_totals_partial(spawner):
+    with running("--simulate", "--", spawner(), "killed") as misstop:
+        os.kill(int(misstop.stdout.readline()), signal.SIGKILL)
+        stderr = misstop.communicate(timeout=60)[1]
+    assert misstop.returncode == 0 and summary_misses(stderr)[0] == "^" and "^ partial: a process left no" in stderr
+
+
+def test_a_child_that_outlives_the_command_makes_the_totals_partial(tmp_path):
+    started = tmp_path / "started"
+    os.mkfifo(started)
+    script = '(echo >"$0"; read line <"$0") >/dev/null 2>&1 & echo $!; read line <"$0"'
+    result = run("--simulate", "--", "sh", "-c", script, started)
+    os.kill(int(result.stdout), signal.SIGKILL)
+    assert summary_misses(result.stderr)[0] == "^" and "^ partial: a process was still running" in result.stderr
+
+
+def test_work_that_is_only_late_marks_its_ticks_but_not_the_totals_or_a_baseline(tmp_path):
+    recording = tmp_path / "recording"
+    script = 'while read line; do i=0; while [ $i -lt 1000 ]; do i=$((i + 1)); done; echo; done'
+    with running("--simulate", "-b", "-o", os.devnull, "-d", 0.3, "--record", recording, "--", "sh", "-c", script,
+                 stdin=subprocess.PIPE) as misstop:
+        def late_after_another_burst():
+            """A burst that happens to be asked about just before its end is not late."""
+            print(file=misstop.stdin, flush=True)
+            misstop.stdout.readline()
+            ticks = tape.ticks_in(recording) if recording.exists() else 0
+            wait_until(lambda: recording.exists() and tape.ticks_in(recording) > ticks + 1)
+            return "reported it late" in recording.read_text()
+
+        wait_until(late_after_another_burst)
+        stderr = misstop.communicate(timeout=60)[1]
+    assert summary_misses(stderr)[0] == ""
+    assert "^" not in run("--simulate", "--baseline", recording, "--", "sh", "-c", ":").stderr
+
+
 def test_a_forked_child_has_a_row_of_its_own(tmp_path):
     script = 'trap "kill -9 \\$child; wait; trap - TERM; kill $$" TERM; while :; do :; done & child=$!; wait'
     rows = live_rows(tmp_path, ["sh", "-c", script], lambda rows: steady(rows, lambda percent: True))
@@ -124,7 +237,7 @@ def test_the_commands_status_is_passed_on(tmp_path):
 def test_a_killed_command_is_reported(tmp_path):
     with running("--simulate", "-b", "-o", "/dev/null", "--", "sh", "-c", "echo $$; while :; do :; done") as misstop:
         os.kill(int(misstop.stdout.readline()), signal.SIGKILL)
-        assert "no final totals" in misstop.communicate(timeout=60)[1]
+        assert "^ partial: a process left no final totals" in misstop.communicate(timeout=60)[1]
         assert misstop.returncode == 128 + signal.SIGKILL
 
 

@@ -57,10 +57,10 @@ static struct slot *read_slot(const char **text, const char *ending, struct slot
 }
 
 /* Callgrind leaves out the zeros at the end. A line that has no end may have been cut short. */
-static bool read_costs(const char *text, struct slot *slot)
+static bool read_costs(const char *text, uint64_t costs[COSTS])
 {
     for (int i = 0; i < COSTS && text && *text != '\n'; i++)
-        text = read_number(text + strspn(text, " "), &slot->costs[i]);
+        text = read_number(text + strspn(text, " "), &costs[i]);
     return text && strchr(text, '\n');
 }
 
@@ -72,41 +72,81 @@ static void read_tid(const char *text, struct slot *slot)
         slot->tid = (int)tid;
 }
 
-bool callgrind_read_status(const char *answer, struct slots *slots)
+static void read_part(const char *line, int *part)
+{
+    uint64_t number = 0;
+    if (read_number(after(line, "part: "), &number) && number <= INT32_MAX)
+        *part = (int)number;
+}
+
+bool callgrind_read_answer(const char *text, struct answer *answer)
 {
     bool named = false;
     bool complete = false;
-    for (const char *line = answer; line; line = next_line(line)) {
+    for (const char *line = text; line; line = next_line(line)) {
         named = named || after(line, "events: " EVENT_NAMES);
         complete = complete || after(line, "sched status:");
+        read_number(after(line, "executed-bbs: "), &answer->blocks);
+        read_part(line, &answer->part);
 
         const char *rest = after(line, "events-");
-        struct slot *slot = read_slot(&rest, ": ", slots);
-        if (slot && !read_costs(rest, slot))
+        struct slot *slot = read_slot(&rest, ": ", &answer->slots);
+        if (slot && !read_costs(rest, slot->costs))
             return false;
 
         rest = after(line, "Thread ");
-        slot = read_slot(&rest, ": status", slots);
+        slot = read_slot(&rest, ": status", &answer->slots);
         if (slot)
             read_tid(rest, slot);
     }
-    return named && complete && slots->count > 0;
+    return named && complete && answer->slots.count > 0;
 }
 
-bool callgrind_read_output(const char *head, struct slots *slots)
+/* A symbol that has several versions is named with one of them. */
+const struct dumped_function dumped_functions[] = {
+    {"fork", TRIGGER_FORK},          {"vfork", TRIGGER_FORK},        {"posix_spawn", TRIGGER_FORK},
+    {"posix_spawn@*", TRIGGER_FORK}, {"posix_spawnp", TRIGGER_FORK}, {"posix_spawnp@*", TRIGGER_FORK},
+    {"execve", TRIGGER_EXEC},        {"execveat", TRIGGER_EXEC},     {"fexecve", TRIGGER_EXEC},
+    {NULL, TRIGGER_OTHER},
+};
+
+static enum trigger read_trigger(const char *text)
 {
-    bool named = false;
-    struct slot *slot = NULL;
-    for (const char *line = head; line; line = next_line(line)) {
-        named = named || after(line, "events: " EVENT_NAMES);
-        const char *rest = after(line, "thread: ");
-        if (rest)
-            slot = read_slot(&rest, "\n", slots);
-        rest = after(line, "summary: ");
-        if (rest)
-            return named && slot && read_costs(rest, slot);
+    if (after(text, "Program termination"))
+        return TRIGGER_EXIT;
+    for (const struct dumped_function *function = dumped_functions; function->pattern; function++) {
+        const char *rest = after(after(text, "--dump-before="), function->pattern);
+        if (rest && (*rest == '\n' || *rest == '@'))
+            return function->trigger;
     }
-    return false;
+    return TRIGGER_OTHER;
+}
+
+void callgrind_read_dump_line(const char *line, struct dump *dump)
+{
+    enum { THREAD = 1, BLOCKS = 2, EVENTS = 4, SUMMARY = 8, ALL = 15 };
+    uint64_t slot = 0;
+    if (after(line, "fn=") || after(line, "cfn=")) {
+        dump->starts_threads |= strstr(line, "pthread_create") != NULL;
+    } else if (after(line, "totals: ")) {
+        dump->complete = dump->lines_seen == ALL && read_costs(after(line, "totals: "), dump->totals);
+    } else if (dump->lines_seen == ALL) {
+        return;
+    } else if (read_number(after(line, "thread: "), &slot) && slot >= 1 && slot <= MAX_SLOTS) {
+        dump->slot = (int)slot - 1;
+        dump->lines_seen |= THREAD;
+    } else if (after(line, "desc: Timerange: ")) {
+        const char *rest = read_number(after(line, "desc: Timerange: Basic block "), &dump->first_block);
+        dump->lines_seen |= read_number(after(rest, " - "), &dump->last_block) ? BLOCKS : 0;
+    } else if (after(line, "desc: Trigger: ")) {
+        dump->trigger = read_trigger(after(line, "desc: Trigger: "));
+    } else if (after(line, "events: " EVENT_NAMES)) {
+        dump->lines_seen |= EVENTS;
+    } else if (read_costs(after(line, "summary: "), dump->summary)) {
+        dump->lines_seen |= SUMMARY;
+    } else {
+        read_part(line, &dump->part);
+    }
 }
 
 /* The last part of the command's first word, in which a backslash guards the next character. */
@@ -133,6 +173,7 @@ struct run_log callgrind_read_log(const char *log, int pid)
         facts.complains = facts.complains || after(words ? words : line, "valgrind: ") || after(words, "Valgrind: ") ||
                           after(line, "Callgrind: ");
         facts.cannot_read_symbols = facts.cannot_read_symbols || after(words, "Valgrind: debuginfo reader");
+        facts.too_many_threads = facts.too_many_threads || after(line, "Use --max-threads=");
         if (writer != (uint64_t)pid)
             continue;
         const char *command = after(words, "Command: ");

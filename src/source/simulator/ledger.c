@@ -4,10 +4,12 @@
 #include <stdlib.h>
 
 #include "misstop/alloc.h"
+#include "misstop/partial.h"
 
 struct entry {
     struct target thread;
     struct usage latest, published, last_read;
+    const char *partial; /* since it was last published */
     bool end_published;
 };
 
@@ -41,17 +43,32 @@ static struct entry *find(struct ledger *ledger, int tid)
     return NULL;
 }
 
-void ledger_charge(struct ledger *ledger, const struct target *thread, const struct usage *usage)
+static struct entry *find_or_add(struct ledger *ledger, const struct target *thread)
 {
-    pthread_mutex_lock(&ledger->lock);
     struct entry *entry = find(ledger, thread->tid);
     if (!entry) {
         ledger->entries = xrealloc(ledger->entries, (size_t)ledger->count + 1, sizeof *entry);
         entry = &ledger->entries[ledger->count++];
-        *entry = (struct entry){0};
+        *entry = (struct entry){.thread = *thread};
     }
-    entry->thread = *thread;
     entry->end_published = false;
+    return entry;
+}
+
+void ledger_mark(struct ledger *ledger, const struct target *thread, const char *reason)
+{
+    pthread_mutex_lock(&ledger->lock);
+    struct entry *entry = find_or_add(ledger, thread);
+    if (!partial_is_loss(entry->partial))
+        entry->partial = reason;
+    pthread_mutex_unlock(&ledger->lock);
+}
+
+void ledger_charge(struct ledger *ledger, const struct target *thread, const struct usage *usage)
+{
+    pthread_mutex_lock(&ledger->lock);
+    struct entry *entry = find_or_add(ledger, thread);
+    entry->thread = *thread;
     entry->latest.active_ns += usage->active_ns;
     for (int i = 0; i < COSTS; i++)
         entry->latest.costs[i] += usage->costs[i];
@@ -79,6 +96,8 @@ int ledger_publish(struct ledger *ledger, const struct target **threads)
         entry.published = entry.latest;
         entry.end_published = entry.thread.ended;
         ledger->listed[kept] = entry.thread;
+        ledger->listed[kept].partial = entry.partial;
+        entry.partial = NULL;
         ledger->entries[kept++] = entry;
     }
     ledger->count = kept;

@@ -17,6 +17,9 @@ void ledger_free(struct ledger *ledger);
 
 /* Adds to a thread's totals, and enters the thread if it is new. */
 void ledger_charge(struct ledger *ledger, const struct target *thread, const struct usage *usage);
+
+/* Makes the thread's row partial in the next tick, and enters the thread if it is new. The reason is a static text. */
+void ledger_mark(struct ledger *ledger, const struct target *thread, const char *reason);
 void ledger_end(struct ledger *ledger, int tid);
 
 /* Fixes the totals that reads will give, and lists the threads. One that has ended is listed once. */

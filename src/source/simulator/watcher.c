@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "dumps.h"
 #include "misstop/alloc.h"
 #include "misstop/file.h"
 #include "misstop/thread.h"
@@ -21,7 +22,10 @@
 #define REFRESH_NS (2 * NS_PER_S)
 /* One that falls asleep cannot tell what it did since it was last asked, so it is asked within long ticks too. */
 #define STALE_NS (1500 * NS_PER_MS)
-#define STOCKTAKING_NS (100 * NS_PER_MS)
+/* After an exec, callgrind numbers its dumps from 1 again. Those of the old program must be taken before the new one
+ * writes over them, which it can do some 200 ms later. */
+#define STOCKTAKING_NS (25 * NS_PER_MS)
+#define HELD_UP_NS (500 * NS_PER_MS)
 
 enum { MAX_QUOTED_BYTES = 3000 };
 
@@ -38,7 +42,9 @@ struct watcher {
 
     /* The thread's own, until it is joined. */
     struct process *processes;
-    int cut_short, unseen_forks, survivors;
+    struct forks forks;
+    int64_t stock_taken_ns;
+    int cut_short, survivors;
     struct text remarks;
 };
 
@@ -62,6 +68,9 @@ static void pass_on_complaint(struct watcher *watcher, struct process *process)
 {
     struct text log = {0};
     process_observe(process, &log);
+    if (process->log.too_many_threads && watcher->remarks.length == 0)
+        text_add(&watcher->remarks, "Valgrind ended a process that had over %d threads at once; run it with fewer.\n",
+                 MAX_SIMULATED_THREADS);
     if (process->log.complains && watcher->remarks.length == 0) {
         char *complaint = callgrind_complaint(text_string(&log));
         text_add(&watcher->remarks, "Valgrind had trouble with the command, and said:\n%.*s\n", MAX_QUOTED_BYTES,
@@ -74,82 +83,122 @@ static void pass_on_complaint(struct watcher *watcher, struct process *process)
     text_free(&log);
 }
 
-/* Returns whether it left final totals. */
-static bool close_account(struct watcher *watcher, struct process *process)
+/* Returns whether it left final totals. A process that has not ended may be between two of their files. */
+static bool close_process(struct watcher *watcher, struct process *process)
 {
+    const struct account *account = &process->account;
     pass_on_complaint(watcher, process);
-    bool unseen_fork = !process->log.from_exec && process->charged.count == 0;
-    bool complete = process_charge_output(process, watcher->valgrind, watcher->ledger);
-    watcher->unseen_forks += complete && unseen_fork;
-    process_end_threads(process, 0, watcher->ledger);
+    bool complete = dumps_discard(watcher->valgrind->folder, account->pid) && account->exited &&
+                    (process->ended || !account->starts_threads);
+    if (!complete)
+        account_mark(account, process->ended ? "a process left no final totals, as after SIGKILL"
+                                             : "a process was still running when the command ended");
     forget(watcher, process);
     return complete;
 }
 
-static void admit(struct watcher *watcher, int pid)
+static struct process *find_process(const struct watcher *watcher, int pid)
 {
-    struct process *old = watcher->processes;
-    while (old && old->pid != pid)
-        old = old->next;
-    struct process before = old ? *old : (struct process){0};
-    int main_tid = before.charged.count > 0 ? before.charged.items[0].tid : 0;
-    if (old) {
-        process_end_threads(old, 1, watcher->ledger);
-        forget(watcher, old);
-    }
-    struct process *process = process_new(watcher->valgrind, pid);
-    if (!process)
-        return;
-    /* After an exec the main thread keeps its number, and so its row. */
-    if (main_tid)
-        slots_at(&process->charged, 0)->tid = main_tid;
-    process->charged_cpu_ns = before.charged_cpu_ns;
-    process->next = watcher->processes;
-    watcher->processes = process;
+    for (struct process *process = watcher->processes; process; process = process->next)
+        if (process->account.pid == pid)
+            return process;
+    return NULL;
 }
 
-static void admit_new_processes(struct watcher *watcher)
+static void take_log(struct watcher *watcher, int pid)
+{
+    struct process *process = find_process(watcher, pid);
+    if (!process) {
+        process = process_new(watcher->valgrind, pid, pid != watcher->command_pid, watcher->ledger);
+        process->next = watcher->processes;
+        watcher->processes = process;
+    }
+    process_take_log(process, watcher->valgrind);
+}
+
+static void take_logs(struct watcher *watcher)
 {
     struct names files = file_list(watcher->valgrind->folder, "");
     for (int i = 0; i < files.count; i++) {
         uint64_t pid;
         if (strncmp(files.items[i], LOG_PREFIX, strlen(LOG_PREFIX)) == 0 &&
             text_to_u64(files.items[i] + strlen(LOG_PREFIX), &pid) && pid > 0 && pid <= INT32_MAX)
-            admit(watcher, (int)pid);
+            take_log(watcher, (int)pid);
     }
     names_free(&files);
 }
 
-/* Whether it has run another program since the folder was listed. */
-static bool superseded(const struct watcher *watcher, const struct process *process)
+static bool is_known(void *watcher, int pid)
 {
-    char *path = xformat("%s/" LOG_PREFIX "%d", watcher->valgrind->folder, process->pid);
-    bool exists = access(path, F_OK) == 0;
-    free(path);
-    return exists;
+    return find_process(watcher, pid) != NULL;
 }
 
+/* A program that starts and writes a dump while we are held up may be hiding another that did so before it. */
+static bool may_hide_program(const struct process *process, const struct dump *dump)
+{
+    return process->execs > process->account.execs && dump->first_block == 0 && dump->trigger != TRIGGER_EXIT;
+}
+
+static void take_dumps(struct watcher *watcher)
+{
+    bool held_up = clock_now_ns() > watcher->stock_taken_ns + HELD_UP_NS;
+    watcher->stock_taken_ns = clock_now_ns();
+    struct dump *dumps;
+    int count = dumps_take(watcher->valgrind->folder, is_known, watcher, &dumps);
+    for (const struct dump *dump = dumps; dump < dumps + count; dump++) {
+        struct process *process = find_process(watcher, dump->pid);
+        if (held_up && may_hide_program(process, dump))
+            account_mark(&process->account, "misstop was held up, so callgrind may have written over some output");
+        account_add_dump(&process->account, dump, &watcher->forks);
+    }
+    free(dumps);
+}
+
+/* The order matters. Whatever a log or an exit shows, the dumps that came before it are found after it. */
 static void take_stock(struct watcher *watcher, bool command_ended)
 {
-    admit_new_processes(watcher);
-    for (struct process *process = watcher->processes, *next; process; process = next) {
-        next = process->next;
-        bool gone =
-            (command_ended && process->pid == watcher->command_pid) || (kill(process->pid, 0) != 0 && errno == ESRCH);
+    take_logs(watcher);
+    for (struct process *process = watcher->processes; process; process = process->next) {
+        int pid = process->account.pid;
+        bool gone = (command_ended && pid == watcher->command_pid) || (kill(pid, 0) != 0 && errno == ESRCH);
         process_observe(process, NULL);
-        if (process->log.finished || (gone && !superseded(watcher, process)))
-            watcher->cut_short += !close_account(watcher, process);
+        process->ended = process->log.finished || (gone && !process_has_new_log(process, watcher->valgrind));
+    }
+    take_dumps(watcher);
+    for (struct process *process = watcher->processes; process; process = process->next) {
+        while (process->account.execs < process->execs)
+            account_add_exec(&process->account, process->log.name);
+        /* Threads share the CPU time, so one's dump waits for an answer about them all. */
+        if (!process->account.starts_threads)
+            account_charge(&process->account);
     }
 }
 
-static void take_answer(struct watcher *watcher, struct process *process)
+static void close_ended_processes(struct watcher *watcher)
 {
-    struct slots totals = {0};
-    process_observe(process, NULL);
-    if (callgrind_read_status(text_string(&process->query.answer), &totals) && !superseded(watcher, process))
-        process_charge(process, &totals, watcher->ledger);
-    slots_free(&totals);
-    query_end(&process->query);
+    for (struct process *process = watcher->processes, *next; process; process = next) {
+        next = process->next;
+        if (process->ended)
+            watcher->cut_short += !close_process(watcher, process);
+    }
+}
+
+/* A new log ends a query, so one that is still there is about the program that its account is at. */
+static void take_answers(struct watcher *watcher)
+{
+    take_stock(watcher, false);
+    for (struct process *process = watcher->processes; process; process = process->next) {
+        struct answer answer = {0};
+        if (!process->query.answered)
+            continue;
+        if (callgrind_read_answer(text_string(&process->query.answer), &answer)) {
+            account_add_answer(&process->account, &answer, &watcher->forks);
+            account_charge(&process->account);
+            process->answered_at_ns = clock_now_ns();
+        }
+        slots_free(&answer.slots);
+        query_end(&process->query);
+    }
 }
 
 /* Takes in answers until the time comes, one is complete, or the thread is wanted. */
@@ -168,16 +217,19 @@ static void listen_until(struct watcher *watcher, int64_t time_ns)
     poll(waits, count, ms_until(time_ns));
     wakeup_drain(&watcher->asking);
     wait = waits;
+    bool answered = false;
     for (struct process *process = watcher->processes; process; process = process->next)
-        if (process->query.pid && (++wait)->revents && query_read(&process->query))
-            take_answer(watcher, process);
+        if (process->query.pid && (++wait)->revents)
+            answered |= query_read(&process->query);
     free(waits);
+    if (answered)
+        take_answers(watcher);
 }
 
 static void await(struct process *process)
 {
     process->awaited_until_ns = clock_now_ns() + ANSWER_NS;
-    process->awaited_cpu_ns = process->cpu_ns;
+    process->awaited_cpu_ns = process->account.cpu_ns;
 }
 
 /* When to look again at an answer that is worth waiting for; 0 if there is none. A tick that gave up on a process
@@ -189,7 +241,7 @@ static int64_t answer_due_ns(struct watcher *watcher)
             continue;
         if (clock_now_ns() >= process->awaited_until_ns) {
             process_observe(process, NULL);
-            if (process->cpu_ns < process->awaited_cpu_ns + NS_PER_MS)
+            if (process->account.cpu_ns < process->awaited_cpu_ns + NS_PER_MS)
                 continue;
             await(process);
         }
@@ -198,20 +250,25 @@ static int64_t answer_due_ns(struct watcher *watcher)
     return 0;
 }
 
-/* A forked process is counted only from its first answer. */
-static bool overdue(const struct process *process)
+/* A child whose fork no dump preceded is counted only from its first answer. */
+static bool overdue(const struct watcher *watcher, const struct process *process)
 {
-    return (!process->log.from_exec && process->charged.count == 0) ||
-           clock_now_ns() > process->charged_at_ns + STALE_NS;
+    const struct account *account = &process->account;
+    bool unexplained = account->forked && !account->answered && !account->chains && watcher->forks.count == 0;
+    return unexplained || clock_now_ns() > process->answered_at_ns + STALE_NS;
 }
 
 static void ask(struct watcher *watcher, bool everyone)
 {
     take_stock(watcher, false);
-    for (struct process *process = watcher->processes; process; process = process->next)
-        if (!process->query.pid && (everyone || overdue(process)) &&
-            query_start(&process->query, watcher->valgrind, process->pid))
+    close_ended_processes(watcher);
+    for (struct process *process = watcher->processes; process; process = process->next) {
+        if (process->query.pid || !(everyone || overdue(watcher, process)))
+            continue;
+        account_begin_query(&process->account);
+        if (query_start(&process->query, watcher->valgrind, process->account.pid))
             await(process);
+    }
 }
 
 static void refresh(struct watcher *watcher)
@@ -219,8 +276,17 @@ static void refresh(struct watcher *watcher)
     unsigned asked = watcher->asked;
     ask(watcher, true);
     int64_t deadline_ns = clock_now_ns() + REFRESH_NS / 2;
-    for (int64_t due_ns; !watcher->finishing && clock_now_ns() < deadline_ns && (due_ns = answer_due_ns(watcher));)
-        listen_until(watcher, due_ns);
+    while (!watcher->finishing && clock_now_ns() < deadline_ns) {
+        int64_t due_ns = answer_due_ns(watcher), stocktaking_ns = watcher->stock_taken_ns + STOCKTAKING_NS;
+        if (!due_ns)
+            break;
+        listen_until(watcher, due_ns < stocktaking_ns ? due_ns : stocktaking_ns);
+        if (clock_now_ns() >= stocktaking_ns)
+            take_stock(watcher, false);
+    }
+    for (struct process *process = watcher->processes; process; process = process->next)
+        if (process->query.pid && !watcher->finishing)
+            account_miss_answer(&process->account);
     watcher->answered = asked;
     wakeup_send(&watcher->answering);
 }
@@ -234,10 +300,10 @@ static void remark_on(struct watcher *watcher, int processes, const char *fate)
 static void settle(struct watcher *watcher)
 {
     take_stock(watcher, true);
+    close_ended_processes(watcher);
     while (watcher->processes)
-        watcher->survivors += !close_account(watcher, watcher->processes);
+        watcher->survivors += !close_process(watcher, watcher->processes);
     remark_on(watcher, watcher->cut_short, "left no final totals, as after SIGKILL; the last moments are not counted");
-    remark_on(watcher, watcher->unseen_forks, "forked and ended too soon to be counted");
     remark_on(watcher, watcher->survivors, "had not ended; the rest of the work is not counted");
 }
 
@@ -279,6 +345,7 @@ struct watcher *watcher_new(const struct valgrind *valgrind, struct ledger *ledg
 void watcher_start(struct watcher *watcher, int pid)
 {
     watcher->command_pid = pid;
+    watcher->stock_taken_ns = clock_now_ns();
     int failure = thread_start(&watcher->thread, watch, watcher);
     watcher->joinable = failure == 0;
     if (failure)
@@ -328,5 +395,6 @@ void watcher_free(struct watcher *watcher)
     wakeup_close(&watcher->asking);
     wakeup_close(&watcher->answering);
     text_free(&watcher->remarks);
+    forks_free(&watcher->forks);
     free(watcher);
 }

@@ -1,0 +1,296 @@
+#include "account.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/partial.h"
+#include "misstop/text.h"
+
+/* Above every system's own: for threads that came and went between two answers. */
+enum { FIRST_SPARE_TID = 5000001 };
+
+/* A dump's summary and totals differ by about a hundred. */
+enum { SLACK_INSTRUCTIONS = 10000 };
+
+/* Writing a dump and answering take some CPU time that no instructions stand for. */
+#define LATE_FROM_NS (50 * NS_PER_MS)
+
+static const char unseen_fork[] =
+    "a fork could not be seen, as in a stripped static program, so the child's first work is left out";
+static const char unseen_exec[] =
+    "an exec could not be seen, as in a stripped static program, so the work just before it is left out";
+static const char lost_dump[] = "some of callgrind's output was overwritten or could not be read";
+static const char threads_at_exec[] = "a process with threads ran another program, so their last work is left out";
+static const char threads_after_fork[] =
+    "a process with threads forked, so the first work of the child's own threads is left out";
+static const char zeroed[] = "a program told callgrind to forget its counts";
+static const char forked_in_handler[] = "a signal handler forked, after which callgrind counts some work twice";
+static const char reported_late[] = PARTIAL_MOVED "Valgrind reported it late, as it does when a process sleeps";
+static const char succeeded[] = PARTIAL_MOVED "a new thread has the last work of the one whose place it took";
+
+static struct account_slot *slot_at(struct account *account, int index)
+{
+    for (; account->slot_count <= index; account->slot_count++)
+        account->slots = xgrow(account->slots, account->slot_count, sizeof *account->slots);
+    return &account->slots[index];
+}
+
+static struct target thread_of(const struct account *account, int tid)
+{
+    struct target thread = {.type = TARGET_TASK, .pid = account->pid, .tid = tid};
+    text_copy(thread.name, sizeof thread.name, account->name);
+    return thread;
+}
+
+static void mark_thread(const struct account *account, int tid, const char *reason)
+{
+    struct target thread = thread_of(account, tid);
+    ledger_mark(account->ledger, &thread, reason);
+}
+
+void account_mark(const struct account *account, const char *reason)
+{
+    mark_thread(account, account->pid, reason);
+}
+
+/* Callgrind's own costs only fall when a program asks it to start again. */
+static void notice_restart(struct account *account, struct account_slot *slot, const uint64_t costs[COSTS])
+{
+    if (costs[COST_IR] >= slot->reported[COST_IR])
+        return;
+    account_mark(account, zeroed);
+    memset(slot->reported, 0, sizeof slot->reported);
+}
+
+/* With `copied`, the costs are taken to be the parent's. */
+static void add_costs(struct account_slot *slot, const uint64_t costs[COSTS], bool copied)
+{
+    for (int i = 0; i < COSTS; i++) {
+        slot->due[i] += copied || costs[i] < slot->reported[i] ? 0 : costs[i] - slot->reported[i];
+        slot->reported[i] = costs[i];
+    }
+    slot->known = true;
+}
+
+void account_begin_query(struct account *account)
+{
+    for (int i = 0; i < account->slot_count; i++)
+        account->slots[i].dumped = false;
+}
+
+/* Whether a slot that is reported for the first time may hold the parent's costs. Those that the first answer lacked
+ * were made after the fork. */
+static bool holds_copy(const struct account *account, int index, bool fork_was_dumped)
+{
+    if (!account->forked || account->answered || account->slots[index].known)
+        return false;
+    return !fork_was_dumped || (account->parent_was_threaded && index != account->main_slot);
+}
+
+void account_add_answer(struct account *account, const struct answer *answer, const struct forks *forks)
+{
+    /* The first dump will tell for certain, and mark the row if this is wrong. */
+    bool fork_was_dumped = account->fork_was_dumped;
+    if (account->forked && !account->chains && !account->answered)
+        fork_was_dumped = forks_may_explain(forks, answer, &account->parent_was_threaded);
+    for (int i = 0; i < answer->slots.count; i++)
+        if (answer->slots.items[i].tid == account->pid)
+            account->main_slot = i;
+    for (int i = 0; i < answer->slots.count; i++) {
+        struct account_slot *slot = slot_at(account, i);
+        if (slot->dumped)
+            continue;
+        notice_restart(account, slot, answer->slots.items[i].costs);
+        add_costs(slot, answer->slots.items[i].costs, holds_copy(account, i, fork_was_dumped));
+        slot->next_tid = answer->slots.items[i].tid;
+    }
+    if (account->forked && !account->answered && !account->chains && !fork_was_dumped)
+        account_mark(account, unseen_fork);
+    account->answered = true;
+}
+
+static void begin_forked_chain(struct account *account, const struct dump *dump, struct forks *forks)
+{
+    struct fork fork;
+    account->began_with_fork = true;
+    account->fork_was_dumped = forks_take(forks, dump, &fork);
+    if (!account->fork_was_dumped) {
+        account_mark(account, unseen_fork);
+        return;
+    }
+    account->main_slot = fork.slot;
+    account->parent_was_threaded |= fork.threaded;
+}
+
+/* The dump before an exec covers only the thread that called it. */
+static void end_chain(struct account *account)
+{
+    if (account->last.trigger != TRIGGER_EXEC)
+        account_mark(account, unseen_exec);
+    else if (account->starts_threads)
+        account_mark(account, threads_at_exec);
+}
+
+static void forget_program(struct account *account)
+{
+    account->began_with_fork |= account->forked;
+    account->forked = account->parent_was_threaded = account->starts_threads = false;
+    account->main_slot = 0;
+    for (struct account_slot *slot = account->slots; slot < account->slots + account->slot_count; slot++) {
+        memset(slot->reported, 0, sizeof slot->reported);
+        slot->next_tid = slot == account->slots ? account->pid : 0;
+    }
+}
+
+static int program_count(const struct account *account)
+{
+    return account->execs + (account->forked || account->began_with_fork);
+}
+
+static void follow_chain(struct account *account, const struct dump *dump, struct forks *forks)
+{
+    const struct dump *last = &account->last;
+    bool same_part = dump->last_block == last->last_block && last->trigger != TRIGGER_EXEC;
+    if (same_part || (dump->first_block != 0 && dump->first_block == last->last_block))
+        return;
+    if (account->forked && !account->chains) {
+        begin_forked_chain(account, dump, forks);
+    } else if (dump->first_block != 0) {
+        account_mark(account, lost_dump);
+        return;
+    } else if (account->chains >= program_count(account)) { /* this program's log has yet to be seen */
+        if (account->chains)
+            end_chain(account);
+        account_charge(account);
+        forget_program(account);
+    }
+    account->chains++;
+}
+
+/* Its thread lives on, and needs a row even if no answer has given its number. */
+static int tid_for(const struct account *account, int index)
+{
+    static atomic_int spare_tid = FIRST_SPARE_TID;
+    const struct account_slot *slot = &account->slots[index];
+    if (slot->next_tid || slot->tid)
+        return slot->next_tid ? slot->next_tid : slot->tid;
+    return index == account->main_slot ? account->pid : spare_tid++;
+}
+
+static bool is_well_above(uint64_t instructions, uint64_t others)
+{
+    return (double)instructions > 1.001 * (double)others + SLACK_INSTRUCTIONS;
+}
+
+static void add_dumped_costs(struct account *account, const struct dump *dump)
+{
+    struct account_slot *slot = &account->slots[dump->slot];
+    notice_restart(account, slot, dump->summary);
+    /* After a dump within a signal handler, callgrind's answers hold the thread's earlier costs once more. */
+    if (is_well_above(slot->reported[COST_IR], dump->totals[COST_IR]))
+        account_mark(account, forked_in_handler);
+    account->late |= slot->reported[COST_IR] && is_well_above(dump->totals[COST_IR], dump->summary[COST_IR]);
+    /* A slot that only holds a copy must come to the same figures as in the answer that was left out. */
+    bool may_be_copy = account->parent_was_threaded && dump->slot != account->main_slot;
+    add_costs(slot, may_be_copy ? dump->summary : dump->totals,
+              holds_copy(account, dump->slot, account->fork_was_dumped));
+    memset(slot->reported, 0, sizeof slot->reported);
+}
+
+void account_add_dump(struct account *account, const struct dump *dump, struct forks *forks)
+{
+    follow_chain(account, dump, forks);
+    account->last = *dump;
+    struct account_slot *slot = slot_at(account, dump->slot);
+    add_dumped_costs(account, dump);
+    slot->dumped = true;
+    slot->next_tid = dump->trigger == TRIGGER_EXIT ? 0 : tid_for(account, dump->slot);
+
+    /* The first thread is always started by the main one. Other slots of a child may only be copies. */
+    bool is_main = dump->slot == account->main_slot;
+    account->starts_threads |= is_main ? dump->starts_threads : dump->trigger != TRIGGER_EXIT;
+    account->exited |= is_main && dump->trigger == TRIGGER_EXIT;
+    if (account->parent_was_threaded && account->starts_threads)
+        account_mark(account, threads_after_fork);
+    if (dump->trigger == TRIGGER_FORK)
+        forks_add(forks, (struct fork){dump->part, dump->last_block, dump->slot,
+                                       account->starts_threads || account->parent_was_threaded ||
+                                           (account->forked && !account->fork_was_dumped)});
+}
+
+void account_add_exec(struct account *account, const char *name)
+{
+    int programs = program_count(account);
+    if (account->chains <= programs) { /* otherwise the new program's first dump has done this */
+        if (account->chains < programs)
+            account_mark(account, unseen_exec);
+        else if (programs)
+            end_chain(account);
+        account->chains = programs;
+        account_charge(account);
+        forget_program(account);
+    }
+    account->execs++;
+    text_copy(account->name, sizeof account->name, name);
+}
+
+static void charge_slot(struct account *account, int index, double ns_per_instruction)
+{
+    struct account_slot *slot = &account->slots[index];
+    if (slot->due[COST_IR] > 0) {
+        struct target thread = thread_of(account, tid_for(account, index));
+        struct usage usage = {.active_ns = 1 + (uint64_t)((double)slot->due[COST_IR] * ns_per_instruction)};
+        memcpy(usage.costs, slot->due, sizeof usage.costs);
+        thread.ended = !slot->next_tid;
+        ledger_charge(account->ledger, &thread, &usage);
+        if (account->late)
+            mark_thread(account, thread.tid, reported_late);
+        if (slot->tid && slot->tid != thread.tid) {
+            mark_thread(account, slot->tid, succeeded);
+            mark_thread(account, thread.tid, succeeded);
+        }
+    }
+    if (slot->tid && slot->tid != slot->next_tid)
+        ledger_end(account->ledger, slot->tid);
+    slot->tid = slot->next_tid;
+    memset(slot->due, 0, sizeof slot->due);
+}
+
+/* Valgrind runs one thread at a time, so they share the process's time by their instructions. */
+void account_charge(struct account *account)
+{
+    double instructions = 0;
+    for (int i = 0; i < account->slot_count; i++)
+        instructions += (double)account->slots[i].due[COST_IR];
+    double active_ns = fmax(0, (double)(account->cpu_ns - account->charged_cpu_ns));
+    for (int i = 0; i < account->slot_count; i++)
+        charge_slot(account, i, instructions > 0 ? active_ns / instructions : 0);
+    if (instructions > 0) {
+        account->charged_cpu_ns = account->late_cpu_ns = account->cpu_ns;
+        account->late = false;
+    }
+}
+
+void account_miss_answer(struct account *account)
+{
+    if (account->cpu_ns < account->late_cpu_ns + LATE_FROM_NS)
+        return;
+    account->late_cpu_ns = account->cpu_ns;
+    account->late = true;
+    account_mark(account, reported_late);
+    for (int i = 0; i < account->slot_count; i++)
+        if (account->slots[i].tid)
+            mark_thread(account, account->slots[i].tid, reported_late);
+}
+
+void account_close(struct account *account)
+{
+    account_charge(account);
+    for (int i = 0; i < account->slot_count; i++)
+        ledger_end(account->ledger, account->slots[i].tid);
+    ledger_end(account->ledger, account->pid);
+    free(account->slots);
+}

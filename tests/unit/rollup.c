@@ -402,7 +402,7 @@ static void a_small_remainder_of_groups_that_take_turns_is_absent_and_the_total_
     subtract_thread(950, 4750, 5500);
     assert_absent(cell(SCOPE_THREAD, UNATTRIBUTED, COL_L1D_ACCESS), STATUS_STARVED);
     assert_cell(table.total.cells[COL_L1D_ACCESS], 10000, EXACT);
-    assert_int_equal(table.total.cells[COL_L1D_ACCESS].marks, MARK_ESTIMATE);
+    assert_cell(table.total.cells[COL_COVERAGE_PCT], 47.5, EXACT);
 }
 
 static void a_table_built_beside_another_has_its_own_rows_and_the_same_total(void **state)

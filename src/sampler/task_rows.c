@@ -30,23 +30,34 @@ static void take_share(const struct frame *frame, struct row *row, double share,
     }
 }
 
+/* The groups of the first kind on a PMU also see the time on the others. */
+static bool is_counted_with_another(const struct frame *frame, const struct row *row)
+{
+    const struct core_kind *kinds = frame->plan->machine->kinds;
+    for (int other = 0; other < row->kind; other++)
+        if (kinds[other].pmu[0] && strcmp(kinds[other].pmu, kinds[row->kind].pmu) == 0)
+            return true;
+    return false;
+}
+
 static void share_task_time(const struct frame *frame, struct row *rows, int count)
 {
     double running_ns = 0, clock_ns = (double)rows[0].busy_ns;
     int idle_kinds = 0;
     for (int i = 0; i < count; i++) {
         running_ns += hardware_running_ns(frame, &rows[i]);
-        idle_kinds += hardware_running_ns(frame, &rows[i]) == 0;
+        idle_kinds += hardware_running_ns(frame, &rows[i]) == 0 && !is_counted_with_another(frame, &rows[i]);
     }
     /* Time that no group saw may have been spent on a kind whose groups all starved. */
     double unseen_ns = idle_kinds && running_ns < clock_ns * MOSTLY_SEEN ? clock_ns - running_ns : 0;
     for (int i = 0; i < count; i++) {
         double own_ns = hardware_running_ns(frame, &rows[i]);
         /* A kind with no group of its own has no clock; the first kind's has all the time. */
-        if (!rows[i].total_ns && running_ns == 0)
+        if (!rows[i].total_ns && (running_ns == 0 || is_counted_with_another(frame, &rows[i])))
             rows[i].total_ns = rows[0].total_ns;
-        double share =
-            running_ns == 0 ? i == 0 : (own_ns > 0 ? own_ns : unseen_ns / idle_kinds) / (running_ns + unseen_ns);
+        if (own_ns == 0 && !is_counted_with_another(frame, &rows[i]))
+            own_ns = unseen_ns / idle_kinds;
+        double share = running_ns == 0 ? i == 0 : own_ns / (running_ns + unseen_ns);
         take_share(frame, &rows[i], share, running_ns > 0);
     }
 }

@@ -31,6 +31,12 @@ def test_a_task_is_counted_once_where_two_kinds_of_core_share_a_pmu(cpu):
     assert_true_values(rig, rows[1:2], ["l1d_access", "l1d_miss", "ipc"], cpu)
 
 
+@pytest.mark.parametrize("cpu, group", [("0", "os"), ("8", "l1d")])
+def test_a_task_has_its_busy_time_where_two_kinds_of_core_share_a_pmu(cpu, group):
+    rows = run_csv("-d", 0.3, "-g", group, "--", "sleep", 0.7, rig=f"meteorlake --workload compute --task-cpu {cpu}")
+    assert float(rows[1]["busy_pct"] or "nan") == pytest.approx(100, rel=0.1)
+
+
 def test_an_event_that_only_one_of_those_kinds_has_is_absent_for_a_task():
     rig = "meteorlake --task-cpu 8"
     result = run("-f", "json", "-d", 0.4, "-c", "l1d_miss,stall_l3_pct", "--", "sleep", 0.5, rig=rig)

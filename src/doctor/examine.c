@@ -142,12 +142,18 @@ const struct cell *examination_failure(const struct examination *exam, int colum
     return exam->table.row_count ? &exam->table.total.cells[column] : NULL;
 }
 
-/* One missing counter is usual, as the NMI watchdog takes it. A fallback profile does not know how many to expect.
- * A guest that is shown no SMT may still run on a thread of a core, and then has that thread's counters. */
+bool knows_counter_count(const struct profile *profile)
+{
+    enum { MOST_THAT_ARM_ALLOWS = 31 };
+    return !profile->fallback && profile->counters < MOST_THAT_ARM_ALLOWS;
+}
+
+/* One missing counter is usual, as the NMI watchdog takes it. A guest that is shown no SMT may still run on a thread
+ * of a core, and then has that thread's counters. */
 static bool lacks_counters(const struct machine *machine, const struct capacity *capacity)
 {
     int expected = machine->hypervisor[0] ? capacity->profile->counters : capacity_of(capacity->profile).general;
-    return capacity->general == 0 || (!capacity->profile->fallback && capacity->general < expected - 1);
+    return capacity->general == 0 || (knows_counter_count(capacity->profile) && capacity->general < expected - 1);
 }
 
 static void find_busy(struct examination *exam, struct bits wanted)

@@ -36,6 +36,9 @@ static inline bool examination_found(const struct examination *exam, enum diagno
 
 bool examination_counts_no_cache(const struct examination *exam);
 
+/* False if the profile gives only an upper limit: it is a fallback, or names the most that its architecture allows. */
+bool knows_counter_count(const struct profile *profile);
+
 /* The cell that best says why a column was not counted; NULL if there are no CPUs. */
 const struct cell *examination_failure(const struct examination *exam, int column);
 

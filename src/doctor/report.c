@@ -82,13 +82,14 @@ static const char *verification(const struct profile *profile)
 
 static void describe_counters(const struct capacity *capacity, struct text *report)
 {
-    struct text fixed = {0};
+    struct text details = {0};
+    if (knows_counter_count(capacity->profile))
+        text_add(&details, ", of the profile's %d", capacity_of(capacity->profile).general);
     for (int counter = 0; counter < MAX_COUNTERS; counter++)
         if (capacity->fixed_taken >> counter & 1)
-            text_add(&fixed, "; fixed counter %d is taken or missing", counter);
-    doctor_line(report, "counters", "%d general usable, as measured, of the profile's %d%s", capacity->general,
-                capacity_of(capacity->profile).general, text_string(&fixed));
-    text_free(&fixed);
+            text_add(&details, "; fixed counter %d is taken or missing", counter);
+    doctor_line(report, "counters", "%d general usable, as measured%s", capacity->general, text_string(&details));
+    text_free(&details);
 }
 
 static void describe_groups(const struct examination *exam, int kind, struct text *report)

@@ -43,6 +43,11 @@ def test_each_kind_of_core_is_measured():
     assert re.findall(r"^counters +(\d+) general", report, re.MULTILINE) == ["8", "6"]
 
 
+def test_a_core_whose_number_of_counters_is_not_published_is_not_busy():
+    report, verdict = doctor("neoverse-v3", 0)
+    assert verdict == "ok" and line(report, "counters") == "6 general usable, as measured"
+
+
 def test_the_watchdog_costs_a_counter_and_is_no_fault():
     report, verdict = doctor("zen2 --watchdog", 0)
     assert verdict == "ok" and line(report, "NMI watchdog").startswith("on")

@@ -106,10 +106,12 @@ static double least_count(const struct judge *judge, int event, double busy_ns)
     return has_rate && busy_ns > 0 ? busy_ns * LEAST_ACTIVITY_PER_NS : 0;
 }
 
-/* A guest's own interrupts and its host both evict lines. */
-static bool l1d_must_miss(const struct judge *judge)
+/* A guest's own interrupts and its host both evict lines. On bare metal, a loop can run for long without a miss. */
+static enum l1d_fit l1d_fit_of(const struct judge *judge)
 {
-    return judge->in_guest && judge->sampler->method.mode == MODE_BOTH;
+    if (!judge->in_guest)
+        return L1D_FIT_ASSUMED;
+    return judge->sampler->method.mode == MODE_BOTH ? L1D_FIT_EXCLUDED : L1D_FIT_POSSIBLE;
 }
 
 /* Whether a counter is dead, and if so, the count above which its neighbours are still believed. */
@@ -144,16 +146,26 @@ static struct verdict judge_row(const struct judge *judge, struct vitality *vita
             convict(&verdict, own->counts[event] > 0 ? least : 0);
     }
     /* A host can take the counter behind one virtual CPU's event at any time. */
-    if (judge->in_guest && !bits_empty(silenced_events(judge->profile, own, CAUTION, l1d_must_miss(judge))))
+    if (judge->in_guest && !bits_empty(silenced_events(judge->profile, own, CAUTION, l1d_fit_of(judge))))
         convict(&verdict, 0);
     return verdict;
 }
 
+/* Where a container hides the CPUs' busy time, it is still certain that the interrupts which read their counters take
+ * some cycles. */
+static bool has_no_cycles(const struct judge *judge, const struct vitality *vitality)
+{
+    const struct sampler *sampler = judge->sampler;
+    int cycles = profile_plain_event(judge->profile, "cycles");
+    return sampler->machine->lacks_cpu_times && !sampler->source->follows_tasks && sampler->method.mode == MODE_BOTH &&
+           cycles >= 0 && bits_has(vitality->seen.ran, cycles) && vitality->seen.counts[cycles] == 0;
+}
+
 static struct verdict judge_run(const struct judge *judge, const struct vitality *vitality, bool with_shared)
 {
-    struct verdict verdict = {0};
+    struct verdict verdict = {.dead = has_no_cycles(judge, vitality)};
     struct bits dead =
-        silenced_events(judge->profile, &vitality->seen, judge->in_guest ? 1 : CAUTION, l1d_must_miss(judge));
+        silenced_events(judge->profile, &vitality->seen, judge->in_guest ? 1 : CAUTION, l1d_fit_of(judge));
     BITS_EACH (event, judge->vital) {
         double count = vitality->seen.counts[event], least = least_count(judge, event, vitality->busy_ns[event]);
         if (vitality->busy_ns[event] <= NEVER_COUNTED_NS || count > least)

@@ -26,6 +26,7 @@ static const struct relation {
     {"l3_all", "l2_miss", 1},
     {"l3_miss", "l2_miss", 1},
     {"l3_all_miss", "l3_miss", 0.1},
+    {"dram_local", "l3_miss", 10},
     {"dtlb_walk", "l3_miss", 100},
     {"l1i_miss", "l3_miss", 100},
     {"stall_backend", "l2_miss", 1},
@@ -87,10 +88,12 @@ static bool all_zero(struct bits events, const struct event_counts *seen)
 
 /* Whether the nearest cause that is counted was large. */
 static bool cause_is_large(const struct profile *profile, const struct event_counts *seen,
-                           const struct relation *relation, double needed)
+                           const struct relation *relation, double needed, enum l1d_fit fit)
 {
     needed *= relation->rarity;
     for (; relation; relation = relation_of(relation->cause)) {
+        if (fit == L1D_FIT_ASSUMED && strcmp(relation->effect, "l1d_miss") == 0)
+            return false;
         const struct formula *cause = counted_formula(profile, seen, relation->cause);
         if (cause)
             return exceeds(cause, seen, needed);
@@ -112,17 +115,29 @@ static bool effect_is_large(const struct profile *profile, const struct event_co
     return large;
 }
 
+/* Memory on another node, or lines that pass between cores, can serve every L3 miss. */
+static bool other_source_counted(const struct profile *profile, const struct event_counts *seen)
+{
+    static const char *const sources[] = {"dram_remote", "hitm_remote", "hitm"};
+    for (int i = 0; i < COUNT_OF(sources); i++)
+        if (exceeds(counted_formula(profile, seen, sources[i]), seen, 1))
+            return true;
+    return false;
+}
+
 struct bits silenced_events(const struct profile *profile, const struct event_counts *seen, double caution,
-                            bool l1d_must_miss)
+                            enum l1d_fit fit)
 {
     struct bits silenced = {{0}};
     for (const struct relation *relation = relations; relation < relations + COUNT_OF(relations); relation++) {
         const struct formula *effect = counted_formula(profile, seen, relation->effect);
         if (!effect || !all_zero(formula_events(effect), seen))
             continue;
-        bool may_fit_l1d = !l1d_must_miss && strcmp(relation->effect, "l1d_miss") == 0;
+        if (strcmp(relation->effect, "dram_local") == 0 && other_source_counted(profile, seen))
+            continue;
+        bool may_fit_l1d = fit != L1D_FIT_EXCLUDED && strcmp(relation->effect, "l1d_miss") == 0;
         if (effect_is_large(profile, seen, relation->effect, ENOUGH * caution) ||
-            (!may_fit_l1d && cause_is_large(profile, seen, relation, ENOUGH * caution)))
+            (!may_fit_l1d && cause_is_large(profile, seen, relation, ENOUGH * caution, fit)))
             silenced = bits_union(silenced, formula_events(effect));
     }
     return silenced;

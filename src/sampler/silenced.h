@@ -10,9 +10,15 @@ struct event_counts {
     double counts[MAX_EVENTS];
 };
 
-/* The events that are 0 although others show that they cannot be. `caution` multiplies the evidence that this takes.
- * Without `l1d_must_miss`, code that fits in the L1D is taken to explain no misses at any level. */
+/* What code that may fit in the L1D is taken to explain. */
+enum l1d_fit {
+    L1D_FIT_ASSUMED,  /* no misses at any level, unless misses of the level before were counted */
+    L1D_FIT_POSSIBLE, /* the same, but only if the L1D's misses were counted too */
+    L1D_FIT_EXCLUDED, /* nothing */
+};
+
+/* The events that are 0 although others show that they cannot be. `caution` multiplies the evidence that this takes. */
 struct bits silenced_events(const struct profile *profile, const struct event_counts *seen, double caution,
-                            bool l1d_must_miss);
+                            enum l1d_fit fit);
 
 #endif

@@ -71,6 +71,29 @@ def test_work_that_never_misses_reads_zero_on_bare_metal():
     assert all(row["l1d_miss"] == row["l3_miss"] == 0 < row["l1d_access"] for row in rows)
 
 
+@pytest.mark.parametrize("args, column", [
+    (("-C", "0-7", "-g", "l3"), "l3_miss"),
+    (("-C", "0-7", "-g", "traffic"), "l1d_fill"),
+    (("--user", "-g", "stall", "--", "sleep", 1), "stall_l3_pct"),
+])
+def test_it_reads_zero_there_when_the_l1ds_misses_are_not_counted_too(args, column):
+    rows = rows_of("skylakex --workload l1-chain", *args, count=3)
+    assert rows and all(row[column] == 0 for row in rows)
+
+
+def test_loads_from_ram_are_absent_if_no_source_of_an_l3_miss_counts():
+    rig = "skylakex --guest ec2 --workload chase --miscount dram_local:0"
+    others = "".join(f" --miscount {source}:0" for source in ("dram_remote", "cache_near", "cache_far", "hitm"))
+    args = ("-C", "0-3", "-g", "sharing")
+    assert all({"dram_local", "dram_remote"} <= dead(row) for row in rows_of(rig + others, *args))
+    assert all(row["dram_local"] == 0 < row["dram_remote"] for row in rows_of(rig, *args))
+
+
+def test_a_dead_pmu_gives_no_values_where_a_container_hides_the_busy_time():
+    rows = rows_of("skylakex --cpuset 2-5 --lxcfs renumbered --fault zero", "-C", "2-3")
+    assert rows and all({"l1d_access", "l3_miss"} <= dead(row) for row in rows)
+
+
 @pytest.mark.parametrize("delay", [0.05, 0.5])
 def test_a_pmu_that_barely_counts_gives_no_values(delay):
     """About 1,400 instructions a second on a busy CPU."""

@@ -69,7 +69,7 @@ static void read_quantity(struct field from, struct profile *profile)
 static void read_words(struct field from, struct quantity *quantity)
 {
     read_texts(from, quantity, quantity_words);
-    quantity->marks = (quantity->estimate ? MARK_ESTIMATE : 0) | (quantity->proxy ? MARK_PROXY : 0);
+    quantity->marks |= (quantity->estimate ? MARK_ESTIMATE : 0) | (quantity->proxy ? MARK_PROXY : 0);
 }
 
 static void read_column(struct field from, struct profile *profile)

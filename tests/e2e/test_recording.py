@@ -51,6 +51,12 @@ def test_a_bare_replay_prints_what_the_run_did(form, options, path):
     assert run("-f", form, "--replay", path).stdout == live.stdout
 
 
+def test_a_replay_knows_which_misses_include_prefetches(path):
+    live = run("-f", "json", "-g", "l3", *QUICK, "--record", path, rig="cobalt-100").stdout
+    assert "prefetches" in json.loads(live.splitlines()[0])["marks"]["l3_mpki"]
+    assert run("-f", "json", "--replay", path).stdout == live
+
+
 def test_hotplug_and_new_plans_are_recorded(path, tmp_path):
     online, taken = tmp_path / "online", tmp_path / "taken"
     out = tmp_path / "live.csv"

@@ -25,7 +25,7 @@ char mark_sign(unsigned marks);
  * and "n/a" for the rest. */
 void cell_brief(const struct cell *cell, enum unit unit, char out[NUMBER_BYTES]);
 
-/* The same, but a value gives up its last decimal if its sign would not fit in `room` otherwise. */
+/* The same, but a value gives up its last decimal or its leading 0 if its sign would not fit in `room` otherwise. */
 void cell_brief_within(const struct cell *cell, enum unit unit, int room, char out[NUMBER_BYTES]);
 
 #endif

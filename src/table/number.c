@@ -83,7 +83,7 @@ char mark_sign(unsigned marks)
     return '\0';
 }
 
-/* One decimal fewer than number_brief gives: 1.2M, 12M, 100 or 1.6. */
+/* One character shorter than number_brief gives: 1.2M, 12M, 100, 1.6 or .15. */
 static void number_briefer(double value, char out[NUMBER_BYTES])
 {
     char suffix[2] = "";
@@ -95,8 +95,10 @@ static void number_briefer(double value, char out[NUMBER_BYTES])
         value /= 1000;
         suffix[0] = *next;
     }
-    if (value > 0 && value < 0.05)
+    if (value > 0 && value <= 0.005)
         text_copy(out, NUMBER_BYTES, "<.1");
+    else if (value > 0 && value < 0.995 && !suffix[0])
+        snprintf(out, NUMBER_BYTES, ".%02.0f", value * 100);
     else
         snprintf(out, NUMBER_BYTES, "%.*f%s", value < 9.95 ? 1 : 0, value, suffix);
 }

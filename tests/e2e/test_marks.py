@@ -84,6 +84,49 @@ def test_the_screen_marks_a_partial_task_and_its_detail_says_why(lossy):
         screen.wait_for(re.compile(rf"^ \^ partial: {WHY}$", re.MULTILINE))
 
 
+# Groups that saw different work
+
+def in_turns(number, first_instructions, second_instructions):
+    """A CPU on which two groups took equal turns. Both count cycles and instructions, and only the second the L3."""
+    half = tape.SECOND // 2
+    return dict(cpu=number, times=[tape.SECOND, 0, tape.SECOND],
+                groups=[[half, tape.SECOND, 10**9, first_instructions],
+                        [half, tape.SECOND, 10**9, second_instructions, 4 * 10**6, 10**6]])
+
+
+def save_turns(path, *unsteady_ticks):
+    start = header()
+    start["plan"]["kinds"][0]["groups"] = [dict(events=tape.EVENTS[:2]), dict(events=tape.EVENTS)]
+    return tape.save(path, start, *(frame(second, in_turns(0, 10**9, 10**9 * (3 if unsteady else 1)),
+                                          in_turns(1, 10**9, 10**9))
+                                    for second, unsteady in enumerate(unsteady_ticks)))
+
+
+def test_each_format_shows_an_unsteady_value(tmp_path):
+    args = "--replay", save_turns(tmp_path / "run.jsonl", True), "-c", "l3_miss,ipc"
+    assert [row["marks"] for row in objects(run(*args, "-f", "json").stdout)] == [dict(l3_miss=["unsteady"]), {}]
+    assert re.search(r" 0 +\?2.00M +2.00\n +1 +2.00M +1.00\n\? unsteady: ", run(*args, "-b").stdout)
+    csv = run(*args, "-f", "csv")
+    assert "?" not in csv.stdout and csv.stderr.startswith("misstop: l3_miss: some values are unsteady")
+    assert samples(run(*args, "-f", "prometheus").stdout)['misstop_marked_rows{column="l3_miss",mark="unsteady"}'] == 1
+
+
+@pytest.mark.parametrize("steady_ticks, marks", [(3, dict(l3_miss=["unsteady"])), (30, {})])
+def test_a_baseline_is_unsteady_only_if_enough_of_it_is(tmp_path, steady_ticks, marks):
+    baseline = save_turns(tmp_path / "before.jsonl", True, *[False] * steady_ticks)
+    now = save_turns(tmp_path / "now.jsonl", False)
+    out = run("--replay", now, "--baseline", baseline, "-f", "json", "-c", "l3_miss")
+    assert [row["change_marks"] for row in objects(out.stdout)] == [marks, {}]
+
+
+def test_the_grid_and_the_heat_map_show_an_unsteady_value(tmp_path):
+    with Screen("--replay", save_turns(tmp_path / "run.jsonl", True), "-c", "l3_miss", "-s", "l3_miss") as screen:
+        screen.wait_for("? unsteady", re.compile(r"^ +0 .* \?2\.00?M", re.MULTILINE),
+                        re.compile(r"^ +1 [^?\n]* 2\.00M", re.MULTILINE))
+        screen.keys("Tab")
+        screen.wait_for("[Heat]", "? unsteady", re.compile(r"CPU 0 +\?2\.00M.*CPU 1 +2\.00M"))
+
+
 # Isolated CPUs
 
 LAPTOP = "ivybridge --isolated 0,7"
@@ -144,3 +187,32 @@ def test_the_summary_has_partial_totals_where_a_cpu_is_isolated():
     stderr = run("-o", os.devnull, "--by", "cpu", "--", "sleep", 0.2, rig="ivybridge --isolated 0").stderr
     assert re.search(r"^  L1D +\^[\d,]+ +\^[\d,]+ +\^[\d.]+% +\^[\d.]+$", stderr, re.MULTILINE), stderr
     assert "^ partial: these totals cover 7 of 8 CPUs" in stderr and "no totals" not in stderr
+
+
+@pytest.fixture
+def ryzen(tmp_path):
+    """Gives the rows of the two L3s and of their total. The second L3 has CPUs 8-15 and 24-31."""
+    profiles = tmp_path / "config/misstop/profiles"
+    profiles.mkdir(parents=True)
+    (profiles / "mine.ini").write_text("[column shared_mpki]\nvalue = shared_l3_miss\nper = instructions\n")
+    path = tmp_path / "run.jsonl"
+
+    def rows(rig_options):
+        by_l3 = run(*SHORT, "-f", "json", "--by", "l3", "-c", "shared_l3_miss,shared_mpki", "--record", path,
+                    "--overwrite", rig=f"zen4 {rig_options}", env=dict(XDG_CONFIG_HOME=tmp_path / "config"))
+        return objects(by_l3.stdout) + objects(run("--replay", path, "-f", "json", "--by", "all").stdout)
+    return rows
+
+
+def test_an_l3s_own_counters_see_its_isolated_cpus_and_no_ratio_sets_them_against_the_other_cores(ryzen):
+    whole, partial = ryzen(""), ryzen("--isolated 1")
+    for before, row in zip(whole, partial, strict=True):
+        assert row["shared_l3_miss"] == pytest.approx(before["shared_l3_miss"], rel=0.03)
+        assert "shared_l3_miss" not in row["marks"]
+    assert [row["absent"].get("shared_mpki", {}).get("status") for row in partial] == ["isolated", None, "isolated"]
+
+
+def test_an_l3_whose_cpus_are_all_isolated_does_not_blank_the_total(ryzen):
+    first, second, total = ryzen("--isolated 8-15,24-31")
+    assert second["shared_l3_miss"] is None and total["shared_l3_miss"] == first["shared_l3_miss"] > 0
+    assert total["marks"]["shared_l3_miss"] == ["partial"] and total["partial"]["watched_cpus"] == 16

@@ -128,7 +128,8 @@ TEST(a_value_gives_up_a_decimal_for_its_sign_and_never_becomes_0)
     assert_marked(1e30, MARK_PARTIAL, UNIT_RATE, 5, "^>99E");
     assert_marked(100, MARK_UNSTEADY, UNIT_PERCENT, 5, "?100");
     assert_marked(1.57, MARK_UNSTEADY, UNIT_RATIO, 4, "?1.6");
-    assert_marked(0.03, MARK_UNSTEADY, UNIT_RATIO, 4, "?<.1");
+    assert_marked(0.15, MARK_UNSTEADY, UNIT_RATIO, 4, "?.15");
+    assert_marked(0.003, MARK_UNSTEADY, UNIT_RATIO, 4, "?<.1");
 }
 
 int main(void)

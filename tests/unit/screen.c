@@ -385,6 +385,34 @@ static void offline_and_isolated_cpus_have_no_numbers(void **state)
     assert_shown(stage, "x offline  i isolated");
 }
 
+static void a_partial_row_is_marked_in_every_view_with_room_for_its_sign(void **state)
+{
+    struct stage *stage = *state;
+    stage_tick(stage, 1);
+    assert_not_shown(stage, "^");
+    stage->partial = "some records were lost";
+    stage_tick(stage, 1);
+    assert_shown(stage, "^ partial: some records were lost");
+    assert_shown(stage, "  3  ^100 ^.15  ^112M ^45.0 ");
+    assert_shown(stage, "  0 100.0 2.80  2.10G   0.4 ");
+    for (int view = 1; view < VIEW_COUNT; view++) {
+        stage_type(stage, "\t");
+        stage_tick(stage, 1);
+        assert_shown(stage, "^84.0");
+    }
+}
+
+static void a_heat_tile_with_no_number_shows_its_mark(void **state)
+{
+    (void)state;
+    struct stage *stage = stage_open((struct shape){1, 1, 64, 2, 0}, ORIGIN_MEASURED);
+    stage->partial = "some records were lost";
+    stage_tick(stage, 1);
+    stage_type(stage, "\t");
+    assert_shown(stage, " ^█");
+    stage_close(stage);
+}
+
 static void a_notice_is_shown_once_and_kept(void **state)
 {
     struct stage *stage = *state;
@@ -529,6 +557,8 @@ int main(void)
         ON_LAPTOP(colour_follows_cost_and_not_the_ratio),
         ON_LAPTOP(filters_and_hiding),
         ON_LAPTOP(offline_and_isolated_cpus_have_no_numbers),
+        ON_LAPTOP(a_partial_row_is_marked_in_every_view_with_room_for_its_sign),
+        cmocka_unit_test(a_heat_tile_with_no_number_shows_its_mark),
         ON_LAPTOP(a_notice_is_shown_once_and_kept),
         ON_LAPTOP(the_tree_sorts_within_levels_and_folds),
         ON_LAPTOP(arrows_cross_the_heat_map),

@@ -137,6 +137,7 @@ static void fill_row(const struct stage *stage, struct row *row, int cpu, bool c
 
     const struct kind_plan *plan = &stage->plan->kinds[row->kind];
     int taking_turns = plan_groups_in(plan, DOMAIN_CORE);
+    row->partial = work == &workloads[3] ? stage->partial : NULL;
     row->total_ns = NS_PER_S;
     row->busy_ns = (uint64_t)(work->busy * NS_PER_S);
     for (int i = 0; counted && i < plan->group_count; i++) {

@@ -34,6 +34,7 @@ struct stage {
     int offline_cpu, isolated_cpu;
     bool only_tasks, tasks_uncounted;
     const char *task_name, *notice;
+    const char *partial; /* why the rows of the DRAM-bound CPUs and their tasks are */
     uint64_t lost_records;
 };
 

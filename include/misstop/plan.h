@@ -76,6 +76,10 @@ struct method {
     char subject[256]; /* what is counted, such as "pid 42", if not the whole machine; outside text */
 };
 
+/* The subject as it may be recorded or exported. A recording of the first release has a command's whole line there,
+ * whose arguments can hold secrets. The caller frees it. */
+char *method_exported_subject(const struct method *method);
+
 /* Immutable once bound. A column has a recipe whenever its events are counted, wanted or not. */
 struct plan {
     atomic_int references;

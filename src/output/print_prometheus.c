@@ -122,8 +122,10 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
         label_add(&exporter->labels, "origin", origin_names[plan->method.origin]);
     if (plan->method.mode != MODE_BOTH)
         label_add(&exporter->labels, "mode", mode_names[plan->method.mode]);
-    if (plan->method.subject[0])
-        label_add(&exporter->labels, "subject", plan->method.subject);
+    char *subject = method_exported_subject(&plan->method);
+    if (subject[0])
+        label_add(&exporter->labels, "subject", subject);
+    free(subject);
     if (printer->settings->baseline)
         report("Prometheus output takes no baseline; compare with 'offset' in a query instead");
     return true;

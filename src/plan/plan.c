@@ -1,6 +1,7 @@
 #include "misstop/plan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "misstop/alloc.h"
 
@@ -157,4 +158,20 @@ unsigned plan_marks(const struct plan *plan, int column)
     for (int kind = 0; kind < plan->catalog->kind_count; kind++)
         marks |= plan->kinds[kind].recipes[column].marks;
     return marks;
+}
+
+char *method_exported_subject(const struct method *method)
+{
+    static const char ON_CPUS[] = ", on CPUs ";
+    const char *subject = method->subject;
+    if (strncmp(subject, "pid ", strlen("pid ")) == 0 || strncmp(subject, "cgroup ", strlen("cgroup ")) == 0)
+        return xstrdup(subject);
+    const char *cpus = strstr(subject, ON_CPUS);
+    if (!cpus || strspn(cpus + strlen(ON_CPUS), "0123456789,-") < strlen(cpus + strlen(ON_CPUS)))
+        cpus = subject + strlen(subject);
+    const char *name = subject, *end = subject;
+    for (; end < cpus && *end != ' '; end++)
+        if (*end == '/')
+            name = end + 1;
+    return xformat("%.*s%s", (int)(end - name), name, cpus);
 }

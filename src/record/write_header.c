@@ -1,6 +1,7 @@
 /* All that stands between frames: the machine, the profiles, the plans. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "emit.h"
 #include "format.h"
@@ -166,7 +167,9 @@ static void emit_plan(struct text *out, const struct plan *plan)
     emit_string(out, "mux", mux_names[plan->method.mux]);
     emit_string(out, "mode", mode_names[plan->method.mode]);
     emit_string(out, "origin", origin_names[plan->method.origin]);
-    emit_string(out, "subject", plan->method.subject);
+    char *subject = method_exported_subject(&plan->method);
+    emit_string(out, "subject", subject);
+    free(subject);
     emit_raw(out, "wanted", "[");
     BITS_EACH (column, plan->wanted)
         emit_string(out, NULL, catalog->columns[column].name);

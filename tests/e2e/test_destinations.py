@@ -138,6 +138,7 @@ INPUTS = {  # the options that read the file `input`, and what it holds
     "replay of standard input": (("--replay", "-"), RECORDING),
     "the command": (("--", "./input"), "#!/bin/sh\n"),
     "its argument": (("--", "cat", "input"), "data\n"),
+    "the value of its option": (("--", "dd", "if=input"), "data\n"),
     "its input": (("--", "cat"), "data\n"),
 }
 
@@ -154,6 +155,24 @@ def test_a_file_that_the_run_reads_is_not_written_under_any_name(writer, kind):
     with open("input" if kind.endswith("input") else os.devnull) as stdin:
         assert "write to another file" in run(*OS, *writer, "alias", *options, stdin=stdin, status=2).stderr
     assert contents() == before
+
+
+@EACH_WRITER
+def test_a_command_that_is_found_in_the_path_is_not_written(writer, tmp_path_factory):
+    program = tmp_path_factory.mktemp("bin") / "job"
+    program.write_text("#!/bin/sh\n")
+    program.chmod(0o755)
+    said = run(*OS, *writer, program, "--", "job", env=dict(PATH=f"/usr/bin:{program.parent}"), status=2).stderr
+    assert "write to another file" in said and program.read_text() == "#!/bin/sh\n"
+
+
+@EACH_WRITER
+def test_an_output_may_be_named_after_the_command_and_if_it_is_new_after_an_argument(writer):
+    for _ in "made", "replaced":
+        run(*OS, *writer, "true", "--", "true")
+    run(*OS, *writer, "target", "--", "true", "target")
+    assert all("true" in Path(name).read_text() for name in ("true", "target"))
+    assert "remove it first" in run(*OS, *writer, "target", "--", "true", "target", status=2).stderr
 
 
 def test_the_screens_theme_is_not_recorded_over():
@@ -178,7 +197,7 @@ def test_a_command_cannot_share_its_output_with_the_recording():
 
 
 @pytest.mark.parametrize("delay", ["50ms", "1h"], ids=["with ticks", "before its first tick"])
-@pytest.mark.parametrize("second", [("--overwrite", "--record"), ("-o",)], ids=["recorder", "table"])
+@pytest.mark.parametrize("second", WRITERS.values(), ids=WRITERS.keys())
 def test_a_second_writer_is_refused(delay, second):
     with running("-g", "os", "-d", delay, "--record", "run", "--", "sh", "-c", "echo ready; read -r _; true",
                  stdin=subprocess.PIPE) as first:
@@ -197,6 +216,24 @@ def test_only_its_owner_can_read_a_recording(name):
     make_files()
     run(*OS, "--record", name, "--overwrite", "--", "true", umask=0)
     assert stat.S_IMODE(os.stat(name).st_mode) == 0o600
+
+
+@pytest.mark.parametrize("stored, exported", [
+    ("/usr/bin/mysql -p secret /a/b", "mysql"),
+    ("./job secret, on CPUs 0-1,3", "job, on CPUs 0-1,3"),
+    ("job a, on CPUs secret", "job"),
+    ("job, on CPUs 1", "job, on CPUs 1"),
+    ("pid 1,2, on CPUs 1", "pid 1,2, on CPUs 1"),
+    ("cgroup /a/b c", "cgroup /a/b c"),
+])
+def test_a_replay_does_not_pass_on_the_arguments_that_the_first_release_recorded(stored, exported):
+    plan = tape.plan() | dict(subject=stored)
+    first, second = tape.steady(2)
+    tape.save(Path("old"), tape.header() | dict(plan=plan), first, dict(plan=plan), second)
+    metrics = run("--replay", "old", "-f", "prometheus", "--record", "new").stdout
+    assert f'subject="{exported}"' in metrics and Path("new").read_text().count(f'"subject":"{exported}"') == 2
+    assert "secret" not in metrics + Path("new").read_text()
+    assert stored in run("--replay", "old", "-b").stdout
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

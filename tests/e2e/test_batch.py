@@ -144,8 +144,8 @@ def test_the_config_file_counts_only_if_it_is_named_and_options_win(config_home)
     assert overridden[0]["scope"] == "all" and columns_of(overridden) == ALWAYS
 
     config.write_text("\ncolumns = l2_mis\n")
-    assert run(*ONCE, "--demo").returncode == 0
-    assert "misstop.ini:2: unknown column" in run(*ONCE, "--demo", "--config", config, status=2).stderr
+    assert "unknown column" not in run(*ONCE, "--demo").stderr
+    assert "misstop.ini:2: unknown column" in run(*ONCE, "--demo", "--config", config).stderr
 
 
 def test_a_hybrid_machines_rows_show_their_kind_of_core():

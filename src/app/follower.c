@@ -18,7 +18,7 @@ struct follower {
     struct child *child;
     struct summary *summary;
     pthread_t waiter;
-    bool awaited, ended;
+    bool awaited, ended, had_rows;
     int64_t gone_ms; /* or 0 */
 };
 
@@ -54,6 +54,14 @@ static int64_t note_disappearance(struct follower *follower, const struct frame 
     return follower->gone_ms;
 }
 
+/* Valgrind starts even if the command cannot. Its one empty tick is then not worth writing over a file for. */
+static bool never_ran(struct follower *follower, const struct frame *frame)
+{
+    follower->had_rows |= frame->row_count > 0;
+    return follower->child && follower->child->exited && follower->source->origin == ORIGIN_SIMULATED &&
+           !follower->had_rows;
+}
+
 static enum feed_result next(struct feed *feed, struct frame **frame, struct error *error)
 {
     struct follower *follower = (struct follower *)feed;
@@ -64,6 +72,12 @@ static enum feed_result next(struct feed *feed, struct frame **frame, struct err
         return FEED_ERROR;
     }
     enum feed_result result = follower->live->ops->next(follower->live, frame, error);
+    while (result == FEED_FRAME && never_ran(follower, *frame)) {
+        summary_add(follower->summary, *frame);
+        frame_release(*frame);
+        *frame = NULL;
+        result = follower->live->ops->next(follower->live, frame, error);
+    }
     if (result == FEED_FRAME && follower->child)
         summary_add(follower->summary, *frame);
     else if (result == FEED_FRAME && !tasks_remain(follower->source))

@@ -62,6 +62,17 @@ def test_a_command_that_does_not_start_changes_no_file(writer, name):
     assert contents() == before
 
 
+@EACH_WRITER
+@pytest.mark.parametrize("program, status", [("./typo", 127), ("/etc/passwd", 126), ("./script", 126)])
+def test_a_command_that_valgrind_cannot_start_changes_no_file(writer, program, status):
+    require("valgrind")
+    Path("script").write_text("#!/no/interpreter\n")
+    Path("script").chmod(0o755)
+    before = make_files()
+    assert program in run("--simulate", *writer, "old", "--", program, status=status).stderr
+    assert contents() == before
+
+
 @pytest.mark.parametrize("name", ["old", "link", "dangling", "new"])
 def test_a_bad_output_changes_no_recording(name):
     before = make_files()

@@ -161,11 +161,28 @@ static bool has_no_cycles(const struct judge *judge, const struct vitality *vita
            cycles >= 0 && bits_has(vitality->seen.ran, cycles) && vitality->seen.counts[cycles] == 0;
 }
 
+/* An event is judged only against what was counted beside it, so the evidence starts anew when the events change. Those
+ * that were found silenced stay so until they count. */
+static void follow_plan(struct vitality *vitality, const struct kind_plan *plan)
+{
+    struct bits planned = {{0}};
+    for (int i = 0; i < plan->group_count; i++)
+        planned = bits_union(planned, group_events(&plan->groups[i]));
+    if (!bits_equal(planned, vitality->planned))
+        *vitality = (struct vitality){.planned = planned, .silenced = vitality->silenced};
+}
+
+static void update_silenced(const struct judge *judge, struct vitality *vitality)
+{
+    struct bits found =
+        silenced_events(judge->profile, &vitality->seen, judge->in_guest ? 1 : CAUTION, l1d_fit_of(judge));
+    vitality->silenced = bits_minus(bits_union(vitality->silenced, found), events_above(&vitality->seen, 0));
+}
+
 static struct verdict judge_run(const struct judge *judge, const struct vitality *vitality, bool with_shared)
 {
     struct verdict verdict = {.dead = has_no_cycles(judge, vitality)};
-    struct bits dead =
-        silenced_events(judge->profile, &vitality->seen, judge->in_guest ? 1 : CAUTION, l1d_fit_of(judge));
+    struct bits dead = vitality->silenced;
     BITS_EACH (event, judge->vital) {
         double count = vitality->seen.counts[event], least = least_count(judge, event, vitality->busy_ns[event]);
         if (vitality->busy_ns[event] <= NEVER_COUNTED_NS || count > least)
@@ -216,6 +233,7 @@ static void mark_kind(struct sampler *sampler, struct frame *frame, int kind)
                                 plain_events(profile, ACTIVITY_QUANTITIES),
                                 sampler->machine->hypervisor[0] != '\0'};
     struct vitality *vitality = &sampler->vitality[kind];
+    follow_plan(vitality, judge.plan);
     for (struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
         if (row->kind != kind || row->status != STATUS_OK)
             continue;
@@ -228,6 +246,7 @@ static void mark_kind(struct sampler *sampler, struct frame *frame, int kind)
         if (judge.in_guest)
             mark_silent_copies(&judge, row, &own);
     }
+    update_silenced(&judge, vitality);
     /* What has never counted on a busy CPU says nothing of a quiet one either. */
     const struct verdict of_cores = judge_run(&judge, vitality, false), of_caches = judge_run(&judge, vitality, true);
     for (struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {

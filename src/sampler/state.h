@@ -57,7 +57,9 @@ struct delays {
 
 /* What each event of a kind of core has shown of being alive. */
 struct vitality {
-    struct event_counts seen;   /* since the start, on all rows */
+    struct bits planned;        /* the events that the evidence is about */
+    struct bits silenced;       /* kept when those change */
+    struct event_counts seen;   /* on all rows */
     double busy_ns[MAX_EVENTS]; /* for which a vital event has run on busy CPUs */
 };
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import run, running, trigger, truth, wait_until
+from support import Screen, run, running, trigger, truth, wait_until
 
 QUANTITIES = "cycles ref_cycles instructions loads stores l1_hit fb_hit l1_miss l2_hit l2_miss l3_hit l3_miss".split()
 
@@ -125,3 +125,27 @@ def test_a_counter_that_the_host_takes_later_never_reads_zero(tmp_path, machine,
         row = json.loads(process.stdout.readline())
     assert dead(row)
     assert_right_or_absent(rig, [row])
+
+
+@pytest.mark.parametrize("filtered, column, expected", [
+    ("", "dtlb_walk", 0), ("--without MEM_LOAD_RETIRED.L3_MISS", "l3_miss", None),
+])
+def test_a_group_that_is_switched_on_is_not_judged_by_earlier_work(tmp_path, filtered, column, expected):
+    """The CPUs are idle when the TLB's group is switched on. What the chase showed to be silenced stays absent."""
+    rig = f"skylakex --guest ec2 --workload chase:1500:8000/idle {filtered}"
+    path = tmp_path / "run.jsonl"
+
+    def rows():
+        return [json.loads(line) for line in run("--replay", path, "-f", "json", "-g", "l3,tlb").stdout.splitlines()]
+
+    def idle_with_tlb():
+        return [row for row in rows()
+                if row["l3_access"] == 0 and row["absent"].get("dtlb_walk", {}).get("status") != "off"]
+
+    with Screen("-d", 0.2, "-g", "l3", "-C", "0-1", "--record", path, rig=rig) as screen:
+        screen.wait_for("miss/s")
+        wait_until(lambda: path.exists() and path.read_text().count("\n") > 3)
+        wait_until(lambda: any(row["l3_access"] for row in rows()) and rows()[-1]["l3_access"] == 0)
+        screen.keys("6")
+        wait_until(idle_with_tlb)
+    assert idle_with_tlb()[0][column] == expected

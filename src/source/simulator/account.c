@@ -139,9 +139,9 @@ static void forget_program(struct account *account)
     account->began_with_fork |= account->forked;
     account->forked = account->parent_was_threaded = account->starts_threads = false;
     account->main_slot = 0;
-    for (struct account_slot *slot = account->slots; slot < account->slots + account->slot_count; slot++) {
-        memset(slot->reported, 0, sizeof slot->reported);
-        slot->next_tid = slot == account->slots ? account->pid : 0;
+    for (int i = 0; i < account->slot_count; i++) {
+        memset(account->slots[i].reported, 0, sizeof account->slots[i].reported);
+        account->slots[i].next_tid = i == 0 ? account->pid : 0;
     }
 }
 

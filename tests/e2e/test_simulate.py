@@ -1,6 +1,7 @@
 """--simulate, on the real Valgrind."""
 
 import collections
+import contextlib
 import functools
 import json
 import os
@@ -8,6 +9,7 @@ import re
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 import tape
@@ -189,13 +191,20 @@ def test_a_child_that_is_killed_makes_the_totals_partial(spawner):
     assert misstop.returncode == 0 and summary_misses(stderr)[0] == "^" and "^ partial: a process left no" in stderr
 
 
-def test_a_child_that_outlives_the_command_makes_the_totals_partial(tmp_path):
-    started = tmp_path / "started"
-    os.mkfifo(started)
-    script = '(echo >"$0"; read line <"$0") >/dev/null 2>&1 & echo $!; read line <"$0"'
-    result = run("--simulate", "--", "sh", "-c", script, started)
-    os.kill(int(result.stdout), signal.SIGKILL)
+def test_a_child_that_outlives_the_command_goes_on_and_makes_the_totals_partial(tmp_path, temporary):
+    for name in "started", "go":
+        os.mkfifo(tmp_path / name)
+    script = '(echo >started; read line <go; /bin/true && echo >done) >/dev/null 2>&1 & echo $!; read line <started'
+    result = run("--simulate", "--", "sh", "-c", script, cwd=tmp_path)
+    stat = Path(f"/proc/{int(result.stdout)}/stat").open()
+    (tmp_path / "go").write_text("\n")
+    with stat, contextlib.suppress(ProcessLookupError):
+        wait_until(lambda: b") Z " in os.pread(stat.fileno(), 100, 0))
+    assert (tmp_path / "done").exists()
     assert summary_misses(result.stderr)[0] == "^" and "^ partial: a process was still running" in result.stderr
+    (folder,) = temporary.iterdir()
+    assert str(folder) in result.stderr
+    shutil.rmtree(folder)
 
 
 def test_work_that_is_only_late_marks_its_ticks_but_not_the_totals_or_a_baseline(tmp_path):

@@ -105,9 +105,10 @@ static int simulator_tasks(struct source *source, const struct target **targets)
 static void simulator_destroy(struct source *source)
 {
     struct simulator *simulator = simulator_of(source);
+    bool folder_in_use = simulator->watcher && watcher_has_survivors(simulator->watcher);
     if (simulator->watcher)
         watcher_free(simulator->watcher);
-    valgrind_close(&simulator->valgrind);
+    valgrind_close(&simulator->valgrind, folder_in_use);
     ledger_free(simulator->ledger);
     machine_release(source->machine);
     free(simulator);

@@ -305,6 +305,9 @@ static void settle(struct watcher *watcher)
         watcher->survivors += !close_process(watcher, watcher->processes);
     remark_on(watcher, watcher->cut_short, "left no final totals, as after SIGKILL; the last moments are not counted");
     remark_on(watcher, watcher->survivors, "had not ended; the rest of the work is not counted");
+    if (watcher->survivors)
+        text_add(&watcher->remarks, "Valgrind needs the folder %s until then; remove it afterwards\n",
+                 watcher->valgrind->folder);
 }
 
 static void *watch(void *context)
@@ -381,6 +384,12 @@ void watcher_refresh(struct watcher *watcher)
     }
     if (watcher->finishing)
         stop(watcher);
+}
+
+bool watcher_has_survivors(struct watcher *watcher)
+{
+    stop(watcher);
+    return watcher->survivors > 0;
 }
 
 const char *watcher_remarks(struct watcher *watcher)

@@ -20,6 +20,9 @@ void watcher_refresh(struct watcher *watcher);
 /* The command has ended: its final totals are to be read, and nothing after them. */
 void watcher_finish(struct watcher *watcher);
 
+/* Finishes, and tells whether a simulated process has outlived the command. */
+bool watcher_has_survivors(struct watcher *watcher);
+
 /* Finishes, and returns lines about what went wrong or uncounted, or NULL. */
 const char *watcher_remarks(struct watcher *watcher);
 

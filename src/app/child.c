@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -129,13 +128,10 @@ void child_print_kept(struct child *child)
 int child_reap(struct child *child)
 {
     int status = 0;
-    struct rusage usage = {0};
     close_once(&child->gate_fd);
     close_once(&child->failure_fd);
-    while (child->pid > 0 && wait4(child->pid, &status, 0, &usage) < 0 && errno == EINTR)
+    while (child->pid > 0 && waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
         continue;
-    child->busy_ns = ((int64_t)usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
-                     ((int64_t)usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
     child_print_kept(child);
     if (child->kept)
         fclose(child->kept);

@@ -23,9 +23,9 @@ struct child {
     int gate_fd, failure_fd; /* -1 once it is released */
     bool started;            /* it has called exec */
     atomic_bool exited;      /* child_await has seen its end */
-    int64_t busy_ns;         /* once reaped: its CPU time, with that of the children that it waited for */
-    FILE *kept;              /* or NULL */
-    off_t printed;           /* how much of that */
+
+    FILE *kept;    /* or NULL */
+    off_t printed; /* how much of that */
 };
 
 /* Call it before any thread starts, and before our own limits or affinity change. */

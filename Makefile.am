@@ -60,7 +60,7 @@ embedded_themes.c: $(THEMES) Makefile
 # What is installed with it
 
 man1_MANS = doc/misstop.1
-doc_DATA = $(wildcard $(srcdir)/doc/*.md $(srcdir)/doc/*.png)
+doc_DATA = NEWS $(wildcard $(srcdir)/doc/*.md $(srcdir)/doc/*.png)
 examplesdir = $(docdir)/examples
 examples_DATA = $(wildcard $(srcdir)/doc/examples/*)
 themesdir = $(pkgdatadir)/themes
@@ -72,7 +72,7 @@ dist_fishcompletion_DATA = completions/misstop.fish
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = completions/_misstop
 
-EXTRA_DIST = LICENSE README.md quickstart debian doc include \
+EXTRA_DIST = LICENSE NEWS README.md quickstart debian doc include \
 	src/profile/cpus src/profile/hwpmc src/source/demo.ini src/source/simulator/callgrind.ini src/util/embed.sh
 
 dist-hook:

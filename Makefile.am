@@ -1,5 +1,5 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(NCURSES_CFLAGS) $(HWLOC_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) \
-	$(CMOCKA_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/src $(NCURSES_CFLAGS) $(HWLOC_CFLAGS) $(INIH_CFLAGS) \
+	$(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
 AM_LDFLAGS = $(HARDENING_LDFLAGS)
 GNUMAKEFLAGS = --no-print-directory
@@ -18,16 +18,18 @@ libmisstop_a_SOURCES =
 include src/app/Makemodule.am
 include src/config/Makemodule.am
 include src/doctor/Makemodule.am
+include src/events/Makemodule.am
 include src/explain/Makemodule.am
 include src/machine/Makemodule.am
+include src/model/Makemodule.am
 include src/output/Makemodule.am
 include src/plan/Makemodule.am
 include src/profile/Makemodule.am
 include src/record/Makemodule.am
 include src/sampler/Makemodule.am
 include src/source/Makemodule.am
-include src/source/linux/Makemodule.am
-include src/source/simulator/Makemodule.am
+include src/source/callgrind/Makemodule.am
+include src/source/perf/Makemodule.am
 include src/table/Makemodule.am
 include src/ui/Makemodule.am
 include src/util/Makemodule.am
@@ -40,15 +42,15 @@ endif
 # The files that are built into it
 
 PROFILES = $(sort $(wildcard $(srcdir)/src/profile/cpus/*.ini $(srcdir)/src/profile/cpus/*/*.ini))
-HWPMC_NAMES = $(sort $(wildcard $(srcdir)/src/profile/hwpmc/*.ini))
+HWPMC_NAMES = $(sort $(wildcard $(srcdir)/src/source/hwpmc/names/*.ini))
 # In the order in which T goes through them.
 THEMES = themes/default.ini themes/light.ini themes/colour-blind.ini themes/high-contrast.ini themes/mono.ini
 
 EMBED = $(AM_V_GEN)$(SHELL) $(srcdir)/src/util/embed.sh $(basename $@) $(filter %.ini,$^) >$@.new && mv $@.new $@
 
-embedded_callgrind.c: src/source/simulator/callgrind.ini
+embedded_callgrind.c: src/source/callgrind/callgrind.ini
 	$(EMBED)
-embedded_demo.c: src/source/demo.ini
+embedded_demo.c: src/source/demo/demo.ini
 	$(EMBED)
 embedded_hwpmc_names.c: $(HWPMC_NAMES) Makefile
 	$(EMBED)
@@ -73,7 +75,7 @@ zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = completions/_misstop
 
 EXTRA_DIST = LICENSE NEWS README.md quickstart debian doc include \
-	src/profile/cpus src/profile/hwpmc src/source/demo.ini src/source/simulator/callgrind.ini src/util/embed.sh
+	src/profile/cpus src/source/hwpmc/names src/source/demo/demo.ini src/source/callgrind/callgrind.ini src/util/embed.sh
 
 dist-hook:
 	chmod -R u+w $(distdir)

@@ -20,13 +20,13 @@ tests_unit_theme_SOURCES = tests/unit/theme.c $(STAGE)
 
 check_PROGRAMS = print-keys tests/doctor/modelled_selftest tests/doctor/run_chase tests/tools/cpu_table \
 	tests/tools/profile_formulas
-print_keys_SOURCES = src/ui/print_keys.c
+print_keys_SOURCES = src/ui/actions/print_keys.c
 print_keys_LDADD = $(misstop_LDADD)
 # Valgrind 3.19 gives up on the debugging data that clang writes.
 tests_doctor_run_chase_LDFLAGS = $(AM_LDFLAGS) -Wl,-S
 
 if OS_LINUX
-UNIT_TESTS += tests/unit/cpu_ledger
+UNIT_TESTS += tests/unit/accounting
 check_PROGRAMS += tests/tools/faulter
 endif
 
@@ -73,8 +73,8 @@ fuzz:
 	@$(SIDE_ENVIRONMENT) $(SHELL) $(srcdir)/tests/fuzz/run
 
 # These two are made in the tree that `make fuzz` configures. No parser calls the parts that are left out.
-libfuzzed.a: $(filter-out src/app/% src/doctor/% src/explain/% src/source/% src/ui/%,$(libmisstop_a_OBJECTS)) \
-		src/ui/colour.$(OBJEXT) src/ui/theme.$(OBJEXT)
+libfuzzed.a: $(filter-out src/app/% src/doctor/% src/events/% src/explain/% src/source/% src/ui/%,$(libmisstop_a_OBJECTS)) \
+		src/ui/terminal/colour.$(OBJEXT) src/ui/terminal/theme.$(OBJEXT)
 	$(AM_V_AR)rm -f $@ && $(AR) $(ARFLAGS) $@ $^ && $(RANLIB) $@
 
 fuzzer: libfuzzed.a
@@ -86,7 +86,7 @@ soak: misstop$(EXEEXT)
 
 # How .ci/lint has clang-tidy compile a file, from any folder.
 lint-flags:
-	@echo -std=c11 $(DEFS) -I$(abs_builddir) -I$(abs_srcdir) -I$(abs_srcdir)/include $(AM_CPPFLAGS) $(CPPFLAGS) \
+	@echo -std=c11 $(DEFS) -I$(abs_builddir) -I$(abs_srcdir) -I$(abs_srcdir)/include -I$(abs_srcdir)/src $(AM_CPPFLAGS) $(CPPFLAGS) \
 		-idirafter $(abs_srcdir)/tests/freebsd/include -idirafter $(abs_srcdir)/tests/freebsd/on-linux
 
 CLEANFILES += $(BENCH_HELPERS) libfuzzed.a

@@ -28,7 +28,7 @@ struct hwpmc_holders {
 /* What stands in the way of counting a whole CPU or, unless `whole_cpu`, a process. */
 struct hwpmc_holders hwpmc_holders(const struct hwpmc_driver *driver, int cpu, bool whole_cpu);
 
-/* The files of src/profile/hwpmc. */
+/* The files of src/source/hwpmc/names. */
 extern const struct embedded embedded_hwpmc_names[];
 
 #endif

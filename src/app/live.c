@@ -1,12 +1,12 @@
 /* Starts counting. */
 #include <stdlib.h>
 
-#include "follower.h"
 #include "misstop/doctor.h"
 #include "misstop/platform.h"
 #include "misstop/sampler.h"
 #include "misstop/ui.h"
 #include "run.h"
+#include "task_feed.h"
 
 static bool open_source(struct run *run, struct error *error)
 {

@@ -2,7 +2,7 @@
 #ifndef MISSTOP_DOCTOR_SILENCE_H
 #define MISSTOP_DOCTOR_SILENCE_H
 
-#include "bench.h"
+#include "doctor/selftest/bench.h"
 
 /* Of one kind of core. An event in neither set could not be counted, or no chase has to move it. */
 struct silence {

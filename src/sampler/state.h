@@ -3,8 +3,8 @@
 #define MISSTOP_SAMPLER_STATE_H
 
 #include "misstop/sampler.h"
+#include "probe.h"
 #include "silenced.h"
-#include "trial.h"
 
 /* One of the plan's groups on one target. */
 struct slot {

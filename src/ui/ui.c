@@ -8,11 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "draw.h"
-#include "keys.h"
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
-#include "terminal.h"
+#include "ui/actions/keys.h"
+#include "ui/terminal/terminal.h"
+#include "ui/views/draw.h"
 
 /* Frames that never stop coming must leave room for keys, and for drawing. */
 enum { TURN_MS = 10, MAX_EMPTY_READS = 100 };

@@ -13,8 +13,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "../../src/doctor/selftest.h"
-#include "../../src/doctor/silence.h"
+#include "doctor/selftest/selftest.h"
+#include "doctor/silence.h"
 #include "misstop/alloc.h"
 
 struct modelled_group {

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../../src/doctor/chase.h"
-#include "../../src/doctor/expect.h"
+#include "doctor/selftest/chase.h"
+#include "doctor/selftest/expect.h"
 
 enum { MEMORY_BYTES = 64 << 20 };
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Looks up every name in src/profile/hwpmc in source trees of FreeBSD, or of Linux, whose tables FreeBSD imports.
+"""Looks up every name in src/source/hwpmc/names in source trees of FreeBSD, or of Linux, whose tables FreeBSD imports.
 
     list_names.py LABEL=TREE... >libpmc-names.tsv
 

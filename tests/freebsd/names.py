@@ -5,7 +5,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROFILES = {path.stem: path for path in (HERE.parents[1] / "src/profile/cpus").rglob("*.ini")}
-NAME_FILES = {path.stem: path for path in (HERE.parents[1] / "src/profile/hwpmc").glob("*.ini")}
+NAME_FILES = {path.stem: path for path in (HERE.parents[1] / "src/source/hwpmc/names").glob("*.ini")}
 
 # The table that libpmc's mapfile.csv gives each CPU; "k8" and "armv8" stand for its older, built-in names.
 TABLES = {

@@ -63,7 +63,7 @@ def test_compiles_for_freebsd(architecture, freebsd_program, tmp_path):
         build, "libmisstop_a_SOURCES) $(misstop_SOURCES", "nodist_libmisstop_a_SOURCES", "WARNING_CFLAGS")
     files = [support.SOURCE / name for name in sources if name.endswith(".c")]
     files += [build / name for name in generated if name.endswith(".c")]
-    assert support.SOURCE / "src/source/freebsd/hwpmc.c" in files and "-Werror" in warnings
+    assert support.SOURCE / "src/source/hwpmc/hwpmc.c" in files and "-Werror" in warnings
     assert not [name for name in sources if "linux" in name]
     borrow_headers(tmp_path / "include")
     command = [os.environ["ZIG"], "cc", "-target", f"{architecture}-freebsd", "-std=c11", "-O0", "-g0",

@@ -1,5 +1,5 @@
 /* A theme that loads asks no terminal for a colour that it lacks. */
-#include "../../src/ui/theme.h"
+#include "ui/terminal/theme.h"
 
 #include "fuzz.h"
 #include "misstop/alloc.h"

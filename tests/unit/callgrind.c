@@ -1,7 +1,7 @@
-#include "../../src/source/simulator/account.h"
 #include "check.h"
 #include "misstop/clock.h"
 #include "misstop/partial.h"
+#include "source/callgrind/account.h"
 
 /* The texts are as Valgrind 3.19 wrote them, shortened. */
 static const char status[] = "instrumentation: on\n"

@@ -1,5 +1,5 @@
 /* From the rows of a frame to those of a table, and their order. */
-#include "../../src/sampler/state.h"
+#include "sampler/state.h"
 #include "toy.h"
 
 static const double EXACT = 1e-9;

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/ui/actions.h"
 #include "misstop/clock.h"
 #include "stage.h"
+#include "ui/actions/actions.h"
 
 static int open_laptop(void **state)
 {

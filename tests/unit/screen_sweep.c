@@ -5,9 +5,9 @@
 #include <malloc.h>
 #endif
 
-#include "../../src/ui/grid_slots.h"
 #include "check.h"
 #include "stage.h"
+#include "ui/views/grid_slots.h"
 
 static const struct shape shapes[] = {
     {1, 1, 1, 1, 0},  {1, 1, 1, 2, 0},   {1, 0, 4, 1, 0},  {1, 1, 6, 2, 8},    {2, 8, 8, 2, 0},  {8, 8, 8, 2, 0},

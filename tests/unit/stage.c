@@ -6,9 +6,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "../../src/ui/draw.h"
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
+#include "ui/views/draw.h"
 
 const struct shape laptop = {1, 1, 4, 2, 0}, hybrid = {1, 1, 6, 2, 8}, server = {8, 8, 8, 2, 0};
 

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/ui/colour.h"
 #include "misstop/alloc.h"
 #include "stage.h"
+#include "ui/terminal/colour.h"
 
 enum { RED = 1, GREEN, YELLOW, BLUE, MAGENTA, CYAN, BRIGHT = 8 };
 

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "../../src/ui/verdict.h"
 #include "misstop/alloc.h"
+#include "misstop/verdict.h"
 
 struct known {
     int column;

@@ -1,0 +1,56 @@
+/* Judging a row: what holds it up, in a word, and which of its numbers cost time. Pure. */
+#ifndef MISSTOP_VERDICT_H
+#define MISSTOP_VERDICT_H
+
+#include <stdbool.h>
+
+#include "misstop/table.h"
+#include "ui/terminal/role.h"
+
+enum verdict_kind {
+    VERDICT_NONE, /* what was measured supports no verdict */
+    VERDICT_OFFLINE,
+    VERDICT_ISOLATED,
+    VERDICT_IDLE,
+    VERDICT_COMPUTE,
+    VERDICT_MIXED,
+    VERDICT_L1,
+    VERDICT_L2,
+    VERDICT_L3,
+    VERDICT_DRAM,
+    VERDICT_MEMORY,
+    VERDICT_SHARING,
+    VERDICT_COUNT
+};
+
+struct verdict {
+    enum verdict_kind kind;
+    bool estimate;
+};
+
+struct verdict_info {
+    const char *word;
+    enum role role;
+    const char *rule; /* or NULL */
+};
+
+enum { VERDICT_WIDTH = 12, BOUND_LEVELS = 4 };
+
+extern const struct verdict_info verdicts[VERDICT_COUNT];
+
+/* The exclusive shares of stalled cycles, from L1 to DRAM. */
+extern const int bound_columns[BOUND_LEVELS];
+
+/* All that verdicts and costs look at. Any of them may be absent. */
+struct bits verdict_columns(void);
+
+bool row_is_idle(const struct table_row *row, enum scope scope);
+struct verdict verdict_of(const struct table_row *row, enum scope scope);
+
+/* ROLE_TEXT, ROLE_WARM or ROLE_HOT, by the time that the column's events cost on this row. */
+enum role cost_role(const struct table_row *row, int column);
+
+/* 1 if more of a column is better, -1 if less is, 0 if it is neither. */
+int column_merit(int column);
+
+#endif

@@ -1,0 +1,44 @@
+/* How large each chase is, and what a right profile must then count. Pure. */
+#ifndef MISSTOP_DOCTOR_SELFTEST_EXPECT_H
+#define MISSTOP_DOCTOR_SELFTEST_EXPECT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "misstop/column.h"
+#include "misstop/profile.h"
+
+/* Where a chase's loads are served. The first three are also the levels of cache. */
+enum depth { DEPTH_L1D, DEPTH_L2, DEPTH_L3, DEPTH_RAM, DEPTHS };
+
+extern const char *const depth_names[DEPTHS];
+
+/* Those of the CPU that runs the chase. */
+struct caches {
+    const uint64_t *bytes; /* by level; 0 if unknown */
+    bool lacks_l3;
+};
+
+struct scene {
+    struct caches caches;
+    bool guest; /* cache sizes may be invented, and other guests share the L3 */
+    enum depth depth;
+    uint64_t bytes;
+    bool huge_pages;
+};
+
+/* A size that fits the cache and overflows those before it; 0 if there is none, or the sizes are unknown. */
+uint64_t chase_bytes(const struct caches *caches, bool guest, enum depth depth, uint64_t memory_bytes);
+
+struct range {
+    double low, high;
+};
+
+/* The values that a column may have, a rate being per 100 loads. False if this chase cannot tell. */
+bool expected_range(const struct scene *scene, const struct profile *profile, const struct column *column,
+                    struct range *range);
+
+/* Whether the chase must make this quantity count. */
+bool expects_counts(const struct scene *scene, const struct profile *profile, const char *quantity);
+
+#endif

@@ -1,0 +1,220 @@
+/* Holds the self-test's counts against what was expected, and lays them out. */
+#include <stdio.h>
+#include <string.h>
+
+#include "doctor/examine.h"
+#include "selftest.h"
+
+enum { NAME_WIDTH = 17, RANGE_WIDTH = 8, VALUE_WIDTH = 5, FIELD_BYTES = 32 };
+
+struct check {
+    bool judged, counted, holds;
+    struct range range;
+    double value;
+    const char *reason; /* unless counted */
+};
+
+static const struct profile *profile_of(const struct series *series)
+{
+    return series->plan->catalog->profiles[series->cpu->kind];
+}
+
+static struct check check_cell(const struct series *series, enum depth depth, int column)
+{
+    const struct outcome *outcome = &series->outcomes[depth];
+    const struct column *definition = &series->plan->catalog->columns[column];
+    struct check check = {0};
+    if (!outcome->scene.bytes)
+        return check;
+    const struct cell *cell = &outcome->table.rows[0].cells[column];
+    check.judged = expected_range(&outcome->scene, profile_of(series), definition, &check.range);
+    check.counted = cell->status == STATUS_OK && outcome->loads_per_s > 0;
+    check.reason = cell->reason;
+    if (check.counted)
+        check.value = definition->unit == UNIT_RATE ? 100 * cell->value / outcome->loads_per_s : cell->value;
+    check.holds = check.counted && check.value >= check.range.low && check.value <= check.range.high;
+    return check;
+}
+
+/* At most four characters. */
+static void format_value(double value, char out[FIELD_BYTES])
+{
+    if (value >= 9999.5)
+        text_copy(out, FIELD_BYTES, "huge");
+    else
+        (void)snprintf(out, FIELD_BYTES, "%.*f", value < 0.995 ? 2 : value < 99.95, value);
+}
+
+static void format_range(struct range range, char out[FIELD_BYTES])
+{
+    (void)snprintf(out, FIELD_BYTES, "%.*f-%.*f", range.low > 0 && range.low < 0.95, range.low, range.high < 0.95,
+                   range.high);
+}
+
+static void add_check(const struct check *check, struct text *line)
+{
+    char range[FIELD_BYTES] = "";
+    char value[FIELD_BYTES] = "";
+    if (check->judged)
+        format_range(check->range, range);
+    if (check->counted)
+        format_value(check->value, value);
+    else if (check->judged)
+        text_copy(value, sizeof value, "none");
+    text_add(line, "%*s%*s%c", RANGE_WIDTH, range, VALUE_WIDTH, value, check->judged && !check->holds ? '!' : ' ');
+}
+
+enum result { RESULT_UNJUDGED, RESULT_PASSED, RESULT_FAILED };
+
+/* A column passes only if some chase demands more than 0 of it: otherwise a dead event would pass. */
+static enum result judge_column(const struct series *series, int column, struct text *line)
+{
+    bool demanded = false;
+    bool failed = false;
+    text_add(line, "%-*s", NAME_WIDTH, series->plan->catalog->columns[column].name);
+    for (int depth = 0; depth < DEPTHS; depth++) {
+        struct check check = check_cell(series, (enum depth)depth, column);
+        demanded = demanded || (check.judged && check.range.low > 0);
+        failed = failed || (check.judged && !check.holds);
+        add_check(&check, line);
+    }
+    text_add(line, " %s\n", failed ? "FAIL" : "ok");
+    if (failed)
+        return RESULT_FAILED;
+    return demanded ? RESULT_PASSED : RESULT_UNJUDGED;
+}
+
+static void add_headings(const struct series *series, struct text *out)
+{
+    text_add(out, "%-*s", NAME_WIDTH, "chase");
+    for (int depth = 0; depth < DEPTHS; depth++) {
+        unsigned long kib = (unsigned long)(series->outcomes[depth].scene.bytes >> 10);
+        char title[FIELD_BYTES];
+        if (kib)
+            (void)snprintf(title, sizeof title, "%s %lu %s", depth_names[depth], kib < 10240 ? kib : kib >> 10,
+                           kib < 10240 ? "KiB" : "MiB");
+        else
+            (void)snprintf(title, sizeof title, "%s: none", depth_names[depth]);
+        text_add(out, depth ? " %*s" : "%*s", RANGE_WIDTH + VALUE_WIDTH, title);
+    }
+    text_add(out, "\n");
+}
+
+static void add_identity(const struct series *series, struct text *out)
+{
+    const struct core_kind *kind = &series->plan->machine->kinds[series->cpu->kind];
+    struct text identity = {0};
+    identity_format(&kind->identity, &identity);
+    doctor_line(out, "core", "CPU %d: %s%s", series->cpu->id, identity.data, kind->smt ? ", with SMT" : "");
+    text_free(&identity);
+    doctor_line(out, "profile", "%s, in %d groups", profile_of(series)->name,
+                series->plan->kinds[series->cpu->kind].group_count);
+    doctor_line(out, "caches", "%lu, %lu and %lu KiB (0: none or unknown); the RAM chase had %s pages",
+                (unsigned long)(series->cpu->cache_bytes[CACHE_L1D] >> 10),
+                (unsigned long)(series->cpu->cache_bytes[CACHE_L2] >> 10),
+                (unsigned long)(series->cpu->cache_bytes[CACHE_L3] >> 10),
+                series->outcomes[DEPTH_RAM].scene.huge_pages ? "huge" : "small");
+}
+
+/* Pooled over the groups that counted it; negative if none did. */
+static double event_per_load(const struct series *series, const struct outcome *outcome, int event)
+{
+    if (!outcome->scene.bytes || outcome->loads_per_s <= 0)
+        return -1;
+    const struct kind_plan *plan = &series->plan->kinds[series->cpu->kind];
+    const struct row *row = &outcome->table.frame->rows[0];
+    double count = 0;
+    double exposure_s = 0;
+    for (int i = 0; i < plan->group_count; i++) {
+        int member = group_index_of(&plan->groups[i], event);
+        if (member >= 0 && row->readings[i].status == STATUS_OK && row->readings[i].running_ns) {
+            count += (double)row->counts[plan->groups[i].first_slot + member];
+            exposure_s += row->readings[i].exposure_s;
+        }
+    }
+    return exposure_s > 0 ? count / exposure_s / outcome->loads_per_s : -1;
+}
+
+static void add_events(const struct series *series, struct text *out)
+{
+    const struct kind_plan *plan = &series->plan->kinds[series->cpu->kind];
+    struct bits events = {{0}};
+    for (int i = 0; i < plan->group_count; i++)
+        events = bits_union(events, group_events(&plan->groups[i]));
+    for (int depth = 0; depth < DEPTHS; depth++)
+        text_add(out, "%8s", depth_names[depth]);
+    text_add(out, "  events per 100 loads\n");
+    BITS_EACH (event, events) {
+        for (int depth = 0; depth < DEPTHS; depth++) {
+            double count = event_per_load(series, &series->outcomes[depth], event);
+            if (count < 0)
+                text_add(out, "%8s", "-");
+            else
+                text_add(out, " %7.1f", 100 * count);
+        }
+        text_add(out, "  ");
+        text_add_clean(out, profile_of(series)->events[event].name, -1, false);
+        if (series->by_code)
+            text_add(out, " %#llx", (unsigned long long)profile_of(series)->events[event].code);
+        text_add(out, "\n");
+    }
+}
+
+static void add_list(struct text *out, const char *label, const struct text *names)
+{
+    if (names->length)
+        doctor_line(out, label, "%s", names->data);
+}
+
+/* A stall as a rate says nothing that its share of the cycles does not. */
+static bool is_of_interest(const struct column *column)
+{
+    return column->above && column->topic != TOPIC_OS && !(column->topic == TOPIC_STALL && column->unit == UNIT_RATE);
+}
+
+void series_judge(const struct series *series, struct score *score, struct text *out, struct text *paste)
+{
+    const struct catalog *catalog = series->plan->catalog;
+    struct text line = {0};
+    struct text unjudged = {0};
+    struct text failures = {0};
+    struct text refused = {0};
+    add_identity(series, out);
+    text_add(out, "\n");
+    add_headings(series, out);
+    text_add(out, "%-*s", NAME_WIDTH, "column");
+    for (int depth = 0; depth < DEPTHS; depth++)
+        text_add(out, "%*s%*s ", RANGE_WIDTH, "expected", VALUE_WIDTH, "got");
+    text_add(out, "\n");
+    for (int column = 0; column < catalog->column_count; column++) {
+        const struct column *definition = &catalog->columns[column];
+        if (!is_of_interest(definition) || catalog_lacks(catalog, series->cpu->kind, column))
+            continue;
+        const struct recipe *recipe = &series->plan->kinds[series->cpu->kind].recipes[column];
+        text_clear(&line);
+        enum result result = recipe->status == STATUS_OK ? judge_column(series, column, &line) : RESULT_UNJUDGED;
+        if (recipe->status == STATUS_UNSUPPORTED)
+            doctor_line(&refused, "not counted", "%s: %s", definition->name, recipe->reason);
+        else if (result == RESULT_UNJUDGED)
+            text_add(&unjudged, " %s", definition->name);
+        else
+            text_add(out, "%s", line.data);
+        if (result == RESULT_FAILED)
+            text_add(&failures, " %s", definition->name);
+        score->passed += result == RESULT_PASSED;
+        score->failed += result == RESULT_FAILED;
+        score->cache_columns += result != RESULT_UNJUDGED && definition->topic != TOPIC_ALWAYS;
+    }
+    text_add(out, "\n");
+    add_list(out, "not judged", &unjudged);
+    text_add(out, "%s", text_string(&refused));
+
+    add_identity(series, paste);
+    add_list(paste, "failed", &failures);
+    add_headings(series, paste);
+    add_events(series, paste);
+    text_free(&line);
+    text_free(&unjudged);
+    text_free(&failures);
+    text_free(&refused);
+}

@@ -1,0 +1,133 @@
+#include "selftest.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "chase.h"
+#include "doctor/examine.h"
+#include "misstop/doctor.h"
+
+#define CHASE_NS (800 * NS_PER_MS)
+#define ALL_CHASES_NS (12 * NS_PER_S) /* on any number of kinds of core */
+
+/* Those of which some chase expects something. */
+static struct bits judged_columns(const struct bench *bench, const struct catalog *catalog)
+{
+    struct bits columns = {{0}};
+    for (int depth = 0; depth < DEPTHS; depth++) {
+        struct scene scene = bench_scene(bench, (enum depth)depth);
+        struct range range;
+        for (int column = 0; scene.bytes && column < BUILT_IN_COLUMNS; column++)
+            if (expected_range(&scene, catalog->profiles[bench->cpu->kind], &catalog->columns[column], &range))
+                columns = bits_with(columns, column);
+    }
+    return columns;
+}
+
+static bool run_chase(const struct bench *bench, struct catalog *catalog, struct series *series, enum depth depth)
+{
+    struct outcome *outcome = &series->outcomes[depth];
+    outcome->scene = bench_scene(bench, depth);
+    if (!outcome->scene.bytes)
+        return true;
+    unsigned long kib = (unsigned long)(outcome->scene.bytes >> 10);
+    report("[%d/%d] CPU %d: chasing through %s, %lu KiB", bench->cpu->kind * DEPTHS + (int)depth + 1,
+           catalog->kind_count * DEPTHS, bench->cpu->id, depth_names[depth], kib);
+    int failure = bench->workload->open(bench->workload, (size_t)outcome->scene.bytes, &outcome->scene.huge_pages);
+    if (failure) {
+        report("cannot map %lu KiB for the chase: %s; free some memory, or raise ulimit -v", kib, strerror(failure));
+        return false;
+    }
+    if (!series->plan)
+        series->plan = tally_plan(bench, catalog, judged_columns(bench, catalog));
+    int64_t share_ns = ALL_CHASES_NS / DEPTHS / catalog->kind_count;
+    struct frame *frame =
+        tally_count(bench, series->plan, share_ns < CHASE_NS ? share_ns : CHASE_NS, &outcome->loads_per_s);
+    bench->workload->close(bench->workload);
+    table_build(&outcome->table, frame, SCOPE_CPU, series->plan->wanted);
+    frame_release(frame);
+    return true;
+}
+
+static bool test_kind(const struct bench *bench, struct catalog *catalog, struct score *score, struct text *out,
+                      struct text *paste)
+{
+    struct series series = {.cpu = bench->cpu, .by_code = !bench->source->names};
+    bool ran = true;
+    for (int depth = 0; ran && depth < DEPTHS; depth++)
+        ran = run_chase(bench, catalog, &series, (enum depth)depth);
+    if (ran)
+        series_judge(&series, score, out, paste);
+    for (int depth = 0; depth < DEPTHS; depth++)
+        table_free(&series.outcomes[depth].table);
+    if (series.plan)
+        plan_release(series.plan);
+    return ran;
+}
+
+static int conclude(const struct score *score, int untested_kinds, struct text *out)
+{
+    if (score->failed) {
+        text_add(out,
+                 "%d of %d columns failed. A busy machine can cause that, so try again on a\n"
+                 "quiet one. If they still fail, do not trust them.\n\nselftest: failed\n",
+                 score->failed, score->failed + score->passed);
+        return EXIT_FAILED;
+    }
+    if (!score->cache_columns) {
+        text_add(out, "No cache column could be tested; misstop --doctor says why.\n\nselftest: untested\n");
+        return EXIT_UNCOUNTABLE;
+    }
+    text_add(out, "All %d columns that were judged are as expected.\n\nselftest: %s\n", score->passed,
+             untested_kinds ? "passed in part" : "passed");
+    return EXIT_DONE;
+}
+
+int selftest_with(struct source *source, struct catalog *catalog, struct workload *workload)
+{
+    const struct machine *machine = source->machine;
+    struct text out = {0};
+    struct text paste = {0};
+    struct score score = {0};
+    int untested_kinds = 0;
+    bool ran = true;
+    text_add(&out, "Counts are per 100 loads; other columns are as on the screen. ! marks a value\n"
+                   "outside its range.\n");
+    doctor_line(&paste, "misstop", "%s, source %s, %s mode", PACKAGE_VERSION, source->name, mode_names[source->mode]);
+    doctor_line(&paste, "CPU", "%s; hypervisor: %s", machine->model,
+                machine->hypervisor[0] ? machine->hypervisor : "none");
+    for (int kind = 0; ran && kind < catalog->kind_count; kind++) {
+        struct bench bench = bench_on_kind(source, workload, kind);
+        text_add(&out, "\n");
+        if (bench.cpu) {
+            ran = test_kind(&bench, catalog, &score, &out, &paste);
+        } else {
+            doctor_line(&out, "not tested", "%s: this process may run on none of those cores",
+                        catalog->profiles[kind]->name);
+            untested_kinds++;
+        }
+    }
+    text_add(&out, "\nTo report the result, passed or failed, paste this:\n```\n%s```\n\n", paste.data);
+    int status = conclude(&score, untested_kinds, &out);
+    if (!ran || !doctor_print(&out))
+        status = EXIT_FAILED;
+    text_free(&out);
+    text_free(&paste);
+    return status;
+}
+
+int selftest_run(struct source *source, struct catalog *catalog)
+{
+    struct error error = {0};
+    if (!trials_run(source, catalog).self_hardware.opened &&
+        doctor_diagnose(source, catalog, catalog_main_columns(catalog, DEFAULT_TOPICS), &error)) {
+        report("%s", error.text);
+        return error.status;
+    }
+    if (!chase_is_exact) {
+        report("this build is not optimised, so the self-test's loads cannot be known; build with CFLAGS=-O2");
+        return EXIT_FAILED;
+    }
+    struct real_workload real = real_workload();
+    return selftest_with(source, catalog, &real.workload);
+}

@@ -1,0 +1,218 @@
+/* From a name, in any of its spellings, to an event. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "private.h"
+
+enum { LONGEST_NAME = 400, MOST_HEX_DIGITS = 16 };
+
+static char plain(char letter)
+{
+    return letter == ':' ? '.' : text_lower(letter);
+}
+
+bool encode_same_name(const char *a, const char *b)
+{
+    for (; *a && plain(*a) == plain(*b); a++)
+        b++;
+    return !*a && !*b;
+}
+
+bool encode_is_removed(const struct event *event)
+{
+    return event->absent && event->type == CODE_RAW && !event->code;
+}
+
+bool encode_is_raw(const char *name)
+{
+    if (text_lower(*name) != 'r')
+        return false;
+    const char *digits = name + (name[1] == '0' && text_lower(name[2]) == 'x' ? 3 : 1);
+    return *digits && !digits[strspn(digits, "0123456789abcdefABCDEF")];
+}
+
+const char *encode_table(const struct profile *profile, bool present)
+{
+    const char *table = profile->libpfm_pmu;
+    /* libpfm4 swaps UltraSPARC's two counters, and so would count other events than those named. */
+    if (table && strncmp(table, "ultra", strlen("ultra")) == 0)
+        return NULL;
+    if (encode_has_table(table))
+        return table;
+    /* It detects one kind of core, which on a hybrid part may not be this one. */
+    return present ? encode_detect_table(profile->label != NULL) : NULL;
+}
+
+static int find_name(const struct profile *profile, const char *name)
+{
+    for (int i = 0; i < profile->event_count; i++)
+        if (!encode_is_removed(&profile->events[i]) && encode_same_name(profile->events[i].name, name))
+            return i;
+    return -1;
+}
+
+/* The profile's entry knows the event's counters and errata, and is counted once however many columns use it. */
+static int find_code(const struct profile *profile, const struct event *event)
+{
+    const char *quantity = encode_generic_quantity(event);
+    int index = quantity ? profile_plain_event(profile, quantity) : -1;
+    for (int i = 0; index < 0 && event->type != CODE_BY_NAME && i < profile->event_count; i++) {
+        const struct event *known = &profile->events[i];
+        if (!known->pmu && !encode_is_removed(known) && known->type == event->type && known->code == event->code &&
+            known->code1 == event->code1)
+            index = i;
+    }
+    return index;
+}
+
+static enum lookup parse_raw(const char *name, struct event *event, struct error *error)
+{
+    const char *digits = name + 1 + strspn(name + 1, "0xX");
+    if (!encode_to_codes) {
+        error_set(error, EXIT_USAGE, "'%s' is a raw code: libpmc takes only event names; `pmc list-events` lists them",
+                  name);
+        return LOOKUP_REFUSED;
+    }
+    if (strlen(digits) > MOST_HEX_DIGITS) {
+        error_set(error, EXIT_USAGE, "the raw code '%s' has more than 64 bits", name);
+        return LOOKUP_REFUSED;
+    }
+    event->type = CODE_RAW;
+    event->code = strtoull(digits, NULL, 16);
+    return LOOKUP_FOUND;
+}
+
+static bool is_modifier(const char *word)
+{
+    return *word && !word[strspn(word, "ukhpGH")];
+}
+
+static bool check_spelling(const char *name, struct error *error)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:=-";
+    const char *colon = strrchr(name, ':');
+    if (strchr(name, ','))
+        return FAIL(error, EXIT_USAGE, "'%.100s' is not one event; give each its own -e", name);
+    if (!*name || name[strspn(name, letters)] || strlen(name) > LONGEST_NAME)
+        return FAIL(error, EXIT_USAGE, "'%.100s' is no event: give a name from --list-events, or a code as r<hex>",
+                    name);
+    if (colon && is_modifier(colon + 1))
+        return FAIL(error, EXIT_USAGE, "'%s' has a modifier of perf's; leave it out, and use --user or --kernel", name);
+    return true;
+}
+
+/* Whether a name is EVENT.A.B, where the profile has EVENT.A and EVENT.B. */
+static bool joins_masks(const struct profile *profile, const char *name)
+{
+    int stem = (int)strcspn(name, ".:"), known = 0;
+    char *masks = xstrdup(name + stem), *rest = masks;
+    for (const char *mask = text_next_word(&rest, ".:"); mask; mask = text_next_word(&rest, ".:")) {
+        char *single = xformat("%.*s.%s", stem, name, mask);
+        known += find_name(profile, single) >= 0;
+        free(single);
+    }
+    free(masks);
+    return known > 1;
+}
+
+struct suggestion {
+    struct speller speller;
+    char best[LONGEST_NAME];
+};
+
+static void suggest(void *context, const char *name, const char *description)
+{
+    (void)description;
+    struct suggestion *suggestion = context;
+    speller_offer(&suggestion->speller, name);
+    if (suggestion->speller.best == name) {
+        text_copy(suggestion->best, sizeof suggestion->best, name);
+        suggestion->speller.best = suggestion->best;
+    }
+}
+
+static enum lookup fail_unknown(const struct profile *profile, const char *table, const char *name, struct error *error)
+{
+    if (joins_masks(profile, name)) {
+        error_set(error, EXIT_USAGE, "the unit masks of '%s' cannot be combined; give each its own -e", name);
+        return LOOKUP_REFUSED;
+    }
+    struct suggestion suggestion = {.speller.wrong = name};
+    for (int i = 0; i < profile->event_count; i++)
+        if (!encode_is_removed(&profile->events[i]))
+            suggest(&suggestion, profile->events[i].name, NULL);
+    encode_each_generic(suggest, &suggestion);
+    encode_each_event(table, suggest, &suggestion);
+    speller_fail(&suggestion.speller, "event", error);
+    size_t used = strlen(error->text);
+    text_copy(error->text + used, sizeof error->text - used,
+              "\n--list-events shows the names that this CPU has; any other event can be given by its code, as r<hex>");
+    return LOOKUP_UNKNOWN;
+}
+
+static enum lookup find_in_library(const struct profile *profile, bool present, const char *name, struct event *event,
+                                   struct error *error)
+{
+    const char *table = encode_table(profile, present), *bare = name;
+    for (const char *prefix_end = strstr(bare, "::"); prefix_end; prefix_end = strstr(bare, "::")) {
+        char *prefix = xstrndup(bare, (size_t)(prefix_end - bare));
+        bool ours = table && text_same(prefix, table);
+        free(prefix);
+        if (!ours) {
+            error_set(error, EXIT_USAGE, "'%s' is from another table of libpfm4's than this core's, which is %s", name,
+                      table ? table : "missing");
+            return LOOKUP_UNKNOWN;
+        }
+        bare = prefix_end + 2;
+    }
+    int index = find_name(profile, bare);
+    if (index >= 0) {
+        *event = profile->events[index];
+        return LOOKUP_FOUND;
+    }
+    enum lookup result = encode_event(table, bare, event, error);
+    return result == LOOKUP_UNKNOWN ? fail_unknown(profile, table, bare, error) : result;
+}
+
+static enum lookup find_elsewhere(const struct profile *profile, bool present, const char *name, struct event *event,
+                                  struct error *error)
+{
+    if (!check_spelling(name, error))
+        return LOOKUP_REFUSED;
+    if (encode_is_raw(name))
+        return parse_raw(name, event, error);
+    if (!encode_to_codes || encode_generic(name, event))
+        return LOOKUP_FOUND;
+    return find_in_library(profile, present, name, event, error);
+}
+
+enum lookup encode_find(const struct profile *profile, bool present, const char *name, struct event *event, int *index,
+                        struct error *error)
+{
+    *index = find_name(profile, name);
+    if (*index < 0) {
+        *event = (struct event){.domain = DOMAIN_CORE, .type = CODE_BY_NAME, .fixed = NO_FIXED};
+        enum lookup result = find_elsewhere(profile, present, name, event, error);
+        if (result != LOOKUP_FOUND)
+            return result;
+        *index = event->name ? find_name(profile, event->name) : find_code(profile, event);
+    }
+    if (*index >= 0)
+        *event = profile->events[*index];
+    return LOOKUP_FOUND;
+}
+
+bool encode_profile(struct profile *profile, bool present, struct error *error)
+{
+    for (int i = 0; encode_to_codes && i < profile->event_count; i++) {
+        struct event *event = &profile->events[i];
+        if (event->type != CODE_BY_NAME || event->absent)
+            continue;
+        struct error why = {0};
+        const char *name = event->libpfm && !text_same(event->libpfm, "none") ? event->libpfm : event->name;
+        if (encode_event(encode_table(profile, present), name, event, &why) != LOOKUP_FOUND)
+            xreplace(&event->absent, why.text);
+    }
+    return profile_resolve(profile, error);
+}

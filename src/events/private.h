@@ -1,0 +1,21 @@
+/* What the encoder's files share. */
+#ifndef MISSTOP_EVENTS_PRIVATE_H
+#define MISSTOP_EVENTS_PRIVATE_H
+
+#include "misstop/encode.h"
+
+bool encode_has_table(const char *table);
+
+/* The table of the core that libpfm4 finds itself on; with `architectural`, only if it holds for every kind of
+ * core. NULL if there is none. */
+const char *encode_detect_table(bool architectural);
+
+/* Sets the domain, type and code from one of perf's names for the kernel's own events. */
+bool encode_generic(const char *name, struct event *event);
+
+/* The quantity that a generic event stands for, such as "cycles"; or NULL. */
+const char *encode_generic_quantity(const struct event *event);
+
+bool encode_is_raw(const char *name);
+
+#endif

@@ -1,0 +1,31 @@
+/* For systems without libpfm4, whose sources look names up themselves. */
+#include "private.h"
+
+const bool encode_to_codes = false;
+
+bool encode_has_table(const char *table)
+{
+    (void)table;
+    return false;
+}
+
+const char *encode_detect_table(bool architectural)
+{
+    (void)architectural;
+    return NULL;
+}
+
+enum lookup encode_event(const char *table, const char *name, struct event *event, struct error *error)
+{
+    (void)table;
+    (void)event;
+    error_set(error, EXIT_USAGE, "'%.100s' needs libpfm4, which this system does not have", name);
+    return LOOKUP_UNKNOWN;
+}
+
+void encode_each_event(const char *table, event_visitor *visit, void *context)
+{
+    (void)table;
+    (void)visit;
+    (void)context;
+}

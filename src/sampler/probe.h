@@ -1,0 +1,63 @@
+/* Finding out by trial what runs on one kind of core. Opening proves nothing: only running time does. */
+#ifndef MISSTOP_SAMPLER_PROBE_H
+#define MISSTOP_SAMPLER_PROBE_H
+
+#include "misstop/source.h"
+
+enum outcome {
+    OUTCOME_RAN,
+    OUTCOME_STARVED,  /* it opened, and got no counters */
+    OUTCOME_REJECTED, /* it did not open, or the source saw at once that it cannot be seated */
+};
+
+struct trials {
+    struct source *source;
+    struct clock *clock;
+    const struct profile *profile;
+    struct text *notices;
+    struct target target; /* where they take place */
+    bool open_only;       /* we cannot run on this kind of core to see */
+    bool without_shared;  /* opening a shared event there would interrupt an isolated CPU */
+    counters *keeper;     /* a stopped event that keeps the PMU reserved between trials; or NULL */
+    int64_t patience_ns;
+    struct totals totals;        /* of the last trial that ran */
+    struct open_failure failure; /* of the last rejection */
+
+    /* What has been learnt: */
+    bool measured;
+    struct capacity capacity;
+    int ceiling;          /* of general counters, once a group has starved within the capacity */
+    bool held;            /* others hold counters, and may free them */
+    struct bits starving; /* events that do not run even alone */
+    char *refusals[MAX_EVENTS];
+    struct bits *misfits; /* sets that were rejected although each member is not */
+    int misfit_count;
+};
+
+void trials_free(struct trials *trials);
+
+/* Tries a list of events, which may repeat, and waits up to `patience_ns` for them to run. */
+enum outcome trial_run(struct trials *trials, const int *events, int count, int64_t patience_ns);
+
+/* How long one event alone may have to wait behind other users' groups. */
+#define LONG_PATIENCE_NS (150 * NS_PER_MS)
+
+/* Sets `capacity` and `held`. */
+void trials_measure(struct trials *trials);
+
+/* Whether more runs now than when it was measured. It does not wait. */
+bool trials_see_more(struct trials *trials);
+
+/* Makes the next plan measure again. */
+void trials_forget(struct trials *trials);
+
+/* The measured capacity, less what starving groups have taught. */
+struct capacity trials_capacity(const struct trials *trials);
+
+/* Packs one kind's groups, smaller and smaller until each has been seen to run. */
+void trials_plan(struct trials *trials, struct plan *plan, int kind);
+
+/* Adds "cannot VERB EVENT on CPU N: cause". */
+void describe_failure(struct text *out, const char *verb, const char *event, const struct target *target, int error);
+
+#endif

@@ -1,0 +1,67 @@
+/* Turns what callgrind reports of one process, through all the programs that it runs, into charges. Pure.
+ *
+ * Each report gives a slot's costs since that slot's last dump. An answer to a query changes nothing, and a dump starts
+ * the slot again from zero. A program's dumps form a chain, each starting at the basic block where the one before it
+ * ended, which shows whether any is missing. */
+#ifndef MISSTOP_SOURCE_CALLGRIND_ACCOUNT_H
+#define MISSTOP_SOURCE_CALLGRIND_ACCOUNT_H
+
+#include "forks.h"
+#include "thread_totals.h"
+
+struct account_slot {
+    uint64_t reported[COSTS]; /* the latest costs since its last dump */
+    uint64_t due[COSTS];      /* what the ledger has yet to be charged */
+    int tid, next_tid;        /* of its thread at the last charge, and now; 0 if it has none, or that is not known */
+    bool known;               /* it has been reported, so any costs that a fork copied to it have been left out */
+    bool dumped;              /* since the last query began, whose answer may therefore be out of date */
+};
+
+/* Start with `pid` and `ledger` set, and with `forked` unless it is the command itself. */
+struct account {
+    int pid;
+    struct ledger *ledger;
+    bool forked;    /* it still runs its parent's program */
+    char name[32];  /* outside text */
+    int64_t cpu_ns; /* its CPU time at the latest look */
+
+    struct account_slot *slots;
+    int slot_count, main_slot;
+    int64_t charged_cpu_ns, late_cpu_ns;
+    bool late; /* its next charge holds work of an earlier tick */
+
+    int execs, chains;        /* the programs that logs have announced, and those that dumps have */
+    bool began_with_fork;     /* so it has one more program than `execs` */
+    struct dump last;         /* or zeros */
+    bool answered;            /* at least once */
+    bool fork_was_dumped;     /* its parent wrote a dump before forking it */
+    bool parent_was_threaded; /* as far as is known */
+    bool starts_threads;      /* in its present program */
+    bool exited;              /* its main thread's last dump has come */
+};
+
+/* To be called as a query begins, once the dumps so far have been added. */
+void account_begin_query(struct account *account);
+
+/* Adds the answer, once the dumps so far have been added. */
+void account_add_answer(struct account *account, const struct answer *answer, const struct forks *forks);
+
+/* Dumps must come in the order in which they were written, for all processes together. */
+void account_add_dump(struct account *account, const struct dump *dump, struct forks *forks);
+
+/* A log has announced a new program. To be called once the old program's dumps have been added. */
+void account_add_exec(struct account *account, const char *name);
+
+/* Charges the ledger with what has been added. */
+void account_charge(struct account *account);
+
+/* A tick ends without an answer. If the process has run since it last reported, that work will be late. */
+void account_miss_answer(struct account *account);
+
+/* Marks the row of its main thread as partial. The reason is a static text. */
+void account_mark(const struct account *account, const char *reason);
+
+/* Charges what is due, ends its threads, and frees what it holds. */
+void account_close(struct account *account);
+
+#endif

@@ -1,0 +1,57 @@
+/* What the demo's machine is running: a pure function of time. */
+#ifndef MISSTOP_SOURCE_DEMO_WORKLOAD_H
+#define MISSTOP_SOURCE_DEMO_WORKLOAD_H
+
+enum { DEMO_CORES = 8, DEMO_CPUS = 2 * DEMO_CORES, DEMO_CORES_PER_L3 = 4, DEMO_TASKS = 20 };
+
+/* All that can be counted. The hardware's are numbered as in demo.ini. */
+enum demo_signal {
+    DEMO_NO_SIGNAL,
+    DEMO_CYCLES,
+    DEMO_INSTRUCTIONS,
+    DEMO_LOADS,
+    DEMO_LOAD_L1D_MISS,
+    DEMO_LOAD_L2_MISS,
+    DEMO_LOAD_L3_MISS,
+    DEMO_FILL_BUFFER_HIT,
+    DEMO_HITM,
+    DEMO_HITM_REMOTE,
+    DEMO_DRAM_LOCAL,
+    DEMO_DRAM_REMOTE,
+    DEMO_STORES,
+    DEMO_STALL_BACKEND,
+    DEMO_STALL_LOAD,
+    DEMO_STALL_L1D,
+    DEMO_STALL_L2,
+    DEMO_STALL_L3,
+    DEMO_STALL_STORE,
+    DEMO_L1D_FILL,
+    DEMO_L1I_MISS,
+    DEMO_L2_REQUEST,
+    DEMO_L2_MISS,
+    DEMO_L3_MISS,
+    DEMO_DTLB_WALK,
+    DEMO_HARDWARE_SIGNALS,
+    DEMO_CONTEXT_SWITCHES = DEMO_HARDWARE_SIGNALS,
+    DEMO_MIGRATIONS,
+    DEMO_PAGE_FAULTS,
+    DEMO_SIGNALS
+};
+
+struct demo_identity {
+    int tid, pid;
+    const char *thread, *process, *cgroup;
+};
+
+/* One task at one instant. */
+struct demo_activity {
+    int cpu;
+    double share;               /* of that CPU's time; the shares on a CPU add up to at most 1 */
+    double in_kernel;           /* the part of its time and of its events that is the kernel's */
+    double rates[DEMO_SIGNALS]; /* per second of elapsed time */
+};
+
+const struct demo_identity *demo_identity(int task);
+void demo_activities(double seconds, struct demo_activity activities[DEMO_TASKS]);
+
+#endif

@@ -1,0 +1,37 @@
+/* Getting the right counters out of hwpmc, which hands out the first free one that it believes will do. */
+#ifndef MISSTOP_SOURCE_HWPMC_ALLOCATE_H
+#define MISSTOP_SOURCE_HWPMC_ALLOCATE_H
+
+#include <pmc.h>
+
+#include "misstop/hwpmc.h"
+#include "misstop/source.h"
+
+struct seat {
+    const struct event *event;
+    int member;       /* its place in the group */
+    uint32_t allowed; /* the general counters that count it correctly */
+    pmc_id_t id;      /* while taken */
+};
+
+struct seating {
+    const struct hwpmc_driver *driver;
+    int cpu;                             /* or PMC_CPU_ANY, for this process */
+    uint32_t own_half, siblings_half;    /* of the general counters; all, and none, unless the group is halved */
+    bool proven;                         /* it has been taken before */
+    struct seat seats[MAX_GROUP_EVENTS]; /* in the order of asking */
+    int count;
+};
+
+void seating_plan(struct seating *seating, const struct hwpmc_driver *driver, const struct machine *machine,
+                  const struct target *target, const struct event *const *events, int count);
+
+/* Takes a counter for every seat, or for none. Returns 0 or an errno: EBUSY if they do not fit. */
+int seating_take(struct seating *seating);
+void seating_release(const struct seating *seating);
+
+/* Takes a counter for one seat alone and gives it back. Returns 0 or libpmc's errno, which is EINVAL both for an
+ * unknown name and when no counter is left. */
+int seating_probe(const struct seating *seating, const struct seat *seat);
+
+#endif

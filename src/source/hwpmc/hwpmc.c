@@ -1,0 +1,268 @@
+/* FreeBSD's counters. hwpmc has no groups, multiplexing or running times, and a stopped counter stays taken. So a
+ * group takes its counters when it starts, gives them back when it stops, and keeps its own totals and time. */
+#include "misstop/hwpmc.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "allocate.h"
+#include "misstop/alloc.h"
+#include "misstop/tasks.h"
+#include "verify.h"
+
+enum { MAX_SWEEPS = 4, SWEEP_LIMIT_NS = 250000 };
+
+/* hwpmc can follow a process, but adds to its count only at a context switch. Each turn of the groups would lose what
+ * a busy process had done since its last one. */
+const char tasks_instead[] = "FreeBSD counts whole CPUs, so bind the program to some with 'cpuset -l LIST', and watch "
+                             "those with --cpu LIST";
+
+/* An event that has been checked and allocated. Looking up a name is slow in libpmc, and every CPU asks again. */
+struct known_event {
+    char *name;
+    uint64_t code;
+    enum target_type target;
+};
+
+struct hwpmc_source {
+    struct source source;
+    struct hwpmc_driver driver;
+    struct known_event *known;
+    int known_count;
+};
+
+/* The counters, by seat, at nearly one instant. */
+struct sweep {
+    int64_t time_ns;
+    pmc_value_t values[MAX_GROUP_EVENTS];
+};
+
+struct hwpmc_group {
+    struct seating seating;
+    bool started;
+    uint64_t masks[MAX_GROUP_EVENTS]; /* by seat: the bits that its counter has */
+    struct sweep last;
+    struct totals totals;
+};
+
+/* libpmc says ENXIO of a CPU that is not active. */
+static int as_source_error(int error)
+{
+    return error == ENXIO ? ENODEV : error;
+}
+
+static bool is_known(const struct hwpmc_source *hwpmc, const struct target *target, const struct event *event)
+{
+    for (int i = 0; i < hwpmc->known_count; i++) {
+        const struct known_event *known = &hwpmc->known[i];
+        if (known->target == target->type && known->code == event->code && strcmp(known->name, event->name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void remember(struct hwpmc_source *hwpmc, const struct target *target, const struct event *event)
+{
+    hwpmc->known = xgrow(hwpmc->known, hwpmc->known_count, sizeof *hwpmc->known);
+    hwpmc->known[hwpmc->known_count++] = (struct known_event){xstrdup(event->name), event->code, target->type};
+}
+
+/* Whether it can be for want of a counter that the event was refused. */
+static bool is_crowded_out(const struct seating *seating, const struct seat *seat, enum naming naming)
+{
+    bool whole_cpu = seating->cpu != PMC_CPU_ANY;
+    struct hwpmc_holders holders = hwpmc_holders(seating->driver, whole_cpu ? seating->cpu : 0, whole_cpu);
+    return holders.any && (naming == NAME_RIGHT || (seat->allowed & ~holders.general) == 0);
+}
+
+/* 0 if the event can be counted once a counter is free; else an errno. */
+static int vet(struct hwpmc_source *hwpmc, const struct target *target, const struct seating *seating,
+               const struct seat *seat)
+{
+    if (is_known(hwpmc, target, seat->event))
+        return 0;
+    if (seat->event->domain == DOMAIN_SOFTWARE || hwpmc->driver.general_count == 0)
+        return ENOENT;
+    enum naming naming = naming_check(seat->event, &hwpmc->source.machine->kinds[target->kind].identity);
+    if (naming == NAME_WRONG)
+        return EOPNOTSUPP;
+    int error = seating_probe(seating, seat);
+    if (error == EINVAL)
+        return is_crowded_out(seating, seat, naming) ? 0 : ENOENT;
+    if (!error)
+        remember(hwpmc, target, seat->event);
+    return as_source_error(error);
+}
+
+static enum open_fault fault_of(int error)
+{
+    switch (error) {
+    case ENOENT:
+    case EOPNOTSUPP:
+        return FAULT_EVENT;
+    case EPERM:
+        return FAULT_DENIED;
+    case ENODEV:
+        return FAULT_OFFLINE;
+    default:
+        return FAULT_OTHER;
+    }
+}
+
+static counters *open_group(struct source *source, const struct target *target, const struct event *const *events,
+                            int count, struct open_failure *failure)
+{
+    struct hwpmc_source *hwpmc = (struct hwpmc_source *)source;
+    if (hwpmc->driver.error || target->type == TARGET_TASK) {
+        *failure = (struct open_failure){.fault = FAULT_OTHER, .error = ENOSYS};
+        return NULL;
+    }
+    struct seating seating;
+    seating_plan(&seating, &hwpmc->driver, source->machine, target, events, count);
+    for (int i = 0; i < count; i++) {
+        int error = vet(hwpmc, target, &seating, &seating.seats[i]);
+        if (error) {
+            *failure = (struct open_failure){fault_of(error), seating.seats[i].member, error};
+            return NULL;
+        }
+    }
+    struct hwpmc_group *group = xcalloc(1, sizeof *group);
+    group->seating = seating;
+    return group;
+}
+
+/* Each counter takes a system call that first moves this thread to the counter's CPU. If that took long, or the thread
+ * was preempted, the values are of different instants, and reading them again loses nothing. */
+static int take_sweep(const struct seating *seating, struct sweep *best)
+{
+    int64_t shortest_ns = INT64_MAX;
+    for (int attempt = 0; attempt < MAX_SWEEPS && shortest_ns > SWEEP_LIMIT_NS; attempt++) {
+        struct sweep sweep = {.time_ns = clock_now_ns()};
+        for (int i = 0; i < seating->count; i++)
+            if (pmc_read(seating->seats[i].id, &sweep.values[i]) != 0)
+                return errno;
+        int64_t took_ns = clock_now_ns() - sweep.time_ns;
+        if (took_ns < shortest_ns) {
+            shortest_ns = took_ns;
+            *best = sweep;
+            best->time_ns += took_ns / 2;
+        }
+    }
+    return 0;
+}
+
+/* A driver may carry a counter on past its width, so the width matters only where the value has fallen. */
+static uint64_t counted_between(pmc_value_t before, pmc_value_t after, uint64_t mask)
+{
+    return after >= before ? after - before : (after - before) & mask;
+}
+
+static int add_to_totals(struct hwpmc_group *group)
+{
+    struct sweep now = {0};
+    int error = take_sweep(&group->seating, &now);
+    if (error)
+        return error;
+    for (int i = 0; i < group->seating.count; i++)
+        group->totals.counts[group->seating.seats[i].member] +=
+            counted_between(group->last.values[i], now.values[i], group->masks[i]);
+    group->totals.running_ns += (uint64_t)(now.time_ns - group->last.time_ns);
+    group->totals.enabled_ns = group->totals.running_ns;
+    group->last = now;
+    return 0;
+}
+
+static int start_counters(struct hwpmc_group *group)
+{
+    for (int i = 0; i < group->seating.count; i++) {
+        pmc_id_t id = group->seating.seats[i].id;
+        uint32_t width;
+        if (pmc_width(id, &width) != 0 || pmc_start(id) != 0)
+            return errno;
+        group->masks[i] = width >= 64 ? UINT64_MAX : (UINT64_C(1) << width) - 1;
+    }
+    return take_sweep(&group->seating, &group->last);
+}
+
+static int start_group(struct source *source, counters *handle)
+{
+    (void)source;
+    struct hwpmc_group *group = handle;
+    if (group->started)
+        return 0;
+    int error = seating_take(&group->seating);
+    if (!error && (error = start_counters(group)) != 0)
+        seating_release(&group->seating);
+    group->started = !error;
+    return as_source_error(error);
+}
+
+/* The last reading comes first: once a process's counter is stopped, it shows its value at the last context switch.
+ * Releasing a counter also stops it. */
+static int stop_group(struct source *source, counters *handle)
+{
+    (void)source;
+    struct hwpmc_group *group = handle;
+    if (!group->started)
+        return 0;
+    int error = add_to_totals(group);
+    seating_release(&group->seating);
+    group->started = false;
+    return as_source_error(error);
+}
+
+static int read_group(struct source *source, counters *handle, struct totals *totals)
+{
+    (void)source;
+    struct hwpmc_group *group = handle;
+    int error = group->started ? add_to_totals(group) : 0;
+    *totals = group->totals;
+    return as_source_error(error);
+}
+
+static void close_group(struct source *source, counters *handle)
+{
+    stop_group(source, handle);
+    free(handle);
+}
+
+static bool refuse_attribution(struct source *source, bool on, struct error *error)
+{
+    (void)source;
+    return !on || FAIL(error, EXIT_UNCOUNTABLE,
+                       "--by process, thread and cgroup cannot be used on FreeBSD, where only whole CPUs are counted; "
+                       "'top -H' shows what runs on each");
+}
+
+static void destroy(struct source *source)
+{
+    struct hwpmc_source *hwpmc = (struct hwpmc_source *)source;
+    for (int i = 0; i < hwpmc->known_count; i++)
+        free(hwpmc->known[i].name);
+    free(hwpmc->known);
+    machine_release(source->machine);
+    free(hwpmc);
+}
+
+/* It succeeds without the driver too, so that the doctor can say what is missing. libpmc ignores a mode filter on
+ * most events, so the source counts both modes, and says so. */
+struct source *source_open_native(struct machine *machine, enum mode mode, struct error *error)
+{
+    (void)mode, (void)error;
+    static const struct source_ops ops = {
+        .open = open_group,
+        .start = start_group,
+        .stop = stop_group,
+        .read = read_group,
+        .close = close_group,
+        .destroy = destroy,
+        .attribute = refuse_attribution,
+    };
+    static const struct event_names names = {.files = embedded_hwpmc_names, .source = "libpmc"};
+    struct hwpmc_source *hwpmc = xcalloc(1, sizeof *hwpmc);
+    hwpmc->source = (struct source){
+        .ops = &ops, .name = "hwpmc", .mode = MODE_BOTH, .machine = machine_hold(machine), .names = &names};
+    hwpmc->driver = hwpmc_driver_open();
+    return &hwpmc->source;
+}

@@ -1,0 +1,16 @@
+/* Holds what libpmc would program for a name against what the profile means by it. */
+#ifndef MISSTOP_SOURCE_HWPMC_VERIFY_H
+#define MISSTOP_SOURCE_HWPMC_VERIFY_H
+
+#include "misstop/machine.h"
+#include "misstop/profile.h"
+
+enum naming {
+    NAME_RIGHT,
+    NAME_WRONG,    /* it would count something else */
+    NAME_UNLISTED, /* not in the CPU's table: one of libpmc's older names, or no name at all */
+};
+
+enum naming naming_check(const struct event *event, const struct identity *identity);
+
+#endif

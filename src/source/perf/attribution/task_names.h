@@ -1,0 +1,34 @@
+/* The names of tasks and of their cgroups. A task that is older than the run is looked up in /proc once, when it is
+ * first seen. From then on the kernel's records of forks, new names and exits keep the names up to date. */
+#ifndef MISSTOP_SOURCE_PERF_ATTRIBUTION_TASK_NAMES_H
+#define MISSTOP_SOURCE_PERF_ATTRIBUTION_TASK_NAMES_H
+
+#include "cgroup_paths.h"
+
+/* Start from {0}. */
+struct roster {
+    struct idmap index; /* by tid */
+    struct roster_entry *entries;
+    struct task_records records;
+    struct cgroup_paths cgroups;
+    bool has_every_record; /* in the last tick; otherwise each task is looked up again in this one */
+};
+
+/* Call it as soon as a task is seen, since the task may not last until the end of the tick. */
+void roster_meet(struct roster *roster, struct task_id task);
+
+/* Queues a record from a ring buffer, if it concerns a name. */
+void roster_add_record(struct roster *roster, const struct perf_event_header *header, const uint64_t *words,
+                       size_t count);
+
+/* Applies the queued records; task_records_take says which time to give. */
+void roster_update(struct roster *roster, uint64_t until_ns);
+
+/* Sets the names of a charge from its ids. They last until the roster next changes. */
+void roster_name(struct roster *roster, struct charge *charge, int cgroup);
+
+/* `has_every_record` is false if records were lost, or if some CPU has no ring buffer. */
+void roster_end_tick(struct roster *roster, bool has_every_record);
+void roster_free(struct roster *roster);
+
+#endif

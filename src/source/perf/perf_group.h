@@ -1,0 +1,47 @@
+/* Groups of perf events, for the sources that are built on them. */
+#ifndef MISSTOP_SOURCE_PERF_PERF_GROUP_H
+#define MISSTOP_SOURCE_PERF_PERF_GROUP_H
+
+#include <linux/perf_event.h>
+
+#include "misstop/source.h"
+
+/* The arguments of perf_event_open that say whom to count, and how. */
+struct perf_place {
+    int pid, cpu; /* -1: any */
+    bool cgroup;  /* pid is a cgroup's descriptor */
+    bool inherit; /* also counts the threads and children that the task starts from now on */
+    bool on_exec; /* starts by itself when the task calls exec */
+};
+
+struct perf_group {
+    int fds[MAX_GROUP_EVENTS + 1];
+    int fd_count;
+    int first; /* of the events that were asked for; 1 after a leader of the caller's */
+};
+
+/* A zeroed attribute for a software event. */
+struct perf_event_attr perf_software_attr(uint64_t config, enum mode mode);
+
+/* Returns a descriptor, or minus an errno. */
+int perf_open_one(struct perf_event_attr *attr, const struct perf_place *place, int leader);
+
+/* Where to count a CPU, an L3 or the calling thread. */
+struct perf_place perf_place_of(const struct target *target);
+
+/* Opens the events, stopped, behind `leader` if that is not NULL. */
+bool perf_group_open(struct perf_group *group, const struct source *source, int kind, const struct perf_place *place,
+                     const struct perf_event_attr *leader, const struct event *const *events, int count,
+                     struct open_failure *failure);
+
+/* A lone software event, running, whose running time is the time for which the place's tasks were on a CPU. */
+bool perf_clock_open(struct perf_group *clock, const struct perf_place *place, struct open_failure *failure);
+
+int perf_group_switch(const struct perf_group *group, bool on);
+int perf_group_read(const struct perf_group *group, struct totals *totals);
+
+/* From the words of a read or a sample: nr, enabled, running, values. ENODEV if the group has fallen apart. */
+int perf_group_decode(const struct perf_group *group, const uint64_t *words, size_t word_count, struct totals *totals);
+void perf_group_close(struct perf_group *group);
+
+#endif

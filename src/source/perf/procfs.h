@@ -1,0 +1,45 @@
+/* What /proc says of tasks. Any of them may vanish at any moment. */
+#ifndef MISSTOP_SOURCE_PERF_PROCFS_H
+#define MISSTOP_SOURCE_PERF_PROCFS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { TASK_NAME_BYTES = 32 };
+
+struct task_stat {
+    char name[TASK_NAME_BYTES]; /* outside text */
+    bool exiting, exited;
+    bool ignores_children; /* it ignores SIGCHLD, so its children leave no trace when they end */
+    int parent, thread_count, cpu;
+    uint64_t busy_ns;
+    uint64_t children_faults; /* of the children that its process has waited for */
+    uint64_t birth;           /* tells a task from a later one with its id */
+};
+
+struct ids {
+    int *items;
+    int count;
+};
+
+void ids_add(struct ids *ids, int id);
+
+/* How many descriptors a process's events will need cannot be told beforehand. If they took the last, /proc would
+ * seem to have no threads, and a group on none of them counts 0. So ask this of each new descriptor. */
+bool procfs_has_descriptors_after(int fd);
+
+bool procfs_stat(int pid, int tid, struct task_stat *stat);
+void procfs_name(int pid, int tid, char name[TASK_NAME_BYTES]); /* leaves `name` as it is if the task has gone */
+void procfs_add_processes(struct ids *pids);
+void procfs_add_threads(int pid, struct ids *tids);
+uint64_t procfs_birth_now(void); /* the birth of a task that started now */
+bool procfs_has_child(int pid, uint64_t born_since);
+int procfs_process_of(int tid);        /* or -1 */
+char *procfs_cgroup(int pid, int tid); /* to be freed; or NULL */
+
+char *procfs_cgroup_mount(void); /* the folder of the hierarchy that perf counts in, to be freed; or NULL */
+
+/* Opens a cgroup by its folder, or by its path within the hierarchy. Returns a descriptor or minus an errno. */
+int procfs_open_cgroup(const char *path, bool *is_root);
+
+#endif

@@ -1,0 +1,29 @@
+/* Perf ring buffers. */
+#ifndef MISSTOP_SOURCE_PERF_RING_H
+#define MISSTOP_SOURCE_PERF_RING_H
+
+#include "perf_group.h"
+
+/* What to do about ENOMEM from ring_map or ring_share. */
+#define RING_REMEDY "raise 'ulimit -l' or kernel.perf_event_mlock_kb, or end this user's other perf sessions"
+
+struct ring {
+    struct perf_event_mmap_page *control; /* NULL if it is not mapped */
+    size_t data_bytes;
+};
+
+/* `words` are what follows the header. */
+typedef void record_visitor(void *context, const struct perf_event_header *header, const uint64_t *words, size_t count);
+
+/* `data_bytes` is a power of two. Returns 0 or an errno, which is ENOMEM at the limit on locked memory. */
+int ring_map(struct ring *ring, int fd, size_t data_bytes);
+void ring_unmap(struct ring *ring);
+
+/* Maps a ring for each descriptor, all of one size: `data_bytes`, or as much as the limit on locked memory allows
+ * them together. Returns 0, or an errno with none mapped. */
+int ring_share(struct ring *rings, const int *fds, int count, size_t data_bytes);
+
+/* Visits and frees the records. Returns whether the buffer was full: the kernel says so only with its next record. */
+bool ring_drain(struct ring *ring, record_visitor *visit, void *context);
+
+#endif

@@ -1,0 +1,30 @@
+/* Collects the records of some tasks and of all that they start. The kernel gives an inherited event a ring buffer
+ * only if the event is bound to one CPU, so this takes an event for each task and CPU, and a ring for each CPU. */
+#ifndef MISSTOP_SOURCE_PERF_TASK_RINGS_H
+#define MISSTOP_SOURCE_PERF_TASK_RINGS_H
+
+#include "ring.h"
+#include "task_records.h"
+
+/* Start from {.machine}. */
+struct task_rings {
+    const struct machine *machine;
+    struct ids owners;  /* for each CPU, the descriptor of the event that holds its ring; poll these */
+    struct ring *rings; /* NULL until they are mapped */
+    struct ids events;  /* the descriptors of the tasks' events */
+    struct task_records records;
+    bool lost; /* some record, at any time */
+};
+
+/* These return 0 or an errno. */
+int task_rings_open(struct task_rings *rings);
+int task_rings_add(struct task_rings *rings, int tid);
+
+/* Whether the events of so many more tasks would leave the counters enough descriptors. */
+bool task_rings_have_room(const struct task_rings *rings, int task_count);
+
+/* Visits the new records in the order of their times. */
+void task_rings_drain(struct task_rings *rings, task_record_visitor *visit, void *context);
+void task_rings_close(struct task_rings *rings);
+
+#endif

@@ -1,0 +1,63 @@
+/* Typing a line: a filter, the length of a tick, or a time to jump to. */
+#include <string.h>
+
+#include "actions.h"
+#include "ui/terminal/input.h"
+
+void act_prompt(struct screen *screen, int prompt)
+{
+    if (prompt == PROMPT_DELAY && !screen->steerable) {
+        screen_refuse_tick(screen);
+    } else if (prompt == PROMPT_JUMP && !screen->player.feed) {
+        screen_say(screen, "Only a recording in a file can be jumped in; [ and ] step through the history.");
+    } else {
+        screen->prompt = prompt;
+        screen->page = PAGE_NONE;
+        text_copy(screen->typed, sizeof screen->typed, prompt == PROMPT_FILTER ? screen->filter : "");
+    }
+}
+
+static void set_delay(struct screen *screen, const char *typed)
+{
+    struct settings settings = {0};
+    struct error error;
+    if (settings_set(&settings, "delay", typed, NULL, &error))
+        screen->selection.tick_ns = settings.tick_ns;
+    else
+        screen_say(screen, "%s", error.text);
+    settings_free(&settings);
+}
+
+static void edit(char typed[TYPED_BYTES], int key)
+{
+    size_t length = strlen(typed);
+    if (key == INPUT_BACKSPACE) {
+        while (length > 0 && (typed[--length] & 0xC0) == 0x80)
+            continue;
+    } else if (key == INPUT_ESCAPE || key == INPUT_ERASE_LINE) {
+        length = 0;
+    } else if (key >= ' ' && key < INPUT_UP && length + 1 < TYPED_BYTES) {
+        typed[length++] = (char)key;
+    }
+    typed[length] = '\0';
+}
+
+void prompt_key(struct screen *screen, int key)
+{
+    enum prompt prompt = screen->prompt;
+    char line[TYPED_BYTES];
+    edit(screen->typed, key);
+    text_copy(line, sizeof line, screen->typed);
+    const char *typed = text_trim(line);
+    if (key == INPUT_ENTER || key == INPUT_ESCAPE)
+        screen->prompt = PROMPT_NONE;
+
+    if (prompt == PROMPT_FILTER) {
+        text_copy(screen->filter, sizeof screen->filter, typed);
+        screen_stale(screen, STALE_LIST);
+    } else if (key == INPUT_ENTER && typed[0] && prompt == PROMPT_DELAY) {
+        set_delay(screen, typed);
+    } else if (key == INPUT_ENTER && typed[0]) {
+        screen_jump(screen, typed);
+    }
+}

@@ -1,0 +1,93 @@
+#include "grid_layout.h"
+
+#include <stdbool.h>
+
+#include "ui/terminal/canvas.h"
+
+static int width_of(const struct grid_layout *layout, struct bits kept)
+{
+    int width = 0, band = -1;
+    BITS_EACH (i, kept) {
+        width += layout->slots[i].width + (band >= 0 && band != layout->slots[i].band);
+        band = layout->slots[i].band;
+    }
+    return width;
+}
+
+static struct bits pinned_slots(const struct grid_layout *layout)
+{
+    struct bits kept = {{0}};
+    for (int i = 0; i < layout->count; i++) {
+        if (layout->slots[i].priority == PRIORITY_PINNED)
+            kept = bits_with(kept, i);
+    }
+    return kept;
+}
+
+static struct bits keep_by_priority(const struct grid_layout *layout, int room)
+{
+    struct bits kept = pinned_slots(layout);
+    for (int priority = PRIORITY_PINNED + 1; priority <= LAST_PRIORITY; priority++) {
+        for (int i = 0; i < layout->count; i++) {
+            if (layout->slots[i].priority == priority && width_of(layout, bits_with(kept, i)) <= room)
+                kept = bits_with(kept, i);
+        }
+    }
+    return kept;
+}
+
+static struct bits keep_from(const struct grid_layout *layout, int first, int room)
+{
+    struct bits kept = pinned_slots(layout);
+    for (int i = first; i < layout->count && width_of(layout, bits_with(kept, i)) <= room; i++)
+        kept = bits_with(kept, i);
+    return kept;
+}
+
+/* The scroll at which the last slot comes into sight. */
+static int find_max_scroll(const struct grid_layout *layout, int room)
+{
+    struct bits kept = pinned_slots(layout);
+    int first = layout->count;
+    for (; first > 0 && width_of(layout, bits_with(kept, first - 1)) <= room; first--)
+        kept = bits_with(kept, first - 1);
+    return first == 0 ? 0 : lesser(first + 1, layout->count);
+}
+
+static void grow(struct grid_layout *layout, int spare)
+{
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (int i = 0; i < layout->count && spare > 0; i++) {
+            if (layout->slots[i].width < layout->slots[i].max_width) {
+                layout->slots[i].width++;
+                spare--;
+                grew = true;
+            }
+        }
+    }
+}
+
+void grid_lay_out(struct grid_layout *layout, int left, int right, int scroll)
+{
+    int room = right - left;
+    layout->max_scroll = find_max_scroll(layout, room);
+    scroll = clamped(scroll, 0, layout->max_scroll);
+    struct bits kept = scroll ? keep_from(layout, scroll - 1, room) : keep_by_priority(layout, room);
+    int spare = room - width_of(layout, kept), count = 0;
+
+    layout->hidden_values = 0;
+    for (int i = 0; i < layout->count; i++) {
+        if (bits_has(kept, i))
+            layout->slots[count++] = layout->slots[i];
+        else
+            layout->hidden_values += layout->slots[i].kind == SLOT_COLUMN;
+    }
+    layout->count = count;
+    grow(layout, spare);
+    for (int i = 0, x = left; i < count; i++) {
+        x += i > 0 && layout->slots[i].band != layout->slots[i - 1].band;
+        layout->slots[i].x = x;
+        x += layout->slots[i].width;
+    }
+}

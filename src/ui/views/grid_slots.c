@@ -1,0 +1,122 @@
+#include "grid_slots.h"
+
+#include "misstop/verdict.h"
+#include "widgets.h"
+
+enum { MAX_HEADING_WIDTH = 18, FRESH_COLUMNS = 3, LEVEL_VERDICT_WIDTH = 10 };
+enum { BAND_VERDICT = TOPIC_COUNT, BAND_SPARKLINE, BAND_CGROUP };
+
+/* Those of the column table, from 1 to 9, are spread out to leave room between them. */
+#define AMONG_COLUMNS(priority) (10 * (priority))
+enum { PRIORITY_FRESH = 1, PRIORITY_FIRST_OF_TOPIC = 2, PRIORITY_NAMED = 3 };
+
+void grid_heading(const struct screen *screen, int column, struct text *out)
+{
+    text_clear(out);
+    if (column == screen_sort(screen))
+        text_add(out, "%s", screen->inverted ? "▲" : "▼");
+    text_add_clean(out, screen->catalog->columns[column].heading, MAX_HEADING_WIDTH, screen->ascii);
+    if (screen_is_proxy(screen, column))
+        text_add(out, "*");
+}
+
+static void offer(struct grid_layout *layout, struct slot slot)
+{
+    layout->slots[layout->count++] = slot;
+}
+
+static int priority_of(const struct screen *screen, int column)
+{
+    const struct column *about = &screen->catalog->columns[column];
+    int priority = AMONG_COLUMNS(clamped(about->priority, 1, 9));
+    if (column == screen_sort(screen))
+        return PRIORITY_PINNED;
+    if (bits_has(column_list_bits(&screen->selection.named), column))
+        return about->flags & COLUMN_MAIN ? priority / 2 : PRIORITY_NAMED;
+    /* Where the cores cannot count L3, its own counters take their place. */
+    return (about->flags & COLUMN_SHARED) && !screen_can_have(screen, COL_L3_MISS) ? priority / 3 : priority;
+}
+
+static void offer_column(const struct screen *screen, struct grid_layout *layout, int column)
+{
+    const struct column *about = &screen->catalog->columns[column];
+    struct text heading = {0};
+    grid_heading(screen, column, &heading);
+    /* A mark stands in the space before its number, unless the column always has one and is often full. */
+    bool marked = (plan_marks(screen_plan(screen), column) & MARK_ESTIMATE) && about->unit == UNIT_RATE;
+    int digits = column == COL_IPC ? BRIEF_WIDTH - 1 : BRIEF_WIDTH + marked;
+    int width = greater(screen->baseline ? CHANGE_WIDTH : digits, cells_wide(text_string(&heading)));
+    text_free(&heading);
+    /* It may be the only one under its group's title, which must keep a space from the title before. */
+    width = greater(width, cells_wide(topics[about->topic].title) - 1);
+
+    bool sorted = column == screen_sort(screen);
+    offer(layout, (struct slot){SLOT_COLUMN, column, about->topic, priority_of(screen, column), width + 1, 0, 0});
+    if (sorted && !screen->baseline)
+        offer(layout, (struct slot){SLOT_BAR, column, about->topic, AMONG_COLUMNS(6) + 5, 7, 13, 0});
+}
+
+/* Raises the `count` most important columns of a topic. */
+static void promote(struct grid_layout *layout, int topic, int count, int priority)
+{
+    struct bits raised = {{0}};
+    for (; count > 0; count--) {
+        int best = -1;
+        for (int i = 0; i < layout->count; i++) {
+            const struct slot *slot = &layout->slots[i];
+            if (slot->kind == SLOT_COLUMN && slot->band == topic && !bits_has(raised, i) &&
+                (best < 0 || slot->priority < layout->slots[best].priority))
+                best = i;
+        }
+        if (best < 0)
+            return;
+        raised = bits_with(raised, best);
+        layout->slots[best].priority = lesser(layout->slots[best].priority, priority);
+    }
+}
+
+static bool has_all_levels(const struct screen *screen)
+{
+    for (int kind = 0; kind < screen->catalog->kind_count; kind++) {
+        if (catalog_lacks(screen->catalog, kind, COL_BOUND_DRAM_PCT))
+            return false;
+    }
+    return true;
+}
+
+static bool can_judge(const struct screen *screen, int column)
+{
+    return screen_topic_on(screen, screen->catalog->columns[column].topic) && screen_can_have(screen, column) &&
+           (!screen->only || screen_counts(screen, column));
+}
+
+void grid_offer_slots(const struct screen *screen, struct grid_layout *layout)
+{
+    struct column_list columns;
+    screen_columns(screen, &columns);
+    bool levels = can_judge(screen, COL_BOUND_DRAM_PCT) || can_judge(screen, COL_BOUND_L2_PCT);
+    bool stalls = levels || can_judge(screen, COL_STALL_MEM_PCT) || can_judge(screen, COL_STALL_BACKEND_PCT);
+    layout->count = 0;
+    for (int i = 0; i < columns.count; i++) {
+        int column = columns.ids[i];
+        if (!screen->only || column == screen->selection.sort || screen_counts(screen, column))
+            offer_column(screen, layout, column);
+        bool ends_stalls =
+            screen->catalog->columns[column].topic == TOPIC_STALL &&
+            (i + 1 == columns.count || screen->catalog->columns[columns.ids[i + 1]].topic != TOPIC_STALL);
+        if (ends_stalls && levels && !screen->baseline)
+            offer(layout, (struct slot){SLOT_STALL_BAR, NO_COLUMN, TOPIC_STALL, AMONG_COLUMNS(5) + 5, 11, 21, 0});
+    }
+    for (int topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++)
+        promote(layout, topic, 1, PRIORITY_FIRST_OF_TOPIC);
+    if (screen->fresh_topic != TOPIC_ALWAYS)
+        promote(layout, screen->fresh_topic, screen->fresh_topic > TOPIC_STALL ? FRESH_COLUMNS : 1, PRIORITY_FRESH);
+
+    int verdict_width = 1 + (has_all_levels(screen) ? LEVEL_VERDICT_WIDTH : VERDICT_WIDTH);
+    if (stalls || can_judge(screen, COL_HITM_PCT))
+        offer(layout, (struct slot){SLOT_VERDICT, NO_COLUMN, BAND_VERDICT, AMONG_COLUMNS(1) + 5, verdict_width, 0, 0});
+    int focus = screen_focus(screen), width = 1 + greater(column_label_width(screen, focus, 12), 8);
+    offer(layout, (struct slot){SLOT_SPARKLINE, focus, BAND_SPARKLINE, AMONG_COLUMNS(5) + 6, width, 41, 0});
+    if (screen->view == VIEW_TASKS && screen->task_scope != SCOPE_CGROUP && screen_knows_cgroups(screen))
+        offer(layout, (struct slot){SLOT_CGROUP, NO_COLUMN, BAND_CGROUP, AMONG_COLUMNS(4) + 5, 21, 41, 0});
+}

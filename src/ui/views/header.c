@@ -1,0 +1,284 @@
+/* The three lines at the top: the machine, the groups and views, and whatever is out of the ordinary. */
+#include <stdio.h>
+#include <string.h>
+#include <uchar.h>
+
+#include "draw.h"
+#include "misstop/alloc.h"
+#include "pieces.h"
+#include "ui/actions/actions.h"
+#include "widgets.h"
+
+enum { MAX_NAME_WIDTH = 30, MIN_REASON_WIDTH = 12 };
+
+static void add_outside(struct pieces *pieces, int priority, unsigned style, const struct screen *screen,
+                        const char *before, const char *outside)
+{
+    struct text clean = {0}, whole = {0};
+    bool cut = text_add_clean(&whole, outside, -1, screen->ascii) > MAX_NAME_WIDTH;
+    text_add_clean(&clean, outside, MAX_NAME_WIDTH - cut, screen->ascii);
+    if (clean.length)
+        pieces_add(pieces, priority, style, "%s%s%s", before, clean.data, cut ? "…" : "");
+    text_free(&clean);
+    text_free(&whole);
+}
+
+static bool is_filler(const char *word)
+{
+    static const char *const fillers[] = {"Intel", "AMD", "CPU", "Processor", "Gen", "Genuine"};
+    size_t length = strlen(word);
+    for (int i = 0; i < COUNT_OF(fillers); i++) {
+        if (text_same(word, fillers[i]))
+            return true;
+    }
+    return (length > 5 && text_same(word + length - 5, "-Core")) || (length == 4 && word[0] == '1' && word[3] == 'h');
+}
+
+/* "Intel(R) Core(TM) i7-3630QM CPU @ 2.40GHz" is "Core i7-3630QM". */
+static void add_model(struct pieces *pieces, const struct screen *screen, const struct machine *machine)
+{
+    char model[sizeof machine->model], *rest = model;
+    struct text brief = {0};
+    text_copy(model, sizeof model, machine->model);
+    for (char *word; (word = text_next_word(&rest, " ")) && strcmp(word, "@") != 0 && strcmp(word, "with") != 0;) {
+        char *sign = strchr(word, '(');
+        if (sign && (text_same(sign, "(R)") || text_same(sign, "(TM)")))
+            *sign = '\0';
+        if (*word && !is_filler(word))
+            text_add(&brief, "%s%s", brief.length ? " " : "", word);
+    }
+    char sockets[NAME_BYTES] = "";
+    if (machine->socket_count > 1)
+        snprintf(sockets, sizeof sockets, "%d × ", machine->socket_count);
+    add_outside(pieces, 5, ROLE_HEADING, screen, sockets, brief.length ? brief.data : machine->model);
+    text_free(&brief);
+}
+
+static void add_profiles(struct pieces *pieces, const struct screen *screen)
+{
+    struct names names = {0};
+    struct text joined = {0};
+    bool fallback = false;
+    for (int kind = 0; kind < screen->catalog->kind_count; kind++) {
+        const struct profile *profile = screen->catalog->profiles[kind];
+        fallback |= profile->fallback;
+        if (!names_have(&names, profile->name))
+            text_add(&joined, "%s%s", joined.length ? "+" : "", profile->name);
+        names_add(&names, profile->name);
+    }
+    add_outside(pieces, fallback ? 3 : 6, fallback ? ROLE_NOTICE : ROLE_TEXT, screen, fallback ? "fallback: " : "",
+                text_string(&joined));
+    text_free(&joined);
+    names_free(&names);
+}
+
+static void add_caches(struct pieces *pieces, const struct machine *machine)
+{
+    static const char *const names[CACHE_LEVELS] = {"L1D", "L2", "L3"};
+    struct text sizes = {0};
+    for (int level = 0; level < CACHE_LEVELS && machine->kind_count == 1; level++) {
+        double kib = (double)machine->kinds[0].cache_bytes[level] / 1024;
+        if (kib > 0)
+            text_add(&sizes, "%s%s %.4g%s", sizes.length ? "  " : "", names[level], kib < 1024 ? kib : kib / 1024,
+                     kib < 1024 ? "K" : "M");
+    }
+    if (sizes.length)
+        pieces_add(pieces, 10, ROLE_DIM, "%s", sizes.data);
+    text_free(&sizes);
+}
+
+static void add_pace(struct pieces *pieces, struct screen *screen)
+{
+    const struct method *method = &screen_plan(screen)->method;
+    char text[NUMBER_BYTES];
+    pieces_add(pieces, method->mode == MODE_BOTH ? 9 : 2, method->mode == MODE_BOTH ? ROLE_DIM : ROLE_NOTICE, "%s%s",
+               mode_names[method->mode], method->mode == MODE_BOTH ? "" : " only");
+    format_duration(screen->steerable || !screen->frame ? screen->selection.tick_ns : screen->frame->tick_ns, text);
+    pieces_add(pieces, 4, ROLE_TEXT, "tick %s", text);
+    if (!screen->frame)
+        return;
+    const struct cell *coverage = &screen_table(screen, screen_scope(screen))->total.cells[COL_COVERAGE_PCT];
+    cell_brief(coverage, UNIT_PERCENT, text);
+    pieces_add(pieces, 3, ROLE_TEXT, "coverage %s%s", text, coverage->status == STATUS_OK ? "%" : "");
+}
+
+void draw_title(struct screen *screen, const struct box *box)
+{
+    static const char *const labels[ORIGIN_COUNT] = {"", " DEMO ", " SIMULATED "};
+    static const char name[] = " misstop ";
+    const struct plan *plan = screen_plan(screen);
+    const struct machine *machine = plan->machine;
+    /* Made-up numbers are labelled, whatever else has to go. */
+    const char *label = labels[plan->method.origin];
+    int x = box->width >= cells_wide(name) + cells_wide(label) || !*label ? box_text(box, 0, 0, ROLE_TITLE, name) : 0;
+    x = box_text(box, x, 0, ROLE_BADGE, box->width < cells_wide(label) ? label + 1 : label) + 1;
+
+    struct pieces pieces = {.count = 0};
+    add_outside(&pieces, 1, ROLE_NOTICE, screen, "", plan->method.subject);
+    add_model(&pieces, screen, machine);
+    add_profiles(&pieces, screen);
+    pieces_add(&pieces, 7, ROLE_TEXT, "%d CPU%s", machine->cpu_count, machine->cpu_count == 1 ? "" : "s");
+    if (machine->core_count > 0 && machine->core_count < machine->cpu_count)
+        pieces_add(&pieces, 8, ROLE_DIM, "%d core%s", machine->core_count, machine->core_count == 1 ? "" : "s");
+    add_caches(&pieces, machine);
+    int on_left = pieces.count;
+    add_pace(&pieces, screen);
+    pieces_fit(&pieces, box->width - x - 1, DOT_GAP);
+    pieces_draw(&pieces, 0, on_left, box, x, 0);
+    pieces_draw(&pieces, on_left, pieces.count, box,
+                box->width - 1 - pieces_width(&pieces, on_left, pieces.count, DOT_GAP), 0);
+}
+
+enum chip_names { ALL_NAMES, NAMES_IF_ON, NO_NAMES };
+
+static int draw_chips(const struct screen *screen, const struct box *box, enum chip_names names)
+{
+    int x = 1;
+    for (enum topic topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++) {
+        bool lacking = screen_lacks_topic(screen, topic) != NULL, on = !lacking && screen_topic_on(screen, topic);
+        if (lacking && topic == TOPIC_CUSTOM)
+            continue;
+        bool resting = screen->only && screen->catalog->columns[screen->selection.sort].topic != topic;
+        unsigned style = on && !resting ? topic_role(topic, ROLE_TEXT) : ROLE_DIM;
+        int start = x;
+        x = box_put(box, x, 0, style, lacking ? U'×' : on ? U'●' : U'○');
+        x = box_put(box, x, 0, style, '0' + topic);
+        if (names == ALL_NAMES || (names == NAMES_IF_ON && on))
+            x = box_print(box, x, 0, style, " %s", topic <= TOPIC_L3 ? topics[topic].title : topics[topic].name);
+        box_hotspot(box, (struct rect){start, 0, x - start, 1}, act_toggle_topic, topic);
+        x += names == NO_NAMES ? 1 : 2;
+    }
+    return x;
+}
+
+static int draw_tabs(const struct screen *screen, const struct box *box, int x, bool all)
+{
+    static const char *const names[VIEW_COUNT] = {"Grid", "Heat", "Tree", "Tasks"};
+    for (enum view view = 0; view < VIEW_COUNT; view++) {
+        bool open = view == screen->view;
+        if (!open && (!all || screen_has_only_tasks(screen)))
+            continue;
+        int start = x;
+        x = box_print(box, x, 0, open ? ROLE_KEY : ROLE_DIM, open ? "[%s]" : " %s ", names[view]);
+        box_hotspot(box, (struct rect){start, 0, x - start, 1}, all ? act_view : act_view_step, all ? (int)view : 1);
+    }
+    return x;
+}
+
+void draw_groups(struct screen *screen, const struct box *box)
+{
+    struct box unseen = box_part(box, 0, 0, 0, 0);
+    int one_tab = draw_tabs(screen, &unseen, 0, false), all_tabs = draw_tabs(screen, &unseen, 0, true);
+    enum chip_names names = ALL_NAMES;
+    while (names < NO_NAMES && draw_chips(screen, &unseen, names) + one_tab >= box->width)
+        names++;
+    int room = box->width - 1 - draw_chips(screen, box, names);
+    if (room >= one_tab)
+        draw_tabs(screen, box, box->width - 1 - (room >= all_tabs ? all_tabs : one_tab), room >= all_tabs);
+}
+
+static void add_time(struct pieces *pieces, const struct screen *screen)
+{
+    char text[NAME_BYTES];
+    if (screen->frame && (screen->paused || screen->replayed)) {
+        format_wall_time(screen->frame->wall_ms, screen->replayed, text);
+        pieces_add(pieces, 2, ROLE_TEXT, "%s", text);
+    }
+    int speed = screen->player.speed;
+    long behind = (long)(screen->history.end - 1 - screen->frame_number);
+    if (screen->player.feed)
+        pieces_add(pieces, 3, ROLE_TEXT, speed < 0 ? "speed 1/%d×" : "speed %d×", 1 << (speed < 0 ? -speed : speed));
+    else if (screen->paused && behind > 0)
+        pieces_add(pieces, 5, ROLE_DIM, "%ld tick%s back", behind, behind == 1 ? "" : "s");
+}
+
+static void add_choices(struct pieces *pieces, const struct screen *screen)
+{
+    char text[NAME_BYTES];
+    if (screen->baseline) {
+        format_duration((int64_t)(baseline_seconds(screen->baseline) * 1e9), text);
+        pieces_add(pieces, 1, ROLE_NOTICE, "change since %s baseline of %s",
+                   screen->baseline == screen->own_baseline ? "a" : "the recorded", text);
+    }
+    if (screen->unaveraged_count > 0)
+        pieces_add(pieces, 1, ROLE_NOTICE, "setting a baseline…");
+    if (screen->only)
+        add_outside(pieces, 1, ROLE_NOTICE, screen, "counting only ",
+                    screen->catalog->columns[screen->selection.sort].label);
+    add_outside(pieces, 1, ROLE_NOTICE, screen, "filter: ", screen->filter);
+    if (screen->hide_idle)
+        pieces_add(pieces, 2, ROLE_NOTICE, "idle hidden");
+}
+
+static void add_gaps(struct pieces *pieces, struct screen *screen)
+{
+    const struct frame *frame = screen->frame;
+    int offline = 0, isolated = 0;
+    for (int i = 0; frame && i < frame->row_count && frame->rows[i].type == ROW_CPU; i++) {
+        offline += frame->rows[i].status == STATUS_OFFLINE;
+        isolated += frame->rows[i].status == STATUS_ISOLATED;
+    }
+    if (frame && screen->view == VIEW_TASKS && knows_only_who_ran(screen, screen_table(screen, screen->task_scope)))
+        pieces_add(pieces, 1, ROLE_NOTICE, "%s", only_who_ran);
+    if (frame && frame->lost_records)
+        pieces_add(pieces, 2, ROLE_NOTICE, "%llu task records lost", (unsigned long long)frame->lost_records);
+    if (offline)
+        pieces_add(pieces, 4, ROLE_DIM, "%d offline", offline);
+    if (isolated)
+        pieces_add(pieces, 4, ROLE_DIM, "%d isolated, not counted", isolated);
+    if (screen->notes.length)
+        pieces_add(pieces, 6, ROLE_DIM, "n for notes");
+}
+
+static bool is_unsteady(const struct table *table, const struct table_row *row)
+{
+    BITS_EACH (column, table->columns) {
+        if (row->cells[column].status == STATUS_OK && (row->cells[column].marks & MARK_UNSTEADY))
+            return true;
+    }
+    return false;
+}
+
+/* Names the marks that the view's rows have. Returns why some are partial, unless isolated CPUs explain it. */
+static const char *add_legend(struct pieces *pieces, struct screen *screen)
+{
+    if (!screen->frame)
+        return NULL;
+    const struct table *table = screen_table(screen, screen_scope(screen));
+    const struct table_row *total = &table->total;
+    const char *reason = total->unwatched ? NULL : partial_reason(table, total);
+    bool unsteady = is_unsteady(table, total);
+    for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
+        if (!reason && !row->unwatched)
+            reason = partial_reason(table, row);
+        unsteady |= is_unsteady(table, row);
+    }
+    if (unsteady)
+        pieces_add(pieces, 2, ROLE_NOTICE, "? unsteady");
+    if (total->unwatched && partial_reason(table, total))
+        pieces_add(pieces, 2, ROLE_NOTICE, "^ partial, %d of %d CPUs", total->members - total->unwatched,
+                   total->members);
+    else if (reason)
+        pieces_add(pieces, 2, ROLE_NOTICE, "^ partial");
+    return reason;
+}
+
+void draw_state(struct screen *screen, const struct box *box)
+{
+    int x = 1;
+    if (screen->replayed)
+        x = box_text(box, x, 0, ROLE_TITLE, " REPLAY ") + 1;
+    if (screen->paused || screen->ended)
+        x = box_text(box, x, 0, ROLE_BADGE, screen->ended ? " END " : " PAUSED ") + 1;
+    struct pieces pieces = {.count = 0};
+    add_time(&pieces, screen);
+    add_choices(&pieces, screen);
+    add_gaps(&pieces, screen);
+    const char *reason = add_legend(&pieces, screen);
+    pieces_fit(&pieces, box->width - x - 1, DOT_GAP);
+    x = pieces_draw(&pieces, 0, pieces.count, box, x, 0);
+    /* The reason takes what is left of the line. A row's detail has all of it. */
+    int room = box->width - x - cells_wide(": ") - 1;
+    if (reason && !pieces.items[pieces.count - 1].dropped && room >= MIN_REASON_WIDTH)
+        box_outside(box, box_text(box, x, 0, ROLE_NOTICE, ": "), 0, ROLE_DIM, reason, room);
+}

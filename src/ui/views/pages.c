@@ -1,0 +1,219 @@
+/* The pages that cover a view: help, the explanation of a column, notes, and set-up. */
+#include <stdio.h>
+#include <uchar.h>
+
+#include "draw.h"
+#include "misstop/alloc.h"
+#include "misstop/explain.h"
+#include "misstop/verdict.h"
+#include "ui/actions/actions.h"
+#include "ui/actions/keys.h"
+#include "widgets.h"
+
+enum { TERM_WIDTH = 15, BRIEF_TERM_WIDTH = 12, TWO_COLUMNS_FROM = 78, MAX_TEXT_WIDTH = 110 };
+
+/* A term and what it means. Returns the next line. */
+static int draw_item(const struct box *box, int y, unsigned style, const char *term, const char *meaning)
+{
+    int indent = lesser(TERM_WIDTH + 1, box->width / 2);
+    struct box text = box_part(box, indent, y, box->width - indent - 1, TALL);
+    box_text(box, 1, y, style, term);
+    return y + box_wrapped(&text, 0, ROLE_TEXT, meaning);
+}
+
+static int draw_heading(const struct box *box, int y, const char *title)
+{
+    y += y > 0;
+    draw_rule_title(box, y, title);
+    return y + 1;
+}
+
+/* Draws the sections from row `first` up to the one that starts at or after `limit`. Returns the next line. */
+static int draw_keys(const struct box *box, int *first, int limit, bool brief)
+{
+    struct text names = {0};
+    int y = 0;
+    for (; *first < key_row_count && (*first < limit || !key_rows[*first].section); ++*first) {
+        const struct key_row *row = &key_rows[*first];
+        if (row->section && brief)
+            draw_rule_title(box, y++, row->section);
+        else if (row->section)
+            y = draw_heading(box, y, row->section);
+        text_clear(&names);
+        key_row_names(row, &names);
+        int end = brief ? box_text(box, 1, y, ROLE_KEY, names.data) : 0;
+        if (brief)
+            box_text(box, greater(end + 1, BRIEF_TERM_WIDTH), y++, ROLE_TEXT, row->brief);
+        else
+            y = draw_item(box, y, ROLE_KEY, names.data, key_row_help(row));
+    }
+    text_free(&names);
+    return y;
+}
+
+static int draw_marks(const struct box *box, int y)
+{
+    static const struct {
+        const char *mark;
+        enum role role;
+        const char *meaning;
+    } marks[] = {
+        {"0", ROLE_TEXT, "nothing happened"},
+        {"<0.1", ROLE_TEXT, "something happened, but less than this"},
+        {"-", ROLE_DIM, "nothing to divide by"},
+        {"?", ROLE_DIM, "not measured: it got no counter time, or its counter failed"},
+        {"n/a", ROLE_DIM, "not measured: not counted, or not countable on this row"},
+        {"…", ROLE_DIM, "just switched on; it comes with the next tick"},
+        {"off  iso", ROLE_DIM, "the CPU is offline, or isolated and left alone"},
+        {"~12.5", ROLE_TEXT, "an estimate; before a verdict, it rests on a marked value"},
+        {"?12.5", ROLE_TEXT,
+         "unsteady: the groups that took turns saw different work, so it may be far off. Fewer groups help"},
+        {"^12.5", ROLE_TEXT, "partial: part of the work was not counted; Enter on the row says why"},
+        {"!104  !0", ROLE_NOTICE, "impossible, such as more misses than accesses, or fewer hits than none"},
+        {"miss%*", ROLE_TEXT, "a proxy, or another scope; e says how it differs"},
+        {"12.5", ROLE_DIM, "faint: an idle row, or too few events to judge"},
+        {"12.5", ROLE_WARM, "misses that wait 10% of cycles or more for the next level"},
+        {"12.5", ROLE_HOT, "the same at 30% or more"},
+        {"+8.0% -3.1pt", ROLE_TEXT, "the change since the baseline, in percent or points"},
+        {"new", ROLE_DIM, "the baseline has nothing to hold it against"},
+        {"█ ▓ ▒ ░ ▄", ROLE_TEXT, "cycles waiting for DRAM, L3, L2, L1, and an unknown level"},
+        {"● ○ ×", ROLE_TEXT, "a group that is on, off, or not on this machine"},
+        {"coverage", ROLE_TEXT,
+         "the share of the tick that each group was counting; the rest is scaled. Fewer groups raise it"},
+    };
+    y = draw_heading(box, y, "Marks");
+    for (int i = 0; i < COUNT_OF(marks); i++)
+        y = draw_item(box, y, marks[i].role, marks[i].mark, marks[i].meaning);
+    return y;
+}
+
+static int draw_verdict_rules(const struct box *box, int y)
+{
+    y = draw_heading(box, y, "Verdicts");
+    for (int kind = 0; kind < VERDICT_COUNT; kind++) {
+        if (verdicts[kind].rule)
+            y = draw_item(box, y, verdicts[kind].role, verdicts[kind].word, verdicts[kind].rule);
+    }
+    return y;
+}
+
+static int draw_topics(const struct box *box, int y)
+{
+    y = draw_heading(box, y, "Groups");
+    for (enum topic topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++) {
+        char term[NAME_BYTES];
+        snprintf(term, sizeof term, "%d %s", (int)topic, topics[topic].name);
+        y = draw_item(box, y, topic_role(topic, ROLE_TEXT), term, topics[topic].help);
+    }
+    return y;
+}
+
+static int draw_help(const struct box *box)
+{
+    struct box left = box_part(box, 0, 0, box->width / 2 - 1, TALL);
+    struct box right = box_part(box, left.width + 2, 0, box->width - left.width - 2, TALL);
+    int row = 0, y;
+    if (box->width >= WIDE_HELP_FROM) {
+        y = draw_keys(&left, &row, key_row_count, false);
+        return greater(y, draw_topics(&right, draw_verdict_rules(&right, draw_marks(&right, 0))));
+    }
+    if (box->width >= TWO_COLUMNS_FROM) {
+        y = draw_keys(&left, &row, key_row_count / 2, true);
+        y = greater(y, draw_keys(&right, &row, key_row_count, true));
+    } else {
+        y = draw_keys(box, &row, key_row_count, false);
+    }
+    return draw_topics(box, draw_verdict_rules(box, draw_marks(box, y)));
+}
+
+static int draw_explanation(struct screen *screen, const struct box *box)
+{
+    int column = screen_focus(screen), y = draw_heading(box, 0, "What the sorted column means");
+    struct box text = box_part(box, 1, y, lesser(box->width - 2, MAX_TEXT_WIDTH), TALL);
+    struct text words = {0};
+    explain_column(screen_plan(screen), column, greater(text.width, 20), &words);
+    y += box_wrapped(&text, 0, ROLE_TEXT, text_string(&words));
+    box_restyle(&text, (struct rect){0, 0, text.width, 1}, STYLE_BOLD);
+    text_free(&words);
+    return draw_verdict_rules(box, y);
+}
+
+static int draw_notes(const struct screen *screen, const struct box *box)
+{
+    int y = draw_heading(box, 0, "Notes on this run");
+    struct box text = box_part(box, 1, y, lesser(box->width - 2, MAX_TEXT_WIDTH), TALL);
+    return y + box_wrapped(&text, 0, ROLE_TEXT, screen->notes.length ? screen->notes.data : "There are none.");
+}
+
+enum { SETUP_HELP_AT = 28 };
+
+static void draw_choice(const struct box *line, const char *name, const char *value, const char *help)
+{
+    box_text(line, 1, 0, ROLE_HEADING, name);
+    int x = box_outside(line, box_text(line, 8, 0, ROLE_KEY, "◂ "), 0, ROLE_TEXT, value, SETUP_HELP_AT - 13);
+    box_text(line, x, 0, ROLE_KEY, " ▸");
+    box_outside(line, SETUP_HELP_AT, 0, ROLE_DIM, help, line->width - SETUP_HELP_AT - 1);
+}
+
+static void draw_setup_item(const struct screen *screen, const struct box *line, struct setup_item item, struct bits on)
+{
+    char text[NAME_BYTES];
+    const char *help = NULL;
+    if (item.kind == SETUP_TICK) {
+        format_duration(screen->selection.tick_ns, text);
+        draw_choice(line, "Tick", text, "the time that each set of numbers covers");
+    } else if (item.kind == SETUP_THEME) {
+        draw_choice(line, "Theme", screen->theme_name, "the colours");
+    } else if (item.kind == SETUP_MOUSE) {
+        draw_choice(line, "Mouse", screen->mouse ? "on" : "off", "off lets the terminal select text");
+    } else if (item.kind == SETUP_TOPIC) {
+        unsigned style = topic_role(item.subject, ROLE_TEXT) | STYLE_BOLD;
+        int x = box_put(line, 1, 0, style, screen_topic_on(screen, item.subject) ? U'●' : U'○');
+        box_print(line, x, 0, style, "%c %s", item.subject ? '0' + item.subject : ' ', topics[item.subject].name);
+        help = topics[item.subject].help;
+    } else {
+        bool shown = bits_has(on, item.subject);
+        int x = box_text(line, 4, 0, shown ? ROLE_KEY : ROLE_DIM, shown ? "[x] " : "[ ] ");
+        box_outside(line, x, 0, shown ? ROLE_TEXT : ROLE_DIM, screen->catalog->columns[item.subject].name,
+                    SETUP_HELP_AT - x - 1);
+        help = screen->catalog->columns[item.subject].help;
+    }
+    box_outside(line, SETUP_HELP_AT, 0, ROLE_DIM, help, line->width - SETUP_HELP_AT - 1);
+}
+
+static void draw_setup(struct screen *screen, const struct box *box)
+{
+    struct setup_item items[MAX_SETUP_ITEMS];
+    int count = setup_items(screen, items), first = box->height > 2, room = greater(box->height - first, 1);
+    struct bits on = selection_chosen(&screen->selection, screen->catalog);
+    if (first)
+        draw_heading(box, 0, "Set-up");
+    screen->setup_index = clamped(screen->setup_index, 0, count - 1);
+    screen->page_scroll = clamped(screen->page_scroll, screen->setup_index - room + 1, screen->setup_index);
+    screen->page_scroll = clamped(screen->page_scroll, 0, count - room);
+    screen->lines = (struct extent){screen->page_scroll, lesser(room, count), count};
+    for (int i = 0; i < screen->lines.shown; i++) {
+        int index = screen->page_scroll + i;
+        struct box line = box_part(box, 0, first + i, box->width, 1);
+        struct rect whole = {0, 0, line.width, 1};
+        draw_setup_item(screen, &line, items[index], on);
+        box_hotspot(&line, whole, act_click_setup, index);
+        if (index == screen->setup_index)
+            box_restyle(&line, whole, STYLE_SELECTED);
+    }
+}
+
+static int draw_text_page(struct screen *screen, const struct box *page)
+{
+    return screen->page == PAGE_HELP    ? draw_help(page)
+           : screen->page == PAGE_NOTES ? draw_notes(screen, page)
+                                        : draw_explanation(screen, page);
+}
+
+void draw_page(struct screen *screen, const struct box *box)
+{
+    if (screen->page == PAGE_SETUP)
+        draw_setup(screen, box);
+    else
+        draw_scrolled(screen, box, &screen->page_scroll, draw_text_page);
+}

@@ -1,0 +1,85 @@
+/* The small things that every view is made of: numbers, names, bars, graphs and rules. */
+#ifndef MISSTOP_UI_VIEWS_WIDGETS_H
+#define MISSTOP_UI_VIEWS_WIDGETS_H
+
+#include "misstop/number.h"
+#include "ui/state/screen.h"
+
+enum { NAME_BYTES = 48, PID_WIDTH = 7, COMMAND_WIDTH = 15 };
+
+/* What a value takes over from those that it is worked out from. */
+enum { INHERITED_MARKS = MARK_ESTIMATE | MARK_IMPOSSIBLE | MARK_UNSTEADY | MARK_PARTIAL };
+
+/* The hue of the cache level that a column or a topic is about, or `otherwise`. */
+enum role topic_role(enum topic topic, enum role otherwise);
+enum role column_role(const struct screen *screen, int column);
+
+/* A column's label in at most `room` cells. A proxy keeps its star, however much of the label is cut. */
+int column_label_width(const struct screen *screen, int column, int room);
+int draw_column_label(const struct screen *screen, const struct box *box, int x, int y, unsigned style, int column,
+                      int room);
+
+/* As "CPU 3", "L3#5" or "socket 0". */
+void row_name(enum scope scope, int id, char out[NAME_BYTES]);
+
+/* The same for any row, with a task's name, which is outside text. */
+int draw_row_name(const struct box *box, int x, int y, unsigned style, const struct entry *entry, int width);
+
+/* Outside text that is cut at its start, since paths differ at their ends. */
+int draw_path(const struct box *box, int x, int y, unsigned style, const char *path, int width);
+const char *task_name(enum scope scope, const struct table_row *row);
+
+/* Why the frame that is shown has no rows of tasks. */
+const char *why_no_tasks(const struct screen *screen);
+
+/* Whether tasks have their times and no counts, and what to tell the user then. */
+bool knows_only_who_ran(const struct screen *screen, const struct table *tasks);
+extern const char only_who_ran[];
+
+/* Why a row's values are partial; NULL if none is. */
+const char *partial_reason(const struct table *table, const struct table_row *row);
+
+/* As "250ms", "1.0s" or "1.5h". */
+void format_duration(int64_t duration_ns, char out[NAME_BYTES]);
+void format_wall_time(int64_t wall_ms, bool with_date, char out[NAME_BYTES]);
+
+/* A cell as its value, ending before `end`, in the colour of its cost. */
+void draw_value(const struct screen *screen, const struct box *box, int end, int y, const struct table_row *row,
+                int column, unsigned flags);
+
+/* A share with its percent sign, ending before `end`. */
+void draw_percent(const struct box *box, int end, int y, unsigned style, const struct cell *cell);
+/* The change since the baseline, if there is one; else the value, which fits its sign into the last `room` cells. */
+void draw_cell(const struct screen *screen, const struct box *box, int end, int y, int room, const struct entry *entry,
+               int column, unsigned flags);
+
+/* The word starts one cell after `x`, which is for the mark of an estimate. Returns the column after it. */
+int draw_verdict(const struct box *box, int x, int y, const struct entry *entry, int width);
+
+/* The top of a graph's scale: 100 for a share, else a round number no less than `highest`. */
+double scale_top(enum unit unit, double highest);
+/* A point on such a scale, however small. */
+void format_scale(double value, enum unit unit, char out[NUMBER_BYTES]);
+
+/* NAN if there is no value. */
+double highest_of(const float *values, int count);
+
+void draw_bar(const struct box *box, int x, int y, int width, double share, unsigned style);
+
+/* Where the cycles go, as shades from DRAM to L1 and dots for the rest. False if the row does not say. */
+bool draw_stall_bar(const struct box *box, int x, int y, int width, const struct table_row *row);
+
+/* The one share that stands for all stalls on a row without levels; or NO_COLUMN. */
+int overall_stall_column(const struct table_row *row);
+extern const uint32_t level_shades[];
+extern const enum role level_roles[];
+
+/* A column for each value, over the box's whole height. NAN leaves a gap. */
+void draw_graph(const struct box *box, const float *values, double top, unsigned style);
+
+/* A line across the box, and room on it for a title from column 3 on. */
+void draw_rule(const struct box *box, int y);
+int draw_rule_title(const struct box *box, int y, const char *title);
+void draw_rule_end(const struct box *box, int y, int after, unsigned style, const char *text); /* if it fits */
+
+#endif

@@ -8,30 +8,32 @@
 #include "misstop/error.h"
 
 /* The groups that users switch; the value is the key. Not to be confused with groups of counters. */
-enum topic {
-    TOPIC_ALWAYS,
-    TOPIC_L1D,
-    TOPIC_L2,
-    TOPIC_L3,
-    TOPIC_STALL,
-    TOPIC_TRAFFIC,
-    TOPIC_TLB,
-    TOPIC_SHARING,
-    TOPIC_OS,
-    TOPIC_CUSTOM,
-    TOPIC_COUNT
+enum column_group {
+    COLUMN_GROUP_ALWAYS,
+    COLUMN_GROUP_L1D,
+    COLUMN_GROUP_L2,
+    COLUMN_GROUP_L3,
+    COLUMN_GROUP_STALL,
+    COLUMN_GROUP_TRAFFIC,
+    COLUMN_GROUP_TLB,
+    COLUMN_GROUP_SHARING,
+    COLUMN_GROUP_OS,
+    COLUMN_GROUP_CUSTOM,
+    COLUMN_GROUP_COUNT
 };
 
-#define TOPIC_BIT(topic) (1U << (topic))
-#define DEFAULT_TOPICS (TOPIC_BIT(TOPIC_L1D) | TOPIC_BIT(TOPIC_L2) | TOPIC_BIT(TOPIC_L3) | TOPIC_BIT(TOPIC_STALL))
+#define COLUMN_GROUP_BIT(column_group) (1U << (column_group))
+#define DEFAULT_COLUMN_GROUPS                                                                                     \
+    (COLUMN_GROUP_BIT(COLUMN_GROUP_L1D) | COLUMN_GROUP_BIT(COLUMN_GROUP_L2) | COLUMN_GROUP_BIT(COLUMN_GROUP_L3) | \
+     COLUMN_GROUP_BIT(COLUMN_GROUP_STALL))
 
-struct topic_info {
+struct column_group_info {
     const char *name;  /* as --groups spells it */
     const char *title; /* over its columns */
     const char *help;
 };
 
-extern const struct topic_info topics[TOPIC_COUNT];
+extern const struct column_group_info column_groups[COLUMN_GROUP_COUNT];
 
 enum unit {
     UNIT_RATE,    /* per second */
@@ -40,7 +42,7 @@ enum unit {
 };
 
 enum column_flag {
-    COLUMN_MAIN = 1,     /* shown when its topic is on */
+    COLUMN_MAIN = 1,     /* shown when its column group is on */
     COLUMN_STAND_IN = 2, /* main only where there are no stalls by level */
     COLUMN_SHARED = 4,   /* belongs to a whole L3 */
     COLUMN_BOUNDED = 8,  /* above 100% it is impossible */
@@ -48,14 +50,14 @@ enum column_flag {
 
 struct column {
     const char *name;
-    enum topic topic;
+    enum column_group column_group;
     enum unit unit;
     unsigned flags;
-    int priority;        /* from 1, the last to be dropped from a narrow screen, to 9 */
-    const char *heading; /* under its topic's title */
-    const char *label;   /* on its own, such as "L3 miss%" */
-    const char *above;   /* the numerator's quantity; NULL for those that no counter feeds */
-    const char *below;   /* the denominator's; NULL for a rate */
+    int priority;            /* from 1, the last to be dropped from a narrow screen, to 9 */
+    const char *heading;     /* under its column group's title */
+    const char *label;       /* on its own, such as "L3 miss%" */
+    const char *numerator;   /* the numerator's quantity; NULL for those that no counter feeds */
+    const char *denominator; /* the denominator's; NULL for a rate */
     double factor;
     const char *help;
 };
@@ -142,7 +144,7 @@ struct column_list {
 void column_list_add(struct column_list *list, int column); /* unless it is there */
 struct bits column_list_bits(const struct column_list *list);
 
-/* Reads a list such as "l1d,os", "1,8" or "all" into TOPIC_BITs. */
-bool topics_parse(const char *list, unsigned *bits, struct error *error);
+/* Reads a list such as "l1d,os", "1,8" or "all" into COLUMN_GROUP_BITs. */
+bool column_groups_parse(const char *list, unsigned *bits, struct error *error);
 
 #endif

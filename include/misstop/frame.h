@@ -26,7 +26,7 @@ enum row_type { ROW_CPU, ROW_CACHE, ROW_TASK, ROW_TYPES };
 enum { UNATTRIBUTED = 0 }; /* the id and pid of what could be charged to no task */
 
 /* Outside text, owned by the frame; any may be NULL. */
-struct task_names {
+struct row_names {
     const char *thread, *process, *cgroup;
 };
 
@@ -35,13 +35,13 @@ struct row {
     int id;             /* the CPU's number, the L3's, or the thread's */
     int kind;           /* NOWHERE if unknown: then the status is not OK, and there are no readings */
     enum status status; /* OK, OFFLINE, ISOLATED or UNSUPPORTED */
-    bool follows_tasks; /* it counts only while some tasks run */
+    bool per_task;      /* it counts only while some tasks run */
     int pid, cpu;       /* tasks: the process, and the CPU that this row is about, or NOWHERE */
-    struct task_names names;
+    struct row_names names;
     const char *partial; /* why some of its work is known to be missing, static or from frame_keep; or NULL */
     uint64_t busy_ns, steal_ns, total_ns; /* total_ns is 0 if they are unknown */
     struct reading *readings;             /* one for each group of its kind's plan */
-    uint64_t *counts;                     /* differences over the tick, at each group's first_slot */
+    uint64_t *counts;                     /* differences over the tick, at each group's counts_offset */
 };
 
 /* Immutable once published. */

@@ -9,7 +9,7 @@
 #include "misstop/catalog.h"
 #include "misstop/machine.h"
 
-enum { MAX_GROUPS = 64, MAX_GROUP_EVENTS = 16, NO_PACE = -1 };
+enum { MAX_GROUPS = 64, MAX_GROUP_EVENTS = 16, NO_REFERENCE = -1 };
 
 enum mux { MUX_KERNEL, MUX_SAMPLER, MUX_NONE, MUX_COUNT };
 enum mode { MODE_BOTH, MODE_USER, MODE_KERNEL, MODE_COUNT };
@@ -42,8 +42,8 @@ struct group {
     enum domain domain;
     int events[MAX_GROUP_EVENTS]; /* indices into the profile's */
     int event_count;
-    int pace;       /* the member that measures the CPU's activity, the same event in every group; or NO_PACE */
-    int first_slot; /* where its counts start in a row's; set by plan_bind */
+    int reference;     /* the member that measures the CPU's activity, the same event in every group; or NO_REFERENCE */
+    int counts_offset; /* where its counts start in a row's; set by plan_bind */
 };
 
 /* A formula whose every event knows the groups that it is read from. */
@@ -58,12 +58,12 @@ struct recipe {
     const char *reason; /* unless OK */
     unsigned marks;
     bool split; /* an estimate because its terms are not counted together */
-    struct term above, below;
+    struct term numerator, denominator;
 };
 
 struct kind_plan {
     struct group groups[MAX_GROUPS];
-    int group_count, slot_count;
+    int group_count, counts_per_row;
     char *refusals[MAX_EVENTS]; /* why an event turned out not to be countable; owned; or NULL */
     struct recipe recipes[MAX_COLUMNS];
 };
@@ -73,7 +73,7 @@ struct method {
     enum mux mux;
     enum mode mode;
     enum origin origin;
-    char subject[256]; /* what is counted, such as "pid 42", if not the whole machine; outside text */
+    char counted_name[256]; /* what is counted, such as "pid 42", if not the whole machine; outside text */
 };
 
 /* The subject as it may be recorded or exported. A recording of the first release has a command's whole line there,

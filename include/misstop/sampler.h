@@ -12,8 +12,8 @@ struct sampler_settings {
     struct request request;
     enum mux mux;
     const struct cpulist *cpus; /* NULL: all but the isolated ones */
-    const char *subject;        /* for the method; or NULL */
-    bool hasty;                 /* a short tick at the start and after each request, for the screen */
+    const char *counted_name;   /* for the method; or NULL */
+    bool quick_first_tick;      /* a short tick at the start and after each request, for the screen */
 };
 
 struct sampler;

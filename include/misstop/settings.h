@@ -14,8 +14,8 @@ struct settings {
     char *columns, *sort, *theme;                      /* or NULL; names are checked once there is a catalog */
     char *columns_origin, *sort_origin, *theme_origin; /* "file:line" if a file set them; or NULL */
     int64_t tick_ns;                                   /* or 0 */
-    bool has_topics, has_scope, has_mouse;
-    unsigned topics;
+    bool has_column_groups, has_scope, has_mouse;
+    unsigned column_groups;
     enum scope scope;
     bool mouse;
     struct text warnings; /* about what was passed over in a config file, a line each */
@@ -39,7 +39,7 @@ bool settings_is_quoted(const char *value);
 
 /* Settings with their names looked up and the defaults filled in. */
 struct selection {
-    unsigned topics;          /* on at start */
+    unsigned column_groups;   /* on at start */
     struct column_list named; /* by --columns, in order, then those of --event; else empty */
     int sort;                 /* or NO_COLUMN */
     enum scope scope;
@@ -49,7 +49,7 @@ struct selection {
 bool settings_select(const struct settings *settings, const struct catalog *catalog, struct selection *selection,
                      struct error *error);
 
-/* The named columns of a topic that is on, or its main ones if none of its columns is named. */
+/* The named columns of a column group that is on, or its main ones if none of its columns is named. */
 struct bits selection_columns(const struct selection *selection, const struct catalog *catalog);
 
 #endif

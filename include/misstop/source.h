@@ -16,7 +16,7 @@ enum target_type {
     TARGET_SELF,  /* the calling thread, wherever it runs */
 };
 
-struct target {
+struct target_spec {
     enum target_type type;
     int kind;
     int cpu;             /* CPU and CACHE */
@@ -25,7 +25,7 @@ struct target {
     unsigned reuses;     /* TASK: goes up when its id passes to another thread, which then needs groups of its own */
     bool ended;          /* TASK: read it once more, then close it */
     bool from_open;      /* TASK: what it did before its groups opened is not counted */
-    bool trial;          /* the group is only being tried */
+    bool probe;          /* the group is only being tried */
     const char *partial; /* TASK: why some of its work in this tick is missing, as a static text; or NULL */
 };
 
@@ -58,7 +58,7 @@ struct open_failure {
 typedef void counters;
 
 /* What one task did on one CPU since the last collection. */
-struct charge {
+struct task_sample {
     int cpu;
     int tid, pid;                                    /* 0: what could not be attributed */
     const char *thread_name, *process_name, *cgroup; /* outside text; or NULL */
@@ -69,15 +69,15 @@ struct charge {
     bool lost_records; /* on this CPU, so that some task lacks work that it did there */
 };
 
-typedef void charge_visitor(void *context, const struct charge *charge);
+typedef void task_sample_visitor(void *context, const struct task_sample *task_sample);
 
 struct source;
 
 /* One thread at a time calls these. Those that return an int give 0 or an errno. */
 struct source_ops {
     /* The events outlive the group, which starts stopped. */
-    counters *(*open)(struct source *source, const struct target *target, const struct event *const *events, int count,
-                      struct open_failure *failure);
+    counters *(*open)(struct source *source, const struct target_spec *target, const struct event *const *events,
+                      int count, struct open_failure *failure);
     /* A source that cannot multiplex may take its counters at start, giving EBUSY without them, and free them at stop.
      */
     int (*start)(struct source *source, counters *group);
@@ -93,7 +93,7 @@ struct source_ops {
     /* In place of platform_cpu_states. */
     void (*cpu_states)(struct source *source, const struct machine *machine, struct cpu_state *states);
     /* The tasks to count in place of CPUs; asked before each tick's reads. The source keeps the array. */
-    int (*tasks)(struct source *source, const struct target **targets);
+    int (*tasks)(struct source *source, const struct target_spec **targets);
     /* `tasks` may list, beside threads, a target with tid 0 that counts their processes whole. This is asked after the
      * reads, and says whether that target may have counted any task that had no groups of its own in this tick. */
     bool (*had_unlisted_tasks)(struct source *source);
@@ -103,7 +103,7 @@ struct source_ops {
     void (*drain)(struct source *source);
     /* After each tick's reads once attribution was asked for; where it failed, it may still say who ran. Charges come
      * CPU by CPU and task by task, each with the task's whole active time. Returns the number of lost records. */
-    uint64_t (*collect)(struct source *source, charge_visitor *visit, void *context);
+    uint64_t (*collect)(struct source *source, task_sample_visitor *visit, void *context);
 };
 
 /* The first member of each source's own structure. */
@@ -112,8 +112,8 @@ struct source {
     const char *name;
     enum origin origin;
     enum mode mode;
-    bool multiplexes;   /* started groups that do not fit together take turns by themselves */
-    bool follows_tasks; /* it counts only some tasks, and gives active_ns */
+    bool multiplexes; /* started groups that do not fit together take turns by themselves */
+    bool per_task;    /* it counts only some tasks, and gives active_ns */
     bool one_descriptor_per_event;
     struct machine *machine;         /* held; may be the source's own */
     const struct embedded *profile;  /* its own profile, for every kind of core; or NULL */

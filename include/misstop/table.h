@@ -35,9 +35,9 @@ struct cell {
     enum status status;
     unsigned marks;
     double value; /* only if the status is OK; then finite, and never negative */
-    /* The sums behind it, per second, if OK or UNDEFINED; `above` is not yet clamped. A rate has no denominator, and
-     * its `below` is what it would be with nothing subtracted, by which a negative difference is judged. */
-    double above, below;
+    /* The sums behind it, per second, if OK or UNDEFINED; `numerator` is not yet clamped. A rate has no denominator,
+     * and its `denominator` is what it would be with nothing subtracted, by which a negative difference is judged. */
+    double numerator, denominator;
     const char *reason; /* why it is absent, or why it is marked partial; lives as long as the frame */
 };
 

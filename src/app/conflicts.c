@@ -7,7 +7,7 @@
 bool options_check(const struct options *o, struct error *error)
 {
     enum scope scope = o->settings.has_scope ? o->settings.scope : SCOPE_ALL;
-    bool follows = options_follow_tasks(o), chooses_events = o->events.count || o->profile;
+    bool follows = options_count_tasks(o), chooses_events = o->events.count || o->profile;
     const struct {
         bool holds;
         const char *message;

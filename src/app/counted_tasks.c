@@ -5,19 +5,19 @@
 #include "run.h"
 
 /* The subject is recorded and exported, so it leaves out a command's arguments, which can hold secrets. */
-static void name_subject(struct text *subject, const struct options *options)
+static void name_what_is_counted(struct text *counted_name, const struct options *options)
 {
     if (options->cgroup)
-        text_add(subject, "cgroup %s", options->cgroup);
+        text_add(counted_name, "cgroup %s", options->cgroup);
     for (int i = 0; i < options->pid_count; i++)
-        text_add(subject, "%s%d", i ? "," : "pid ", options->pids[i]);
+        text_add(counted_name, "%s%d", i ? "," : "pid ", options->pids[i]);
     if (options->command) {
         const char *slash = strrchr(options->command[0], '/');
-        text_add(subject, "%s", slash ? slash + 1 : options->command[0]);
+        text_add(counted_name, "%s", slash ? slash + 1 : options->command[0]);
     }
     if (options->has_cpus) {
-        text_add(subject, ", on CPUs ");
-        cpulist_format(&options->cpus, subject);
+        text_add(counted_name, ", on CPUs ");
+        cpulist_format(&options->cpus, counted_name);
     }
 }
 
@@ -78,7 +78,7 @@ static struct source *open_counters(struct run *run, struct machine *machine, en
 bool run_open_tasks(struct run *run, struct error *error)
 {
     enum task_rows rows = choose_rows(run->options);
-    name_subject(&run->subject, run->options);
+    name_what_is_counted(&run->counted_name, run->options);
     struct machine *machine = machine_discover(error);
     if (machine)
         run->session.source =

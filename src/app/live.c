@@ -11,8 +11,8 @@
 static bool open_source(struct run *run, struct error *error)
 {
     const struct options *options = run->options;
-    return options_follow_tasks(options) ? run_open_tasks(run, error)
-                                         : session_open_whole(&run->session, options, options->mode, error);
+    return options_count_tasks(options) ? run_open_tasks(run, error)
+                                        : session_open_whole(&run->session, options, options->mode, error);
 }
 
 static bool check_source(const struct run *run, struct error *error)
@@ -49,8 +49,8 @@ static struct bits wanted_columns(const struct run *run)
         return ui_first_columns(selection, run->session.catalog);
     struct bits wanted = column_list_bits(&run->printed);
     /* With both, the groups are counted for the recording, and the columns are printed. */
-    if (run->options->record && settings->has_topics)
-        wanted = bits_union(wanted, catalog_main_columns(run->session.catalog, settings->topics));
+    if (run->options->record && settings->has_column_groups)
+        wanted = bits_union(wanted, catalog_main_columns(run->session.catalog, settings->column_groups));
     return selection->sort == NO_COLUMN ? wanted : bits_with(wanted, selection->sort);
 }
 
@@ -59,7 +59,7 @@ static const char *nothing_countable(const struct plan *plan, struct bits asked,
 {
     const char *reason = NULL;
     BITS_EACH (column, asked) {
-        for (int kind = 0; plan->catalog->columns[column].above && kind < plan->catalog->kind_count; kind++) {
+        for (int kind = 0; plan->catalog->columns[column].numerator && kind < plan->catalog->kind_count; kind++) {
             const struct recipe *recipe = &plan->kinds[kind].recipes[column];
             if (recipe->status == STATUS_OK)
                 return NULL;
@@ -97,8 +97,8 @@ static struct sampler *make_sampler(struct run *run, struct error *error)
         .request = {wanted, run->selection.tick_ns, scope_of_tasks(run->selection.scope)},
         .mux = session_mux(session, options),
         .cpus = options->has_cpus ? &options->cpus : NULL,
-        .subject = run->subject.data,
-        .hasty = run->on_screen,
+        .counted_name = run->counted_name.data,
+        .quick_first_tick = run->on_screen,
     };
     struct sampler *sampler = sampler_new(session->source, session->catalog, clock_system(), &settings, error);
     if (!sampler || can_count(run, sampler, error))
@@ -140,8 +140,9 @@ bool run_start_live(struct run *run, struct error *error)
         return false;
     warn_of_profile(run);
     run_announce_tasks(run);
-    run->feed = options_follow_tasks(run->options)
-                    ? follower_feed(sampler, session->source, run->has_child ? &run->child : NULL, &run->summary, error)
-                    : live_feed_start(sampler, error);
+    run->feed =
+        options_count_tasks(run->options)
+            ? task_feed_start(sampler, session->source, run->has_child ? &run->child : NULL, &run->summary, error)
+            : live_feed_start(sampler, error);
     return run->feed;
 }

@@ -52,7 +52,7 @@ static inline bool is_standard_stream(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
-static inline bool options_follow_tasks(const struct options *options)
+static inline bool options_count_tasks(const struct options *options)
 {
     return options->command || options->pid_count || options->cgroup;
 }

@@ -31,8 +31,8 @@ static bool list_names(const struct catalog *catalog, const char *word, struct t
                                             : (struct names){0};
     for (int i = 0; kind == COLUMNS && i < catalog->column_count; i++)
         names_add(&names, catalog->columns[i].name);
-    for (int topic = TOPIC_L1D; kind == GROUPS && topic < TOPIC_COUNT; topic++)
-        names_add(&names, topics[topic].name);
+    for (int column_group = COLUMN_GROUP_L1D; kind == GROUPS && column_group < COLUMN_GROUP_COUNT; column_group++)
+        names_add(&names, column_groups[column_group].name);
     for (int i = 0; i < names.count; i++) {
         text_add_clean(out, names.items[i], -1, false);
         text_add(out, "\n");

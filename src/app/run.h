@@ -19,7 +19,7 @@ struct run {
     struct feed *feed;
     struct feed *recorder;    /* reads `feed`, and is read in its place; or NULL */
     bool output_lost;         /* the pipe was closed, or a write failed */
-    struct text subject;      /* what is counted, if not the whole machine */
+    struct text counted_name; /* what is counted, if not the whole machine */
     struct text command_line; /* for the summary alone, as it can hold secrets */
     bool has_child;
     struct child child;

@@ -38,10 +38,11 @@ static void fold_cell(struct cell *total, const struct cell *cell, int column, d
     if (cell->status != STATUS_OK && cell->status != STATUS_UNDEFINED) {
         total->status = cell->status;
     } else if (column == COL_COVERAGE_PCT) {
-        *total = (struct cell){.above = first ? cell->above : fmin(total->above, cell->above), .below = 1};
+        *total = (struct cell){.numerator = first ? cell->numerator : fmin(total->numerator, cell->numerator),
+                               .denominator = 1};
     } else {
-        total->above += cell->above * seconds;
-        total->below += cell->below * seconds;
+        total->numerator += cell->numerator * seconds;
+        total->denominator += cell->denominator * seconds;
         total->marks |= cell->marks & (MARK_ESTIMATE | MARK_PROXY | MARK_UNSTEADY);
     }
 }
@@ -90,7 +91,7 @@ void summary_add(struct summary *summary, const struct frame *frame)
     if (!summary->stretch) {
         summary->stretch = frame_new(plan, plan->catalog->kind_count);
         for (int kind = 0; kind < plan->catalog->kind_count; kind++)
-            frame_add_row(summary->stretch, ROW_TASK, 1, kind)->follows_tasks = true;
+            frame_add_row(summary->stretch, ROW_TASK, 1, kind)->per_task = true;
     }
     summary->stretch->duration_ns += frame->duration_ns;
     summary->last_ms = frame->wall_ms;
@@ -115,8 +116,8 @@ static void bridge_gaps(struct summary *summary)
     if (summary->stretches < 2 || elapsed_s < summary->seconds * 1.01)
         return;
     for (struct cell *total = summary->totals; total < summary->totals + MAX_COLUMNS; total++) {
-        total->above *= elapsed_s / summary->seconds;
-        total->below *= elapsed_s / summary->seconds;
+        total->numerator *= elapsed_s / summary->seconds;
+        total->denominator *= elapsed_s / summary->seconds;
         total->marks |= MARK_ESTIMATE;
     }
     summary->seconds = elapsed_s;

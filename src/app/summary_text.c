@@ -149,7 +149,7 @@ static void add_switched_off(const struct writing *writing)
     bool any = false;
     BITS_EACH (column, writing->summary->stretches > 1 ? writing->summary->sometimes : (struct bits){{0}}) {
         const struct column *about = &writing->plan->catalog->columns[column];
-        if (about->above && writing->summary->totals[column].status == STATUS_OFF) {
+        if (about->numerator && writing->summary->totals[column].status == STATUS_OFF) {
             text_add(writing->out, "%s%s", any ? ", " : lead, about->name);
             any = true;
         }
@@ -198,7 +198,7 @@ void summary_describe(const struct summary *summary, const struct baseline *base
     struct writing writing = {.summary = summary, .baseline = baseline, .plan = summary->table.frame->plan, .out = out};
     const struct method *method = &writing.plan->method;
     text_add(out, "summary of ");
-    text_add_clean(out, summary->title ? summary->title : method->subject, -1, false);
+    text_add_clean(out, summary->title ? summary->title : method->counted_name, -1, false);
     text_add(out, " (%s, %s mode%s)\n", origin_names[method->origin], mode_names[method->mode],
              baseline ? ", against the baseline" : "");
     add_elapsed(&writing);

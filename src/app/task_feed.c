@@ -10,7 +10,7 @@
 #include "misstop/tasks.h"
 #include "misstop/thread.h"
 
-struct follower {
+struct task_feed {
     struct feed feed;
     struct feed *live;
     struct sampler *sampler; /* until the live feed runs */
@@ -24,113 +24,113 @@ struct follower {
 
 static void *await_exit(void *context)
 {
-    struct follower *follower = context;
-    child_await(follower->child);
-    if (follower->source->origin == ORIGIN_SIMULATED)
-        simulator_exited(follower->source);
-    live_feed_finish(follower->live);
+    struct task_feed *task_feed = context;
+    child_await(task_feed->child);
+    if (task_feed->source->origin == ORIGIN_SIMULATED)
+        simulator_exited(task_feed->source);
+    live_feed_finish(task_feed->live);
     return NULL;
 }
 
-static bool begin_command(struct follower *follower, struct error *error)
+static bool begin_command(struct task_feed *task_feed, struct error *error)
 {
-    sampler_begin_again(follower->sampler);
-    if (!child_release(follower->child, error))
+    sampler_begin_again(task_feed->sampler);
+    if (!child_release(task_feed->child, error))
         return false;
-    if (follower->source->origin != ORIGIN_SIMULATED)
-        tasks_command_began(follower->source);
-    if (!live_feed_run(follower->live, error))
+    if (task_feed->source->origin != ORIGIN_SIMULATED)
+        tasks_command_began(task_feed->source);
+    if (!live_feed_run(task_feed->live, error))
         return false;
-    int failure = thread_start(&follower->waiter, await_exit, follower);
-    follower->awaited = !failure;
+    int failure = thread_start(&task_feed->waiter, await_exit, task_feed);
+    task_feed->awaited = !failure;
     return !failure || FAIL(error, EXIT_FAILED, "cannot start a thread to wait for the command: %s", strerror(failure));
 }
 
 /* The time from which a frame is the last. Where the reader lags, older ones are still waiting. */
-static int64_t note_disappearance(struct follower *follower, const struct frame *frame)
+static int64_t note_disappearance(struct task_feed *task_feed, const struct frame *frame)
 {
-    if (!follower->gone_ms)
-        follower->gone_ms = clock_system()->wall_ms(clock_system()) - frame->tick_ns / NS_PER_MS / 2;
-    return follower->gone_ms;
+    if (!task_feed->gone_ms)
+        task_feed->gone_ms = clock_system()->wall_ms(clock_system()) - frame->tick_ns / NS_PER_MS / 2;
+    return task_feed->gone_ms;
 }
 
 /* Valgrind starts even if the command cannot. Its one empty tick is then not worth writing over a file for. */
-static bool never_ran(struct follower *follower, const struct frame *frame)
+static bool never_ran(struct task_feed *task_feed, const struct frame *frame)
 {
-    follower->had_rows |= frame->row_count > 0;
-    return follower->child && follower->child->exited && follower->source->origin == ORIGIN_SIMULATED &&
-           !follower->had_rows;
+    task_feed->had_rows |= frame->row_count > 0;
+    return task_feed->child && task_feed->child->exited && task_feed->source->origin == ORIGIN_SIMULATED &&
+           !task_feed->had_rows;
 }
 
 static enum feed_result next(struct feed *feed, struct frame **frame, struct error *error)
 {
-    struct follower *follower = (struct follower *)feed;
-    if (follower->ended)
+    struct task_feed *task_feed = (struct task_feed *)feed;
+    if (task_feed->ended)
         return FEED_END;
-    if (follower->child && !follower->child->started && !begin_command(follower, error)) {
-        follower->ended = true;
+    if (task_feed->child && !task_feed->child->started && !begin_command(task_feed, error)) {
+        task_feed->ended = true;
         return FEED_ERROR;
     }
-    enum feed_result result = follower->live->ops->next(follower->live, frame, error);
-    while (result == FEED_FRAME && never_ran(follower, *frame)) {
-        summary_add(follower->summary, *frame);
+    enum feed_result result = task_feed->live->ops->next(task_feed->live, frame, error);
+    while (result == FEED_FRAME && never_ran(task_feed, *frame)) {
+        summary_add(task_feed->summary, *frame);
         frame_release(*frame);
         *frame = NULL;
-        result = follower->live->ops->next(follower->live, frame, error);
+        result = task_feed->live->ops->next(task_feed->live, frame, error);
     }
-    if (result == FEED_FRAME && follower->child)
-        summary_add(follower->summary, *frame);
-    else if (result == FEED_FRAME && !tasks_remain(follower->source))
-        follower->ended = (*frame)->wall_ms >= note_disappearance(follower, *frame);
-    follower->ended |= result == FEED_END;
+    if (result == FEED_FRAME && task_feed->child)
+        summary_add(task_feed->summary, *frame);
+    else if (result == FEED_FRAME && !tasks_remain(task_feed->source))
+        task_feed->ended = (*frame)->wall_ms >= note_disappearance(task_feed, *frame);
+    task_feed->ended |= result == FEED_END;
     return result;
 }
 
 static void request(struct feed *feed, const struct request *wish)
 {
-    const struct follower *follower = (struct follower *)feed;
+    const struct task_feed *task_feed = (struct task_feed *)feed;
     struct request whole = *wish;
-    if (follower->child)
+    if (task_feed->child)
         whole.columns = summary_columns(wish->columns);
-    follower->live->ops->request(follower->live, &whole);
+    task_feed->live->ops->request(task_feed->live, &whole);
 }
 
 static bool interrupt(struct feed *feed, const struct caught_signal *caught)
 {
-    const struct follower *follower = (struct follower *)feed;
-    if (!follower->child || !follower->child->started)
+    const struct task_feed *task_feed = (struct task_feed *)feed;
+    if (!task_feed->child || !task_feed->child->started)
         return false;
     if (!caught->from_terminal)
-        kill(follower->child->pid, caught->number);
+        kill(task_feed->child->pid, caught->number);
     return true;
 }
 
 static void close_feed(struct feed *feed)
 {
-    struct follower *follower = (struct follower *)feed;
-    if (follower->awaited)
-        pthread_join(follower->waiter, NULL);
-    follower->live->ops->close(follower->live);
-    free(follower);
+    struct task_feed *task_feed = (struct task_feed *)feed;
+    if (task_feed->awaited)
+        pthread_join(task_feed->waiter, NULL);
+    task_feed->live->ops->close(task_feed->live);
+    free(task_feed);
 }
 
-struct feed *follower_feed(struct sampler *sampler, struct source *source, struct child *child, struct summary *summary,
-                           struct error *error)
+struct feed *task_feed_start(struct sampler *sampler, struct source *source, struct child *child,
+                             struct summary *summary, struct error *error)
 {
     static const struct feed_ops ops = {next, close_feed, request, interrupt};
     struct feed *live = child ? live_feed_prepare(sampler, error) : live_feed_start(sampler, error);
     if (!live)
         return NULL;
-    struct follower *follower = xcalloc(1, sizeof *follower);
-    follower->feed = (struct feed){.ops = &ops, .fd = live->fd, .plan = live->plan};
-    follower->live = live;
-    follower->sampler = sampler;
-    follower->source = source;
-    follower->child = child;
-    follower->summary = summary;
+    struct task_feed *task_feed = xcalloc(1, sizeof *task_feed);
+    task_feed->feed = (struct feed){.ops = &ops, .fd = live->fd, .plan = live->plan};
+    task_feed->live = live;
+    task_feed->sampler = sampler;
+    task_feed->source = source;
+    task_feed->child = child;
+    task_feed->summary = summary;
     if (child) {
         signals_catch(SIGUSR1);
         signals_catch(SIGUSR2);
     }
-    return &follower->feed;
+    return &task_feed->feed;
 }

@@ -9,7 +9,7 @@
 /* Takes the sampler over. With a child, which may be NULL, the first call for a frame releases it, so that every
  * other failure comes before the command has run; all frames go to the summary; and the feed must be
  * read to its end, which is the command's, before it is closed. */
-struct feed *follower_feed(struct sampler *sampler, struct source *source, struct child *child, struct summary *summary,
-                           struct error *error);
+struct feed *task_feed_start(struct sampler *sampler, struct source *source, struct child *child,
+                             struct summary *summary, struct error *error);
 
 #endif

@@ -48,7 +48,7 @@ static bool load_config(struct run *run, struct error *error)
     if (run->on_screen)
         drop_unknown_theme(&options->settings);
     /* Rows that were saved for the whole machine say nothing of how to show one program. */
-    if (options_follow_tasks(options))
+    if (options_count_tasks(options))
         options->settings.has_scope = has_scope;
     free(path);
     return ok;
@@ -70,7 +70,7 @@ static void add_users_events(struct run *run, const struct catalog *catalog)
 {
     struct selection *selection = &run->selection;
     if (run->options->events.count)
-        selection->topics |= TOPIC_BIT(TOPIC_CUSTOM);
+        selection->column_groups |= COLUMN_GROUP_BIT(COLUMN_GROUP_CUSTOM);
     for (int column = BUILT_IN_COLUMNS; selection->named.count && column < catalog->column_count; column++)
         if (is_users_event(run->options, catalog->columns[column].name))
             column_list_add(&selection->named, column);
@@ -84,7 +84,7 @@ static void choose_printed(struct run *run, const struct catalog *catalog)
     bool has_caches = !of_tasks && (selection->scope >= SCOPE_L3 || run->options->format == FORMAT_PROMETHEUS);
     run->printed = selection->named;
     if (!selection->named.count)
-        BITS_EACH (column, catalog_main_columns(catalog, selection->topics))
+        BITS_EACH (column, catalog_main_columns(catalog, selection->column_groups))
             if ((has_caches || !(catalog->columns[column].flags & COLUMN_SHARED)) &&
                 !(of_tasks && column == COL_STEAL_PCT))
                 column_list_add(&run->printed, column);
@@ -101,7 +101,7 @@ bool run_select(struct run *run, const struct catalog *catalog, struct error *er
     choose_printed(run, catalog);
     /* IPC comes with every group, so it alone does not answer a request for one. */
     run->asked = column_list_bits(&run->printed);
-    if (!run->selection.named.count && settings->has_topics && run->selection.topics)
+    if (!run->selection.named.count && settings->has_column_groups && run->selection.column_groups)
         run->asked = bits_minus(run->asked, bits_of(COL_IPC));
     return true;
 }
@@ -198,7 +198,7 @@ int app_watch(struct options *options, struct error *error)
                options->cgroup);
     if (run->has_child)
         status = run_conclude_command(run, status);
-    text_free(&run->subject);
+    text_free(&run->counted_name);
     text_free(&run->command_line);
     session_close(&run->session);
     baseline_free(run->baseline);

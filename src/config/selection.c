@@ -18,12 +18,12 @@ static bool select_sort(const struct settings *settings, const struct catalog *c
     return *sort != NO_COLUMN || blame(settings->sort_origin, error);
 }
 
-static unsigned topics_of(const struct column_list *list, const struct catalog *catalog)
+static unsigned column_groups_of(const struct column_list *list, const struct catalog *catalog)
 {
     unsigned bits = 0;
     for (int i = 0; i < list->count; i++)
-        bits |= TOPIC_BIT(catalog->columns[list->ids[i]].topic);
-    return bits & ~TOPIC_BIT(TOPIC_ALWAYS);
+        bits |= COLUMN_GROUP_BIT(catalog->columns[list->ids[i]].column_group);
+    return bits & ~COLUMN_GROUP_BIT(COLUMN_GROUP_ALWAYS);
 }
 
 bool settings_select(const struct settings *settings, const struct catalog *catalog, struct selection *selection,
@@ -34,21 +34,22 @@ bool settings_select(const struct settings *settings, const struct catalog *cata
     if (settings->columns && !catalog_parse_columns(catalog, settings->columns, &selection->named, error))
         return blame(settings->columns_origin, error);
     bool has_custom = catalog->column_count > BUILT_IN_COLUMNS;
-    if (settings->has_topics)
-        selection->topics = settings->topics;
+    if (settings->has_column_groups)
+        selection->column_groups = settings->column_groups;
     else if (!selection->named.count)
-        selection->topics = DEFAULT_TOPICS | (has_custom ? TOPIC_BIT(TOPIC_CUSTOM) : 0);
+        selection->column_groups = DEFAULT_COLUMN_GROUPS | (has_custom ? COLUMN_GROUP_BIT(COLUMN_GROUP_CUSTOM) : 0);
     /* A file keeps the columns of groups that are off, for when they are switched on. */
-    if (!settings->columns_origin || !settings->has_topics)
-        selection->topics |= topics_of(&selection->named, catalog);
+    if (!settings->columns_origin || !settings->has_column_groups)
+        selection->column_groups |= column_groups_of(&selection->named, catalog);
     return select_sort(settings, catalog, &selection->sort, error);
 }
 
 struct bits selection_columns(const struct selection *selection, const struct catalog *catalog)
 {
-    struct bits columns = catalog_main_columns(catalog, selection->topics & ~topics_of(&selection->named, catalog));
+    struct bits columns =
+        catalog_main_columns(catalog, selection->column_groups & ~column_groups_of(&selection->named, catalog));
     for (int i = 0; i < selection->named.count; i++)
-        if (selection->topics & TOPIC_BIT(catalog->columns[selection->named.ids[i]].topic))
+        if (selection->column_groups & COLUMN_GROUP_BIT(catalog->columns[selection->named.ids[i]].column_group))
             columns = bits_with(columns, selection->named.ids[i]);
     return columns;
 }

@@ -58,7 +58,7 @@ bool settings_set(struct settings *settings, const char *key, const char *value,
     if (text_same(key, "by"))
         return set_scope(settings, value, error);
     if (text_same(key, "groups"))
-        return settings->has_topics = topics_parse(value, &settings->topics, error);
+        return settings->has_column_groups = column_groups_parse(value, &settings->column_groups, error);
     if (text_same(key, "mouse"))
         return settings->has_mouse = text_to_bool(value, &settings->mouse) ||
                                      FAIL(error, EXIT_USAGE, "mouse is yes or no, not '%s'", value);
@@ -122,9 +122,9 @@ static void drop_unknown_values(const char *key, char **value, const char *origi
             names_add(&names, scope_names[scope]);
         drop_unknown(value, &names, "kind of row", origin, warnings);
     } else if (text_same(key, "groups")) {
-        for (int topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++) {
-            names_add(&names, topics[topic].name);
-            names_add(&names, (char[]){(char)('0' + topic), '\0'});
+        for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++) {
+            names_add(&names, column_groups[column_group].name);
+            names_add(&names, (char[]){(char)('0' + column_group), '\0'});
         }
         names_add(&names, "all");
         names_add(&names, "none");
@@ -189,10 +189,10 @@ static bool take_line(void *context, const struct ini_entry *entry, struct error
 void settings_fill(struct settings *settings, const struct settings *from)
 {
     /* Columns and groups make one choice between them, so either one overrides both. */
-    if (!settings->columns && !settings->has_topics) {
+    if (!settings->columns && !settings->has_column_groups) {
         set_name(&settings->columns, &settings->columns_origin, from->columns, from->columns_origin);
-        settings->has_topics = from->has_topics;
-        settings->topics = from->topics;
+        settings->has_column_groups = from->has_column_groups;
+        settings->column_groups = from->column_groups;
     }
     if (!settings->sort)
         set_name(&settings->sort, &settings->sort_origin, from->sort, from->sort_origin);

@@ -14,9 +14,9 @@ static void add_alternative(struct text *out, const char *arguments, const char 
     text_add(out, "  misstop %-23s%s\n", arguments, effect);
 }
 
-void alternatives_format(const struct trials *trials, struct text *out)
+void alternatives_format(const struct probes *probes, struct text *out)
 {
-    struct alternatives works = doctor_os_alternatives(trials);
+    struct alternatives works = doctor_os_alternatives(probes);
     text_add(out, "What you can do as things are:\n");
     if (works.own_programs) {
         add_alternative(out, "-- COMMAND", "count a command of your own, in user mode");
@@ -29,14 +29,14 @@ void alternatives_format(const struct trials *trials, struct text *out)
     else if (works.own_os_group)
         add_alternative(out, "-g os -- COMMAND", "page faults of a command of your own");
     add_alternative(out, "--demo", "try the screen on a modelled machine");
-    if (!works.os_group && trials->cpu_software.failure.fault == FAULT_DENIED)
+    if (!works.os_group && probes->cpu_software.failure.fault == FAULT_DENIED)
         text_add(out, "The whole machine's software events (-g os) need a permission that you lack.\n");
 }
 
-static bool wants_topic(const struct catalog *catalog, struct bits wanted, enum topic topic)
+static bool wants_column_group(const struct catalog *catalog, struct bits wanted, enum column_group column_group)
 {
     BITS_EACH (column, wanted)
-        if (catalog->columns[column].topic == topic)
+        if (catalog->columns[column].column_group == column_group)
             return true;
     return false;
 }
@@ -46,7 +46,7 @@ static bool explains(const struct examination *exam, struct bits wanted, enum di
 {
     const struct catalog *catalog = exam->plan->catalog;
     struct bits caches = cache_columns(catalog, wanted);
-    bool software = wants_topic(catalog, wanted, TOPIC_OS);
+    bool software = wants_column_group(catalog, wanted, COLUMN_GROUP_OS);
     bool hardware = !software || !bits_empty(caches);
     bool no_pmu = examination_found(exam, DIAGNOSIS_NO_PMU);
     switch (diagnosis) {
@@ -60,7 +60,7 @@ static bool explains(const struct examination *exam, struct bits wanted, enum di
     case DIAGNOSIS_FAILED:
         return examination_counts_no_cache(exam);
     case DIAGNOSIS_UNKNOWN_CPU:
-        return !bits_empty(caches) && exam->trials.cpu_hardware.opened &&
+        return !bits_empty(caches) && exam->probes.cpu_hardware.opened &&
                bits_empty(available_columns(exam->plan, caches));
     default:
         return true;
@@ -83,7 +83,7 @@ bool doctor_diagnose(struct source *source, struct catalog *catalog, struct bits
     }
     bool at_fault = message.length > 0;
     if (at_fault) {
-        alternatives_format(&exam.trials, &message);
+        alternatives_format(&exam.probes, &message);
         error_set(error, EXIT_UNCOUNTABLE, "%sFor the whole picture, run misstop --doctor.", message.data);
     }
     text_free(&message);

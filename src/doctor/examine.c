@@ -8,14 +8,14 @@
 #include "misstop/sampler.h"
 
 /* Long enough for every group to have its turns, and for the OS to see a CPU as busy. */
-#define TRIAL_TICK_NS (400 * NS_PER_MS)
+#define PROBE_TICK_NS (400 * NS_PER_MS)
 
 struct bits cache_columns(const struct catalog *catalog, struct bits columns)
 {
     struct bits caches = {{0}};
     BITS_EACH (column, columns) {
-        enum topic topic = catalog->columns[column].topic;
-        if (topic != TOPIC_ALWAYS && topic != TOPIC_OS)
+        enum column_group column_group = catalog->columns[column].column_group;
+        if (column_group != COLUMN_GROUP_ALWAYS && column_group != COLUMN_GROUP_OS)
             caches = bits_with(caches, column);
     }
     return caches;
@@ -102,7 +102,7 @@ static void blame_setup(struct examination *exam, const struct source *source, c
 static void measure(struct examination *exam, struct source *source, struct catalog *catalog, enum mux mux,
                     struct bits wanted)
 {
-    struct sampler_settings settings = {.request = {.columns = wanted, .tick_ns = TRIAL_TICK_NS}, .mux = mux};
+    struct sampler_settings settings = {.request = {.columns = wanted, .tick_ns = PROBE_TICK_NS}, .mux = mux};
     struct error error = {0};
     struct sampler *sampler = sampler_new(source, catalog, clock_system(), &settings, &error);
     if (!sampler) {
@@ -242,13 +242,13 @@ void examine(struct examination *exam, struct source *source, struct catalog *ca
 {
     struct method method = {.mux = mux, .mode = source->mode, .origin = source->origin};
     *exam = (struct examination){
-        .trials = trials_run(source, catalog),
+        .probes = open_probes_run(source, catalog),
         .plan = plan_on_paper(source->machine, catalog, &method, wanted),
     };
     struct bits promised = cache_columns(catalog, available_columns(exam->plan, wanted));
     if (source->origin == ORIGIN_MEASURED)
-        doctor_os_find_obstacles(&exam->trials, exam->findings);
-    if (!has_obstacle(exam) && !source->follows_tasks)
+        doctor_os_find_obstacles(&exam->probes, exam->findings);
+    if (!has_obstacle(exam) && !source->per_task)
         measure(exam, source, catalog, mux, wanted);
     if (exam->measured && !bits_empty(promised)) {
         find_busy(exam, promised);

@@ -9,7 +9,7 @@
 #include "silence.h"
 
 struct examination {
-    struct trials trials;
+    struct probes probes;
     struct finding findings[DIAGNOSES];
     struct plan *plan;                     /* as measured, or else on paper */
     bool measured;                         /* the rest is known */
@@ -51,13 +51,13 @@ struct bits available_columns(const struct plan *plan, struct bits columns);
 /* How many descriptors the plan holds open at once, if each event takes one. */
 long descriptors_needed(const struct plan *plan);
 
-struct trials trials_run(struct source *source, const struct catalog *catalog);
+struct probes open_probes_run(struct source *source, const struct catalog *catalog);
 
 /* Adds the cause and the remedy, and a final newline. */
 void finding_format(const struct finding *finding, struct text *out);
 
 /* Adds the ways to use misstop in spite of the obstacles. */
-void alternatives_format(const struct trials *trials, struct text *out);
+void alternatives_format(const struct probes *probes, struct text *out);
 
 /* Writes to standard output. False, after a message, if that failed for another reason than a closed pipe. */
 bool doctor_print(const struct text *text);

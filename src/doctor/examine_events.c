@@ -37,8 +37,8 @@ static struct bits silenced_columns(const struct examination *exam)
             if (catalog_lacks(catalog, kind, column))
                 continue;
             bool silent =
-                needs_any(catalog->profiles[kind], catalog->columns[column].above, exam->silences[kind].silent) ||
-                needs_any(catalog->profiles[kind], catalog->columns[column].below, exam->silences[kind].silent);
+                needs_any(catalog->profiles[kind], catalog->columns[column].numerator, exam->silences[kind].silent) ||
+                needs_any(catalog->profiles[kind], catalog->columns[column].denominator, exam->silences[kind].silent);
             if (silent)
                 silenced = bits_with(silenced, column);
             else
@@ -104,7 +104,7 @@ static void explain_silent_counters(const struct examination *exam, struct findi
 
 void examine_events(struct examination *exam, struct source *source)
 {
-    if (source->origin != ORIGIN_MEASURED || !exam->trials.self_hardware.opened)
+    if (source->origin != ORIGIN_MEASURED || !exam->probes.self_hardware.opened)
         return;
     chase_on_each_kind(exam, source);
     exam->silenced = silenced_columns(exam);

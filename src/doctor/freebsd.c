@@ -34,9 +34,9 @@ static void describe_driver(const struct hwpmc_driver *driver, struct text *repo
     doctor_line(report, "libpmc", "%s table of event names for this CPU", driver->has_table ? "has a" : "has no");
 }
 
-void doctor_os_describe(const struct trials *trials, struct text *report)
+void doctor_os_describe(const struct probes *probes, struct text *report)
 {
-    (void)trials;
+    (void)probes;
     char release[128];
     sysctl_text("kern.osrelease", release, sizeof release);
     doctor_line(report, "system", "FreeBSD %s%s", release, is_jailed() ? ", in a jail" : "");
@@ -72,7 +72,7 @@ static void explain_no_pmu(const struct machine *machine, struct finding *findin
         text_add(&finding->remedy, "The driver knows a fixed list of CPUs; a later FreeBSD may know this one.");
 }
 
-void doctor_os_find_obstacles(const struct trials *trials, struct finding findings[DIAGNOSES])
+void doctor_os_find_obstacles(const struct probes *probes, struct finding findings[DIAGNOSES])
 {
     struct hwpmc_driver driver = hwpmc_driver_open();
     /* A jail can neither load the driver nor use it, so nothing else is worth saying there. */
@@ -82,8 +82,8 @@ void doctor_os_find_obstacles(const struct trials *trials, struct finding findin
     } else if (driver.error) {
         explain_no_driver(driver.error, &findings[DIAGNOSIS_NO_DRIVER]);
     } else if (driver.general_count == 0) {
-        explain_no_pmu(trials->source->machine, &findings[DIAGNOSIS_NO_PMU]);
-    } else if (was_denied(&trials->cpu_hardware)) {
+        explain_no_pmu(probes->source->machine, &findings[DIAGNOSIS_NO_PMU]);
+    } else if (was_denied(&probes->cpu_hardware)) {
         text_add(&findings[DIAGNOSIS_PERMISSION].cause, "Only root may count a whole CPU.");
         text_add(&findings[DIAGNOSIS_PERMISSION].remedy,
                  "Run misstop as root. Or, as root, let every user count, which also lets\n"
@@ -115,8 +115,8 @@ void doctor_os_advise_busy(struct text *remedy)
                      "  pmccontrol -l");
 }
 
-struct alternatives doctor_os_alternatives(const struct trials *trials)
+struct alternatives doctor_os_alternatives(const struct probes *probes)
 {
-    (void)trials;
+    (void)probes;
     return (struct alternatives){0};
 }

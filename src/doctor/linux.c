@@ -69,7 +69,7 @@ static const char *capabilities_of(const struct standing *standing)
     return standing->perfmon ? "CAP_PERFMON" : "neither CAP_PERFMON nor CAP_SYS_ADMIN";
 }
 
-void doctor_os_describe(const struct trials *trials, struct text *report)
+void doctor_os_describe(const struct probes *probes, struct text *report)
 {
     struct standing standing = read_standing();
     char *release = file_value("/proc/sys/kernel/osrelease");
@@ -77,7 +77,7 @@ void doctor_os_describe(const struct trials *trials, struct text *report)
     free(release);
     doctor_line(report, "NMI watchdog", "%s", watchdog_is_on() ? "on; it may hold a counter on each CPU" : "off");
 
-    if (trials->source->machine->lacks_cpu_times)
+    if (probes->source->machine->lacks_cpu_times)
         doctor_line(report, "/proc/stat", "is a container's view of it, so busy_pct and steal_pct are unknown");
 
     struct text level = {0};
@@ -89,22 +89,22 @@ void doctor_os_describe(const struct trials *trials, struct text *report)
                 capabilities_of(&standing), standing.user_namespace ? ", in a user namespace" : "",
                 standing.filtered ? "; a seccomp filter is in force" : "");
     text_free(&level);
-    doctor_line(report, "  on a CPU", "hardware events: %s; software events: %s", outcome(&trials->cpu_hardware),
-                outcome(&trials->cpu_software));
-    doctor_line(report, "  on itself", "hardware events: %s; software events: %s", outcome(&trials->self_hardware),
-                outcome(&trials->self_software));
+    doctor_line(report, "  on a CPU", "hardware events: %s; software events: %s", outcome(&probes->cpu_hardware),
+                outcome(&probes->cpu_software));
+    doctor_line(report, "  on itself", "hardware events: %s; software events: %s", outcome(&probes->self_hardware),
+                outcome(&probes->self_software));
 }
 
 /* A refusal hides a missing PMU, so sysfs decides; but a container may have no sysfs. */
-static bool lacks_pmu(const struct trials *trials)
+static bool lacks_pmu(const struct probes *probes)
 {
-    if (trials->cpu_hardware.opened || trials->self_hardware.opened)
+    if (probes->cpu_hardware.opened || probes->self_hardware.opened)
         return false;
-    const struct machine *machine = trials->source->machine;
+    const struct machine *machine = probes->source->machine;
     for (int kind = 0; kind < machine->kind_count; kind++)
         if (machine->kinds[kind].pmu[0])
             return false;
-    return access("/sys/bus/event_source/devices/software", F_OK) == 0 || trials->self_software.opened;
+    return access("/sys/bus/event_source/devices/software", F_OK) == 0 || probes->self_software.opened;
 }
 
 static void explain_no_pmu(const struct machine *machine, struct finding *finding)
@@ -131,12 +131,12 @@ static void explain_no_driver(const struct machine *machine, struct finding *fin
 }
 
 /* Above level 2, only the kernels of Debian and Ubuntu refuse more, so this goes by what was refused. */
-static bool needs_admin(const struct trials *trials, const struct standing *standing)
+static bool needs_admin(const struct probes *probes, const struct standing *standing)
 {
-    return !standing->kernel_has_perfmon || (standing->paranoid > 2 && !trials->self_software.opened);
+    return !standing->kernel_has_perfmon || (standing->paranoid > 2 && !probes->self_software.opened);
 }
 
-static void explain_seccomp(const struct trials *trials, const struct standing *standing, struct finding *finding)
+static void explain_seccomp(const struct probes *probes, const struct standing *standing, struct finding *finding)
 {
     text_add(&finding->cause, "A seccomp filter forbids perf_event_open, as a container's does by default.");
     text_add(&finding->remedy,
@@ -144,7 +144,7 @@ static void explain_seccomp(const struct trials *trials, const struct standing *
              "  docker run --cap-add %s ...\n"
              "If it is still refused, add --security-opt seccomp=unconfined.\n"
              "In a systemd unit, add SystemCallFilter=perf_event_open.",
-             needs_admin(trials, standing) ? "SYS_ADMIN" : "PERFMON");
+             needs_admin(probes, standing) ? "SYS_ADMIN" : "PERFMON");
 }
 
 static void explain_user_namespace(const struct standing *standing, struct finding *finding)
@@ -177,11 +177,11 @@ static void add_own_path(struct text *out)
     text_add(out, "%s", usable ? path : "\"$(command -v misstop)\"");
 }
 
-static void explain_paranoid(const struct trials *trials, const struct standing *standing, struct finding *finding)
+static void explain_paranoid(const struct probes *probes, const struct standing *standing, struct finding *finding)
 {
-    bool admin = needs_admin(trials, standing);
+    bool admin = needs_admin(probes, standing);
     text_add(&finding->cause, "No permission to count %s: perf_event_paranoid is %ld.",
-             trials->source->follows_tasks ? "this" : "whole CPUs", standing->paranoid);
+             probes->source->per_task ? "this" : "whole CPUs", standing->paranoid);
     if (admin && standing->paranoid > 2)
         text_add(&finding->cause, "\nAbove level 2 this kernel needs CAP_SYS_ADMIN; CAP_PERFMON is not enough.");
     if (geteuid() == 0)
@@ -207,37 +207,37 @@ static void explain_other_user(struct finding *finding)
     text_add(&finding->remedy, "Run misstop as root, or with CAP_PERFMON.");
 }
 
-static void explain_refusal(const struct trials *trials, const struct standing *standing, int error,
+static void explain_refusal(const struct probes *probes, const struct standing *standing, int error,
                             struct finding findings[DIAGNOSES])
 {
-    const struct source *source = trials->source;
-    bool capable = standing->admin || (standing->perfmon && !needs_admin(trials, standing));
+    const struct source *source = probes->source;
+    bool capable = standing->admin || (standing->perfmon && !needs_admin(probes, standing));
     bool level_allows_tasks = standing->paranoid <= 1 || source->mode == MODE_USER;
     if (error != EACCES && standing->filtered)
-        explain_seccomp(trials, standing, &findings[DIAGNOSIS_SANDBOX]);
-    else if (error == EACCES && source->ops->tasks && trials->self_software.opened && level_allows_tasks && !capable)
+        explain_seccomp(probes, standing, &findings[DIAGNOSIS_SANDBOX]);
+    else if (error == EACCES && source->ops->tasks && probes->self_software.opened && level_allows_tasks && !capable)
         explain_other_user(&findings[DIAGNOSIS_PERMISSION]);
     else if (error == EACCES && standing->paranoid > 0 && capable && standing->user_namespace)
         explain_user_namespace(standing, &findings[DIAGNOSIS_SANDBOX]);
     else if (error == EACCES && standing->paranoid > 0 && !capable)
-        explain_paranoid(trials, standing, &findings[DIAGNOSIS_PERMISSION]);
+        explain_paranoid(probes, standing, &findings[DIAGNOSIS_PERMISSION]);
     else
         explain_security_module(error, &findings[DIAGNOSIS_SANDBOX]);
 }
 
-void doctor_os_find_obstacles(const struct trials *trials, struct finding findings[DIAGNOSES])
+void doctor_os_find_obstacles(const struct probes *probes, struct finding findings[DIAGNOSES])
 {
     struct standing standing = read_standing();
     /* A software event has no other reason to fail, so it tells a refusal from a lack of hardware. */
-    int error = error_of(&trials->cpu_software);
+    int error = error_of(&probes->cpu_software);
     if (error == ENOSYS && standing.paranoid == NO_LEVEL) {
-        explain_no_driver(trials->source->machine, &findings[DIAGNOSIS_NO_DRIVER]);
+        explain_no_driver(probes->source->machine, &findings[DIAGNOSIS_NO_DRIVER]);
         return;
     }
-    if (lacks_pmu(trials))
-        explain_no_pmu(trials->source->machine, &findings[DIAGNOSIS_NO_PMU]);
+    if (lacks_pmu(probes))
+        explain_no_pmu(probes->source->machine, &findings[DIAGNOSIS_NO_PMU]);
     if (error == EACCES || error == EPERM || error == ENOSYS)
-        explain_refusal(trials, &standing, error, findings);
+        explain_refusal(probes, &standing, error, findings);
 }
 
 void doctor_os_advise_busy(struct text *remedy)
@@ -250,13 +250,13 @@ void doctor_os_advise_busy(struct text *remedy)
                      "In a guest, the host decides how many counters there are.");
 }
 
-struct alternatives doctor_os_alternatives(const struct trials *trials)
+struct alternatives doctor_os_alternatives(const struct probes *probes)
 {
-    bool whole_machine = !trials->source->follows_tasks;
+    bool whole_machine = !probes->source->per_task;
     return (struct alternatives){
-        .os_group = trials->cpu_software.opened,
-        .own_programs = whole_machine && trials->self_hardware.opened && !trials->cpu_hardware.opened,
-        .own_os_group = trials->self_software.opened,
+        .os_group = probes->cpu_software.opened,
+        .own_programs = whole_machine && probes->self_hardware.opened && !probes->cpu_hardware.opened,
+        .own_os_group = probes->self_software.opened,
         .simulator = true,
     };
 }

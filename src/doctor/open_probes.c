@@ -17,7 +17,7 @@ static const struct event *sample_event(const struct profile *profile, const cha
     return NULL;
 }
 
-static struct attempt attempt(struct source *source, const struct target *target, const struct event *event)
+static struct attempt attempt(struct source *source, const struct target_spec *target, const struct event *event)
 {
     struct attempt result = {.tried = event != NULL};
     counters *group = event ? source->ops->open(source, target, &event, 1, &result.failure) : NULL;
@@ -27,7 +27,7 @@ static struct attempt attempt(struct source *source, const struct target *target
     return result;
 }
 
-static void attempt_both(struct source *source, const struct catalog *catalog, const struct target *target,
+static void attempt_both(struct source *source, const struct catalog *catalog, const struct target_spec *target,
                          struct attempt *software, struct attempt *hardware)
 {
     const struct profile *profile = catalog->profiles[target->kind];
@@ -36,7 +36,7 @@ static void attempt_both(struct source *source, const struct catalog *catalog, c
 }
 
 /* The first CPU that is online and may be interrupted. */
-static struct target first_cpu(struct source *source)
+static struct target_spec first_cpu(struct source *source)
 {
     const struct machine *machine = source->machine;
     struct cpu_state *states = xcalloc((size_t)machine->cpu_count, sizeof *states);
@@ -44,34 +44,34 @@ static struct target first_cpu(struct source *source)
         source->ops->cpu_states(source, machine, states);
     else
         platform_cpu_states(machine, states);
-    struct target target = {.type = TARGET_CPU};
+    struct target_spec target = {.type = TARGET_CPU};
     for (int i = machine->cpu_count - 1; i >= 0; i--) {
         const struct cpu *cpu = &machine->cpus[i];
         if (states[i].online && !cpu->isolated && cpu->kind != NOWHERE)
-            target = (struct target){.type = TARGET_CPU, .kind = cpu->kind, .cpu = cpu->id};
+            target = (struct target_spec){.type = TARGET_CPU, .kind = cpu->kind, .cpu = cpu->id};
     }
     free(states);
     return target;
 }
 
-static struct target subject_of(struct source *source)
+static struct target_spec subject_of(struct source *source)
 {
-    const struct target *tasks = NULL;
+    const struct target_spec *tasks = NULL;
     return source->ops->tasks && source->ops->tasks(source, &tasks) > 0 ? tasks[0] : first_cpu(source);
 }
 
-struct trials trials_run(struct source *source, const struct catalog *catalog)
+struct probes open_probes_run(struct source *source, const struct catalog *catalog)
 {
-    struct trials trials = {.source = source};
-    struct target subject = subject_of(source);
-    attempt_both(source, catalog, &subject, &trials.cpu_software, &trials.cpu_hardware);
+    struct probes probes = {.source = source};
+    struct target_spec counted_name = subject_of(source);
+    attempt_both(source, catalog, &counted_name, &probes.cpu_software, &probes.cpu_hardware);
 
     struct error ignored = {0};
     struct source *modest =
         source->origin == ORIGIN_MEASURED ? source_open_native(source->machine, MODE_USER, &ignored) : NULL;
-    struct target self = {.type = TARGET_SELF, .kind = subject.kind};
-    attempt_both(modest ? modest : source, catalog, &self, &trials.self_software, &trials.self_hardware);
+    struct target_spec self = {.type = TARGET_SELF, .kind = counted_name.kind};
+    attempt_both(modest ? modest : source, catalog, &self, &probes.self_software, &probes.self_hardware);
     if (modest)
         modest->ops->destroy(modest);
-    return trials;
+    return probes;
 }

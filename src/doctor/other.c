@@ -3,17 +3,17 @@
 
 #include <sys/utsname.h>
 
-void doctor_os_describe(const struct trials *trials, struct text *report)
+void doctor_os_describe(const struct probes *probes, struct text *report)
 {
-    (void)trials;
+    (void)probes;
     struct utsname system;
     if (uname(&system) >= 0)
         doctor_line(report, "system", "%s %s", system.sysname, system.release);
 }
 
-void doctor_os_find_obstacles(const struct trials *trials, struct finding findings[DIAGNOSES])
+void doctor_os_find_obstacles(const struct probes *probes, struct finding findings[DIAGNOSES])
 {
-    (void)trials;
+    (void)probes;
     struct finding *finding = &findings[DIAGNOSIS_UNSUPPORTED_OS];
     text_add(&finding->cause, "misstop reads counters only on Linux and FreeBSD.");
     text_add(&finding->remedy, "Record on such a machine with --record FILE, and look at it here:\n"
@@ -25,8 +25,8 @@ void doctor_os_advise_busy(struct text *remedy)
     (void)remedy;
 }
 
-struct alternatives doctor_os_alternatives(const struct trials *trials)
+struct alternatives doctor_os_alternatives(const struct probes *probes)
 {
-    (void)trials;
+    (void)probes;
     return (struct alternatives){0};
 }

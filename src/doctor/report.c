@@ -157,7 +157,7 @@ static void describe_descriptors(const struct examination *exam, const struct rl
     char hard[32];
     format_limit(limit->rlim_cur, soft);
     format_limit(limit->rlim_max, hard);
-    long needed = exam->trials.source->one_descriptor_per_event ? descriptors_needed(exam->plan) : 0;
+    long needed = exam->probes.source->one_descriptor_per_event ? descriptors_needed(exam->plan) : 0;
     doctor_line(report, "descriptors", "%ld for the plan; the limit is %s, and can be raised to %s", needed, soft,
                 hard);
 }
@@ -203,12 +203,12 @@ static void describe_columns(const struct examination *exam, struct bits wanted,
 /* The default columns; or, on a CPU that has none of those, all the main ones. */
 static struct bits columns_to_try(const struct catalog *catalog)
 {
-    struct bits usual = catalog_main_columns(catalog, DEFAULT_TOPICS);
+    struct bits usual = catalog_main_columns(catalog, DEFAULT_COLUMN_GROUPS);
     BITS_EACH (column, cache_columns(catalog, usual))
         for (int kind = 0; kind < catalog->kind_count; kind++)
             if (!catalog_lacks(catalog, kind, column))
                 return usual;
-    return catalog_main_columns(catalog, TOPIC_BIT(TOPIC_COUNT) - 1);
+    return catalog_main_columns(catalog, COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT) - 1);
 }
 
 /* "permission" promises that root could count, so it yields to a CPU that has nothing to count. */
@@ -224,12 +224,12 @@ static enum diagnosis verdict_of(const struct examination *exam, struct bits wan
 static void describe(const struct examination *exam, const struct rlimit *limit, struct bits wanted,
                      struct text *report)
 {
-    const struct source *source = exam->trials.source;
+    const struct source *source = exam->probes.source;
     doctor_line(report, "misstop", "%s, source %s (%s)", PACKAGE_VERSION, source->name, origin_names[source->origin]);
     describe_machine(source->machine, report);
     describe_pmus(source->machine, report);
     if (source->origin == ORIGIN_MEASURED)
-        doctor_os_describe(&exam->trials, report);
+        doctor_os_describe(&exam->probes, report);
     describe_descriptors(exam, limit, report);
     for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++)
         describe_kind(exam, kind, report);
@@ -257,7 +257,7 @@ int doctor_run(struct source *source, struct catalog *catalog, enum mux mux)
     describe(&exam, &limit, wanted, &out);
     if (!countable) {
         text_add(&out, "\n");
-        alternatives_format(&exam.trials, &out);
+        alternatives_format(&exam.probes, &out);
     }
     text_add(&out, "\nverdict: %s\n", verdict_words[verdict_of(&exam, wanted)]);
     examination_free(&exam);

@@ -17,15 +17,15 @@ static const char *background(const struct column *column)
 {
     if (column->flags & COLUMN_SHARED)
         return "These counters belong to a whole L3, so the column has a value only with --by l3 and above.";
-    switch (column->topic) {
-    case TOPIC_L1D:
-    case TOPIC_L2:
-    case TOPIC_L3:
+    switch (column->column_group) {
+    case COLUMN_GROUP_L1D:
+    case COLUMN_GROUP_L2:
+    case COLUMN_GROUP_L3:
         return "Groups 1 to 3 follow demand data accesses, so one level's misses are the next level's accesses. A "
                "well-prefetched stream can fill the memory bus with few such misses: group 5 shows it.";
-    case TOPIC_STALL:
+    case COLUMN_GROUP_STALL:
         return why_stall_events;
-    case TOPIC_TRAFFIC:
+    case COLUMN_GROUP_TRAFFIC:
         return "Group 5 takes in stores, code and prefetches, so its numbers do not compare with those of groups 1 "
                "to 3.";
     default:
@@ -46,8 +46,8 @@ static void add_definition(const struct page *page, const struct column *column)
     struct text factor = {0};
     if (column->factor != 1)
         text_add(&factor, "%.10g * ", column->factor);
-    page_field(page, "Formula", "%s%s / %s", text_string(&factor), column->above,
-               column->below ? column->below : "seconds");
+    page_field(page, "Formula", "%s%s / %s", text_string(&factor), column->numerator,
+               column->denominator ? column->denominator : "seconds");
     text_free(&factor);
 }
 
@@ -130,26 +130,27 @@ static void add_kind(const struct page *page, const struct plan *plan, int kind,
     const char *lack = catalog_lacks(plan->catalog, kind, id);
     page_profile(page, profile);
     add_definition(page, column);
-    const struct quantity *above = profile_find_quantity(profile, column->above);
+    const struct quantity *numerator = profile_find_quantity(profile, column->numerator);
     if (lack) {
-        if (above && above->written)
-            page_field(page, "", "%s = %s", above->name, above->written);
+        if (numerator && numerator->written)
+            page_field(page, "", "%s = %s", numerator->name, numerator->written);
         page_field(page, "Absent", "%s", lack);
         return;
     }
-    const struct quantity *below = column->below ? profile_find_quantity(profile, column->below) : &nothing;
+    const struct quantity *denominator =
+        column->denominator ? profile_find_quantity(profile, column->denominator) : &nothing;
     struct bits events = column_events(profile, column);
-    add_working(page, profile, above);
-    if (column->below)
-        add_working(page, profile, below);
+    add_working(page, profile, numerator);
+    if (column->denominator)
+        add_working(page, profile, denominator);
     add_events(page, profile, events);
     if (recipe->status == STATUS_UNSUPPORTED && recipe->reason)
         page_field(page, "Absent", "%s", recipe->reason);
-    add_remark(page, "Proxy *", above->proxy, below->proxy);
-    add_remark(page, "Estimate", above->estimate, below->estimate);
+    add_remark(page, "Proxy *", numerator->proxy, denominator->proxy);
+    add_remark(page, "Estimate", numerator->estimate, denominator->estimate);
     if (recipe->status == STATUS_OK && recipe->split)
         page_field(page, "Estimate", "Its events cannot all be counted together, so they are scaled apart.");
-    add_remark(page, "Scope", above->note, below->note);
+    add_remark(page, "Scope", numerator->note, denominator->note);
     add_errata(page, profile, events);
     add_remark(page, "This CPU", profile->note, NULL);
     add_check(page, plan, kind, events);
@@ -169,13 +170,13 @@ void explain_column(const struct plan *plan, int column, int width, struct text 
     const struct column *about = &plan->catalog->columns[column];
     struct text meaning = {0};
     text_add(&meaning, "%s: %s", about->name, about->help);
-    if (about->topic != TOPIC_ALWAYS)
-        text_add(&meaning, " (group %d, %s)", (int)about->topic, topics[about->topic].name);
+    if (about->column_group != COLUMN_GROUP_ALWAYS)
+        text_add(&meaning, " (group %d, %s)", (int)about->column_group, column_groups[about->column_group].name);
     page_wrap(&page, "", 0, meaning.data);
     text_free(&meaning);
-    for (int kind = 0; about->above && kind < plan->catalog->kind_count; kind++) {
+    for (int kind = 0; about->numerator && kind < plan->catalog->kind_count; kind++) {
         text_add(out, "\n");
         add_kind(&page, plan, kind, column);
     }
-    add_paragraph(&page, about->above ? background(about) : source_without_counters(column));
+    add_paragraph(&page, about->numerator ? background(about) : source_without_counters(column));
 }

@@ -47,9 +47,9 @@ static void add_meaning(const struct page *page, const struct catalog *catalog, 
     const struct profile *profile = catalog->profiles[kind];
     for (int i = 0; event >= 0 && i < BUILT_IN_COLUMNS; i++) {
         const struct column *column = &catalog->columns[i];
-        if (!column->above || column->below || profile_plain_event(profile, column->above) != event)
+        if (!column->numerator || column->denominator || profile_plain_event(profile, column->numerator) != event)
             continue;
-        const struct quantity *quantity = profile_find_quantity(profile, column->above);
+        const struct quantity *quantity = profile_find_quantity(profile, column->numerator);
         page_field(page, "Column", "%s: %s", column->name, column->help);
         if (quantity->proxy)
             page_field(page, "Proxy *", "%s", quantity->proxy);

@@ -59,16 +59,16 @@ static void list_column(const struct page *page, const struct plan *plan, int id
     text_free(&words);
 }
 
-static void list_topic(const struct page *page, const struct plan *plan, enum topic topic)
+static void list_column_group(const struct page *page, const struct plan *plan, enum column_group column_group)
 {
     bool begun = false;
     for (int id = 0; id < plan->catalog->column_count; id++) {
-        if (plan->catalog->columns[id].topic != topic)
+        if (plan->catalog->columns[id].column_group != column_group)
             continue;
-        if (!begun && topic == TOPIC_ALWAYS)
+        if (!begun && column_group == COLUMN_GROUP_ALWAYS)
             text_add(page->out, "\nAlways on\n");
         else if (!begun)
-            text_add(page->out, "\nGroup %d, %s\n", (int)topic, topics[topic].name);
+            text_add(page->out, "\nGroup %d, %s\n", (int)column_group, column_groups[column_group].name);
         begun = true;
         list_column(page, plan, id);
     }
@@ -87,8 +87,8 @@ void explain_list_columns(const struct plan *plan, int width, struct text *out)
                 &page, "", 2,
                 "To add a profile, put a file in $XDG_CONFIG_HOME/misstop/profiles/; profiles.md gives the format.");
     }
-    for (int topic = 0; topic < TOPIC_COUNT; topic++)
-        list_topic(&page, plan, (enum topic)topic);
+    for (int column_group = 0; column_group < COLUMN_GROUP_COUNT; column_group++)
+        list_column_group(&page, plan, (enum column_group)column_group);
     text_add(out, "\n");
     page_wrap(&page, "", 0, "~ is an estimate, and * a proxy or another scope. --explain COLUMN shows the working.");
 }

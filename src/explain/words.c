@@ -164,7 +164,7 @@ void words_for_formula(const struct profile *profile, const struct formula *form
 struct bits column_events(const struct profile *profile, const struct column *column)
 {
     struct bits events = {{0}};
-    const char *names[] = {column->above, column->below};
+    const char *names[] = {column->numerator, column->denominator};
     for (int i = 0; i < COUNT_OF(names); i++) {
         const struct quantity *quantity = names[i] ? profile_find_quantity(profile, names[i]) : NULL;
         if (quantity && quantity->formula.count)

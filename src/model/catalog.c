@@ -26,14 +26,14 @@ static bool add_custom(struct catalog *catalog, const struct profile_column *cus
     enum unit unit = !custom->ratio ? UNIT_RATE : custom->factor == 100 ? UNIT_PERCENT : UNIT_RATIO;
     catalog->columns[catalog->column_count++] = (struct column){
         .name = custom->name,
-        .topic = TOPIC_CUSTOM,
+        .column_group = COLUMN_GROUP_CUSTOM,
         .unit = unit,
         .flags = COLUMN_MAIN,
         .priority = 2,
         .heading = heading,
         .label = heading,
-        .above = custom->name,
-        .below = custom->ratio ? xformat("%s.per", custom->name) : NULL,
+        .numerator = custom->name,
+        .denominator = custom->ratio ? xformat("%s.per", custom->name) : NULL,
         .factor = custom->factor,
         .help = custom->help ? custom->help : "a column of your own",
     };
@@ -70,7 +70,7 @@ void catalog_release(struct catalog *catalog)
     if (!catalog || atomic_fetch_sub(&catalog->references, 1) > 1)
         return;
     for (int i = BUILT_IN_COLUMNS; i < catalog->column_count; i++)
-        free((char *)catalog->columns[i].below);
+        free((char *)catalog->columns[i].denominator);
     for (int kind = 0; kind < catalog->kind_count; kind++)
         profile_free(catalog->profiles[kind]);
     free(catalog);
@@ -110,11 +110,11 @@ static const char *lacks_quantity(const struct profile *profile, const char *nam
 
 const char *catalog_lacks(const struct catalog *catalog, int kind, int column)
 {
-    const char *reason = lacks_quantity(catalog->profiles[kind], catalog->columns[column].above);
-    return reason ? reason : lacks_quantity(catalog->profiles[kind], catalog->columns[column].below);
+    const char *reason = lacks_quantity(catalog->profiles[kind], catalog->columns[column].numerator);
+    return reason ? reason : lacks_quantity(catalog->profiles[kind], catalog->columns[column].denominator);
 }
 
-struct bits catalog_main_columns(const struct catalog *catalog, unsigned topic_bits)
+struct bits catalog_main_columns(const struct catalog *catalog, unsigned column_group_bits)
 {
     unsigned flags = COLUMN_MAIN;
     for (int kind = 0; kind < catalog->kind_count; kind++)
@@ -123,7 +123,8 @@ struct bits catalog_main_columns(const struct catalog *catalog, unsigned topic_b
     struct bits columns = {{0}};
     for (int i = 0; i < catalog->column_count; i++) {
         const struct column *column = &catalog->columns[i];
-        if ((column->flags & flags) && ((topic_bits | TOPIC_BIT(TOPIC_ALWAYS)) & TOPIC_BIT(column->topic)))
+        if ((column->flags & flags) &&
+            ((column_group_bits | COLUMN_GROUP_BIT(COLUMN_GROUP_ALWAYS)) & COLUMN_GROUP_BIT(column->column_group)))
             columns = bits_with(columns, i);
     }
     return columns;

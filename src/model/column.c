@@ -5,17 +5,17 @@
 #include "misstop/alloc.h"
 #include "misstop/text.h"
 
-const struct topic_info topics[TOPIC_COUNT] = {
-    [TOPIC_ALWAYS] = {"always", "", "how busy each CPU is, and how well it is covered"},
-    [TOPIC_L1D] = {"l1d", "L1D", "demand accesses to the level 1 data cache"},
-    [TOPIC_L2] = {"l2", "L2", "demand data accesses that reach level 2"},
-    [TOPIC_L3] = {"l3", "L3", "demand data accesses that reach level 3, and RAM"},
-    [TOPIC_STALL] = {"stall", "STALL", "cycles lost waiting for data"},
-    [TOPIC_TRAFFIC] = {"traffic", "TRAFFIC", "all traffic, with stores, code and prefetches"},
-    [TOPIC_TLB] = {"tlb", "TLB", "page-table walks"},
-    [TOPIC_SHARING] = {"sharing", "SHARING", "lines taken from other cores, and near and far RAM"},
-    [TOPIC_OS] = {"os", "OS", "context switches, migrations and page faults"},
-    [TOPIC_CUSTOM] = {"custom", "CUSTOM", "your own events and columns"},
+const struct column_group_info column_groups[COLUMN_GROUP_COUNT] = {
+    [COLUMN_GROUP_ALWAYS] = {"always", "", "how busy each CPU is, and how well it is covered"},
+    [COLUMN_GROUP_L1D] = {"l1d", "L1D", "demand accesses to the level 1 data cache"},
+    [COLUMN_GROUP_L2] = {"l2", "L2", "demand data accesses that reach level 2"},
+    [COLUMN_GROUP_L3] = {"l3", "L3", "demand data accesses that reach level 3, and RAM"},
+    [COLUMN_GROUP_STALL] = {"stall", "STALL", "cycles lost waiting for data"},
+    [COLUMN_GROUP_TRAFFIC] = {"traffic", "TRAFFIC", "all traffic, with stores, code and prefetches"},
+    [COLUMN_GROUP_TLB] = {"tlb", "TLB", "page-table walks"},
+    [COLUMN_GROUP_SHARING] = {"sharing", "SHARING", "lines taken from other cores, and near and far RAM"},
+    [COLUMN_GROUP_OS] = {"os", "OS", "context switches, migrations and page faults"},
+    [COLUMN_GROUP_CUSTOM] = {"custom", "CUSTOM", "your own events and columns"},
 };
 
 #define MAIN COLUMN_MAIN
@@ -24,21 +24,21 @@ const struct topic_info topics[TOPIC_COUNT] = {
 
 /* clang-format off */
 #define FROM_OS(name, priority, heading, help) \
-    {name, TOPIC_ALWAYS, UNIT_PERCENT, MAIN, priority, heading, heading, NULL, NULL, 100, help}
-#define RATE(name, topic, flags, priority, heading, label, help) \
-    {name, TOPIC_##topic, UNIT_RATE, flags, priority, heading, label, name, NULL, 1, help}
+    {name, COLUMN_GROUP_ALWAYS, UNIT_PERCENT, MAIN, priority, heading, heading, NULL, NULL, 100, help}
+#define RATE(name, column_group, flags, priority, heading, label, help) \
+    {name, COLUMN_GROUP_##column_group, UNIT_RATE, flags, priority, heading, label, name, NULL, 1, help}
 /* A part of a whole, which cannot pass 100%. */
-#define SHARE(above, below, topic, flags, priority, heading, label, help) \
-    {above "_pct", TOPIC_##topic, UNIT_PERCENT, (flags) | COLUMN_BOUNDED, priority, heading, label, above, below, 100, help}
-#define PER_100(above, below, topic, flags, priority, heading, label, help) \
-    {above "_pct", TOPIC_##topic, UNIT_PERCENT, flags, priority, heading, label, above, below, 100, help}
-#define MPKI(name, above, topic, flags, priority, label, help) \
-    {name, TOPIC_##topic, UNIT_RATIO, flags, priority, "MPKI", label, above, "instructions", 1000, help}
+#define SHARE(numerator, denominator, column_group, flags, priority, heading, label, help) \
+    {numerator "_pct", COLUMN_GROUP_##column_group, UNIT_PERCENT, (flags) | COLUMN_BOUNDED, priority, heading, label, numerator, denominator, 100, help}
+#define PER_100(numerator, denominator, column_group, flags, priority, heading, label, help) \
+    {numerator "_pct", COLUMN_GROUP_##column_group, UNIT_PERCENT, flags, priority, heading, label, numerator, denominator, 100, help}
+#define MPKI(name, numerator, column_group, flags, priority, label, help) \
+    {name, COLUMN_GROUP_##column_group, UNIT_RATIO, flags, priority, "MPKI", label, numerator, "instructions", 1000, help}
 
 const struct column built_in_columns[BUILT_IN_COLUMNS] = {
     [COL_BUSY_PCT] = FROM_OS("busy_pct", 2, "busy%", "share of the tick spent running something, as the OS accounts it"),
     [COL_STEAL_PCT] = FROM_OS("steal_pct", 9, "steal%", "share of the tick that the hypervisor gave to other guests"),
-    [COL_IPC] = {"ipc", TOPIC_ALWAYS, UNIT_RATIO, MAIN, 3, "IPC", "IPC", "instructions", "cycles", 1, "instructions retired per cycle"},
+    [COL_IPC] = {"ipc", COLUMN_GROUP_ALWAYS, UNIT_RATIO, MAIN, 3, "IPC", "IPC", "instructions", "cycles", 1, "instructions retired per cycle"},
     [COL_COVERAGE_PCT] = FROM_OS("coverage_pct", 9, "cover%", "least share of the tick for which any group was counting; the rest is scaled"),
 
     [COL_L1D_ACCESS] = RATE("l1d_access", L1D, MAIN, 2, "acc/s", "L1D acc/s", "demand accesses to the L1 data cache per second"),
@@ -125,28 +125,28 @@ struct bits column_list_bits(const struct column_list *list)
     return columns;
 }
 
-static bool add_topic(const char *word, unsigned *bits, struct error *error)
+static bool add_column_group(const char *word, unsigned *bits, struct error *error)
 {
-    enum { NONE = TOPIC_ALWAYS, ALL = TOPIC_COUNT };
-    const char *names[TOPIC_COUNT + 1] = {[NONE] = "none", [ALL] = "all"};
-    for (int topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++)
-        names[topic] = topics[topic].name;
+    enum { NONE = COLUMN_GROUP_ALWAYS, ALL = COLUMN_GROUP_COUNT };
+    const char *names[COLUMN_GROUP_COUNT + 1] = {[NONE] = "none", [ALL] = "all"};
+    for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++)
+        names[column_group] = column_groups[column_group].name;
     bool key = word[0] >= '1' && word[0] <= '9' && !word[1];
     int choice = key ? word[0] - '0' : text_choose(word, names, COUNT_OF(names), "group", error);
     if (choice == ALL)
-        *bits = TOPIC_BIT(TOPIC_COUNT) - TOPIC_BIT(TOPIC_L1D);
+        *bits = COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT) - COLUMN_GROUP_BIT(COLUMN_GROUP_L1D);
     else if (choice > NONE)
-        *bits |= TOPIC_BIT(choice);
+        *bits |= COLUMN_GROUP_BIT(choice);
     return choice >= 0;
 }
 
-bool topics_parse(const char *list, unsigned *bits, struct error *error)
+bool column_groups_parse(const char *list, unsigned *bits, struct error *error)
 {
     char *copy = xstrdup(list), *rest = copy;
     bool ok = true;
     *bits = 0;
     for (char *word; ok && (word = text_next_word(&rest, ", \t"));)
-        ok = add_topic(word, bits, error);
+        ok = add_column_group(word, bits, error);
     free(copy);
     return ok;
 }

@@ -39,7 +39,7 @@ static void *take(struct frame *frame, size_t bytes)
 
 static size_t words_per_row(const struct kind_plan *kind)
 {
-    return words_for((size_t)kind->group_count * sizeof(struct reading)) + (size_t)kind->slot_count;
+    return words_for((size_t)kind->group_count * sizeof(struct reading)) + (size_t)kind->counts_per_row;
 }
 
 struct frame *frame_new(struct plan *plan, int expected_rows)
@@ -68,7 +68,7 @@ struct row *frame_add_row(struct frame *frame, enum row_type type, int id, int k
         return row;
     const struct kind_plan *plan = &frame->plan->kinds[kind];
     row->readings = take(frame, (size_t)plan->group_count * sizeof *row->readings);
-    row->counts = take(frame, (size_t)plan->slot_count * sizeof *row->counts);
+    row->counts = take(frame, (size_t)plan->counts_per_row * sizeof *row->counts);
     for (int i = 0; i < plan->group_count; i++)
         row->readings[i].status = STATUS_OFF;
     return row;

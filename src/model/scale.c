@@ -12,20 +12,20 @@ static const double FULL_COVERAGE = 0.999;
  * as large. Below the least count, chance alone gives such a difference. */
 static const double STEADY_WITHIN = 0.07, LEAST_COUNT = 1e4;
 
-static bool is_paced(const struct group *group, const struct reading *reading)
+static bool has_reference(const struct group *group, const struct reading *reading)
 {
-    return group->pace != NO_PACE && reading->status == STATUS_OK && reading->running_ns > 0 &&
-           !(reading->dead & 1U << group->pace);
+    return group->reference != NO_REFERENCE && reading->status == STATUS_OK && reading->running_ns > 0 &&
+           !(reading->dead & 1U << group->reference);
 }
 
 /* The CPU's activity per nanosecond, as all the groups saw it between them. */
-static double pace_of(const struct row *row, const struct kind_plan *plan)
+static double reference_per_ns(const struct row *row, const struct kind_plan *plan)
 {
     double activity = 0, running_ns = 0;
     for (int i = 0; i < plan->group_count; i++) {
         const struct group *group = &plan->groups[i];
-        if (is_paced(group, &row->readings[i])) {
-            activity += (double)row->counts[group->first_slot + group->pace];
+        if (has_reference(group, &row->readings[i])) {
+            activity += (double)row->counts[group->counts_offset + group->reference];
             running_ns += (double)row->readings[i].running_ns;
         }
     }
@@ -35,45 +35,46 @@ static double pace_of(const struct row *row, const struct kind_plan *plan)
 static bool counted_anything(const struct row *row, const struct group *group)
 {
     for (int i = 0; i < group->event_count; i++)
-        if (row->counts[group->first_slot + i])
+        if (row->counts[group->counts_offset + i])
             return true;
     return false;
 }
 
 /* The part of the window that a group stands for: its running time, or that in which the CPU does as much. */
-static double effective_ns(const struct row *row, const struct group *group, struct reading *reading, double pace)
+static double effective_ns(const struct row *row, const struct group *group, struct reading *reading, double reference)
 {
     bool covered = (double)reading->running_ns >= FULL_COVERAGE * (double)reading->window_ns;
-    if (covered || pace <= 0 || !is_paced(group, reading))
+    if (covered || reference <= 0 || !has_reference(group, reading))
         return (double)reading->running_ns;
-    uint64_t activity = row->counts[group->first_slot + group->pace];
+    uint64_t activity = row->counts[group->counts_offset + group->reference];
     if (!activity && counted_anything(row, group))
         return (double)reading->running_ns;
     reading->guessed = !activity;
-    return (double)activity / pace;
+    return (double)activity / reference;
 }
 
-/* Scaling makes the pace agree among the groups, so it is compared over time, and other events as they are scaled. */
-static double span_of(const struct reading *reading, bool is_pace)
+/* Scaling makes the reference event agree among the groups, so it is compared over time, and other events as they are
+ * scaled. */
+static double span_of(const struct reading *reading, bool is_reference)
 {
-    return is_pace ? (double)reading->running_ns : reading->exposure_s;
+    return is_reference ? (double)reading->running_ns : reading->exposure_s;
 }
 
 static bool disagrees(const struct row *row, const struct kind_plan *plan, int index, int member)
 {
     const struct group *own = &plan->groups[index];
-    bool is_pace = member == own->pace;
+    bool is_reference = member == own->reference;
     double count = 0, span = 0;
     for (int i = 0; i < plan->group_count; i++) {
         const struct reading *reading = &row->readings[i];
         int place = group_index_of(&plan->groups[i], own->events[member]);
         if (place < 0 || reading->status != STATUS_OK || reading->dead & 1U << place)
             continue;
-        count += (double)row->counts[plan->groups[i].first_slot + place];
-        span += span_of(reading, is_pace);
+        count += (double)row->counts[plan->groups[i].counts_offset + place];
+        span += span_of(reading, is_reference);
     }
-    double expected = span > 0 ? count / span * span_of(&row->readings[index], is_pace) : 0;
-    double seen = (double)row->counts[own->first_slot + member];
+    double expected = span > 0 ? count / span * span_of(&row->readings[index], is_reference) : 0;
+    double seen = (double)row->counts[own->counts_offset + member];
     return fmax(seen, expected) >= LEAST_COUNT && fabs(seen - expected) > STEADY_WITHIN * expected;
 }
 
@@ -91,15 +92,15 @@ static bool is_unsteady(const struct row *row, const struct kind_plan *plan, int
 
 void row_scale(struct row *row, const struct kind_plan *plan, int64_t duration_ns)
 {
-    double pace = pace_of(row, plan);
+    double reference = reference_per_ns(row, plan);
     for (int i = 0; i < plan->group_count; i++) {
         struct reading *reading = &row->readings[i];
         reading->guessed = false;
         reading->exposure_s = 0;
         if (reading->status != STATUS_OK)
             continue;
-        double exposure_ns = effective_ns(row, &plan->groups[i], reading, pace);
-        if (row->follows_tasks) {
+        double exposure_ns = effective_ns(row, &plan->groups[i], reading, reference);
+        if (row->per_task) {
             /* Tasks do nothing outside their window, so a group that covered it has seen the whole tick. */
             bool covered = reading->running_ns >= reading->window_ns;
             exposure_ns = (double)duration_ns * (covered ? 1 : exposure_ns / (double)reading->window_ns);
@@ -126,7 +127,7 @@ static void add_reading(struct reading *sum, const struct reading *reading)
 
 void row_add(struct row *sum, const struct row *row, const struct kind_plan *plan)
 {
-    sum->follows_tasks = row->follows_tasks;
+    sum->per_task = row->per_task;
     if (row->partial)
         sum->partial = row->partial;
     sum->busy_ns = saturating_sum(sum->busy_ns, row->busy_ns);
@@ -134,6 +135,6 @@ void row_add(struct row *sum, const struct row *row, const struct kind_plan *pla
     sum->total_ns = saturating_sum(sum->total_ns, row->total_ns);
     for (int i = 0; i < plan->group_count; i++)
         add_reading(&sum->readings[i], &row->readings[i]);
-    for (int slot = 0; slot < plan->slot_count; slot++)
+    for (int slot = 0; slot < plan->counts_per_row; slot++)
         sum->counts[slot] = saturating_sum(sum->counts[slot], row->counts[slot]);
 }

@@ -15,10 +15,10 @@ static const double keep_idle_tasks_s = 300;
 struct family {
     const char *quantity;
     bool custom;
-    bool per_cache;    /* it belongs to a whole L3, and the rows are smaller */
-    int rate;          /* the column whose `above` is its rate; or NO_COLUMN */
-    struct bits above; /* the ratios that it is a term of */
-    struct bits below;
+    bool per_cache;        /* it belongs to a whole L3, and the rows are smaller */
+    int rate;              /* the column whose `numerator` is its rate; or NO_COLUMN */
+    struct bits numerator; /* the ratios that it is a term of */
+    struct bits denominator;
 };
 
 struct exporter {
@@ -40,7 +40,7 @@ static bool is_quantity(const char *name, const char *quantity)
 static int find_rate(const struct catalog *catalog, const char *quantity)
 {
     for (int id = 0; id < catalog->column_count; id++)
-        if (is_quantity(catalog->columns[id].above, quantity) && !catalog->columns[id].below)
+        if (is_quantity(catalog->columns[id].numerator, quantity) && !catalog->columns[id].denominator)
             return id;
     return NO_COLUMN;
 }
@@ -82,14 +82,14 @@ static void add_families(struct printer *printer, int id)
     const struct column *column = &printer->catalog->columns[id];
     if (id == COL_BUSY_PCT || id == COL_STEAL_PCT)
         family_of(printer, id == COL_BUSY_PCT ? "busy_seconds" : "steal_seconds", false)->rate = id;
-    if (!column->above)
+    if (!column->numerator)
         return;
-    struct family *above = family_of(printer, column->above, id >= BUILT_IN_COLUMNS);
-    if (!column->below)
+    struct family *numerator = family_of(printer, column->numerator, id >= BUILT_IN_COLUMNS);
+    if (!column->denominator)
         return;
-    above->above = bits_with(above->above, id);
-    struct family *below = family_of(printer, column->below, id >= BUILT_IN_COLUMNS);
-    below->below = bits_with(below->below, id);
+    numerator->numerator = bits_with(numerator->numerator, id);
+    struct family *denominator = family_of(printer, column->denominator, id >= BUILT_IN_COLUMNS);
+    denominator->denominator = bits_with(denominator->denominator, id);
 }
 
 static struct bits find_cache_columns(const struct exporter *exporter)
@@ -99,7 +99,7 @@ static struct bits find_cache_columns(const struct exporter *exporter)
          family++) {
         if (!family->per_cache)
             continue;
-        columns = bits_union(columns, bits_union(family->above, family->below));
+        columns = bits_union(columns, bits_union(family->numerator, family->denominator));
         columns = family->rate == NO_COLUMN ? columns : bits_with(columns, family->rate);
     }
     return columns;
@@ -122,10 +122,10 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
         label_add(&exporter->labels, "origin", origin_names[plan->method.origin]);
     if (plan->method.mode != MODE_BOTH)
         label_add(&exporter->labels, "mode", mode_names[plan->method.mode]);
-    char *subject = method_exported_subject(&plan->method);
-    if (subject[0])
-        label_add(&exporter->labels, "subject", subject);
-    free(subject);
+    char *counted_name = method_exported_subject(&plan->method);
+    if (counted_name[0])
+        label_add(&exporter->labels, "subject", counted_name);
+    free(counted_name);
     if (printer->settings->baseline)
         report("Prometheus output takes no baseline; compare with 'offset' in a query instead");
     return true;
@@ -133,10 +133,10 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
 
 static bool find_term(const struct family *family, const struct cell *cells, enum status status, double *per_second)
 {
-    struct bits ratios = bits_union(family->above, family->below);
+    struct bits ratios = bits_union(family->numerator, family->denominator);
     BITS_EACH (id, ratios) {
         if (cells[id].status == status) {
-            *per_second = bits_has(family->above, id) ? cells[id].above : cells[id].below;
+            *per_second = bits_has(family->numerator, id) ? cells[id].numerator : cells[id].denominator;
             return true;
         }
     }
@@ -149,7 +149,7 @@ static bool find_amount(const struct family *family, const struct cell *cells, d
 {
     enum status own = family->rate == NO_COLUMN ? STATUS_OFF : cells[family->rate].status;
     if (own == STATUS_OK || own == STATUS_UNDEFINED) {
-        *per_second = cells[family->rate].above;
+        *per_second = cells[family->rate].numerator;
         return own == STATUS_OK;
     }
     return find_term(family, cells, STATUS_OK, per_second) || find_term(family, cells, STATUS_UNDEFINED, per_second);

@@ -69,12 +69,12 @@ static void add_rule(struct text *out, int width)
         text_add_bytes(out, "-", 1);
 }
 
-static void add_title(struct text *out, enum topic topic, int width)
+static void add_title(struct text *out, enum column_group column_group, int width)
 {
-    const char *title = topics[topic].title;
+    const char *title = column_groups[column_group].title;
     int spare = width - (int)strlen(title) - 2;
-    if (topic == TOPIC_ALWAYS || spare < 2) {
-        text_add(out, " %*.*s", width, width, topic == TOPIC_ALWAYS ? "" : title);
+    if (column_group == COLUMN_GROUP_ALWAYS || spare < 2) {
+        text_add(out, " %*.*s", width, width, column_group == COLUMN_GROUP_ALWAYS ? "" : title);
         return;
     }
     text_add(out, " ");
@@ -88,11 +88,11 @@ static void print_titles(struct printer *printer, const struct layout *layout)
     const struct column *columns = printer->catalog->columns;
     text_add(&printer->out, "%*s", layout->id_width, "");
     for (int i = 0; i < layout->count;) {
-        enum topic topic = columns[layout->fields[i].column].topic;
+        enum column_group column_group = columns[layout->fields[i].column].column_group;
         int width = -1;
-        for (; i < layout->count && columns[layout->fields[i].column].topic == topic; i++)
+        for (; i < layout->count && columns[layout->fields[i].column].column_group == column_group; i++)
             width += 1 + layout->fields[i].width + layout->change_width;
-        add_title(&printer->out, topic, width);
+        add_title(&printer->out, column_group, width);
     }
     end_line(&printer->out);
 }
@@ -176,9 +176,9 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
         text_add_clean(out, plan->catalog->profiles[kind]->name, -1, false);
     }
     text_add(out, ", %s", mode_names[plan->method.mode]);
-    if (plan->method.subject[0]) {
+    if (plan->method.counted_name[0]) {
         text_add(out, ", ");
-        text_add_clean(out, plan->method.subject, -1, false);
+        text_add_clean(out, plan->method.counted_name, -1, false);
     }
     end_line(out);
     return true;

@@ -9,11 +9,11 @@ struct terms terms_of(const struct plan *plan, int kind, int column)
     struct terms terms = {.lack = catalog_lacks(plan->catalog, kind, column)};
     if (terms.lack)
         return terms;
-    terms.above = profile_find_quantity(profile, about->above);
-    terms.events = formula_events(&terms.above->formula);
-    if (about->below) {
-        terms.below = profile_find_quantity(profile, about->below);
-        terms.events = bits_union(terms.events, formula_events(&terms.below->formula));
+    terms.numerator = profile_find_quantity(profile, about->numerator);
+    terms.events = formula_events(&terms.numerator->formula);
+    if (about->denominator) {
+        terms.denominator = profile_find_quantity(profile, about->denominator);
+        terms.events = bits_union(terms.events, formula_events(&terms.denominator->formula));
     }
     BITS_EACH (event, terms.events)
         terms.lack = terms.lack ? terms.lack : plan->kinds[kind].refusals[event];
@@ -74,16 +74,16 @@ static struct recipe bind_column(const struct plan *plan, int kind, int column, 
     struct terms terms = terms_of(plan, kind, column);
     if (terms.lack)
         return (struct recipe){.status = STATUS_UNSUPPORTED, .reason = terms.lack};
-    struct recipe recipe = {.marks = terms.above->marks | (terms.below ? terms.below->marks : 0)};
+    struct recipe recipe = {.marks = terms.numerator->marks | (terms.denominator ? terms.denominator->marks : 0)};
     if (!bits_within(terms.events, counted)) {
         recipe.status = STATUS_OFF;
         recipe.reason = why_off(plan, column);
         return recipe;
     }
-    uint64_t together = terms.below ? groups_with(&plan->kinds[kind], terms.events) : 0;
-    recipe.split = bind_term(plan, kind, &recipe.above, terms.above, together);
-    if (terms.below)
-        recipe.split |= bind_term(plan, kind, &recipe.below, terms.below, together) || !together;
+    uint64_t together = terms.denominator ? groups_with(&plan->kinds[kind], terms.events) : 0;
+    recipe.split = bind_term(plan, kind, &recipe.numerator, terms.numerator, together);
+    if (terms.denominator)
+        recipe.split |= bind_term(plan, kind, &recipe.denominator, terms.denominator, together) || !together;
     recipe.marks |= recipe.split ? MARK_ESTIMATE : 0;
     return recipe;
 }
@@ -93,14 +93,14 @@ void plan_bind(struct plan *plan)
     for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
         struct kind_plan *own = &plan->kinds[kind];
         struct bits counted = {{0}};
-        own->slot_count = 0;
+        own->counts_per_row = 0;
         for (struct group *group = own->groups; group < own->groups + own->group_count; group++) {
-            group->first_slot = own->slot_count;
-            own->slot_count += group->event_count;
+            group->counts_offset = own->counts_per_row;
+            own->counts_per_row += group->event_count;
             counted = bits_union(counted, group_events(group));
         }
         for (int column = 0; column < plan->catalog->column_count; column++)
-            if (plan->catalog->columns[column].above)
+            if (plan->catalog->columns[column].numerator)
                 own->recipes[column] = bind_column(plan, kind, column, counted);
     }
 }

@@ -19,7 +19,7 @@ struct packer {
     const struct profile *profile;
     plan_fits *fits;
     void *context;
-    struct sets needs, paced, trial, best;
+    struct sets needs, with_reference, trial, best;
 };
 
 /* The event that says where a set is counted: software events go wherever the others do. */
@@ -88,13 +88,13 @@ static void need_node(struct packer *packer, const struct formula *formula, int 
 
 static void need_column(struct packer *packer, const struct terms *terms)
 {
-    if (terms->below && can_group(packer, terms->events)) {
+    if (terms->denominator && can_group(packer, terms->events)) {
         sets_add(&packer->needs, terms->events);
         return;
     }
-    need_node(packer, &terms->above->formula, terms->above->formula.count - 1);
-    if (terms->below)
-        need_node(packer, &terms->below->formula, terms->below->formula.count - 1);
+    need_node(packer, &terms->numerator->formula, terms->numerator->formula.count - 1);
+    if (terms->denominator)
+        need_node(packer, &terms->denominator->formula, terms->denominator->formula.count - 1);
 }
 
 /* Without turns there is one group for each set of counters, and a column is taken whole or not at all. */
@@ -141,7 +141,7 @@ static void gather_needs(struct packer *packer)
     for (int priority = 1; priority <= LAST_PRIORITY; priority++) {
         BITS_EACH (column, plan->wanted) {
             if (column >= plan->catalog->column_count || plan->catalog->columns[column].priority != priority ||
-                !plan->catalog->columns[column].above)
+                !plan->catalog->columns[column].numerator)
                 continue;
             struct terms terms = terms_of(plan, packer->kind, column);
             if (!terms.lack)
@@ -200,28 +200,28 @@ static void pack_tightly(struct packer *packer, struct sets *sets)
     }
 }
 
-static bool takes_pace(const struct packer *packer, struct bits events, int pace)
+static bool has_room_for(const struct packer *packer, struct bits events, int reference)
 {
-    return pace >= 0 && can_merge(packer, events, bits_of(pace));
+    return reference >= 0 && can_merge(packer, events, bits_of(reference));
 }
 
 static struct bits with_if_room(const struct packer *packer, struct bits events, int extra)
 {
-    return takes_pace(packer, events, extra) ? bits_with(events, extra) : events;
+    return has_room_for(packer, events, extra) ? bits_with(events, extra) : events;
 }
 
 /* The measure of activity that the most sets have room for. */
-static int choose_pace(const struct packer *packer, const struct sets *sets)
+static int choose_reference(const struct packer *packer, const struct sets *sets)
 {
     static const char *const candidates[] = {"cycles", "ref_cycles", "instructions"};
-    int best = NO_PACE, most = 0;
+    int best = NO_REFERENCE, most = 0;
     for (int i = 0; i < COUNT_OF(candidates); i++) {
         int event = profile_plain_event(packer->profile, candidates[i]), room = 0;
         if (event < 0 || packer->plan->kinds[packer->kind].refusals[event] ||
             packer->profile->events[event].domain != DOMAIN_CORE)
             continue;
         for (int set = 0; set < sets->count; set++)
-            room += takes_pace(packer, sets->items[set], event);
+            room += has_room_for(packer, sets->items[set], event);
         if (room > most) {
             best = event;
             most = room;
@@ -238,7 +238,7 @@ static int count_core_groups(const struct packer *packer)
     return count;
 }
 
-static void add_group(const struct packer *packer, struct bits events, int pace)
+static void add_group(const struct packer *packer, struct bits events, int reference)
 {
     struct kind_plan *own = &packer->plan->kinds[packer->kind];
     if (own->group_count == MAX_GROUPS)
@@ -256,7 +256,7 @@ static void add_group(const struct packer *packer, struct bits events, int pace)
         for (int i = 0; i < count; i++)
             if ((packer->profile->events[ordered[i]].domain == DOMAIN_SOFTWARE) == software)
                 group->events[group->event_count++] = ordered[i];
-    group->pace = group_index_of(group, pace);
+    group->reference = group_index_of(group, reference);
 }
 
 void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context)
@@ -271,19 +271,20 @@ void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context)
     gather_needs(packer);
     pack_in_order(packer, &packer->needs, &packer->best); /* any order finds out whether one group will do */
 
-    /* Groups that take turns are scaled by the pace, so room is kept for it. A lone group takes it only if there
-     * is room left, as a sign that the counters are alive. */
+    /* Groups that take turns are scaled by the reference event, so room is kept for it. A lone group takes it only if
+     * there is room left, as a sign that the counters are alive. */
     bool turns = count_core_groups(packer) > 1;
-    int pace = choose_pace(packer, turns ? &packer->needs : &packer->best);
+    int reference = choose_reference(packer, turns ? &packer->needs : &packer->best);
     for (int i = 0; i < packer->needs.count; i++)
-        sets_add(&packer->paced, with_if_room(packer, packer->needs.items[i], turns ? pace : NO_PACE));
-    pack_tightly(packer, &packer->paced);
+        sets_add(&packer->with_reference,
+                 with_if_room(packer, packer->needs.items[i], turns ? reference : NO_REFERENCE));
+    pack_tightly(packer, &packer->with_reference);
     plan->kinds[kind].group_count = 0;
     /* Where there is room, each group also counts instructions, to show whether the groups saw the same work. */
-    int witness = profile_plain_event(packer->profile, "instructions");
-    if (!turns || (witness >= 0 && plan->kinds[kind].refusals[witness]))
-        witness = -1;
+    int instructions = profile_plain_event(packer->profile, "instructions");
+    if (!turns || (instructions >= 0 && plan->kinds[kind].refusals[instructions]))
+        instructions = -1;
     for (const struct bits *events = packer->best.items; events < packer->best.items + packer->best.count; events++)
-        add_group(packer, with_if_room(packer, with_if_room(packer, *events, pace), witness), pace);
+        add_group(packer, with_if_room(packer, with_if_room(packer, *events, reference), instructions), reference);
     free(packer);
 }

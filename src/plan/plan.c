@@ -61,8 +61,8 @@ void plan_release(struct plan *plan)
         for (int i = 0; i < MAX_EVENTS; i++)
             free(kind->refusals[i]);
         for (int i = 0; i < MAX_COLUMNS; i++) {
-            free(kind->recipes[i].above.groups);
-            free(kind->recipes[i].below.groups);
+            free(kind->recipes[i].numerator.groups);
+            free(kind->recipes[i].denominator.groups);
         }
     }
     free(plan->kinds);
@@ -163,13 +163,13 @@ unsigned plan_marks(const struct plan *plan, int column)
 char *method_exported_subject(const struct method *method)
 {
     static const char ON_CPUS[] = ", on CPUs ";
-    const char *subject = method->subject;
-    if (strncmp(subject, "pid ", strlen("pid ")) == 0 || strncmp(subject, "cgroup ", strlen("cgroup ")) == 0)
-        return xstrdup(subject);
-    const char *cpus = strstr(subject, ON_CPUS);
+    const char *counted_name = method->counted_name;
+    if (strncmp(counted_name, "pid ", strlen("pid ")) == 0 || strncmp(counted_name, "cgroup ", strlen("cgroup ")) == 0)
+        return xstrdup(counted_name);
+    const char *cpus = strstr(counted_name, ON_CPUS);
     if (!cpus || strspn(cpus + strlen(ON_CPUS), "0123456789,-") < strlen(cpus + strlen(ON_CPUS)))
-        cpus = subject + strlen(subject);
-    const char *name = subject, *end = subject;
+        cpus = counted_name + strlen(counted_name);
+    const char *name = counted_name, *end = counted_name;
     for (; end < cpus && *end != ' '; end++)
         if (*end == '/')
             name = end + 1;

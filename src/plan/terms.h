@@ -4,9 +4,9 @@
 
 #include "misstop/plan.h"
 
-/* A column's quantities on one kind of core; `below` is NULL for a rate. */
+/* A column's quantities on one kind of core; `denominator` is NULL for a rate. */
 struct terms {
-    const struct quantity *above, *below;
+    const struct quantity *numerator, *denominator;
     struct bits events;
     const char *lack; /* why it cannot be counted; then the rest may not be set */
 };

@@ -100,10 +100,10 @@ static struct speller spell_quantity(const char *name)
 {
     struct speller speller = {.wrong = name};
     for (const struct column *column = built_in_columns; column < built_in_columns + BUILT_IN_COLUMNS; column++) {
-        if (column->above)
-            speller_offer(&speller, column->above);
-        if (column->below)
-            speller_offer(&speller, column->below);
+        if (column->numerator)
+            speller_offer(&speller, column->numerator);
+        if (column->denominator)
+            speller_offer(&speller, column->denominator);
     }
     return speller;
 }

@@ -24,10 +24,10 @@ static bool resolve_quantity(struct resolution *resolution, int index, struct er
 const char *profile_standard_quantity(const char *name)
 {
     for (const struct column *column = built_in_columns; column < built_in_columns + BUILT_IN_COLUMNS; column++) {
-        if (column->above && text_same(column->above, name))
-            return column->above;
-        if (column->below && text_same(column->below, name))
-            return column->below;
+        if (column->numerator && text_same(column->numerator, name))
+            return column->numerator;
+        if (column->denominator && text_same(column->denominator, name))
+            return column->denominator;
     }
     return NULL;
 }

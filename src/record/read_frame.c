@@ -46,7 +46,7 @@ static void read_readings(struct field groups, struct row *row, const struct pla
     int count = field_length(groups, expected, expected);
     for (int i = 0; i < count; i++) {
         const struct group *group = &plan->kinds[row->kind].groups[i];
-        read_reading(field_item(groups, i), &row->readings[i], row->counts + group->first_slot, group->event_count);
+        read_reading(field_item(groups, i), &row->readings[i], row->counts + group->counts_offset, group->event_count);
     }
 }
 
@@ -115,7 +115,7 @@ static void read_row(struct field from, struct frame *frame)
         return;
     struct row *row = frame_add_row(frame, type, id, kind);
     row->status = read_status(field_member(from, "status"), kind == NOWHERE ? absent : absent | 1U << STATUS_OK);
-    row->follows_tasks = field_flag(field_member(from, "follows_tasks"));
+    row->per_task = field_flag(field_member(from, "follows_tasks"));
     row->partial = read_reason(field_member(from, "partial"), frame);
     if (type == ROW_TASK)
         read_task(from, row, frame);

@@ -42,22 +42,22 @@ static int read_event_name(struct field field, const struct profile *profile)
 static void read_group(struct field from, struct group *group, const struct profile *profile)
 {
     struct field events = field_member(from, "events");
-    struct field pace = field_member(from, "pace");
-    int pace_event = pace.json ? read_event_name(pace, profile) : -1;
+    struct field reference = field_member(from, "pace");
+    int reference_event = reference.json ? read_event_name(reference, profile) : -1;
     int count = field_length(events, 1, MAX_GROUP_EVENTS);
-    *group = (struct group){.pace = NO_PACE};
+    *group = (struct group){.reference = NO_REFERENCE};
     for (int i = 0; i < count; i++) {
         int event = read_event_name(field_item(events, i), profile);
         if (event < 0)
             return;
         if (bits_has(group_events(group), event) || (i > 0 && profile->events[event].domain != group->domain))
             check_fail(from.check, "event '%s' cannot be in that group", profile->events[event].name);
-        if (event == pace_event)
-            group->pace = i;
+        if (event == reference_event)
+            group->reference = i;
         group->domain = profile->events[event].domain;
         group->events[group->event_count++] = event;
     }
-    if (pace.json && group->pace == NO_PACE)
+    if (reference.json && group->reference == NO_REFERENCE)
         check_fail(from.check, "'pace' must be one of its group's events");
 }
 
@@ -89,7 +89,7 @@ struct plan *read_plan(struct field from, struct machine *machine, struct catalo
     struct method method = {.mux = (enum mux)field_choice(field_member(from, "mux"), mux_names, MUX_COUNT)};
     method.mode = (enum mode)field_choice(field_member(from, "mode"), mode_names, MODE_COUNT);
     method.origin = (enum origin)field_choice(field_member(from, "origin"), origin_names, ORIGIN_COUNT);
-    field_copy(field_member(from, "subject"), method.subject, sizeof method.subject);
+    field_copy(field_member(from, "subject"), method.counted_name, sizeof method.counted_name);
     struct column_list wanted = read_column_names(field_member(from, "wanted"), catalog);
     struct field kinds = field_member(from, "kinds");
     int count = field_length(kinds, catalog->kind_count, catalog->kind_count);
@@ -109,15 +109,15 @@ struct plan *read_plan(struct field from, struct machine *machine, struct catalo
     return plan;
 }
 
-static unsigned read_topics(struct field names)
+static unsigned read_column_groups(struct field names)
 {
     unsigned bits = 0;
     int count = field_length(names, 0, BITS_MAX);
     for (int i = 0; i < count; i++) {
         char *name = field_name(field_item(names, i));
-        for (int topic = TOPIC_ALWAYS + 1; topic < TOPIC_COUNT; topic++)
-            if (text_same(topics[topic].name, name))
-                bits |= TOPIC_BIT(topic);
+        for (int column_group = COLUMN_GROUP_ALWAYS + 1; column_group < COLUMN_GROUP_COUNT; column_group++)
+            if (text_same(column_groups[column_group].name, name))
+                bits |= COLUMN_GROUP_BIT(column_group);
         free(name);
     }
     return bits;
@@ -133,7 +133,7 @@ static char *join_names(const struct column_list *list, const struct catalog *ca
 
 void read_selection(struct field from, const struct catalog *catalog, struct settings *settings)
 {
-    unsigned topic_bits = read_topics(field_member(from, "groups"));
+    unsigned column_group_bits = read_column_groups(field_member(from, "groups"));
     struct column_list columns = read_column_names(field_member(from, "columns"), catalog);
     struct field sort_name = field_member(from, "sort");
     int sort = sort_name.json ? read_column_name(sort_name, catalog) : NO_COLUMN;
@@ -147,9 +147,9 @@ void read_selection(struct field from, const struct catalog *catalog, struct set
         .columns_origin = xstrdup("the recording"), /* as in a config file, they switch no group on */
         .sort = sort == NO_COLUMN ? NULL : xstrdup(catalog->columns[sort].name),
         .tick_ns = tick_ns,
-        .has_topics = true,
+        .has_column_groups = true,
         .has_scope = true,
-        .topics = topic_bits,
+        .column_groups = column_group_bits,
         .scope = scope,
     };
     settings_fill(settings, &recorded);

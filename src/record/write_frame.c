@@ -56,7 +56,7 @@ static void emit_row(struct text *out, const struct row *row, const struct plan 
         emit_integer(out, "kind", row->kind);
     if (row->status != STATUS_OK)
         emit_string(out, "status", status_names[row->status]);
-    emit_flag(out, "follows_tasks", row->follows_tasks);
+    emit_flag(out, "follows_tasks", row->per_task);
     emit_string(out, "partial", row->partial);
     if (row->type == ROW_TASK)
         emit_task(out, row);
@@ -68,7 +68,7 @@ static void emit_row(struct text *out, const struct row *row, const struct plan 
     emit_raw(out, "groups", "[");
     for (int i = 0; row->kind != NOWHERE && i < plan->kinds[row->kind].group_count; i++) {
         const struct group *group = &plan->kinds[row->kind].groups[i];
-        emit_reading(out, &row->readings[i], row->counts + group->first_slot, group->event_count);
+        emit_reading(out, &row->readings[i], row->counts + group->counts_offset, group->event_count);
     }
     emit_close(out, "]}");
 }

@@ -136,8 +136,8 @@ static void emit_group(struct text *out, const struct group *group, const struct
     for (int i = 0; i < group->event_count; i++)
         emit_string(out, NULL, profile->events[group->events[i]].name);
     emit_close(out, "]");
-    if (group->pace != NO_PACE)
-        emit_string(out, "pace", profile->events[group->events[group->pace]].name);
+    if (group->reference != NO_REFERENCE)
+        emit_string(out, "pace", profile->events[group->events[group->reference]].name);
     emit_close(out, "}");
 }
 
@@ -167,9 +167,9 @@ static void emit_plan(struct text *out, const struct plan *plan)
     emit_string(out, "mux", mux_names[plan->method.mux]);
     emit_string(out, "mode", mode_names[plan->method.mode]);
     emit_string(out, "origin", origin_names[plan->method.origin]);
-    char *subject = method_exported_subject(&plan->method);
-    emit_string(out, "subject", subject);
-    free(subject);
+    char *counted_name = method_exported_subject(&plan->method);
+    emit_string(out, "subject", counted_name);
+    free(counted_name);
     emit_raw(out, "wanted", "[");
     BITS_EACH (column, plan->wanted)
         emit_string(out, NULL, catalog->columns[column].name);
@@ -184,9 +184,9 @@ static void emit_selection(struct text *out, const struct selection *selection, 
 {
     emit_raw(out, "selection", "{");
     emit_raw(out, "groups", "[");
-    for (int topic = TOPIC_ALWAYS + 1; topic < TOPIC_COUNT; topic++)
-        if (selection->topics & TOPIC_BIT(topic))
-            emit_string(out, NULL, topics[topic].name);
+    for (int column_group = COLUMN_GROUP_ALWAYS + 1; column_group < COLUMN_GROUP_COUNT; column_group++)
+        if (selection->column_groups & COLUMN_GROUP_BIT(column_group))
+            emit_string(out, NULL, column_groups[column_group].name);
     emit_close(out, "]");
     emit_raw(out, "columns", "[");
     for (int i = 0; i < selection->named.count; i++)

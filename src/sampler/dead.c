@@ -51,7 +51,7 @@ static void add_counts(struct event_counts *seen, const struct row *row, const s
             continue;
         seen->ran = bits_union(seen->ran, group_events(group));
         for (int member = 0; member < group->event_count; member++)
-            seen->counts[group->events[member]] += (double)row->counts[group->first_slot + member];
+            seen->counts[group->events[member]] += (double)row->counts[group->counts_offset + member];
     }
 }
 
@@ -66,7 +66,7 @@ static struct bits events_above(const struct event_counts *seen, double least)
 
 /* What the groups that hold an event saw on one row. */
 struct sighting {
-    double coverage, pace;
+    double coverage, reference;
 };
 
 static struct sighting sight(const struct row *row, const struct kind_plan *plan, int event)
@@ -78,8 +78,8 @@ static struct sighting sight(const struct row *row, const struct kind_plan *plan
         if (group_index_of(group, event) < 0 || reading->status != STATUS_OK || !reading->window_ns)
             continue;
         seen.coverage += (double)reading->running_ns / (double)reading->window_ns;
-        if (group->pace != NO_PACE)
-            seen.pace += (double)row->counts[group->first_slot + group->pace];
+        if (group->reference != NO_REFERENCE)
+            seen.reference += (double)row->counts[group->counts_offset + group->reference];
     }
     seen.coverage = seen.coverage < 1 ? seen.coverage : 1;
     return seen;
@@ -87,7 +87,7 @@ static struct sighting sight(const struct row *row, const struct kind_plan *plan
 
 static double busy_ns_of(const struct sampler *sampler, const struct row *row)
 {
-    if (row->follows_tasks)
+    if (row->per_task)
         return sampler->method.mode == MODE_KERNEL ? 0 : (double)row->busy_ns;
     if (row->type == ROW_CPU)
         return (double)counted_busy_ns(sampler, row->id, sampler->method.mode);
@@ -115,84 +115,87 @@ static enum l1d_fit l1d_fit_of(const struct judge *judge)
 }
 
 /* Whether a counter is dead, and if so, the count above which its neighbours are still believed. */
-struct verdict {
+struct finding {
     bool dead;
     double least;
 };
 
-static void convict(struct verdict *verdict, double least)
+static void convict(struct finding *finding, double least)
 {
-    verdict->dead = true;
-    verdict->least = least > verdict->least ? least : verdict->least;
+    finding->dead = true;
+    finding->least = least > finding->least ? least : finding->least;
 }
 
 /* Also adds the row's busy time to the evidence of the whole run. */
-static struct verdict judge_row(const struct judge *judge, struct vitality *vitality, const struct row *row,
+static struct finding judge_row(const struct judge *judge, struct event_history *event_history, const struct row *row,
                                 const struct event_counts *own)
 {
-    struct verdict verdict = {0};
+    struct finding finding = {0};
     double busy_ns = busy_ns_of(judge->sampler, row);
     BITS_EACH (event, judge->vital) {
         if (!bits_has(own->ran, event))
             continue;
         struct sighting seen = sight(row, judge->plan, event);
-        vitality->busy_ns[event] += busy_ns * seen.coverage;
+        event_history->busy_ns[event] += busy_ns * seen.coverage;
         double surely_seen_ns = busy_ns - (1 - seen.coverage) * (double)judge->frame->duration_ns;
         double least = least_count(judge, event, surely_seen_ns);
-        if (row->type != ROW_CPU || row->follows_tasks || own->counts[event] > least)
+        if (row->type != ROW_CPU || row->per_task || own->counts[event] > least)
             continue;
         /* In one mode alone a loop may run without a load, but not without a cycle. */
-        if (seen.pace > MANY_CYCLES ? judge->sampler->method.mode == MODE_BOTH : surely_seen_ns > STOPPED_COUNTING_NS)
-            convict(&verdict, own->counts[event] > 0 ? least : 0);
+        if (seen.reference > MANY_CYCLES ? judge->sampler->method.mode == MODE_BOTH
+                                         : surely_seen_ns > STOPPED_COUNTING_NS)
+            convict(&finding, own->counts[event] > 0 ? least : 0);
     }
     /* A host can take the counter behind one virtual CPU's event at any time. */
     if (judge->in_guest && !bits_empty(silenced_events(judge->profile, own, CAUTION, l1d_fit_of(judge))))
-        convict(&verdict, 0);
-    return verdict;
+        convict(&finding, 0);
+    return finding;
 }
 
 /* Where a container hides the CPUs' busy time, it is still certain that the interrupts which read their counters take
  * some cycles. */
-static bool has_no_cycles(const struct judge *judge, const struct vitality *vitality)
+static bool has_no_cycles(const struct judge *judge, const struct event_history *event_history)
 {
     const struct sampler *sampler = judge->sampler;
     int cycles = profile_plain_event(judge->profile, "cycles");
-    return sampler->machine->lacks_cpu_times && !sampler->source->follows_tasks && sampler->method.mode == MODE_BOTH &&
-           cycles >= 0 && bits_has(vitality->seen.ran, cycles) && vitality->seen.counts[cycles] == 0;
+    return sampler->machine->lacks_cpu_times && !sampler->source->per_task && sampler->method.mode == MODE_BOTH &&
+           cycles >= 0 && bits_has(event_history->seen.ran, cycles) && event_history->seen.counts[cycles] == 0;
 }
 
 /* An event is judged only against what was counted beside it, so the evidence starts anew when the events change. Those
  * that were found silenced stay so until they count. */
-static void follow_plan(struct vitality *vitality, const struct kind_plan *plan)
+static void follow_plan(struct event_history *event_history, const struct kind_plan *plan)
 {
     struct bits planned = {{0}};
     for (int i = 0; i < plan->group_count; i++)
         planned = bits_union(planned, group_events(&plan->groups[i]));
-    if (!bits_equal(planned, vitality->planned))
-        *vitality = (struct vitality){.planned = planned, .silenced = vitality->silenced};
+    if (!bits_equal(planned, event_history->planned))
+        *event_history = (struct event_history){.planned = planned, .silenced = event_history->silenced};
 }
 
-static void update_silenced(const struct judge *judge, struct vitality *vitality)
+static void update_silenced(const struct judge *judge, struct event_history *event_history)
 {
     struct bits found =
-        silenced_events(judge->profile, &vitality->seen, judge->in_guest ? 1 : CAUTION, l1d_fit_of(judge));
-    vitality->silenced = bits_minus(bits_union(vitality->silenced, found), events_above(&vitality->seen, 0));
+        silenced_events(judge->profile, &event_history->seen, judge->in_guest ? 1 : CAUTION, l1d_fit_of(judge));
+    event_history->silenced =
+        bits_minus(bits_union(event_history->silenced, found), events_above(&event_history->seen, 0));
 }
 
-static struct verdict judge_run(const struct judge *judge, const struct vitality *vitality, bool with_shared)
+static struct finding judge_run(const struct judge *judge, const struct event_history *event_history, bool with_shared)
 {
-    struct verdict verdict = {.dead = has_no_cycles(judge, vitality)};
-    struct bits dead = vitality->silenced;
+    struct finding finding = {.dead = has_no_cycles(judge, event_history)};
+    struct bits dead = event_history->silenced;
     BITS_EACH (event, judge->vital) {
-        double count = vitality->seen.counts[event], least = least_count(judge, event, vitality->busy_ns[event]);
-        if (vitality->busy_ns[event] <= NEVER_COUNTED_NS || count > least)
+        double count = event_history->seen.counts[event],
+               least = least_count(judge, event, event_history->busy_ns[event]);
+        if (event_history->busy_ns[event] <= NEVER_COUNTED_NS || count > least)
             continue;
         dead = bits_with(dead, event);
-        verdict.least = count > 0 && least > verdict.least ? least : verdict.least;
+        finding.least = count > 0 && least > finding.least ? least : finding.least;
     }
     BITS_EACH (event, dead)
-        verdict.dead |= with_shared || judge->profile->events[event].domain != DOMAIN_SHARED;
-    return verdict;
+        finding.dead |= with_shared || judge->profile->events[event].domain != DOMAIN_SHARED;
+    return finding;
 }
 
 static void mark_all_but(const struct judge *judge, struct row *row, struct bits alive)
@@ -212,7 +215,7 @@ static void mark_silent_copies(const struct judge *judge, struct row *row, const
 {
     for (int i = 0; i < judge->plan->group_count; i++) {
         const struct group *group = &judge->plan->groups[i];
-        const uint64_t *counts = row->counts + group->first_slot;
+        const uint64_t *counts = row->counts + group->counts_offset;
         double work = 0;
         for (int member = 0; member < group->event_count; member++)
             work += (double)counts[member];
@@ -232,27 +235,28 @@ static void mark_kind(struct sampler *sampler, struct frame *frame, int kind)
                                 plain_events(profile, COUNT_OF(vital_quantities)),
                                 plain_events(profile, ACTIVITY_QUANTITIES),
                                 sampler->machine->hypervisor[0] != '\0'};
-    struct vitality *vitality = &sampler->vitality[kind];
-    follow_plan(vitality, judge.plan);
+    struct event_history *event_history = &sampler->event_history[kind];
+    follow_plan(event_history, judge.plan);
     for (struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
         if (row->kind != kind || row->status != STATUS_OK)
             continue;
         struct event_counts own = {0};
         add_counts(&own, row, judge.plan);
-        add_counts(&vitality->seen, row, judge.plan);
-        struct verdict verdict = judge_row(&judge, vitality, row, &own);
-        if (verdict.dead)
-            mark_all_but(&judge, row, events_above(&own, verdict.least));
+        add_counts(&event_history->seen, row, judge.plan);
+        struct finding finding = judge_row(&judge, event_history, row, &own);
+        if (finding.dead)
+            mark_all_but(&judge, row, events_above(&own, finding.least));
         if (judge.in_guest)
             mark_silent_copies(&judge, row, &own);
     }
-    update_silenced(&judge, vitality);
+    update_silenced(&judge, event_history);
     /* What has never counted on a busy CPU says nothing of a quiet one either. */
-    const struct verdict of_cores = judge_run(&judge, vitality, false), of_caches = judge_run(&judge, vitality, true);
+    const struct finding of_cores = judge_run(&judge, event_history, false),
+                         of_caches = judge_run(&judge, event_history, true);
     for (struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
-        const struct verdict *verdict = row->type == ROW_CACHE ? &of_caches : &of_cores;
-        if (row->kind == kind && verdict->dead)
-            mark_all_but(&judge, row, events_above(&vitality->seen, verdict->least));
+        const struct finding *finding = row->type == ROW_CACHE ? &of_caches : &of_cores;
+        if (row->kind == kind && finding->dead)
+            mark_all_but(&judge, row, events_above(&event_history->seen, finding->least));
     }
 }
 

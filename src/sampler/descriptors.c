@@ -15,23 +15,23 @@ void descriptors_raise_limit(void)
     }
 }
 
-static int descriptors_for(const struct sampler *sampler, const struct station *station)
+static int descriptors_for(const struct sampler *sampler, const struct target *target)
 {
-    if (!station->counted || station->target.kind == NOWHERE)
+    if (!target->counted || target->spec.kind == NOWHERE)
         return 0;
-    const struct kind_plan *plan = &sampler->plan->kinds[station->target.kind];
-    int count = 0, extra = sampler->source->follows_tasks || sampler->attributing; /* a clock, or a leader */
+    const struct kind_plan *plan = &sampler->plan->kinds[target->spec.kind];
+    int count = 0, extra = sampler->source->per_task || sampler->attributing; /* a clock, or a leader */
     for (int i = 0; i < plan->group_count; i++)
-        count += station_counts(station, &plan->groups[i]) ? plan->groups[i].event_count + extra : 0;
+        count += target_counts(target, &plan->groups[i]) ? plan->groups[i].event_count + extra : 0;
     return count;
 }
 
 static int descriptors_needed(const struct sampler *sampler)
 {
-    struct station cache = {.target.type = TARGET_CACHE, .counted = true};
+    struct target cache = {.spec.type = TARGET_CACHE, .counted = true};
     int needed = OTHER_DESCRIPTORS + sampler->machine->l3_count * descriptors_for(sampler, &cache);
-    for (int i = 0; i < sampler->station_count; i++)
-        needed += descriptors_for(sampler, &sampler->stations[i]);
+    for (int i = 0; i < sampler->target_count; i++)
+        needed += descriptors_for(sampler, &sampler->targets[i]);
     return needed;
 }
 

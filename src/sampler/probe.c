@@ -1,4 +1,4 @@
-/* Single trials, and the number of counters that they reveal. */
+/* Single probes, and the number of counters that they reveal. */
 #include "probe.h"
 
 #include <errno.h>
@@ -11,94 +11,94 @@
 #define PATIENCE_NS (25 * NS_PER_MS)
 #define POLL_NS (2 * NS_PER_MS)
 
-void trials_free(struct trials *trials)
+void probes_free(struct probes *probes)
 {
     for (int i = 0; i < MAX_EVENTS; i++)
-        free(trials->refusals[i]);
-    free(trials->misfits);
-    if (trials->keeper)
-        trials->source->ops->close(trials->source, trials->keeper);
+        free(probes->refusals[i]);
+    free(probes->misfits);
+    if (probes->keeper)
+        probes->source->ops->close(probes->source, probes->keeper);
 }
 
-void describe_failure(struct text *out, const char *verb, const char *event, const struct target *target, int error)
+void describe_failure(struct text *out, const char *verb, const char *event, const struct target_spec *spec, int error)
 {
     text_add(out, "cannot %s %s", verb, event);
-    if (target->type == TARGET_TASK)
-        text_add(out, " for task %d", target->tid);
-    else if (target->type != TARGET_SELF)
-        text_add(out, " on CPU %d", target->cpu);
+    if (spec->type == TARGET_TASK)
+        text_add(out, " for task %d", spec->tid);
+    else if (spec->type != TARGET_SELF)
+        text_add(out, " on CPU %d", spec->cpu);
     text_add(out, ": %s",
              error == ESTALE ? "the kernel stopped counting it, as it does when a program gains privileges"
                              : strerror(error));
 }
 
-static void note_failure(struct trials *trials, const char *verb, int event, int error)
+static void note_failure(struct probes *probes, const char *verb, int event, int error)
 {
-    describe_failure(trials->notices, verb, trials->profile->events[event].name, &trials->target, error);
-    text_add(trials->notices, "; trying again\n");
+    describe_failure(probes->notices, verb, probes->profile->events[event].name, &probes->spec, error);
+    text_add(probes->notices, "; trying again\n");
 }
 
-static counters *open_for_trial(struct trials *trials, const int *events, int count)
+static counters *open_for_probe(struct probes *probes, const int *events, int count)
 {
     const struct event *members[MAX_GROUP_EVENTS] = {0};
     for (int i = 0; i < count; i++)
-        members[i] = &trials->profile->events[events[i]];
-    struct target target = trials->target;
-    target.trial = true;
-    if (trials->profile->events[events[0]].domain == DOMAIN_SHARED)
-        target.type = TARGET_CACHE;
-    struct source *source = trials->source;
-    counters *group = source->ops->open(source, &target, members, count, &trials->failure);
-    if (group || trials->failure.fault != FAULT_OTHER)
+        members[i] = &probes->profile->events[events[i]];
+    struct target_spec spec = probes->spec;
+    spec.probe = true;
+    if (probes->profile->events[events[0]].domain == DOMAIN_SHARED)
+        spec.type = TARGET_CACHE;
+    struct source *source = probes->source;
+    counters *group = source->ops->open(source, &spec, members, count, &probes->failure);
+    if (group || probes->failure.fault != FAULT_OTHER)
         return group;
     /* A passing failure must not shape the plan for good. */
-    struct open_failure first = trials->failure;
-    group = source->ops->open(source, &target, members, count, &trials->failure);
+    struct open_failure first = probes->failure;
+    group = source->ops->open(source, &spec, members, count, &probes->failure);
     if (group)
-        note_failure(trials, "open", events[first.member], first.error);
+        note_failure(probes, "open", events[first.member], first.error);
     return group;
 }
 
-static bool await_running(struct trials *trials, counters *group, int leader, int64_t patience_ns)
+static bool await_running(struct probes *probes, counters *group, int leader, int64_t patience_ns)
 {
-    struct source *source = trials->source;
+    struct source *source = probes->source;
     bool failed = false;
     for (int64_t waited_ns = 0;; waited_ns += POLL_NS) {
         struct totals totals;
         int error = source->ops->read(source, group, &totals);
         if (!error && totals.running_ns > 0) {
-            trials->totals = totals;
+            probes->totals = totals;
             /* Others are taking turns with us, so a larger group may wait as long, and longer. */
-            if (waited_ns * 3 > trials->patience_ns)
-                trials->patience_ns = waited_ns * 3;
+            if (waited_ns * 3 > probes->patience_ns)
+                probes->patience_ns = waited_ns * 3;
             return true;
         }
         if (error && !failed)
-            note_failure(trials, "read", leader, error);
+            note_failure(probes, "read", leader, error);
         /* With no time enabled, it has not yet had the chance. */
         bool judged = error ? failed : totals.enabled_ns > 0 || waited_ns > 0;
         if (waited_ns >= patience_ns && judged)
             return false;
         failed |= error != 0;
-        trials->clock->sleep_ns(trials->clock, POLL_NS);
+        probes->clock->sleep_ns(probes->clock, POLL_NS);
     }
 }
 
-enum outcome trial_run(struct trials *trials, const int *events, int count, int64_t patience_ns)
+enum outcome probe_run(struct probes *probes, const int *events, int count, int64_t patience_ns)
 {
-    struct source *source = trials->source;
-    counters *group = open_for_trial(trials, events, count);
+    struct source *source = probes->source;
+    counters *group = open_for_probe(probes, events, count);
     if (!group) {
-        trials->held |= trials->failure.fault == FAULT_BUSY;
+        probes->held |= probes->failure.fault == FAULT_BUSY;
         return OUTCOME_REJECTED;
     }
     enum outcome outcome = OUTCOME_RAN;
-    int error = trials->open_only ? 0 : source->ops->start(source, group);
+    int error = probes->open_only ? 0 : source->ops->start(source, group);
     if (error) {
-        trials->failure = (struct open_failure){error == EBUSY ? FAULT_BUSY : FAULT_OTHER, 0, error};
+        probes->failure = (struct open_failure){error == EBUSY ? FAULT_BUSY : FAULT_OTHER, 0, error};
         outcome = OUTCOME_REJECTED;
-    } else if (!trials->open_only) {
-        outcome = await_running(trials, group, events[0], patience_ns) ? OUTCOME_RAN : OUTCOME_STARVED;
+    } else if (!probes->open_only) {
+        outcome = await_running(probes, group, events[0], patience_ns) ? OUTCOME_RAN : OUTCOME_STARVED;
         source->ops->stop(source, group);
     }
     source->ops->close(source, group);
@@ -106,103 +106,103 @@ enum outcome trial_run(struct trials *trials, const int *events, int count, int6
 }
 
 /* Copies of one event that any general counter can count, and the events that have fixed ones. */
-struct probe {
+struct probe_events {
     int filler;
     int most; /* copies that the profile has room for */
     int fixed[MAX_GROUP_EVENTS / 4];
     int fixed_count;
 };
 
-static bool is_usable(const struct trials *trials, int index)
+static bool is_usable(const struct probes *probes, int index)
 {
-    const struct event *event = &trials->profile->events[index];
-    return event->domain == DOMAIN_CORE && !event->absent && !trials->refusals[index];
+    const struct event *event = &probes->profile->events[index];
+    return event->domain == DOMAIN_CORE && !event->absent && !probes->refusals[index];
 }
 
-static struct probe choose_probe(const struct trials *trials)
+static struct probe_events choose_events(const struct probes *probes)
 {
-    const struct profile *profile = trials->profile;
-    struct probe probe = {.filler = -1};
+    const struct profile *profile = probes->profile;
+    struct probe_events chosen = {.filler = -1};
     uint32_t fixed_seen = 0;
     for (int i = 0; i < profile->event_count; i++) {
         const struct event *event = &profile->events[i];
         int room = __builtin_popcount(capacity_counters_for(profile, event));
-        if (!is_usable(trials, i))
+        if (!is_usable(probes, i))
             continue;
-        if (event->fixed == NO_FIXED && room > probe.most && !(event->halves && profile->smt)) {
-            probe.filler = i;
-            probe.most = room;
+        if (event->fixed == NO_FIXED && room > chosen.most && !(event->halves && profile->smt)) {
+            chosen.filler = i;
+            chosen.most = room;
         } else if (event->fixed != NO_FIXED && !(fixed_seen >> event->fixed & 1) &&
-                   probe.fixed_count < COUNT_OF(probe.fixed)) {
+                   chosen.fixed_count < COUNT_OF(chosen.fixed)) {
             fixed_seen |= UINT32_C(1) << event->fixed;
-            probe.fixed[probe.fixed_count++] = i;
+            chosen.fixed[chosen.fixed_count++] = i;
         }
     }
-    if (probe.most > MAX_GROUP_EVENTS - probe.fixed_count)
-        probe.most = MAX_GROUP_EVENTS - probe.fixed_count;
-    return probe;
+    if (chosen.most > MAX_GROUP_EVENTS - chosen.fixed_count)
+        chosen.most = MAX_GROUP_EVENTS - chosen.fixed_count;
+    return chosen;
 }
 
 /* `fixed` has a bit for each of the probe's fixed events that takes part. */
-static enum outcome run_probe(struct trials *trials, const struct probe *probe, int copies, unsigned fixed,
-                              int64_t patience_ns)
+static enum outcome run_copies(struct probes *probes, const struct probe_events *chosen, int copies, unsigned fixed,
+                               int64_t patience_ns)
 {
     int events[MAX_GROUP_EVENTS], count = 0;
     while (count < copies)
-        events[count++] = probe->filler;
-    for (int i = 0; i < probe->fixed_count; i++)
+        events[count++] = chosen->filler;
+    for (int i = 0; i < chosen->fixed_count; i++)
         if (fixed >> i & 1)
-            events[count++] = probe->fixed[i];
-    return count ? trial_run(trials, events, count, patience_ns) : OUTCOME_RAN;
+            events[count++] = chosen->fixed[i];
+    return count ? probe_run(probes, events, count, patience_ns) : OUTCOME_RAN;
 }
 
-static bool note_outcome(struct trials *trials, enum outcome outcome)
+static bool note_outcome(struct probes *probes, enum outcome outcome)
 {
-    trials->held |= outcome == OUTCOME_STARVED || (outcome == OUTCOME_REJECTED && trials->failure.fault == FAULT_BUSY);
+    probes->held |= outcome == OUTCOME_STARVED || (outcome == OUTCOME_REJECTED && probes->failure.fault == FAULT_BUSY);
     return outcome == OUTCOME_RAN;
 }
 
-static void measure_fixed(struct trials *trials, const struct probe *probe, int copies)
+static void measure_fixed(struct probes *probes, const struct probe_events *chosen, int copies)
 {
-    for (int i = 0; i < probe->fixed_count; i++)
-        if (!note_outcome(trials, run_probe(trials, probe, copies, 1U << i, trials->patience_ns)))
-            trials->capacity.fixed_taken |= UINT32_C(1) << trials->profile->events[probe->fixed[i]].fixed;
+    for (int i = 0; i < chosen->fixed_count; i++)
+        if (!note_outcome(probes, run_copies(probes, chosen, copies, 1U << i, probes->patience_ns)))
+            probes->capacity.fixed_taken |= UINT32_C(1) << probes->profile->events[chosen->fixed[i]].fixed;
 }
 
 /* On Intel, the first event to open and the last to close make the kernel allocate or free a buffer for every CPU,
- * isolated or not, and flush its TLB (reserve_ds_buffers). So one stopped event stays open across all trials. */
-static void reserve_pmu(struct trials *trials)
+ * isolated or not, and flush its TLB (reserve_ds_buffers). So one stopped event stays open across all probes. */
+static void reserve_pmu(struct probes *probes)
 {
-    struct source *source = trials->source;
-    int cycles = profile_plain_event(trials->profile, "cycles");
-    if (trials->keeper || cycles < 0 || !is_usable(trials, cycles) || !source->multiplexes ||
-        strcmp(source->machine->kinds[trials->target.kind].identity.vendor, "GenuineIntel") != 0)
+    struct source *source = probes->source;
+    int cycles = profile_plain_event(probes->profile, "cycles");
+    if (probes->keeper || cycles < 0 || !is_usable(probes, cycles) || !source->multiplexes ||
+        strcmp(source->machine->kinds[probes->spec.kind].identity.vendor, "GenuineIntel") != 0)
         return;
-    trials->keeper = open_for_trial(trials, &cycles, 1);
-    if (trials->keeper)
-        source->ops->stop(source, trials->keeper);
+    probes->keeper = open_for_probe(probes, &cycles, 1);
+    if (probes->keeper)
+        source->ops->stop(source, probes->keeper);
 }
 
 /* When the host has no counter left for one of a guest's, KVM lets it run and count nothing. So every free counter
  * counts cycles for a moment, and those that stay at 0 are left out of the plan. */
-static void measure_silent(struct trials *trials)
+static void measure_silent(struct probes *probes)
 {
     enum { ENOUGH_CYCLES = 100 };
-    struct capacity *capacity = &trials->capacity;
-    int cycles = profile_plain_event(trials->profile, "cycles"), copies[MAX_GROUP_EVENTS], silent = 0;
-    if (cycles < 0 || !is_usable(trials, cycles))
+    struct capacity *capacity = &probes->capacity;
+    int cycles = profile_plain_event(probes->profile, "cycles"), copies[MAX_GROUP_EVENTS], silent = 0;
+    if (cycles < 0 || !is_usable(probes, cycles))
         return;
     int count = capacity->general + (capacity_needed(capacity, bits_of(cycles)) == 0);
     if (count < 2 || count > MAX_GROUP_EVENTS)
         return;
     for (int i = 0; i < count; i++)
         copies[i] = cycles;
-    if (trial_run(trials, copies, count, trials->patience_ns) != OUTCOME_RAN)
+    if (probe_run(probes, copies, count, probes->patience_ns) != OUTCOME_RAN)
         return;
     bool counted = false;
     for (int i = 0; i < count; i++) {
-        silent += trials->totals.counts[i] == 0;
-        counted |= trials->totals.counts[i] > ENOUGH_CYCLES;
+        silent += probes->totals.counts[i] == 0;
+        counted |= probes->totals.counts[i] > ENOUGH_CYCLES;
     }
     if (counted && silent < capacity->general) {
         capacity->silent = silent;
@@ -210,66 +210,66 @@ static void measure_silent(struct trials *trials)
     }
 }
 
-static void measure_free(struct trials *trials)
+static void measure_free(struct probes *probes)
 {
-    struct probe probe = choose_probe(trials);
-    if (probe.filler < 0 || run_probe(trials, &probe, probe.most, UINT32_MAX, 0) == OUTCOME_RAN)
+    struct probe_events chosen = choose_events(probes);
+    if (chosen.filler < 0 || run_copies(probes, &chosen, chosen.most, UINT32_MAX, 0) == OUTCOME_RAN)
         return;
-    enum outcome alone = run_probe(trials, &probe, 1, 0, LONG_PATIENCE_NS);
+    enum outcome alone = run_copies(probes, &chosen, 1, 0, LONG_PATIENCE_NS);
     /* If it does not even open, nothing is learnt; the planned groups are still tried one by one. */
-    if (alone == OUTCOME_REJECTED && trials->failure.fault != FAULT_BUSY)
+    if (alone == OUTCOME_REJECTED && probes->failure.fault != FAULT_BUSY)
         return;
-    int copies = note_outcome(trials, alone);
-    while (copies && copies < probe.most &&
-           note_outcome(trials, run_probe(trials, &probe, copies + 1, 0, trials->patience_ns)))
+    int copies = note_outcome(probes, alone);
+    while (copies && copies < chosen.most &&
+           note_outcome(probes, run_copies(probes, &chosen, copies + 1, 0, probes->patience_ns)))
         copies++;
-    if (copies < probe.most)
-        trials->capacity.general = copies;
-    measure_fixed(trials, &probe, copies);
+    if (copies < chosen.most)
+        probes->capacity.general = copies;
+    measure_fixed(probes, &chosen, copies);
 }
 
-void trials_measure(struct trials *trials)
+void probes_measure(struct probes *probes)
 {
-    trials->measured = true;
-    trials->held = false;
-    trials->patience_ns = PATIENCE_NS;
-    trials->capacity = capacity_of(trials->profile);
-    reserve_pmu(trials);
-    measure_free(trials);
-    if (trials->source->machine->hypervisor[0] && trials->source->multiplexes && !trials->open_only)
-        measure_silent(trials);
+    probes->measured = true;
+    probes->held = false;
+    probes->patience_ns = PATIENCE_NS;
+    probes->capacity = capacity_of(probes->profile);
+    reserve_pmu(probes);
+    measure_free(probes);
+    if (probes->source->machine->hypervisor[0] && probes->source->multiplexes && !probes->open_only)
+        measure_silent(probes);
 }
 
-bool trials_see_more(struct trials *trials)
+bool probes_see_more(struct probes *probes)
 {
-    struct probe probe = choose_probe(trials);
-    BITS_EACH (event, trials->starving)
-        if (trial_run(trials, &event, 1, 0) == OUTCOME_RAN)
+    struct probe_events chosen = choose_events(probes);
+    BITS_EACH (event, probes->starving)
+        if (probe_run(probes, &event, 1, 0) == OUTCOME_RAN)
             return true;
-    if (probe.filler < 0)
+    if (chosen.filler < 0)
         return false;
-    int running = trials->capacity.general + trials->capacity.silent,
-        copies = running < probe.most ? running : probe.most;
-    if (copies < probe.most && run_probe(trials, &probe, copies + 1, 0, 0) == OUTCOME_RAN)
+    int running = probes->capacity.general + probes->capacity.silent,
+        copies = running < chosen.most ? running : chosen.most;
+    if (copies < chosen.most && run_copies(probes, &chosen, copies + 1, 0, 0) == OUTCOME_RAN)
         return true;
-    return trials->capacity.fixed_taken && run_probe(trials, &probe, copies, UINT32_MAX, 0) == OUTCOME_RAN;
+    return probes->capacity.fixed_taken && run_copies(probes, &chosen, copies, UINT32_MAX, 0) == OUTCOME_RAN;
 }
 
-void trials_forget(struct trials *trials)
+void probes_forget(struct probes *probes)
 {
-    trials->measured = false;
-    trials->ceiling = MAX_COUNTERS;
-    trials->starving = (struct bits){{0}};
-    free(trials->misfits);
-    trials->misfits = NULL;
-    trials->misfit_count = 0;
+    probes->measured = false;
+    probes->ceiling = MAX_COUNTERS;
+    probes->starving = (struct bits){{0}};
+    free(probes->misfits);
+    probes->misfits = NULL;
+    probes->misfit_count = 0;
 }
 
-struct capacity trials_capacity(const struct trials *trials)
+struct capacity probes_capacity(const struct probes *probes)
 {
-    struct capacity capacity = trials->measured ? trials->capacity : capacity_of(trials->profile);
-    capacity.halved = trials->capacity.halved;
-    capacity.in_order = trials->capacity.in_order;
-    capacity.general = capacity.general < trials->ceiling ? capacity.general : trials->ceiling;
+    struct capacity capacity = probes->measured ? probes->capacity : capacity_of(probes->profile);
+    capacity.halved = probes->capacity.halved;
+    capacity.in_order = probes->capacity.in_order;
+    capacity.general = capacity.general < probes->ceiling ? capacity.general : probes->ceiling;
     return capacity;
 }

@@ -1,4 +1,4 @@
-/* Finding out by trial what runs on one kind of core. Opening proves nothing: only running time does. */
+/* Finding out by probe what runs on one kind of core. Opening proves nothing: only running time does. */
 #ifndef MISSTOP_SAMPLER_PROBE_H
 #define MISSTOP_SAMPLER_PROBE_H
 
@@ -10,17 +10,17 @@ enum outcome {
     OUTCOME_REJECTED, /* it did not open, or the source saw at once that it cannot be seated */
 };
 
-struct trials {
+struct probes {
     struct source *source;
     struct clock *clock;
     const struct profile *profile;
     struct text *notices;
-    struct target target; /* where they take place */
-    bool open_only;       /* we cannot run on this kind of core to see */
-    bool without_shared;  /* opening a shared event there would interrupt an isolated CPU */
-    counters *keeper;     /* a stopped event that keeps the PMU reserved between trials; or NULL */
+    struct target_spec spec; /* where they take place */
+    bool open_only;          /* we cannot run on this kind of core to see */
+    bool without_shared;     /* opening a shared event there would interrupt an isolated CPU */
+    counters *keeper;        /* a stopped event that keeps the PMU reserved between probes; or NULL */
     int64_t patience_ns;
-    struct totals totals;        /* of the last trial that ran */
+    struct totals totals;        /* of the last probe that ran */
     struct open_failure failure; /* of the last rejection */
 
     /* What has been learnt: */
@@ -34,30 +34,30 @@ struct trials {
     int misfit_count;
 };
 
-void trials_free(struct trials *trials);
+void probes_free(struct probes *probes);
 
 /* Tries a list of events, which may repeat, and waits up to `patience_ns` for them to run. */
-enum outcome trial_run(struct trials *trials, const int *events, int count, int64_t patience_ns);
+enum outcome probe_run(struct probes *probes, const int *events, int count, int64_t patience_ns);
 
 /* How long one event alone may have to wait behind other users' groups. */
 #define LONG_PATIENCE_NS (150 * NS_PER_MS)
 
 /* Sets `capacity` and `held`. */
-void trials_measure(struct trials *trials);
+void probes_measure(struct probes *probes);
 
 /* Whether more runs now than when it was measured. It does not wait. */
-bool trials_see_more(struct trials *trials);
+bool probes_see_more(struct probes *probes);
 
 /* Makes the next plan measure again. */
-void trials_forget(struct trials *trials);
+void probes_forget(struct probes *probes);
 
 /* The measured capacity, less what starving groups have taught. */
-struct capacity trials_capacity(const struct trials *trials);
+struct capacity probes_capacity(const struct probes *probes);
 
 /* Packs one kind's groups, smaller and smaller until each has been seen to run. */
-void trials_plan(struct trials *trials, struct plan *plan, int kind);
+void probes_plan(struct probes *probes, struct plan *plan, int kind);
 
 /* Adds "cannot VERB EVENT on CPU N: cause". */
-void describe_failure(struct text *out, const char *verb, const char *event, const struct target *target, int error);
+void describe_failure(struct text *out, const char *verb, const char *event, const struct target_spec *spec, int error);
 
 #endif

@@ -10,93 +10,93 @@ enum { MAX_ATTEMPTS = 200 };
 
 static bool fits_as_far_as_known(void *context, struct bits events)
 {
-    const struct trials *trials = context;
-    for (int i = 0; i < trials->misfit_count; i++)
-        if (bits_within(trials->misfits[i], events))
+    const struct probes *probes = context;
+    for (int i = 0; i < probes->misfit_count; i++)
+        if (bits_within(probes->misfits[i], events))
             return false;
-    struct capacity capacity = trials_capacity(trials);
-    return bits_within(events, bits_minus(events, trials->starving)) && capacity_fits(&capacity, events);
+    struct capacity capacity = probes_capacity(probes);
+    return bits_within(events, bits_minus(events, probes->starving)) && capacity_fits(&capacity, events);
 }
 
-static char *describe_refusal(const struct trials *trials, const struct event *event)
+static char *describe_refusal(const struct probes *probes, const struct event *event)
 {
-    const struct core_kind *kind = &trials->source->machine->kinds[trials->target.kind];
+    const struct core_kind *kind = &probes->source->machine->kinds[probes->spec.kind];
     if (!kind->pmu[0] && event->domain != DOMAIN_SOFTWARE)
         return xstrdup("this machine offers no hardware counters; 'misstop --doctor' says more");
-    const struct event_names *names = trials->source->names;
-    if (names && trials->failure.fault == FAULT_EVENT && trials->failure.error == ENOENT)
+    const struct event_names *names = probes->source->names;
+    if (names && probes->failure.fault == FAULT_EVENT && probes->failure.error == ENOENT)
         return xformat("%s has no event %s on this CPU", names->source, event->name);
-    if (names && trials->failure.fault == FAULT_EVENT)
+    if (names && probes->failure.fault == FAULT_EVENT)
         return xformat("this release of %s would count something else for %s", names->source, event->name);
     struct text reason = {0};
-    describe_failure(&reason, "open", event->name, &trials->target, trials->failure.error);
-    if (trials->failure.fault == FAULT_DENIED)
+    describe_failure(&reason, "open", event->name, &probes->spec, probes->failure.error);
+    if (probes->failure.fault == FAULT_DENIED)
         text_add(&reason, "; 'misstop --doctor' says how to get permission");
     return reason.data;
 }
 
 /* Returns whether some member is itself at fault. */
-static bool blame_members(struct trials *trials, const struct group *group)
+static bool blame_members(struct probes *probes, const struct group *group)
 {
     bool blamed = false;
     for (const int *event = group->events; event < group->events + group->event_count; event++) {
-        enum outcome outcome = trial_run(trials, event, 1, blamed ? trials->patience_ns : LONG_PATIENCE_NS);
-        bool passing = outcome == OUTCOME_STARVED || trials->failure.fault == FAULT_BUSY;
-        if (outcome == OUTCOME_RAN || (!passing && trials->failure.fault == FAULT_OFFLINE))
+        enum outcome outcome = probe_run(probes, event, 1, blamed ? probes->patience_ns : LONG_PATIENCE_NS);
+        bool passing = outcome == OUTCOME_STARVED || probes->failure.fault == FAULT_BUSY;
+        if (outcome == OUTCOME_RAN || (!passing && probes->failure.fault == FAULT_OFFLINE))
             continue;
         if (passing)
-            trials->starving = bits_with(trials->starving, *event);
+            probes->starving = bits_with(probes->starving, *event);
         else
-            trials->refusals[*event] = describe_refusal(trials, &trials->profile->events[*event]);
-        trials->held |= passing;
+            probes->refusals[*event] = describe_refusal(probes, &probes->profile->events[*event]);
+        probes->held |= passing;
         blamed = true;
     }
     return blamed;
 }
 
 /* Keeps the smallest part of the group that is still rejected. Rejections are immediate, so this is quick. */
-static void learn_misfit(struct trials *trials, struct group group)
+static void learn_misfit(struct probes *probes, struct group group)
 {
     for (int i = group.event_count - 1; i >= 0 && group.event_count > 2; i--) {
         struct group less = group;
         for (int later = i + 1; later < group.event_count; later++)
             less.events[later - 1] = group.events[later];
-        if (trial_run(trials, less.events, --less.event_count, 0) == OUTCOME_REJECTED)
+        if (probe_run(probes, less.events, --less.event_count, 0) == OUTCOME_REJECTED)
             group = less;
     }
-    trials->misfits = xgrow(trials->misfits, trials->misfit_count, sizeof *trials->misfits);
-    trials->misfits[trials->misfit_count++] = group_events(&group);
+    probes->misfits = xgrow(probes->misfits, probes->misfit_count, sizeof *probes->misfits);
+    probes->misfits[probes->misfit_count++] = group_events(&group);
 }
 
-/* Each starved trial costs a wait, so one of them lowers the limit for all groups. */
-static void learn_from_starving(struct trials *trials, const struct group *group)
+/* Each starved probe costs a wait, so one of them lowers the limit for all groups. */
+static void learn_from_starving(struct probes *probes, const struct group *group)
 {
-    struct capacity capacity = trials_capacity(trials);
+    struct capacity capacity = probes_capacity(probes);
     int needed = capacity_needed(&capacity, group_events(group));
     if (group->domain == DOMAIN_CORE && needed > 1)
-        trials->ceiling = needed - 1;
+        probes->ceiling = needed - 1;
     else
-        learn_misfit(trials, *group);
+        learn_misfit(probes, *group);
 }
 
 /* False if something was learnt, so that the plan must be made again. */
-static bool group_runs(struct trials *trials, const struct group *group)
+static bool group_runs(struct probes *probes, const struct group *group)
 {
-    if (group->domain == DOMAIN_SHARED && trials->without_shared)
+    if (group->domain == DOMAIN_SHARED && probes->without_shared)
         return true;
-    enum outcome outcome = trial_run(trials, group->events, group->event_count, trials->patience_ns);
-    /* Neither says anything of the group, and the stations will report them. */
-    if (outcome == OUTCOME_RAN || (outcome == OUTCOME_REJECTED && (trials->failure.fault == FAULT_OFFLINE ||
-                                                                   trials->failure.fault == FAULT_DESCRIPTORS)))
+    enum outcome outcome = probe_run(probes, group->events, group->event_count, probes->patience_ns);
+    /* Neither says anything of the group, and the targets will report them. */
+    if (outcome == OUTCOME_RAN || (outcome == OUTCOME_REJECTED && (probes->failure.fault == FAULT_OFFLINE ||
+                                                                   probes->failure.fault == FAULT_DESCRIPTORS)))
         return true;
-    if (blame_members(trials, group))
+    if (blame_members(probes, group))
         return false;
     if (group->event_count == 1)
         return true;
     if (outcome == OUTCOME_REJECTED)
-        learn_misfit(trials, *group);
+        learn_misfit(probes, *group);
     else
-        learn_from_starving(trials, group);
+        learn_from_starving(probes, group);
     return false;
 }
 
@@ -123,36 +123,36 @@ static const char *refusal_for_shared_pmu(const struct plan *plan, int kind, con
     return NULL;
 }
 
-static const char *refusal_of(const struct trials *trials, const struct plan *plan, int kind, int index)
+static const char *refusal_of(const struct probes *probes, const struct plan *plan, int kind, int index)
 {
-    const struct event *event = &trials->profile->events[index];
-    if (event->domain == DOMAIN_SHARED && trials->source->follows_tasks)
+    const struct event *event = &probes->profile->events[index];
+    if (event->domain == DOMAIN_SHARED && probes->source->per_task)
         return "it belongs to a whole L3, whose counters cannot follow tasks";
-    if (trials->refusals[index] || event->domain != DOMAIN_CORE || !trials->source->ops->tasks)
-        return trials->refusals[index];
+    if (probes->refusals[index] || event->domain != DOMAIN_CORE || !probes->source->ops->tasks)
+        return probes->refusals[index];
     return refusal_for_shared_pmu(plan, kind, event);
 }
 
-static void pack(struct trials *trials, struct plan *plan, int kind)
+static void pack(struct probes *probes, struct plan *plan, int kind)
 {
-    for (int i = 0; i < trials->profile->event_count; i++)
-        xreplace(&plan->kinds[kind].refusals[i], refusal_of(trials, plan, kind, i));
-    plan_pack_within(plan, kind, &trials->capacity, fits_as_far_as_known, trials);
+    for (int i = 0; i < probes->profile->event_count; i++)
+        xreplace(&plan->kinds[kind].refusals[i], refusal_of(probes, plan, kind, i));
+    plan_pack_within(plan, kind, &probes->capacity, fits_as_far_as_known, probes);
 }
 
-void trials_plan(struct trials *trials, struct plan *plan, int kind)
+void probes_plan(struct probes *probes, struct plan *plan, int kind)
 {
     const struct kind_plan *own = &plan->kinds[kind];
-    pack(trials, plan, kind);
-    if (trials->target.type != TARGET_SELF && trials->target.cpu == NOWHERE)
+    pack(probes, plan, kind);
+    if (probes->spec.type != TARGET_SELF && probes->spec.cpu == NOWHERE)
         return;
-    if (!trials->measured && plan_groups_in(own, DOMAIN_CORE) > 0) {
-        trials_measure(trials);
-        pack(trials, plan, kind);
+    if (!probes->measured && plan_groups_in(own, DOMAIN_CORE) > 0) {
+        probes_measure(probes);
+        pack(probes, plan, kind);
     }
     for (int attempt = 0, group = 0; group < own->group_count && attempt < MAX_ATTEMPTS; group++) {
-        if (!group_runs(trials, &own->groups[group])) {
-            pack(trials, plan, kind);
+        if (!group_runs(probes, &own->groups[group])) {
+            pack(probes, plan, kind);
             attempt++;
             group = -1;
         }

@@ -8,47 +8,46 @@
 #define FIRST_REGROW_PAUSE_NS (500 * NS_PER_MS)
 #define LAST_REGROW_PAUSE_NS (8 * NS_PER_S)
 
-static int trial_cpu(const struct sampler *sampler, int kind)
+static int probe_cpu(const struct sampler *sampler, int kind)
 {
     int chosen = NOWHERE;
-    for (const struct station *station = sampler->stations; station < sampler->stations + sampler->station_count;
-         station++) {
-        if (station->target.type == TARGET_CPU && station->counted &&
-            machine_cpu(sampler->machine, station->id)->kind == kind &&
-            state_of(sampler, sampler->states, station->id)->online &&
-            (chosen == NOWHERE || station->id == sampler->starved_on[kind]))
-            chosen = station->id;
+    for (const struct target *target = sampler->targets; target < sampler->targets + sampler->target_count; target++) {
+        if (target->spec.type == TARGET_CPU && target->counted &&
+            machine_cpu(sampler->machine, target->id)->kind == kind &&
+            state_of(sampler, sampler->states, target->id)->online &&
+            (chosen == NOWHERE || target->id == sampler->starved_on[kind]))
+            chosen = target->id;
     }
     return chosen;
 }
 
-/* Our own groups would keep a trial from running, so those on its core stop until the stations are next tended. */
-static struct trials *prepare_trials(struct sampler *sampler, int kind)
+/* Our own groups would keep a probe from running, so those on its core stop until the targets are next tended. */
+static struct probes *prepare_probes(struct sampler *sampler, int kind)
 {
-    struct trials *trials = &sampler->trials[kind];
-    bool on_self = sampler->source->follows_tasks;
-    int cpu = on_self ? NOWHERE : trial_cpu(sampler, kind);
-    trials->target = (struct target){.type = on_self ? TARGET_SELF : TARGET_CPU, .kind = kind, .cpu = cpu};
-    trials->open_only = on_self && (sampler->catalog->kind_count > 1 || sampler->source->origin == ORIGIN_SIMULATED);
+    struct probes *probes = &sampler->probes[kind];
+    bool on_self = sampler->source->per_task;
+    int cpu = on_self ? NOWHERE : probe_cpu(sampler, kind);
+    probes->spec = (struct target_spec){.type = on_self ? TARGET_SELF : TARGET_CPU, .kind = kind, .cpu = cpu};
+    probes->open_only = on_self && (sampler->catalog->kind_count > 1 || sampler->source->origin == ORIGIN_SIMULATED);
     if (cpu == NOWHERE)
-        return trials;
+        return probes;
     const struct cpu *place = machine_cpu(sampler->machine, cpu);
-    trials->without_shared = !stations_may_count_cache(sampler, place->l3);
-    for (int i = 0; i < sampler->station_count; i++)
-        if (machine_cpu(sampler->machine, sampler->stations[i].target.cpu)->core == place->core)
-            station_stop(sampler, &sampler->stations[i]);
-    return trials;
+    probes->without_shared = !targets_may_count_cache(sampler, place->l3);
+    for (int i = 0; i < sampler->target_count; i++)
+        if (machine_cpu(sampler->machine, sampler->targets[i].spec.cpu)->core == place->core)
+            target_stop(sampler, &sampler->targets[i]);
+    return probes;
 }
 
-/* Where we cannot run a trial, room is left for the NMI watchdog: it takes a general counter, or that of cycles. */
-static void assume_watchdog(struct trials *trials)
+/* Where we cannot run a probe, room is left for the NMI watchdog: it takes a general counter, or that of cycles. */
+static void assume_watchdog(struct probes *probes)
 {
-    int cycles = profile_plain_event(trials->profile, "cycles");
-    trials_measure(trials);
-    if (cycles >= 0 && trials->profile->events[cycles].fixed != NO_FIXED)
-        trials->capacity.fixed_taken |= UINT32_C(1) << trials->profile->events[cycles].fixed;
-    else if (trials->capacity.general > 2)
-        trials->capacity.general--;
+    int cycles = profile_plain_event(probes->profile, "cycles");
+    probes_measure(probes);
+    if (cycles >= 0 && probes->profile->events[cycles].fixed != NO_FIXED)
+        probes->capacity.fixed_taken |= UINT32_C(1) << probes->profile->events[cycles].fixed;
+    else if (probes->capacity.general > 2)
+        probes->capacity.general--;
 }
 
 static bool same_groups(const struct plan *a, const struct plan *b)
@@ -69,7 +68,7 @@ static void switch_attribution(struct sampler *sampler)
     bool on = sampler->request.tasks && !source->ops->tasks;
     if (on == (sampler->attributing || sampler->unattributed))
         return;
-    stations_close(sampler);
+    targets_close(sampler);
     xreplace(&sampler->unattributed, NULL);
     if (!source->ops->attribute)
         error_set(&error, EXIT_UNCOUNTABLE, "%s cannot attribute counts to the machine's tasks", source->name);
@@ -87,13 +86,13 @@ static struct bits columns_to_count(const struct sampler *sampler)
     bool any = false, hardware = false;
     BITS_EACH (id, columns) {
         const struct column *column = id < sampler->catalog->column_count ? &sampler->catalog->columns[id] : NULL;
-        any |= column && column->above;
-        hardware |= column && column->above && column->topic != TOPIC_OS;
+        any |= column && column->numerator;
+        hardware |= column && column->numerator && column->column_group != COLUMN_GROUP_OS;
     }
-    if (sampler->source->follows_tasks && !any)
+    if (sampler->source->per_task && !any)
         return bits_with(columns, sampler->source->origin == ORIGIN_SIMULATED ? COL_L1D_ACCESS : COL_PAGE_FAULTS);
-    return sampler->source->follows_tasks && hardware && sampler->catalog->kind_count > 1 ? bits_with(columns, COL_IPC)
-                                                                                          : columns;
+    return sampler->source->per_task && hardware && sampler->catalog->kind_count > 1 ? bits_with(columns, COL_IPC)
+                                                                                     : columns;
 }
 
 /* Attribution goes badly wrong when the kernel rotates the groups. And a kernel that does not know the CPU would put
@@ -113,24 +112,24 @@ void replan(struct sampler *sampler)
         needs_own_turns(sampler) && sampler->chosen_mux == MUX_KERNEL ? MUX_SAMPLER : sampler->chosen_mux;
     struct plan *plan = plan_new(sampler->machine, sampler->catalog, &sampler->method, columns_to_count(sampler));
     for (int kind = 0; kind < sampler->catalog->kind_count; kind++) {
-        struct trials *trials = prepare_trials(sampler, kind);
-        if (trials->open_only && !trials->measured && sampler->catalog->kind_count > 1)
-            assume_watchdog(trials);
-        trials_plan(trials, plan, kind);
+        struct probes *probes = prepare_probes(sampler, kind);
+        if (probes->open_only && !probes->measured && sampler->catalog->kind_count > 1)
+            assume_watchdog(probes);
+        probes_plan(probes, plan, kind);
     }
     plan_bind(plan);
     bool reopen = !sampler->plan || !same_groups(sampler->plan, plan);
     bool hand_over = !reopen && sampler->plan->method.mux != plan->method.mux;
     if (reopen)
-        stations_close(sampler);
-    for (int i = 0; hand_over && i < sampler->station_count; i++) {
-        station_stop(sampler, &sampler->stations[i]);
-        spare_close(sampler, &sampler->stations[i].spare);
+        targets_close(sampler);
+    for (int i = 0; hand_over && i < sampler->target_count; i++) {
+        target_stop(sampler, &sampler->targets[i]);
+        spare_close(sampler, &sampler->targets[i].spare);
     }
     plan_release(sampler->plan);
     sampler->plan = plan;
     if (reopen || hand_over)
-        turns_reset(sampler);
+        rotation_reset(sampler);
     sampler->must_replan = false;
     sampler->free_descriptors = descriptors_left(sampler);
     sampler->regrow_pause_ns = FIRST_REGROW_PAUSE_NS;
@@ -140,11 +139,11 @@ void replan(struct sampler *sampler)
 static void look_for_freed_counters(struct sampler *sampler, int64_t now_ns)
 {
     for (int kind = 0; kind < sampler->catalog->kind_count; kind++) {
-        struct trials *trials = sampler->trials[kind].held ? prepare_trials(sampler, kind) : NULL;
+        struct probes *probes = sampler->probes[kind].held ? prepare_probes(sampler, kind) : NULL;
         bool can_try =
-            trials && !trials->open_only && (trials->target.type == TARGET_SELF || trials->target.cpu != NOWHERE);
-        if (can_try && trials_see_more(trials)) {
-            trials_forget(trials);
+            probes && !probes->open_only && (probes->spec.type == TARGET_SELF || probes->spec.cpu != NOWHERE);
+        if (can_try && probes_see_more(probes)) {
+            probes_forget(probes);
             sampler->must_replan = true;
         }
     }

@@ -46,19 +46,18 @@ static bool has_descriptors(struct sampler *sampler, int count)
     return enough;
 }
 
-void spare_open(struct sampler *sampler, struct station *station)
+void spare_open(struct sampler *sampler, struct target *target)
 {
-    if (station->target.type == TARGET_CACHE || !rotated_groups(sampler, station->target.kind))
+    if (target->spec.type == TARGET_CACHE || !rotated_groups(sampler, target->spec.kind))
         return;
-    const struct kind_plan *plan = &sampler->plan->kinds[station->target.kind];
-    int group = largest_core_group(plan),
-        descriptors = plan->groups[group].event_count + sampler->source->follows_tasks;
+    const struct kind_plan *plan = &sampler->plan->kinds[target->spec.kind];
+    int group = largest_core_group(plan), descriptors = plan->groups[group].event_count + sampler->source->per_task;
     struct open_failure ignored;
     counters *handle =
-        has_descriptors(sampler, descriptors) ? station_open_group(sampler, station, group, &ignored) : NULL;
+        has_descriptors(sampler, descriptors) ? target_open_group(sampler, target, group, &ignored) : NULL;
     if (!handle)
         return;
-    station->spare = (struct spare){.handle = handle, .group = group, .descriptors = descriptors};
+    target->spare = (struct spare){.handle = handle, .group = group, .descriptors = descriptors};
     sampler->spares_descriptors += descriptors;
 }
 
@@ -94,7 +93,7 @@ void spare_read(struct sampler *sampler, struct spare *spare, struct row *row)
     if (totals_difference(&now, &spare->last, group->event_count, counts)) {
         row->readings[spare->group].running_ns += now.running_ns - spare->last.running_ns;
         for (int i = 0; i < group->event_count; i++)
-            row->counts[group->first_slot + i] += counts[i];
+            row->counts[group->counts_offset + i] += counts[i];
     }
     spare->last = now;
 }
@@ -131,9 +130,9 @@ void delays_begin_tick(struct sampler *sampler)
 
 static void switch_spares(struct sampler *sampler, int kind, bool on)
 {
-    for (int i = 0; i < sampler->station_count; i++)
-        if (sampler->stations[i].target.kind == kind)
-            spare_switch(sampler, &sampler->stations[i].spare, on);
+    for (int i = 0; i < sampler->target_count; i++)
+        if (sampler->targets[i].spec.kind == kind)
+            spare_switch(sampler, &sampler->targets[i].spare, on);
 }
 
 static int64_t step_kind(struct sampler *sampler, int kind, int64_t now_ns)

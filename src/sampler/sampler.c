@@ -5,7 +5,7 @@
 #include "misstop/platform.h"
 #include "state.h"
 
-#define HASTY_TICK_NS (100 * NS_PER_MS)
+#define QUICK_TICK_NS (100 * NS_PER_MS)
 #define DRAIN_NS (20 * NS_PER_MS)
 #define SUSPENSION_NS (100 * NS_PER_MS)
 
@@ -62,55 +62,55 @@ static void set_task_times(const struct frame *frame, struct row *row)
     row->total_ns = known ? (uint64_t)frame->duration_ns : 0;
 }
 
-static enum status status_of(const struct sampler *sampler, const struct station *station)
+static enum status status_of(const struct sampler *sampler, const struct target *target)
 {
-    if (station->target.type == TARGET_TASK)
+    if (target->spec.type == TARGET_TASK)
         return STATUS_OK;
-    int cpu = station->target.cpu;
+    int cpu = target->spec.cpu;
     if (!state_of(sampler, sampler->states, cpu)->online || !state_of(sampler, sampler->last_states, cpu)->online)
         return STATUS_OFFLINE;
-    return !station->counted ? STATUS_ISOLATED : station->slots ? STATUS_OK : STATUS_UNSUPPORTED;
+    return !target->counted ? STATUS_ISOLATED : target->groups ? STATUS_OK : STATUS_UNSUPPORTED;
 }
 
-static void add_row(struct sampler *sampler, struct station *station, struct frame *frame)
+static void add_row(struct sampler *sampler, struct target *target, struct frame *frame)
 {
     static const enum row_type types[] = {[TARGET_CPU] = ROW_CPU, [TARGET_CACHE] = ROW_CACHE, [TARGET_TASK] = ROW_TASK};
-    struct row *row = frame_add_row(frame, types[station->target.type], station->id, station->target.kind);
-    row->status = status_of(sampler, station);
-    row->follows_tasks = sampler->source->follows_tasks;
-    row->partial = station->target.partial;
+    struct row *row = frame_add_row(frame, types[target->spec.type], target->id, target->spec.kind);
+    row->status = status_of(sampler, target);
+    row->per_task = sampler->source->per_task;
+    row->partial = target->spec.partial;
     if (row->status == STATUS_OK)
-        station_read(sampler, station, row);
+        target_read(sampler, target, row);
     if (row->type == ROW_TASK) {
-        row->pid = station->target.pid;
-        row->names.thread = frame_keep(frame, station->target.name);
+        row->pid = target->spec.pid;
+        row->names.thread = frame_keep(frame, target->spec.name);
     }
-    if (row->follows_tasks && row->status == STATUS_OK)
+    if (row->per_task && row->status == STATUS_OK)
         set_task_times(frame, row);
-    else if (row->type == ROW_CPU && row->status != STATUS_OFFLINE && !row->follows_tasks)
+    else if (row->type == ROW_CPU && row->status != STATUS_OFFLINE && !row->per_task)
         set_cpu_times(sampler, row);
 }
 
 static struct frame *make_frame(struct sampler *sampler)
 {
     if (sampler->source->ops->tasks)
-        stations_follow_tasks(sampler);
+        targets_update_tasks(sampler);
     read_states(sampler);
-    struct frame *frame = frame_new(sampler->plan, sampler->station_count);
+    struct frame *frame = frame_new(sampler->plan, sampler->target_count);
     int64_t end_ns = now(sampler);
     frame->wall_ms = sampler->clock->wall_ms(sampler->clock);
     frame->duration_ns = end_ns > sampler->start_ns ? end_ns - sampler->start_ns : 1;
     frame->tick_ns = sampler->request.tick_ns;
     sampler->start_ns = end_ns;
-    for (int i = 0; i < sampler->station_count; i++)
-        if (!sampler->stations[i].late)
-            add_row(sampler, &sampler->stations[i], frame);
+    for (int i = 0; i < sampler->target_count; i++)
+        if (!sampler->targets[i].late)
+            add_row(sampler, &sampler->targets[i], frame);
     if (sampler->source->ops->tasks)
         share_time_among_kinds(frame);
     mark_dead(sampler, frame);
     subtract_thread_rows(sampler, frame);
     if ((sampler->attributing || sampler->unattributed) && sampler->source->ops->collect && frame->row_count)
-        add_charges(sampler, frame);
+        add_task_samples(sampler, frame);
     frame_finish(frame);
     return frame;
 }
@@ -128,8 +128,8 @@ struct frame *sampler_finish(struct sampler *sampler)
 static void notice_suspension(struct sampler *sampler)
 {
     int64_t suspended_ns = sampler->clock->suspended_ns(sampler->clock);
-    for (int i = 0; suspended_ns > sampler->suspended_ns + SUSPENSION_NS && i < sampler->station_count; i++)
-        sampler->stations[i].broken |= sampler->stations[i].target.type != TARGET_TASK;
+    for (int i = 0; suspended_ns > sampler->suspended_ns + SUSPENSION_NS && i < sampler->target_count; i++)
+        sampler->targets[i].broken |= sampler->targets[i].spec.type != TARGET_TASK;
     if (suspended_ns > sampler->suspended_ns)
         sampler->suspended_ns = suspended_ns;
 }
@@ -138,18 +138,18 @@ static void notice_suspension(struct sampler *sampler)
 static void begin_tick(struct sampler *sampler, bool afresh)
 {
     int64_t tick_ns = sampler->request.tick_ns;
-    if (afresh && sampler->hasty && tick_ns > HASTY_TICK_NS)
-        tick_ns = HASTY_TICK_NS;
-    bool in_rhythm = !afresh && sampler->end_ns + tick_ns / 4 > now(sampler);
-    sampler->end_ns = (in_rhythm ? sampler->end_ns : now(sampler)) + tick_ns;
-    turns_begin_tick(sampler);
+    if (afresh && sampler->quick_first_tick && tick_ns > QUICK_TICK_NS)
+        tick_ns = QUICK_TICK_NS;
+    bool on_schedule = !afresh && sampler->end_ns + tick_ns / 4 > now(sampler);
+    sampler->end_ns = (on_schedule ? sampler->end_ns : now(sampler)) + tick_ns;
+    rotation_begin_tick(sampler);
     delays_begin_tick(sampler);
 }
 
 /* A task's rates are over the whole tick, so what it did while its groups were still being opened must go. */
 static void start_from_opening(struct sampler *sampler)
 {
-    if (sampler->attributing || (sampler->source->follows_tasks && sampler->source->origin == ORIGIN_MEASURED))
+    if (sampler->attributing || (sampler->source->per_task && sampler->source->origin == ORIGIN_MEASURED))
         frame_release(make_frame(sampler));
     else
         sampler->start_ns = now(sampler);
@@ -167,8 +167,8 @@ static void prepare_next_tick(struct sampler *sampler)
     sampler->must_replan |= changed;
     notice_suspension(sampler);
     replan_if_due(sampler, sampler->start_ns);
-    bool closed = !stations_any_open(sampler);
-    stations_tend(sampler);
+    bool closed = !targets_any_open(sampler);
+    targets_tend(sampler);
     if (closed)
         start_from_opening(sampler);
     begin_tick(sampler, changed);
@@ -176,12 +176,12 @@ static void prepare_next_tick(struct sampler *sampler)
 
 int64_t sampler_step(struct sampler *sampler, struct frame **frame)
 {
-    int64_t now_ns = now(sampler), next_ns = turns_step(sampler, now_ns);
+    int64_t now_ns = now(sampler), next_ns = rotation_step(sampler, now_ns);
     *frame = NULL;
     if (next_ns <= now_ns) {
         *frame = sampler_finish(sampler);
         prepare_next_tick(sampler);
-        next_ns = turns_step(sampler, sampler->start_ns);
+        next_ns = rotation_step(sampler, sampler->start_ns);
     }
     int64_t delay_ns = delays_step(sampler, now(sampler));
     next_ns = delay_ns < next_ns ? delay_ns : next_ns;
@@ -201,7 +201,7 @@ void sampler_request(struct sampler *sampler, const struct request *request)
     int64_t now_ns = now(sampler), earliest_ns = sampler->start_ns + MIN_TICK_NS;
     sampler->requested = true;
     sampler->end_ns = now_ns > earliest_ns ? now_ns : earliest_ns;
-    turns_hurry(sampler, now_ns);
+    rotation_hurry(sampler, now_ns);
 }
 
 void sampler_begin_again(struct sampler *sampler)
@@ -219,19 +219,20 @@ static struct sampler *create(struct source *source, struct catalog *catalog, st
     sampler->clock = clock;
     sampler->machine = machine_hold(source->machine);
     sampler->request = settings->request;
-    sampler->hasty = settings->hasty;
+    sampler->quick_first_tick = settings->quick_first_tick;
     sampler->chosen_mux = settings->mux;
     sampler->method = (struct method){.mux = settings->mux, .mode = source->mode, .origin = source->origin};
-    text_copy(sampler->method.subject, sizeof sampler->method.subject, settings->subject ? settings->subject : "");
-    sampler->stations = xcalloc(0, sizeof *sampler->stations); /* there may be no task yet */
+    text_copy(sampler->method.counted_name, sizeof sampler->method.counted_name,
+              settings->counted_name ? settings->counted_name : "");
+    sampler->targets = xcalloc(0, sizeof *sampler->targets); /* there may be no task yet */
     sampler->states = xcalloc((size_t)source->machine->cpu_count, sizeof *sampler->states);
     sampler->last_states = xcalloc((size_t)source->machine->cpu_count, sizeof *sampler->states);
     sampler->seed = (uint64_t)clock->now_ns(clock);
     sampler->suspended_ns = clock->suspended_ns(clock);
     for (int kind = 0; kind < catalog->kind_count; kind++) {
-        sampler->trials[kind] = (struct trials){
+        sampler->probes[kind] = (struct probes){
             .source = source, .clock = clock, .profile = catalog->profiles[kind], .notices = &sampler->notices};
-        trials_forget(&sampler->trials[kind]);
+        probes_forget(&sampler->probes[kind]);
         sampler->starved_on[kind] = NOWHERE;
     }
     return sampler;
@@ -242,9 +243,9 @@ struct sampler *sampler_new(struct source *source, struct catalog *catalog, stru
 {
     struct sampler *sampler = create(source, catalog, clock, settings);
     if (source->ops->tasks)
-        stations_follow_tasks(sampler);
+        targets_update_tasks(sampler);
     else
-        stations_create(sampler, settings->cpus);
+        targets_create(sampler, settings->cpus);
     read_states(sampler);
     descriptors_raise_limit();
     replan(sampler);
@@ -252,7 +253,7 @@ struct sampler *sampler_new(struct source *source, struct catalog *catalog, stru
         sampler_free(sampler);
         return NULL;
     }
-    stations_tend(sampler);
+    targets_tend(sampler);
     read_states(sampler);
     start_from_opening(sampler);
     begin_tick(sampler, true);
@@ -264,17 +265,17 @@ void sampler_free(struct sampler *sampler)
     if (!sampler)
         return;
     struct error ignored;
-    stations_close(sampler);
+    targets_close(sampler);
     if ((sampler->attributing || sampler->unattributed) && sampler->source->ops->attribute)
         sampler->source->ops->attribute(sampler->source, false, &ignored);
     for (int kind = 0; kind < sampler->catalog->kind_count; kind++)
-        trials_free(&sampler->trials[kind]);
+        probes_free(&sampler->probes[kind]);
     plan_release(sampler->plan);
     machine_release(sampler->machine);
     catalog_release(sampler->catalog);
     text_free(&sampler->notices);
     free(sampler->unattributed);
-    free(sampler->stations);
+    free(sampler->targets);
     free(sampler->states);
     free(sampler->last_states);
     free(sampler);
@@ -287,7 +288,7 @@ struct plan *sampler_plan(const struct sampler *sampler)
 
 struct capacity sampler_capacity(const struct sampler *sampler, int kind)
 {
-    return trials_capacity(&sampler->trials[kind]);
+    return probes_capacity(&sampler->probes[kind]);
 }
 
 const char *sampler_unattributed(const struct sampler *sampler)
@@ -298,12 +299,11 @@ const char *sampler_unattributed(const struct sampler *sampler)
 const char *sampler_uncounted(const struct sampler *sampler)
 {
     bool failed = false;
-    for (const struct station *station = sampler->stations; station < sampler->stations + sampler->station_count;
-         station++) {
-        for (int i = 0; station->slots && i < sampler->plan->kinds[station->target.kind].group_count; i++)
-            if (station->slots[i].handle)
+    for (const struct target *target = sampler->targets; target < sampler->targets + sampler->target_count; target++) {
+        for (int i = 0; target->groups && i < sampler->plan->kinds[target->spec.kind].group_count; i++)
+            if (target->groups[i].handle)
                 return NULL;
-        failed |= station->complained;
+        failed |= target->complained;
     }
     return failed ? text_trim(sampler->notices.data) : NULL;
 }

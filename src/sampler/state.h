@@ -7,7 +7,7 @@
 #include "silenced.h"
 
 /* One of the plan's groups on one target. */
-struct slot {
+struct open_group {
     counters *handle; /* NULL if it is not counted here, or failed to open */
     struct totals last;
     int64_t read_ns; /* when `last` was read */
@@ -26,20 +26,20 @@ struct spare {
 };
 
 /* A target with its open groups. */
-struct station {
-    struct target target;
-    int id;             /* of its row */
-    bool counted;       /* false for an isolated CPU */
-    struct slot *slots; /* one for each group; NULL while it is closed */
-    bool broken;        /* to be opened anew after this tick */
-    bool complained;    /* its present trouble has been reported */
-    bool late;          /* a task that was found only at the end of this tick, and so has no row in it */
-    bool reopened;      /* it has been open before */
+struct target {
+    struct target_spec spec;
+    int id;                    /* of its row */
+    bool counted;              /* false for an isolated CPU */
+    struct open_group *groups; /* one for each group; NULL while it is closed */
+    bool broken;               /* to be opened anew after this tick */
+    bool complained;           /* its present trouble has been reported */
+    bool late;                 /* a task that was found only at the end of this tick, and so has no row in it */
+    bool reopened;             /* it has been open before */
     struct spare spare;
 };
 
 /* Groups that compete for the same counters, when the sampler turns them. */
-struct lane {
+struct rotation {
     int order[MAX_GROUPS];
     int group_count;      /* under 2: nothing to turn */
     int first;            /* the place in `order` of the first turn of this tick */
@@ -56,7 +56,7 @@ struct delays {
 };
 
 /* What each event of a kind of core has shown of being alive. */
-struct vitality {
+struct event_history {
     struct bits planned;        /* the events that the evidence is about */
     struct bits silenced;       /* kept when those change */
     struct event_counts seen;   /* on all rows */
@@ -69,25 +69,25 @@ struct sampler {
     struct clock *clock;
     struct machine *machine;
     struct request request, next_request;
-    bool requested, hasty;
+    bool requested, quick_first_tick;
     enum mux chosen_mux;
     struct method method;
     struct plan *plan;
     struct text notices;
 
-    struct station *stations;
-    int station_count;
+    struct target *targets;
+    int target_count;
     struct cpu_state *states, *last_states; /* by the machine's CPUs */
 
-    struct trials trials[MAX_KINDS];
-    int starved_on[MAX_KINDS]; /* a CPU whose groups starved, for the next trials; or NOWHERE */
+    struct probes probes[MAX_KINDS];
+    int starved_on[MAX_KINDS]; /* a CPU whose groups starved, for the next probes; or NOWHERE */
     bool must_replan;
     int64_t regrow_at_ns, regrow_pause_ns;
-    struct lane lanes[MAX_KINDS][DOMAIN_SHARED + 1];
+    struct rotation rotations[MAX_KINDS][DOMAIN_SHARED + 1];
     struct delays delays[MAX_KINDS];
     bool rotation_stalled; /* the kernel has left a task's groups unrotated, so the sampler turns them */
     uint64_t seed;
-    struct vitality vitality[MAX_KINDS];
+    struct event_history event_history[MAX_KINDS];
 
     int free_descriptors, spares_descriptors; /* beside the plan's groups; those that spares have taken of them */
     bool spares_refused;
@@ -100,13 +100,13 @@ struct sampler {
     int64_t suspended_ns;
 };
 
-/* stations.c: which targets there are. */
-void stations_create(struct sampler *sampler, const struct cpulist *cpus);
-void stations_follow_tasks(struct sampler *sampler);
-void stations_tend(struct sampler *sampler); /* opens and closes them to match the CPUs' states, and starts them */
-void stations_close(struct sampler *sampler);
-bool stations_may_count_cache(const struct sampler *sampler, int l3); /* without interrupting an isolated CPU */
-bool stations_any_open(const struct sampler *sampler);
+/* targets.c: which targets there are. */
+void targets_create(struct sampler *sampler, const struct cpulist *cpus);
+void targets_update_tasks(struct sampler *sampler);
+void targets_tend(struct sampler *sampler); /* opens and closes them to match the CPUs' states, and starts them */
+void targets_close(struct sampler *sampler);
+bool targets_may_count_cache(const struct sampler *sampler, int l3); /* without interrupting an isolated CPU */
+bool targets_any_open(const struct sampler *sampler);
 const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu);
 
 /* descriptors.c */
@@ -114,47 +114,47 @@ void descriptors_raise_limit(void);
 bool descriptors_suffice(const struct sampler *sampler, struct error *error);
 int descriptors_left(const struct sampler *sampler);
 
-/* station.c: one target's groups. */
-bool station_counts(const struct station *station, const struct group *group);
-void station_open(struct sampler *sampler, struct station *station);
-void station_close(struct sampler *sampler, struct station *station);
-void station_switch(struct sampler *sampler, struct station *station, int group, bool on);
-void station_start(struct sampler *sampler, struct station *station); /* whatever should be running */
-void station_stop(struct sampler *sampler, struct station *station);
-void station_read(struct sampler *sampler, struct station *station, struct row *row);
-counters *station_open_group(struct sampler *sampler, const struct station *station, int group,
-                             struct open_failure *failure);
+/* target.c: one target's groups. */
+bool target_counts(const struct target *target, const struct group *group);
+void target_open(struct sampler *sampler, struct target *target);
+void target_close(struct sampler *sampler, struct target *target);
+void target_switch(struct sampler *sampler, struct target *target, int group, bool on);
+void target_start(struct sampler *sampler, struct target *target); /* whatever should be running */
+void target_stop(struct sampler *sampler, struct target *target);
+void target_read(struct sampler *sampler, struct target *target, struct row *row);
+counters *target_open_group(struct sampler *sampler, const struct target *target, int group,
+                            struct open_failure *failure);
 bool totals_difference(const struct totals *now, const struct totals *last, int count, uint64_t *counts);
 
 /* rotation_delay.c */
 int64_t rotation_interval_ns(const struct sampler *sampler, int kind);
-void spare_open(struct sampler *sampler, struct station *station); /* if the kernel rotates its groups */
+void spare_open(struct sampler *sampler, struct target *target); /* if the kernel rotates its groups */
 void spare_switch(struct sampler *sampler, struct spare *spare, bool on);
 void spare_read(struct sampler *sampler, struct spare *spare, struct row *row); /* adds to its group's reading */
 void spare_close(struct sampler *sampler, struct spare *spare);
 void delays_begin_tick(struct sampler *sampler);
 int64_t delays_step(struct sampler *sampler, int64_t now_ns); /* returns when next to be called */
 
-/* turns.c */
+/* rotation.c */
 /* The largest number of rounds in a tick, up to `most`, that shares no factor with ten; at least 1. Timers have round
  * periods, so such a round is seldom in step with one. */
 int64_t rounds_out_of_step(int64_t most);
-void turns_reset(struct sampler *sampler);
-void turns_begin_tick(struct sampler *sampler);
-bool turns_running(const struct sampler *sampler, int kind, int group);
-void turns_hurry(struct sampler *sampler, int64_t now_ns);
+void rotation_reset(struct sampler *sampler);
+void rotation_begin_tick(struct sampler *sampler);
+bool rotation_running(const struct sampler *sampler, int kind, int group);
+void rotation_hurry(struct sampler *sampler, int64_t now_ns);
 /* Switches what is due. Returns when next to be called, which is not after now if the tick may end. */
-int64_t turns_step(struct sampler *sampler, int64_t now_ns);
+int64_t rotation_step(struct sampler *sampler, int64_t now_ns);
 
 /* replan.c */
 void replan(struct sampler *sampler);
 void replan_if_due(struct sampler *sampler, int64_t now_ns);
 
-/* Each completes a frame that has the stations' rows. */
+/* Each completes a frame that has the targets' rows. */
 void mark_dead(struct sampler *sampler, struct frame *frame);
 void share_time_among_kinds(struct frame *frame);
 void subtract_thread_rows(struct sampler *sampler, struct frame *frame); /* may remove rows */
-void add_charges(struct sampler *sampler, struct frame *frame);
+void add_task_samples(struct sampler *sampler, struct frame *frame);
 
 /* The time for which a CPU ran in the counted modes during this tick. */
 uint64_t counted_busy_ns(const struct sampler *sampler, int cpu, enum mode mode);

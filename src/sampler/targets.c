@@ -9,52 +9,52 @@ const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu
     return &states[machine_cpu(sampler->machine, cpu) - sampler->machine->cpus];
 }
 
-static struct station *add_station(struct sampler *sampler, struct target target, int id)
+static struct target *add_target(struct sampler *sampler, struct target_spec spec, int id)
 {
-    sampler->stations = xgrow(sampler->stations, sampler->station_count, sizeof *sampler->stations);
-    struct station *station = &sampler->stations[sampler->station_count++];
-    *station = (struct station){.target = target, .id = id, .counted = true};
-    return station;
+    sampler->targets = xgrow(sampler->targets, sampler->target_count, sizeof *sampler->targets);
+    struct target *target = &sampler->targets[sampler->target_count++];
+    *target = (struct target){.spec = spec, .id = id, .counted = true};
+    return target;
 }
 
-void stations_create(struct sampler *sampler, const struct cpulist *cpus)
+void targets_create(struct sampler *sampler, const struct cpulist *cpus)
 {
     const struct machine *machine = sampler->machine;
     for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
-        struct target target = {.type = TARGET_CPU, .kind = cpu->kind, .cpu = cpu->id};
+        struct target_spec spec = {.type = TARGET_CPU, .kind = cpu->kind, .cpu = cpu->id};
         if (!cpus || cpulist_has(cpus, cpu->id))
-            add_station(sampler, target, cpu->id)->counted = cpus || !cpu->isolated;
+            add_target(sampler, spec, cpu->id)->counted = cpus || !cpu->isolated;
     }
 }
 
-static struct station *find_task(struct sampler *sampler, const struct target *target, int guess)
+static struct target *find_task(struct sampler *sampler, const struct target_spec *spec, int guess)
 {
-    for (int i = 0; i < sampler->station_count; i++) {
-        struct station *station = &sampler->stations[(guess + i) % sampler->station_count];
-        if (station->target.tid == target->tid && station->target.kind == target->kind)
-            return station;
+    for (int i = 0; i < sampler->target_count; i++) {
+        struct target *target = &sampler->targets[(guess + i) % sampler->target_count];
+        if (target->spec.tid == spec->tid && target->spec.kind == spec->kind)
+            return target;
     }
     return NULL;
 }
 
-void stations_follow_tasks(struct sampler *sampler)
+void targets_update_tasks(struct sampler *sampler)
 {
-    const struct target *targets;
-    int count = sampler->source->ops->tasks(sampler->source, &targets);
-    for (int i = 0; i < sampler->station_count; i++)
-        sampler->stations[i].target.ended = true;
+    const struct target_spec *specs;
+    int count = sampler->source->ops->tasks(sampler->source, &specs);
+    for (int i = 0; i < sampler->target_count; i++)
+        sampler->targets[i].spec.ended = true;
     for (int i = 0; i < count; i++) {
-        struct station *station = find_task(sampler, &targets[i], i);
-        if (station) {
-            station->broken |= station->target.reuses != targets[i].reuses;
-            station->target = targets[i];
+        struct target *target = find_task(sampler, &specs[i], i);
+        if (target) {
+            target->broken |= target->spec.reuses != specs[i].reuses;
+            target->spec = specs[i];
             continue;
         }
-        station = add_station(sampler, targets[i], targets[i].tid);
+        target = add_target(sampler, specs[i], specs[i].tid);
         if (sampler->plan) {
-            station->late = station->target.from_open;
-            station_open(sampler, station);
-            station_start(sampler, station);
+            target->late = target->spec.from_open;
+            target_open(sampler, target);
+            target_start(sampler, target);
         }
     }
 }
@@ -62,19 +62,19 @@ void stations_follow_tasks(struct sampler *sampler)
 static void drop_ended_tasks(struct sampler *sampler)
 {
     int kept = 0;
-    for (int i = 0; i < sampler->station_count; i++) {
-        sampler->stations[i].late = false;
-        if (sampler->stations[i].target.ended)
-            station_close(sampler, &sampler->stations[i]);
+    for (int i = 0; i < sampler->target_count; i++) {
+        sampler->targets[i].late = false;
+        if (sampler->targets[i].spec.ended)
+            target_close(sampler, &sampler->targets[i]);
         else
-            sampler->stations[kept++] = sampler->stations[i];
+            sampler->targets[kept++] = sampler->targets[i];
     }
-    sampler->station_count = kept;
+    sampler->target_count = kept;
 }
 
-static bool is_online(const struct sampler *sampler, const struct station *station)
+static bool is_online(const struct sampler *sampler, const struct target *target)
 {
-    return station->target.type == TARGET_TASK || state_of(sampler, sampler->states, station->target.cpu)->online;
+    return target->spec.type == TARGET_TASK || state_of(sampler, sampler->states, target->spec.cpu)->online;
 }
 
 /* The kernel moves a shared PMU's events to the CPU of that cache which its cpumask names. When that CPU goes offline,
@@ -97,85 +97,85 @@ static const struct cpu *cpu_that_counts_cache(const struct sampler *sampler, in
     return lowest;
 }
 
-bool stations_may_count_cache(const struct sampler *sampler, int l3)
+bool targets_may_count_cache(const struct sampler *sampler, int l3)
 {
     const struct cpu *cpu = cpu_that_counts_cache(sampler, l3);
     if (!cpu || !cpu->isolated)
         return true;
-    for (int i = 0; i < sampler->station_count; i++)
-        if (sampler->stations[i].target.type == TARGET_CPU && sampler->stations[i].id == cpu->id)
-            return sampler->stations[i].counted;
+    for (int i = 0; i < sampler->target_count; i++)
+        if (sampler->targets[i].spec.type == TARGET_CPU && sampler->targets[i].id == cpu->id)
+            return sampler->targets[i].counted;
     return false;
 }
 
-/* Gives each L3 that has a counted CPU one station, on such a CPU. */
+/* Gives each L3 that has a counted CPU one target, on such a CPU. */
 static void place_caches(struct sampler *sampler)
 {
-    int *station_of = xcalloc((size_t)sampler->machine->l3_count, sizeof *station_of), count = sampler->station_count;
+    int *target_of = xcalloc((size_t)sampler->machine->l3_count, sizeof *target_of), count = sampler->target_count;
     for (int i = 0; i < count; i++)
-        if (sampler->stations[i].target.type == TARGET_CACHE)
-            station_of[sampler->stations[i].id] = i;
+        if (sampler->targets[i].spec.type == TARGET_CACHE)
+            target_of[sampler->targets[i].id] = i;
     for (int i = 0; i < count; i++) {
-        struct target target = sampler->stations[i].target;
-        if (target.type != TARGET_CPU || !sampler->stations[i].slots ||
-            !plan_groups_in(&sampler->plan->kinds[target.kind], DOMAIN_SHARED))
+        struct target_spec spec = sampler->targets[i].spec;
+        if (spec.type != TARGET_CPU || !sampler->targets[i].groups ||
+            !plan_groups_in(&sampler->plan->kinds[spec.kind], DOMAIN_SHARED))
             continue;
-        int l3 = machine_cpu(sampler->machine, target.cpu)->l3;
-        target.type = TARGET_CACHE;
-        if (l3 != NOWHERE && !station_of[l3]) {
-            station_of[l3] = sampler->station_count;
-            add_station(sampler, target, l3);
-        } else if (l3 != NOWHERE && !is_online(sampler, &sampler->stations[station_of[l3]])) {
-            sampler->stations[station_of[l3]].target = target;
+        int l3 = machine_cpu(sampler->machine, spec.cpu)->l3;
+        spec.type = TARGET_CACHE;
+        if (l3 != NOWHERE && !target_of[l3]) {
+            target_of[l3] = sampler->target_count;
+            add_target(sampler, spec, l3);
+        } else if (l3 != NOWHERE && !is_online(sampler, &sampler->targets[target_of[l3]])) {
+            sampler->targets[target_of[l3]].spec = spec;
         }
     }
-    free(station_of);
+    free(target_of);
 }
 
 static void open_closed(struct sampler *sampler)
 {
-    for (struct station *station = sampler->stations; station < sampler->stations + sampler->station_count; station++) {
-        if (station->slots && (station->broken || !is_online(sampler, station)))
-            station_close(sampler, station);
-        if (station->target.type == TARGET_CACHE)
+    for (struct target *target = sampler->targets; target < sampler->targets + sampler->target_count; target++) {
+        if (target->groups && (target->broken || !is_online(sampler, target)))
+            target_close(sampler, target);
+        if (target->spec.type == TARGET_CACHE)
             continue;
-        if (!station->slots && station->target.type == TARGET_CPU)
-            station->target.kind = machine_cpu(sampler->machine, station->id)->kind;
-        if (!station->slots && station->counted && station->target.kind != NOWHERE && is_online(sampler, station))
-            station_open(sampler, station);
+        if (!target->groups && target->spec.type == TARGET_CPU)
+            target->spec.kind = machine_cpu(sampler->machine, target->id)->kind;
+        if (!target->groups && target->counted && target->spec.kind != NOWHERE && is_online(sampler, target))
+            target_open(sampler, target);
     }
 }
 
-void stations_tend(struct sampler *sampler)
+void targets_tend(struct sampler *sampler)
 {
     drop_ended_tasks(sampler);
     open_closed(sampler);
     place_caches(sampler);
-    for (int i = 0; i < sampler->station_count; i++) {
-        struct station *station = &sampler->stations[i];
-        if (station->target.type != TARGET_CACHE)
+    for (int i = 0; i < sampler->target_count; i++) {
+        struct target *target = &sampler->targets[i];
+        if (target->spec.type != TARGET_CACHE)
             continue;
-        station->counted = stations_may_count_cache(sampler, station->id);
-        if (!station->counted)
-            station_close(sampler, station);
-        else if (!station->slots && is_online(sampler, station))
-            station_open(sampler, station);
+        target->counted = targets_may_count_cache(sampler, target->id);
+        if (!target->counted)
+            target_close(sampler, target);
+        else if (!target->groups && is_online(sampler, target))
+            target_open(sampler, target);
     }
     /* Opening many CPUs takes a while, and they should all start together. */
-    for (int i = 0; i < sampler->station_count; i++)
-        station_start(sampler, &sampler->stations[i]);
+    for (int i = 0; i < sampler->target_count; i++)
+        target_start(sampler, &sampler->targets[i]);
 }
 
-void stations_close(struct sampler *sampler)
+void targets_close(struct sampler *sampler)
 {
-    for (int i = 0; i < sampler->station_count; i++)
-        station_close(sampler, &sampler->stations[i]);
+    for (int i = 0; i < sampler->target_count; i++)
+        target_close(sampler, &sampler->targets[i]);
 }
 
-bool stations_any_open(const struct sampler *sampler)
+bool targets_any_open(const struct sampler *sampler)
 {
-    for (int i = 0; i < sampler->station_count; i++)
-        if (sampler->stations[i].slots)
+    for (int i = 0; i < sampler->target_count; i++)
+        if (sampler->targets[i].groups)
             return true;
     return false;
 }

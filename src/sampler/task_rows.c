@@ -94,7 +94,7 @@ static void subtract_group(struct row *whole, const struct row *threads, int ind
     uint64_t window_ns = excess(reading->window_ns, known->window_ns);
     bool exact = coverage == 1 && known_coverage == 1;
     bool usable = exact || (known_coverage > 0 && (double)window_ns >= LEAST_REMAINDER * (double)reading->window_ns);
-    for (int slot = group->first_slot; slot < group->first_slot + group->event_count; slot++) {
+    for (int slot = group->counts_offset; slot < group->counts_offset + group->event_count; slot++) {
         double part = usable ? (double)threads->counts[slot] * coverage / known_coverage : INFINITY;
         whole->counts[slot] = part < (double)whole->counts[slot] ? whole->counts[slot] - (uint64_t)part : 0;
     }
@@ -139,67 +139,68 @@ void subtract_thread_rows(struct sampler *sampler, struct frame *frame)
 struct collection {
     struct sampler *sampler;
     struct frame *frame;
-    int stations_rows; /* the frame's first rows, in the order of the stations */
-    int station;       /* of the last charge */
-    struct charge last;
+    int targets_rows; /* the frame's first rows, in the order of the targets */
+    int target;       /* of the last charge */
+    struct task_sample last;
     bool lost_records;
 };
 
-static bool find_station(struct collection *collection, int cpu)
+static bool find_target(struct collection *collection, int cpu)
 {
-    for (int tried = 0; tried < collection->stations_rows; tried++) {
-        const struct row *row = &collection->frame->rows[collection->station];
+    for (int tried = 0; tried < collection->targets_rows; tried++) {
+        const struct row *row = &collection->frame->rows[collection->target];
         if (row->type == ROW_CPU && row->id == cpu)
             return row->status == STATUS_OK;
-        collection->station = (collection->station + 1) % collection->stations_rows;
+        collection->target = (collection->target + 1) % collection->targets_rows;
     }
     return false;
 }
 
-static struct row *add_task_row(struct collection *collection, const struct charge *charge)
+static struct row *add_task_row(struct collection *collection, const struct task_sample *task_sample)
 {
     struct frame *frame = collection->frame;
-    struct row *row = frame_add_row(frame, ROW_TASK, charge->tid, frame->rows[collection->station].kind);
-    const struct row *cpu = &frame->rows[collection->station];
-    row->follows_tasks = true;
-    row->pid = charge->pid;
-    row->cpu = charge->cpu;
-    row->names = (struct task_names){frame_keep(frame, charge->thread_name), frame_keep(frame, charge->process_name),
-                                     frame_keep(frame, charge->cgroup)};
+    struct row *row = frame_add_row(frame, ROW_TASK, task_sample->tid, frame->rows[collection->target].kind);
+    const struct row *cpu = &frame->rows[collection->target];
+    row->per_task = true;
+    row->pid = task_sample->pid;
+    row->cpu = task_sample->cpu;
+    row->names =
+        (struct row_names){frame_keep(frame, task_sample->thread_name), frame_keep(frame, task_sample->process_name),
+                           frame_keep(frame, task_sample->cgroup)};
     row->total_ns = (uint64_t)frame->duration_ns;
     /* The source's clock is read a moment after ours. */
-    row->busy_ns = charge->tid == UNATTRIBUTED         ? 0
-                   : charge->active_ns < row->total_ns ? charge->active_ns
-                                                       : row->total_ns;
+    row->busy_ns = task_sample->tid == UNATTRIBUTED         ? 0
+                   : task_sample->active_ns < row->total_ns ? task_sample->active_ns
+                                                            : row->total_ns;
     for (int i = 0; collection->sampler->attributing && i < frame->plan->kinds[row->kind].group_count; i++)
         row->readings[i] = (struct reading){
-            .window_ns = charge->active_ns, .status = cpu->readings[i].status, .dead = cpu->readings[i].dead};
+            .window_ns = task_sample->active_ns, .status = cpu->readings[i].status, .dead = cpu->readings[i].dead};
     return row;
 }
 
 /* A thread that changes its cgroup has a row in each. */
-static bool is_same_account(const struct charge *a, const struct charge *b)
+static bool is_same_account(const struct task_sample *a, const struct task_sample *b)
 {
     return a->tid == b->tid && a->pid == b->pid && a->cpu == b->cpu && a->cgroup == b->cgroup;
 }
 
-static void take_charge(void *context, const struct charge *charge)
+static void take_task_sample(void *context, const struct task_sample *task_sample)
 {
     struct collection *collection = context;
-    if (!find_station(collection, charge->cpu))
+    if (!find_target(collection, task_sample->cpu))
         return;
     struct row *row = &collection->frame->rows[collection->frame->row_count - 1];
-    if (row->type != ROW_TASK || !is_same_account(charge, &collection->last))
-        row = add_task_row(collection, charge);
-    collection->last = *charge;
-    collection->lost_records |= charge->lost_records;
-    const struct slot *slots = collection->sampler->stations[collection->station].slots;
+    if (row->type != ROW_TASK || !is_same_account(task_sample, &collection->last))
+        row = add_task_row(collection, task_sample);
+    collection->last = *task_sample;
+    collection->lost_records |= task_sample->lost_records;
+    const struct open_group *opened = collection->sampler->targets[collection->target].groups;
     const struct kind_plan *plan = &collection->frame->plan->kinds[row->kind];
-    for (int i = 0; charge->group && i < plan->group_count; i++) {
-        if (slots[i].handle != charge->group)
+    for (int i = 0; task_sample->group && i < plan->group_count; i++) {
+        if (opened[i].handle != task_sample->group)
             continue;
-        row->readings[i].running_ns = charge->running_ns;
-        memcpy(row->counts + plan->groups[i].first_slot, charge->counts,
+        row->readings[i].running_ns = task_sample->running_ns;
+        memcpy(row->counts + plan->groups[i].counts_offset, task_sample->counts,
                (size_t)plan->groups[i].event_count * sizeof *row->counts);
     }
 }
@@ -241,22 +242,22 @@ static void mark_partial_tasks(const struct collection *collection)
 {
     struct frame *frame = collection->frame;
     const char *reason = NULL;
-    for (const struct row *row = frame->rows; row < frame->rows + collection->stations_rows; row++)
+    for (const struct row *row = frame->rows; row < frame->rows + collection->targets_rows; row++)
         if (!reason && row->type == ROW_CPU)
             reason = why_uncharged(collection->sampler, frame, row);
-    for (struct row *row = frame->rows + collection->stations_rows; row < frame->rows + frame->row_count; row++) {
+    for (struct row *row = frame->rows + collection->targets_rows; row < frame->rows + frame->row_count; row++) {
         row->partial = reason;
         if (collection->lost_records && row->id != UNATTRIBUTED)
             row->partial = "records of task switches were lost, and the work between them is in [unattributed]";
     }
 }
 
-void add_charges(struct sampler *sampler, struct frame *frame)
+void add_task_samples(struct sampler *sampler, struct frame *frame)
 {
-    struct collection collection = {sampler, frame, .stations_rows = frame->row_count};
+    struct collection collection = {sampler, frame, .targets_rows = frame->row_count};
     frame->attributed = true;
-    frame->lost_records = sampler->source->ops->collect(sampler->source, take_charge, &collection);
-    settle_unattributed(sampler, frame, collection.stations_rows);
+    frame->lost_records = sampler->source->ops->collect(sampler->source, take_task_sample, &collection);
+    settle_unattributed(sampler, frame, collection.targets_rows);
     if (sampler->attributing)
         mark_partial_tasks(&collection);
 }

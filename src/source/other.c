@@ -9,7 +9,7 @@
 
 const char tasks_instead[] = "here, use --demo or --replay FILE";
 
-static counters *refuse(struct source *source, const struct target *target, const struct event *const *events,
+static counters *refuse(struct source *source, const struct target_spec *target, const struct event *const *events,
                         int count, struct open_failure *failure)
 {
     (void)source, (void)target, (void)events, (void)count;

@@ -26,7 +26,7 @@ struct key {
 
 /* Integrals over the time for which the cell had sums. */
 struct sum {
-    double above, below, seconds;
+    double numerator, denominator, seconds;
     double unsteady_above, unsteady_seconds; /* the parts of those from ticks that were so marked */
     unsigned marks;
 };
@@ -157,14 +157,14 @@ static struct entry *find_or_add_entry(struct baseline *baseline, struct key key
 static void add_cell(struct sum *sum, const struct cell *cell, const struct column *column, double seconds,
                      unsigned kept_marks)
 {
-    if (cell->status != STATUS_OK && !(cell->status == STATUS_UNDEFINED && column->below))
+    if (cell->status != STATUS_OK && !(cell->status == STATUS_UNDEFINED && column->denominator))
         return;
-    sum->above += cell->above * seconds;
-    sum->below += cell->below * seconds;
+    sum->numerator += cell->numerator * seconds;
+    sum->denominator += cell->denominator * seconds;
     sum->seconds += seconds;
     sum->marks |= cell->marks & kept_marks;
     if (cell->marks & MARK_UNSTEADY) {
-        sum->unsteady_above += cell->above * seconds;
+        sum->unsteady_above += cell->numerator * seconds;
         sum->unsteady_seconds += seconds;
     }
 }
@@ -235,9 +235,11 @@ struct cell baseline_cell(const struct baseline *baseline, const struct table *t
         return absent;
 
     const struct sum *sum = &entry->sums[own];
-    struct cell cell = {.marks = sum->marks, .above = sum->above / sum->seconds, .below = sum->below / sum->seconds};
+    struct cell cell = {.marks = sum->marks,
+                        .numerator = sum->numerator / sum->seconds,
+                        .denominator = sum->denominator / sum->seconds};
     if (sum->unsteady_seconds > UNSTEADY_SHARE * sum->seconds ||
-        fabs(sum->unsteady_above) > UNSTEADY_SHARE * fabs(sum->above))
+        fabs(sum->unsteady_above) > UNSTEADY_SHARE * fabs(sum->numerator))
         cell.marks |= MARK_UNSTEADY;
     cell_settle(&cell, &catalog->columns[own], sum->seconds);
     return cell;

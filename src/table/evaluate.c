@@ -51,7 +51,7 @@ static double event_rate(const struct row *row, const struct kind_plan *plan, in
         } else if (reading->dead & 1U << member) {
             set_absent(cell, STATUS_DEAD, NULL);
         } else if (reading->exposure_s > 0) {
-            count += (double)row->counts[plan->groups[index].first_slot + member];
+            count += (double)row->counts[plan->groups[index].counts_offset + member];
             exposure_s += reading->exposure_s;
         }
         guessed |= reading->guessed;
@@ -128,17 +128,19 @@ static struct cell row_part(const struct frame *frame, const struct row *row, in
     bool shared = row->type == ROW_CACHE;
     if (recipe && recipe->status != STATUS_OK)
         set_absent(&part, recipe->status, recipe->reason);
-    bool needed =
-        !recipe || recipe->above.shared == shared || (recipe->below.formula && recipe->below.shared == shared);
+    bool needed = !recipe || recipe->numerator.shared == shared ||
+                  (recipe->denominator.formula && recipe->denominator.shared == shared);
     if (needed && (row->status != STATUS_OK || !recipe))
         set_absent(&part, row->status == STATUS_OK ? STATUS_UNSUPPORTED : row->status, NULL);
     if (part.status != STATUS_OK || !recipe || !needed)
         return part;
     const struct kind_plan *plan = &frame->plan->kinds[row->kind];
-    struct amount above = term_rate(row, plan, &recipe->above, shared, &part);
-    double below = recipe->below.formula ? term_rate(row, plan, &recipe->below, shared, &part).net : above.gross;
+    struct amount numerator = term_rate(row, plan, &recipe->numerator, shared, &part);
+    double denominator =
+        recipe->denominator.formula ? term_rate(row, plan, &recipe->denominator, shared, &part).net : numerator.gross;
     if (part.status == STATUS_OK)
-        part = (struct cell){.marks = part.marks | recipe->marks, .above = above.net, .below = below};
+        part =
+            (struct cell){.marks = part.marks | recipe->marks, .numerator = numerator.net, .denominator = denominator};
     return part;
 }
 
@@ -148,15 +150,15 @@ static void add_part(struct cell *cell, const struct cell *part)
         set_absent(cell, part->status, part->reason);
     if (cell->status != STATUS_OK)
         return;
-    cell->above += part->above;
-    cell->below += part->below;
+    cell->numerator += part->numerator;
+    cell->denominator += part->denominator;
     cell->marks |= part->marks;
 }
 
 static void add_caches(const struct frame *frame, const struct members *members, const struct recipe *recipe,
                        int column, struct cell *cell)
 {
-    bool mixed = recipe->below.formula && recipe->above.shared != recipe->below.shared;
+    bool mixed = recipe->denominator.formula && recipe->numerator.shared != recipe->denominator.shared;
     if (members->lost_cache)
         set_absent(cell, STATUS_FAILED, "the CPU on which its L3 was counted went offline; another takes over");
     if (!members->holds_caches || !members->cache_count || (mixed && !members->whole_caches))
@@ -191,28 +193,29 @@ static void bridge_brief_visits(struct cell *cell, double missed_ns, double busy
         set_absent(cell, STATUS_STARVED, NULL);
     if (cell->status != STATUS_OK || missed_ns == 0)
         return;
-    cell->above *= busy_ns / (busy_ns - missed_ns);
-    cell->below *= busy_ns / (busy_ns - missed_ns);
+    cell->numerator *= busy_ns / (busy_ns - missed_ns);
+    cell->denominator *= busy_ns / (busy_ns - missed_ns);
     cell->marks |= MARK_ESTIMATE;
 }
 
 /* The unsteady rows' part of a roll-up. Their amounts may be far too low, so their busy time is weighed too. */
 struct unsteady_part {
-    double above, below, busy_ns;
+    double numerator, denominator, busy_ns;
 };
 
 static void add_unsteady(struct unsteady_part *unsteady, const struct cell *part, const struct row *row)
 {
     if (!(part->marks & MARK_UNSTEADY))
         return;
-    unsteady->above += fabs(part->above);
-    unsteady->below += fabs(part->below);
+    unsteady->numerator += fabs(part->numerator);
+    unsteady->denominator += fabs(part->denominator);
     unsteady->busy_ns += (double)row->busy_ns;
 }
 
 static void weigh_unsteady(struct cell *cell, const struct unsteady_part *unsteady, double busy_ns)
 {
-    if (unsteady->above < UNSTEADY_SHARE * fabs(cell->above) && unsteady->below < UNSTEADY_SHARE * fabs(cell->below) &&
+    if (unsteady->numerator < UNSTEADY_SHARE * fabs(cell->numerator) &&
+        unsteady->denominator < UNSTEADY_SHARE * fabs(cell->denominator) &&
         unsteady->busy_ns <= UNSTEADY_SHARE * busy_ns)
         cell->marks &= ~(unsigned)MARK_UNSTEADY;
 }
@@ -230,19 +233,19 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
             continue;
         struct cell part = row_part(frame, row, column);
         /* A kind of core on which the tasks never ran adds nothing, whatever it lacks. */
-        if (part.status == STATUS_UNSUPPORTED && row->follows_tasks && !row->busy_ns) {
+        if (part.status == STATUS_UNSUPPORTED && row->per_task && !row->busy_ns) {
             unvisited = part;
             continue;
         }
         any = true;
         busy_ns += (double)row->busy_ns;
-        if (part.status == STATUS_STARVED && row->follows_tasks && row->busy_ns)
+        if (part.status == STATUS_STARVED && row->per_task && row->busy_ns)
             missed_ns += (double)row->busy_ns;
         else
             add_part(&cell, &part);
         add_unsteady(&unsteady, &part, row);
         const struct recipe *recipe = part.status == STATUS_OK ? recipe_for(frame, row, column) : NULL;
-        sharing = recipe && (recipe->above.shared || recipe->below.shared) ? recipe : sharing;
+        sharing = recipe && (recipe->numerator.shared || recipe->denominator.shared) ? recipe : sharing;
     }
     weigh_unsteady(&cell, &unsteady, busy_ns);
     bridge_brief_visits(&cell, missed_ns, busy_ns);
@@ -258,7 +261,7 @@ static struct cell time_cell(const struct frame *frame, const struct members *me
         const struct row *row = members->rows[i];
         if (is_offline(row))
             continue;
-        if (row->follows_tasks && column == COL_STEAL_PCT)
+        if (row->per_task && column == COL_STEAL_PCT)
             set_absent(&cell, STATUS_UNSUPPORTED, "steal time belongs to CPUs, not to tasks");
         else if (frame->plan->machine->lacks_steal && column == COL_STEAL_PCT)
             set_absent(&cell, STATUS_UNSUPPORTED, "this OS keeps no account of steal time");
@@ -267,13 +270,15 @@ static struct cell time_cell(const struct frame *frame, const struct members *me
                        "this container's /proc/stat does not show the times of the real CPUs");
         else if (!row->total_ns)
             set_absent(&cell, STATUS_FAILED, "the OS gave no CPU times for this tick");
-        struct cell part = {.above = (double)(column == COL_BUSY_PCT ? row->busy_ns : row->steal_ns)};
+        struct cell part = {.numerator = (double)(column == COL_BUSY_PCT ? row->busy_ns : row->steal_ns)};
         /* As in top, a task's time is a share of one CPU. */
-        part.below = row->type != ROW_TASK ? (double)row->total_ns : cell.below > 0 ? 0 : (double)frame->duration_ns;
+        part.denominator = row->type != ROW_TASK  ? (double)row->total_ns
+                           : cell.denominator > 0 ? 0
+                                                  : (double)frame->duration_ns;
         add_part(&cell, &part);
     }
-    cell.above /= (double)frame->duration_ns;
-    cell.below /= (double)frame->duration_ns;
+    cell.numerator /= (double)frame->duration_ns;
+    cell.denominator /= (double)frame->duration_ns;
     return cell;
 }
 
@@ -283,8 +288,8 @@ static void lower_to_coverage(const struct frame *frame, const struct row *row, 
         return;
     for (int i = 0; i < frame->plan->kinds[row->kind].group_count; i++) {
         double share = coverage_of(&row->readings[i]);
-        if (row->readings[i].status != STATUS_OFF && (cell->status != STATUS_OK || share < cell->above))
-            *cell = (struct cell){.above = share, .below = 1};
+        if (row->readings[i].status != STATUS_OFF && (cell->status != STATUS_OK || share < cell->numerator))
+            *cell = (struct cell){.numerator = share, .denominator = 1};
     }
 }
 
@@ -299,9 +304,9 @@ static struct cell coverage_cell(const struct frame *frame, const struct members
 }
 
 /* Whether a value, before it is clamped, lies further outside its range than counting can explain. */
-static bool is_impossible(double value, double below, const struct column *column)
+static bool is_impossible(double value, double denominator, const struct column *column)
 {
-    double whole = column->unit == UNIT_RATE ? below * column->factor : column->unit == UNIT_PERCENT ? 100 : 1;
+    double whole = column->unit == UNIT_RATE ? denominator * column->factor : column->unit == UNIT_PERCENT ? 100 : 1;
     return value < -SLACK * whole || ((column->flags & COLUMN_BOUNDED) && value > (1 + SLACK) * whole);
 }
 
@@ -309,25 +314,25 @@ void cell_settle(struct cell *cell, const struct column *column, double seconds)
 {
     if (cell->status != STATUS_OK)
         return;
-    bool ratio = column->unit != UNIT_RATE, divisible = !ratio || cell->below > 0;
-    double value = divisible ? cell->above * column->factor / (ratio ? cell->below : 1) : 0;
-    if (!divisible || !isfinite(value) || !isfinite(cell->above) || !isfinite(cell->below)) {
+    bool ratio = column->unit != UNIT_RATE, divisible = !ratio || cell->denominator > 0;
+    double value = divisible ? cell->numerator * column->factor / (ratio ? cell->denominator : 1) : 0;
+    if (!divisible || !isfinite(value) || !isfinite(cell->numerator) || !isfinite(cell->denominator)) {
         cell->status = STATUS_UNDEFINED;
         cell->reason = status_reasons[STATUS_UNDEFINED];
         cell->value = 0;
         return;
     }
     cell->value = value > 0 ? value : 0;
-    if (column->below && cell->below * seconds < FEW_EVENTS)
+    if (column->denominator && cell->denominator * seconds < FEW_EVENTS)
         cell->marks |= MARK_FEW;
-    if (is_impossible(value, cell->below, column))
+    if (is_impossible(value, cell->denominator, column))
         cell->marks |= MARK_IMPOSSIBLE;
 }
 
 struct cell cell_of_share(double percent, unsigned marks)
 {
     static const struct column share = {.unit = UNIT_PERCENT, .flags = COLUMN_BOUNDED, .factor = 100};
-    struct cell cell = {.marks = marks, .above = fabs(percent) < RESIDUE * 100 ? 0 : percent, .below = 100};
+    struct cell cell = {.marks = marks, .numerator = fabs(percent) < RESIDUE * 100 ? 0 : percent, .denominator = 100};
     cell_settle(&cell, &share, 1);
     return cell;
 }
@@ -345,9 +350,9 @@ static enum status members_status(const struct members *members)
 static bool misses_isolated_cpu(const struct frame *frame, const struct members *members, const struct row *row,
                                 int column)
 {
-    if (row->status != STATUS_ISOLATED || !frame->plan->catalog->columns[column].above)
+    if (row->status != STATUS_ISOLATED || !frame->plan->catalog->columns[column].numerator)
         return false;
-    return members->unwatched_cache || row->kind == NOWHERE || !recipe_for(frame, row, column)->above.shared;
+    return members->unwatched_cache || row->kind == NOWHERE || !recipe_for(frame, row, column)->numerator.shared;
 }
 
 static void mark_partial(struct cell *cell, const struct frame *frame, const struct members *members, int column)
@@ -370,9 +375,9 @@ struct cell evaluate_cell(const struct frame *frame, const struct members *membe
     if (status == STATUS_OFFLINE || status == STATUS_OFF)
         return (struct cell){.status = status, .reason = status_reasons[status]};
     const struct column *about = &frame->plan->catalog->columns[column];
-    if (status == STATUS_ISOLATED && about->above)
+    if (status == STATUS_ISOLATED && about->numerator)
         return (struct cell){.status = status, .reason = status_reasons[status]};
-    struct cell cell = about->above                 ? counted_cell(frame, members, column)
+    struct cell cell = about->numerator             ? counted_cell(frame, members, column)
                        : column == COL_COVERAGE_PCT ? coverage_cell(frame, members)
                                                     : time_cell(frame, members, column);
     if (column != COL_COVERAGE_PCT)

@@ -98,7 +98,7 @@ static int64_t read_clock(struct clock *clock)
     return (int64_t)now_ns;
 }
 
-static counters *open_group(struct source *source, const struct target *target, const struct event *const *events,
+static counters *open_group(struct source *source, const struct target_spec *target, const struct event *const *events,
                             int count, struct open_failure *failure)
 {
     (void)source;

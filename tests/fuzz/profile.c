@@ -11,7 +11,7 @@ static void evaluate(struct plan *plan, const uint8_t *data, size_t size)
     frame->duration_ns = frame->tick_ns = 1000;
     for (int i = 0; i < plan->kinds[0].group_count; i++)
         row->readings[i] = (struct reading){.running_ns = 500, .window_ns = 1000, .status = STATUS_OK};
-    for (int i = 0; i < plan->kinds[0].slot_count && size; i++)
+    for (int i = 0; i < plan->kinds[0].counts_per_row && size; i++)
         row->counts[i] = (uint64_t)(data[(size_t)i % size] % 4) << data[(size_t)i % size] / 4;
     frame_finish(frame);
 

@@ -30,9 +30,9 @@ static void print_cell(const struct catalog *catalog, int id)
         printf(" |");
         return;
     }
-    unsigned marks = profile_find_quantity(catalog->profiles[0], column->above)->marks;
-    if (column->below)
-        marks |= profile_find_quantity(catalog->profiles[0], column->below)->marks;
+    unsigned marks = profile_find_quantity(catalog->profiles[0], column->numerator)->marks;
+    if (column->denominator)
+        marks |= profile_find_quantity(catalog->profiles[0], column->denominator)->marks;
     printf(" %s%s%s |", marks ? "" : "yes", marks & MARK_ESTIMATE ? "~" : "", marks & MARK_PROXY ? "\\*" : "");
 }
 

@@ -11,9 +11,9 @@ struct charged {
     uint64_t active_ms, running_ms[GROUPS], counts[GROUPS];
 };
 
-static struct roster roster;
-static struct cpu_ledger ledger;
-static struct ledger_group groups[GROUPS];
+static struct task_names task_names;
+static struct accounting accounting;
+static struct accounted_group groups[GROUPS];
 static struct charged charged[TASKS], charged_in_job;
 static bool lost_records;
 
@@ -26,15 +26,15 @@ static struct task_id id_of(int task)
 static int set_up(void **state)
 {
     (void)state;
-    roster.cgroups.sees_root = true;
-    cgroup_paths_add(&roster.cgroups, LAUNCHER, "/launcher");
-    cgroup_paths_add(&roster.cgroups, JOB, "/job");
-    ledger = (struct cpu_ledger){.roster = &roster, .running = id_of(UNKNOWN_TASK)};
+    task_names.cgroups.sees_root = true;
+    cgroup_paths_add(&task_names.cgroups, LAUNCHER, "/launcher");
+    cgroup_paths_add(&task_names.cgroups, JOB, "/job");
+    accounting = (struct accounting){.task_names = &task_names, .running = id_of(UNKNOWN_TASK)};
     for (int i = 0; i < GROUPS; i++) {
-        groups[i] = (struct ledger_group){.handle = &groups[i], .event_count = 1};
-        cpu_ledger_add(&ledger, &groups[i]);
+        groups[i] = (struct accounted_group){.handle = &groups[i], .event_count = 1};
+        accounting_add(&accounting, &groups[i]);
     }
-    cpu_ledger_started(&ledger, &groups[0]);
+    accounting_started(&accounting, &groups[0]);
     return 0;
 }
 
@@ -42,9 +42,9 @@ static int tear_down(void **state)
 {
     (void)state;
     for (int i = 0; i < GROUPS; i++)
-        cpu_ledger_remove(&ledger, &groups[i]);
-    cpu_ledger_free(&ledger);
-    roster_free(&roster);
+        accounting_remove(&accounting, &groups[i]);
+    accounting_free(&accounting);
+    task_names_free(&task_names);
     return 0;
 }
 
@@ -56,8 +56,8 @@ static struct totals totals(uint64_t running_ms, uint64_t count)
 /* The sample of the group that is on, and then the record of the switch. */
 static void change_in(int cgroup, int leaving, int coming, uint64_t at_ms, int group, struct totals now)
 {
-    cpu_ledger_sample(&ledger, &groups[group], id_of(leaving), cgroup, &now);
-    cpu_ledger_switch(&ledger, id_of(leaving), id_of(coming), at_ms * NS_PER_MS);
+    accounting_sample(&accounting, &groups[group], id_of(leaving), cgroup, &now);
+    accounting_switch(&accounting, id_of(leaving), id_of(coming), at_ms * NS_PER_MS);
 }
 
 static void change(int leaving, int coming, uint64_t at_ms, int group, struct totals now)
@@ -67,33 +67,33 @@ static void change(int leaving, int coming, uint64_t at_ms, int group, struct to
 
 static void settle(int group, struct totals now)
 {
-    cpu_ledger_settle(&ledger, &groups[group], &now);
+    accounting_settle(&accounting, &groups[group], &now);
 }
 
-static void add_charge(struct charged *sum, int group, const struct charge *charge)
+static void add_charge(struct charged *sum, int group, const struct task_sample *task_sample)
 {
-    sum->active_ms += group == 0 ? charge->active_ns / NS_PER_MS : 0;
-    sum->running_ms[group] += charge->running_ns / NS_PER_MS;
-    sum->counts[group] += charge->counts[0];
+    sum->active_ms += group == 0 ? task_sample->active_ns / NS_PER_MS : 0;
+    sum->running_ms[group] += task_sample->running_ns / NS_PER_MS;
+    sum->counts[group] += task_sample->counts[0];
 }
 
-static void note_charge(void *context, const struct charge *charge)
+static void note_charge(void *context, const struct task_sample *task_sample)
 {
     (void)context;
-    int task = charge->tid ? charge->tid - FIRST_ID : NOBODY, group = charge->group == &groups[1];
-    assert_int_equal(charge->cpu, CPU);
+    int task = task_sample->tid ? task_sample->tid - FIRST_ID : NOBODY, group = task_sample->group == &groups[1];
+    assert_int_equal(task_sample->cpu, CPU);
     assert_in_range(task, NOBODY, TASKS - 1);
-    add_charge(&charged[task], group, charge);
-    if (charge->cgroup && strcmp(charge->cgroup, "/job") == 0)
-        add_charge(&charged_in_job, group, charge);
-    lost_records = charge->lost_records;
+    add_charge(&charged[task], group, task_sample);
+    if (task_sample->cgroup && strcmp(task_sample->cgroup, "/job") == 0)
+        add_charge(&charged_in_job, group, task_sample);
+    lost_records = task_sample->lost_records;
 }
 
 static void collect(uint64_t at_ms)
 {
     memset(charged, 0, sizeof charged);
     charged_in_job = (struct charged){0};
-    cpu_ledger_collect(&ledger, CPU, at_ms * NS_PER_MS, note_charge, NULL);
+    accounting_collect(&accounting, CPU, at_ms * NS_PER_MS, note_charge, NULL);
 }
 
 #define assert_charged(task, active, group, running, count)         \
@@ -128,8 +128,8 @@ TEST(a_task_that_never_yields_is_charged_once_it_is_spotted)
     settle(0, totals(100, 500));
     collect(100);
     assert_charged(NOBODY, 100, 0, 100, 500);
-    cpu_ledger_spot(&ledger, id_of(A), 110 * NS_PER_MS);
-    cpu_ledger_spot(&ledger, id_of(B), 120 * NS_PER_MS); /* only a switch changes what is known */
+    accounting_spot(&accounting, id_of(A), 110 * NS_PER_MS);
+    accounting_spot(&accounting, id_of(B), 120 * NS_PER_MS); /* only a switch changes what is known */
     settle(0, totals(200, 1200));
     collect(200);
     assert_charged(A, 100, 0, 100, 700);
@@ -138,8 +138,8 @@ TEST(a_task_that_never_yields_is_charged_once_it_is_spotted)
 TEST(a_stopped_groups_remainder_is_for_the_task_that_ran_when_it_stopped)
 {
     change(A, B, 10, 0, totals(10, 100));
-    cpu_ledger_stopped(&ledger, &groups[0]); /* at 40 ms */
-    cpu_ledger_started(&ledger, &groups[1]);
+    accounting_stopped(&accounting, &groups[0]); /* at 40 ms */
+    accounting_started(&accounting, &groups[1]);
     change(B, C, 70, 1, totals(30, 9));
     settle(0, totals(40, 160));
     settle(1, totals(60, 13));
@@ -162,7 +162,7 @@ TEST(a_task_that_is_being_reaped_is_known_from_its_coming)
 TEST(what_spans_lost_records_is_charged_to_nobody)
 {
     change(A, B, 10, 0, totals(10, 100));
-    cpu_ledger_lose(&ledger);
+    accounting_lose(&accounting);
     change(C, A, 50, 0, totals(50, 900));
     change(A, B, 60, 0, totals(60, 930));
     collect(60);
@@ -179,8 +179,8 @@ TEST(what_spans_lost_records_is_charged_to_nobody)
 TEST(after_lost_records_a_spotted_task_has_only_the_time_since)
 {
     change(A, B, 10, 0, totals(10, 100));
-    cpu_ledger_lose(&ledger);
-    cpu_ledger_spot(&ledger, id_of(C), 70 * NS_PER_MS);
+    accounting_lose(&accounting);
+    accounting_spot(&accounting, id_of(C), 70 * NS_PER_MS);
     settle(0, totals(100, 900));
     collect(100);
     assert_charged(C, 30, 0, 0, 0);
@@ -193,7 +193,7 @@ TEST(after_lost_records_a_spotted_task_has_only_the_time_since)
 TEST(a_group_that_was_off_the_counters_may_have_missed_switches)
 {
     change(A, B, 10, 0, totals(10, 100));
-    cpu_ledger_switch(&ledger, id_of(B), id_of(C), 30 * NS_PER_MS);
+    accounting_switch(&accounting, id_of(B), id_of(C), 30 * NS_PER_MS);
     change(C, A, 50, 0, (struct totals){50 * NS_PER_MS, 25 * NS_PER_MS, .counts = {400}});
     collect(50);
     assert_charged(A, 10, 0, 10, 100);
@@ -229,7 +229,7 @@ TEST(any_schedule_is_charged_exactly)
 {
     uint64_t seed = 7, now_ms = 0, on_ms[GROUPS] = {0}, counts[GROUPS] = {0};
     int running = A, on = 0;
-    cpu_ledger_spot(&ledger, id_of(running), 0);
+    accounting_spot(&accounting, id_of(running), 0);
     for (int tick = 0; tick < 200; tick++) {
         struct charged expected[TASKS] = {0};
         for (int steps = random_below(&seed, 20); steps >= 0; steps--) {
@@ -246,9 +246,9 @@ TEST(any_schedule_is_charged_exactly)
                 running = coming;
             } else {
                 settle(on, totals(on_ms[on], counts[on]));
-                cpu_ledger_stopped(&ledger, &groups[on]);
+                accounting_stopped(&accounting, &groups[on]);
                 on = !on;
-                cpu_ledger_started(&ledger, &groups[on]);
+                accounting_started(&accounting, &groups[on]);
             }
         }
         collect(now_ms);

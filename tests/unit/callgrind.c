@@ -126,18 +126,18 @@ TEST(any_cache_size_is_made_acceptable)
 
 enum { PID = 4000000, CHILD = 4000010 };
 
-static struct ledger *ledger;
+static struct thread_totals *thread_totals;
 static struct forks forks;
 static struct account parent, child;
-static const struct target *threads;
+static const struct target_spec *threads;
 static int thread_count;
 
 static int begin(void **state)
 {
     (void)state;
-    ledger = ledger_new();
-    parent = (struct account){.pid = PID, .ledger = ledger};
-    child = (struct account){.pid = CHILD, .ledger = ledger, .forked = true};
+    thread_totals = thread_totals_new();
+    parent = (struct account){.pid = PID, .thread_totals = thread_totals};
+    child = (struct account){.pid = CHILD, .thread_totals = thread_totals, .forked = true};
     account_add_exec(&parent, "parent");
     return 0;
 }
@@ -148,7 +148,7 @@ static int end(void **state)
     account_close(&parent);
     account_close(&child);
     forks_free(&forks);
-    ledger_free(ledger);
+    thread_totals_free(thread_totals);
     return 0;
 }
 
@@ -185,13 +185,13 @@ static struct dump dump_of(enum trigger trigger, uint64_t first_block, uint64_t 
 
 static int publish(void)
 {
-    return thread_count = ledger_publish(ledger, &threads);
+    return thread_count = thread_totals_publish(thread_totals, &threads);
 }
 
 static uint64_t instructions(int tid)
 {
     struct usage usage;
-    assert_true(ledger_read(ledger, tid, &usage));
+    assert_true(thread_totals_read(thread_totals, tid, &usage));
     return usage.costs[COST_IR];
 }
 

@@ -167,10 +167,13 @@ static const struct sample *sample_of(const char *profile)
     return sample;
 }
 
-/* The main columns of every topic, and with EVERY_COLUMN the others too. */
-enum { ALL_TOPICS = TOPIC_BIT(TOPIC_COUNT) - 1, EVERY_COLUMN = TOPIC_BIT(TOPIC_COUNT) };
+/* The main columns of every column group, and with EVERY_COLUMN the others too. */
+enum {
+    ALL_COLUMN_GROUPS = COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT) - 1,
+    EVERY_COLUMN = COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT)
+};
 
-static struct plan *plan_for(const struct sample *sample, bool smt, unsigned topic_bits)
+static struct plan *plan_for(const struct sample *sample, bool smt, unsigned column_group_bits)
 {
     struct error error = {0};
     struct machine *machine = machine_of(sample, smt);
@@ -178,8 +181,8 @@ static struct plan *plan_for(const struct sample *sample, bool smt, unsigned top
     struct profile *profile = profile_load(sample->profile, &setting, &error);
     struct catalog *catalog = profile ? catalog_new(&profile, 1, &error) : NULL;
     assert_string_equal(error.text, "");
-    struct bits wanted = catalog_main_columns(catalog, topic_bits);
-    for (int column = 0; topic_bits == EVERY_COLUMN && column < BUILT_IN_COLUMNS; column++)
+    struct bits wanted = catalog_main_columns(catalog, column_group_bits);
+    for (int column = 0; column_group_bits == EVERY_COLUMN && column < BUILT_IN_COLUMNS; column++)
         wanted = bits_with(wanted, column);
     struct plan *plan = plan_on_paper(machine, catalog, &(struct method){0}, wanted);
     catalog_release(catalog);
@@ -255,7 +258,7 @@ static void check_plan(const struct plan *plan)
     }
     BITS_EACH (column, plan->wanted) {
         const struct column *about = &plan->catalog->columns[column];
-        if (about->above && !catalog_lacks(plan->catalog, 0, column) && kind->recipes[column].status != STATUS_OK)
+        if (about->numerator && !catalog_lacks(plan->catalog, 0, column) && kind->recipes[column].status != STATUS_OK)
             fail_msg("%s: %s is not planned", profile->name, about->name);
     }
     assert_int_equal(kind->recipes[COL_IPC].status, STATUS_OK);
@@ -265,9 +268,9 @@ TEST(groups_fit_the_counters)
 {
     for (int i = 0; i < COUNT_OF(samples); i++) {
         struct plan *plans[] = {
-            plan_for(&samples[i], true, DEFAULT_TOPICS),
-            plan_for(&samples[i], false, DEFAULT_TOPICS),
-            plan_for(&samples[i], true, ALL_TOPICS),
+            plan_for(&samples[i], true, DEFAULT_COLUMN_GROUPS),
+            plan_for(&samples[i], false, DEFAULT_COLUMN_GROUPS),
+            plan_for(&samples[i], true, ALL_COLUMN_GROUPS),
         };
         for (int j = 0; j < COUNT_OF(plans); j++) {
             check_plan(plans[j]);
@@ -280,7 +283,7 @@ TEST(groups_fit_the_counters)
  * Ivy Bridge's last two and Skylake's last are only the least that the planner has reached. */
 TEST(the_modelled_cpus_get_the_fewest_groups)
 {
-    static const unsigned wishes[] = {DEFAULT_TOPICS, ALL_TOPICS, EVERY_COLUMN};
+    static const unsigned wishes[] = {DEFAULT_COLUMN_GROUPS, ALL_COLUMN_GROUPS, EVERY_COLUMN};
     static const struct {
         const char *profile;
         int least[COUNT_OF(wishes)];
@@ -310,7 +313,7 @@ TEST(cores_without_an_l3_claim_none)
     for (int i = 0; i < COUNT_OF(samples); i++) {
         if (!samples[i].lacks_l3)
             continue;
-        struct plan *plan = plan_for(&samples[i], false, DEFAULT_TOPICS);
+        struct plan *plan = plan_for(&samples[i], false, DEFAULT_COLUMN_GROUPS);
         bool has_l3 = !catalog_lacks(plan->catalog, 0, COL_L3_ACCESS) || !catalog_lacks(plan->catalog, 0, COL_L3_ALL);
         assert_int_equal(has_l3, strcmp(samples[i].profile, "neoverse-n1") == 0);
         bool has_l2 = !catalog_lacks(plan->catalog, 0, COL_L2_MISS);
@@ -335,12 +338,12 @@ TEST(every_column_can_be_explained)
 {
     struct text text = {0};
     for (int i = 0; i < COUNT_OF(samples); i++) {
-        struct plan *plan = plan_for(&samples[i], true, DEFAULT_TOPICS);
+        struct plan *plan = plan_for(&samples[i], true, DEFAULT_COLUMN_GROUPS);
         for (int column = 0; column < BUILT_IN_COLUMNS; column++) {
             text_clear(&text);
             explain_column(plan, column, 80, &text);
             check_lines(text.data, 80);
-            bool counted = built_in_columns[column].above && !catalog_lacks(plan->catalog, 0, column);
+            bool counted = built_in_columns[column].numerator && !catalog_lacks(plan->catalog, 0, column);
             assert_int_equal(strstr(text.data, encode_to_codes ? "perf stat " : "pmcstat ") != NULL, counted);
         }
         plan_release(plan);
@@ -352,7 +355,7 @@ static void assert_finds_code(const char *profile, bool sharing, const char *com
 {
     const struct sample *sample = sample_of(profile);
     struct text text = {0};
-    struct plan *plan = plan_for(sample, true, DEFAULT_TOPICS);
+    struct plan *plan = plan_for(sample, true, DEFAULT_COLUMN_GROUPS);
     plan->machine->kind_count += sample->pmu && strcmp(sample->pmu, "cpu_atom") == 0; /* a hybrid part */
     explain_find_code(plan, 0, sharing, &text);
     assert_string_equal(text.data, command);

@@ -50,7 +50,7 @@ static counters *try_open(struct bench *bench, int cpu, const char *const *quant
         assert_true(event >= 0);
         events[count] = &bench->profile->events[event];
     }
-    struct target target = {.type = events[0]->domain == DOMAIN_SHARED ? TARGET_CACHE : TARGET_CPU, .cpu = cpu};
+    struct target_spec target = {.type = events[0]->domain == DOMAIN_SHARED ? TARGET_CACHE : TARGET_CPU, .cpu = cpu};
     counters *group = bench->source->ops->open(bench->source, &target, events, count, failure);
     if (group)
         bench->opened[bench->open_count++] = group;
@@ -73,9 +73,9 @@ static struct totals totals_of(struct bench *bench, counters *group)
     return totals;
 }
 
-static double ratio(uint64_t above, uint64_t below)
+static double ratio(uint64_t numerator, uint64_t denominator)
 {
-    return (double)above / (double)below;
+    return (double)numerator / (double)denominator;
 }
 
 TEST(the_profile_feeds_every_column)
@@ -83,7 +83,7 @@ TEST(the_profile_feeds_every_column)
     struct bench bench;
     set_up(&bench, MODE_BOTH);
     for (const struct column *column = built_in_columns; column < built_in_columns + BUILT_IN_COLUMNS; column++) {
-        for (const char *const *term = NAMES(column->above, column->below); *term; term++) {
+        for (const char *const *term = NAMES(column->numerator, column->denominator); *term; term++) {
             const struct quantity *quantity = profile_find_quantity(bench.profile, *term);
             if (!quantity || quantity->absent)
                 fail_msg("%s lacks %s", column->name, *term);
@@ -208,7 +208,7 @@ TEST(user_and_kernel_add_up)
     assert_near(cycles[MODE_USER] + cycles[MODE_KERNEL], cycles[MODE_BOTH], 1e-6);
 }
 
-static void add_charge(void *sum, const struct charge *charge)
+static void add_charge(void *sum, const struct task_sample *charge)
 {
     assert_true(charge->running_ns <= charge->active_ns);
     assert_true(charge->tid == 0 || (charge->process_name && charge->thread_name && charge->cgroup));

@@ -108,9 +108,10 @@ static struct bits events_of(const struct plan *plan, const char *name)
 static struct bits needs_of(const struct plan *plan, int column)
 {
     const struct column *about = &built_in_columns[column];
-    struct bits above = events_of(plan, about->above), below = events_of(plan, about->below);
-    bool needed = bits_has(plan->wanted, column) && !bits_empty(above) && !(about->below && bits_empty(below));
-    return needed ? bits_union(above, below) : (struct bits){{0}};
+    struct bits numerator = events_of(plan, about->numerator), denominator = events_of(plan, about->denominator);
+    bool needed =
+        bits_has(plan->wanted, column) && !bits_empty(numerator) && !(about->denominator && bits_empty(denominator));
+    return needed ? bits_union(numerator, denominator) : (struct bits){{0}};
 }
 
 /* The groups that all of a term's events are read from. */
@@ -173,12 +174,12 @@ static void check_recipes(const struct plan *plan)
         if (!bits_empty(needs))
             assert_int_equal(recipe->status, STATUS_OK);
         bool alike = true;
-        uint64_t above = common_groups(plan, &recipe->above, &alike),
-                 below = common_groups(plan, &recipe->below, &alike);
-        const struct formula *formula = recipe->above.formula;
-        if (!formula || (!recipe->below.formula && formula->nodes[formula->count - 1].operation != OP_SUBTRACT))
+        uint64_t numerator = common_groups(plan, &recipe->numerator, &alike),
+                 denominator = common_groups(plan, &recipe->denominator, &alike);
+        const struct formula *formula = recipe->numerator.formula;
+        if (!formula || (!recipe->denominator.formula && formula->nodes[formula->count - 1].operation != OP_SUBTRACT))
             continue;
-        bool together = alike && (!recipe->below.formula || above == below);
+        bool together = alike && (!recipe->denominator.formula || numerator == denominator);
         assert_true(together || (recipe->marks & MARK_ESTIMATE));
         if (!bits_empty(needs) && fit(plan, needs))
             assert_true(together && !recipe->marks);
@@ -192,17 +193,17 @@ TEST(the_terms_of_a_ratio_or_difference_share_a_group_or_it_is_an_estimate)
     assert_true(whole_ratios > ROUNDS && split_ratios > ROUNDS);
 }
 
-static void check_pace(const struct plan *plan)
+static void check_reference(const struct plan *plan)
 {
     const struct kind_plan *own = &plan->kinds[0];
-    int pace = NO_PACE, turns = 0;
+    int reference = NO_REFERENCE, turns = 0;
     bool always_room = true;
     for (const struct group *group = own->groups; group < own->groups + own->group_count; group++) {
         turns += group->domain == DOMAIN_CORE;
-        if (group->pace != NO_PACE) {
-            assert_true(pace == NO_PACE || pace == group->events[group->pace]);
-            pace = group->events[group->pace];
-            assert_true(pace == CYCLES || pace == INSTRUCTIONS);
+        if (group->reference != NO_REFERENCE) {
+            assert_true(reference == NO_REFERENCE || reference == group->events[group->reference]);
+            reference = group->events[group->reference];
+            assert_true(reference == CYCLES || reference == INSTRUCTIONS);
         }
     }
     for (int column = 0; column < BUILT_IN_COLUMNS; column++) {
@@ -211,16 +212,16 @@ static void check_pace(const struct plan *plan)
         always_room &= fit(plan, bits_with(needs, CYCLES));
     }
     for (const struct group *group = own->groups; group < own->groups + own->group_count; group++) {
-        if (group->domain != DOMAIN_CORE || group->pace != NO_PACE)
+        if (group->domain != DOMAIN_CORE || group->reference != NO_REFERENCE)
             continue;
         assert_false(turns > 1 && always_room);
-        assert_false(fit(plan, bits_with(group_events(group), pace == NO_PACE ? CYCLES : pace)));
+        assert_false(fit(plan, bits_with(group_events(group), reference == NO_REFERENCE ? CYCLES : reference)));
     }
 }
 
 TEST(groups_have_one_measure_of_activity_wherever_there_is_room)
 {
-    for_each_plan(MUX_KERNEL, check_pace);
+    for_each_plan(MUX_KERNEL, check_reference);
 }
 
 static void check_no_turns(const struct plan *plan)

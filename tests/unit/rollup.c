@@ -44,7 +44,7 @@ static struct row *add_row(enum row_type type, int id, int kind, const uint64_t 
             continue;
         row->readings[i] = (struct reading){.running_ns = NS_PER_S, .window_ns = NS_PER_S};
         for (int member = 0; member < group->event_count; member++)
-            row->counts[group->first_slot + member] = counts[group->events[member]];
+            row->counts[group->counts_offset + member] = counts[group->events[member]];
     }
     return row;
 }
@@ -57,7 +57,7 @@ static struct row *add_cpu(int id, const uint64_t *counts)
 static struct row *add_task(int pid, int tid, int cpu, uint64_t active_ms, const uint64_t *counts)
 {
     struct row *row = add_row(ROW_TASK, tid, frame->plan->machine->cpus[cpu].kind, counts);
-    row->follows_tasks = true;
+    row->per_task = true;
     row->pid = pid;
     row->cpu = cpu;
     row->busy_ns = active_ms * NS_PER_MS;
@@ -238,11 +238,11 @@ TEST(a_whole_caches_misses_are_not_set_against_the_loads_of_some_of_its_cpus)
 TEST(threads_add_up_across_cpus_into_processes_and_cgroups)
 {
     begin(toy_machine(true));
-    add_task(10, 10, 0, 500, COUNTS([MISS2] = 1, [MISS3] = 1))->names = (struct task_names){"main", "db", "/a"};
-    add_task(10, 11, 1, 800, COUNTS([MISS2] = 20, [MISS3] = 2))->names = (struct task_names){"io", "db", "/a"};
-    add_task(10, 11, 2, 200, COUNTS([MISS2] = 300))->names = (struct task_names){"io", "db", "/a"};
-    add_task(30, 30, 0, 100, COUNTS([MISS2] = 4000, [MISS3] = 4))->names = (struct task_names){"sh", "sh", "/a"};
-    add_task(30, 30, 3, 0, COUNTS(0))->names = (struct task_names){"sh", "sh", "/a"};
+    add_task(10, 10, 0, 500, COUNTS([MISS2] = 1, [MISS3] = 1))->names = (struct row_names){"main", "db", "/a"};
+    add_task(10, 11, 1, 800, COUNTS([MISS2] = 20, [MISS3] = 2))->names = (struct row_names){"io", "db", "/a"};
+    add_task(10, 11, 2, 200, COUNTS([MISS2] = 300))->names = (struct row_names){"io", "db", "/a"};
+    add_task(30, 30, 0, 100, COUNTS([MISS2] = 4000, [MISS3] = 4))->names = (struct row_names){"sh", "sh", "/a"};
+    add_task(30, 30, 3, 0, COUNTS(0))->names = (struct row_names){"sh", "sh", "/a"};
     assert_cell(cell(SCOPE_THREAD, 11, COL_L2_MISS), 320, EXACT);
     assert_string_equal(row_of(SCOPE_THREAD, 11)->command, "io");
     assert_cell(cell(SCOPE_PROCESS, 10, COL_L2_MISS), 321, EXACT);

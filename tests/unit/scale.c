@@ -1,7 +1,7 @@
 /* From one row's raw values to its cells. */
 #include "toy.h"
 
-enum { L1D_GROUP, L2_GROUP, UNPACED_GROUP, GROUPS };
+enum { L1D_GROUP, L2_GROUP, TIMED_GROUP, GROUPS };
 
 static const double EXACT = 1e-9;
 
@@ -14,9 +14,10 @@ static int make_plan(void **state)
     struct catalog *catalog = toy_catalog(machine);
     plan = plan_new(machine, catalog, &(struct method){0}, (struct bits){{0}});
     struct kind_plan *own = &plan->kinds[BIG];
-    own->groups[L1D_GROUP] = (struct group){.events = {CYCLES, LOADS, MISS1}, .event_count = 3, .pace = 0};
-    own->groups[L2_GROUP] = (struct group){.events = {CYCLES, MISS1, MISS2}, .event_count = 3, .pace = 0};
-    own->groups[UNPACED_GROUP] = (struct group){.events = {STALLS, MISS2, MISS3}, .event_count = 3, .pace = NO_PACE};
+    own->groups[L1D_GROUP] = (struct group){.events = {CYCLES, LOADS, MISS1}, .event_count = 3, .reference = 0};
+    own->groups[L2_GROUP] = (struct group){.events = {CYCLES, MISS1, MISS2}, .event_count = 3, .reference = 0};
+    own->groups[TIMED_GROUP] =
+        (struct group){.events = {STALLS, MISS2, MISS3}, .event_count = 3, .reference = NO_REFERENCE};
     own->group_count = GROUPS;
     plan_bind(plan);
     catalog_release(catalog);
@@ -41,10 +42,10 @@ static struct frame *frame_of(const struct seen seen[GROUPS], bool task, uint64_
     struct frame *frame = frame_new(plan, 1);
     struct row *row = frame_add_row(frame, task ? ROW_TASK : ROW_CPU, 0, BIG);
     frame->duration_ns = 2 * NS_PER_S;
-    row->follows_tasks = task;
+    row->per_task = task;
     for (int i = 0; i < GROUPS; i++) {
         row->readings[i] = (struct reading){.running_ns = seen[i].running_ms * NS_PER_MS, window_ms * NS_PER_MS};
-        memcpy(row->counts + plan->kinds[BIG].groups[i].first_slot, seen[i].counts, sizeof seen[i].counts);
+        memcpy(row->counts + plan->kinds[BIG].groups[i].counts_offset, seen[i].counts, sizeof seen[i].counts);
     }
     frame_finish(frame);
     return frame;
@@ -154,7 +155,7 @@ static uint64_t any_number(uint64_t *seed)
 static void add_any_row(struct frame *frame, enum row_type type, int id, uint64_t *seed)
 {
     struct row *row = frame_add_row(frame, type, id, BIG);
-    row->follows_tasks = type == ROW_TASK;
+    row->per_task = type == ROW_TASK;
     row->busy_ns = any_number(seed);
     row->total_ns = any_number(seed);
     for (int i = 0; i < GROUPS; i++) {
@@ -163,7 +164,7 @@ static void add_any_row(struct frame *frame, enum row_type type, int id, uint64_
         row->readings[i].status = random_below(seed, 20) ? STATUS_OK : STATUS_FAILED;
         row->readings[i].dead = (uint16_t)(random_below(seed, 20) ? 0 : random_below(seed, 8));
     }
-    for (int slot = 0; slot < plan->kinds[BIG].slot_count; slot++)
+    for (int slot = 0; slot < plan->kinds[BIG].counts_per_row; slot++)
         row->counts[slot] = any_number(seed);
 }
 

@@ -59,8 +59,8 @@ TEST(groups_go_by_name_or_by_key)
     for (int i = 0; i < COUNT_OF(cases); i++) {
         struct settings settings = {0};
         set(&settings, "groups", cases[i].text);
-        assert_true(settings.has_topics);
-        assert_int_equal(settings.topics, cases[i].keys);
+        assert_true(settings.has_column_groups);
+        assert_int_equal(settings.column_groups, cases[i].keys);
     }
 }
 

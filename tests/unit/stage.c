@@ -147,7 +147,7 @@ static void fill_row(const struct stage *stage, struct row *row, int cpu, bool c
         for (int member = 0; member < group->event_count; member++) {
             uint64_t code = stage->plan->catalog->profiles[row->kind]->events[group->events[member]].code;
             double rate = group->domain == DOMAIN_CORE ? rates[code] : 1000 * work->busy * (double)code;
-            row->counts[group->first_slot + member] = (uint64_t)(rate / turns);
+            row->counts[group->counts_offset + member] = (uint64_t)(rate / turns);
         }
     }
 }
@@ -159,8 +159,8 @@ static void add_task(const struct stage *stage, struct frame *frame, const struc
     struct row *row = frame_add_row(frame, ROW_TASK, name ? 1000 + cpu->id : UNATTRIBUTED, cpu->kind);
     row->pid = name ? 1000 + (int)(work - workloads) : UNATTRIBUTED;
     row->cpu = cpu->id;
-    row->follows_tasks = true;
-    row->names = (struct task_names){name, name, work->cgroup};
+    row->per_task = true;
+    row->names = (struct row_names){name, name, work->cgroup};
     fill_row(stage, row, cpu->id, !stage->tasks_uncounted);
 }
 

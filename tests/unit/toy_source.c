@@ -13,7 +13,7 @@ const double toy_rates[TOY_EVENTS] = {
 struct toy toy;
 
 struct toy_group {
-    struct target target;
+    struct target_spec target;
     int events[MAX_GROUP_EVENTS], count;
     int counters; /* that it takes */
     bool started, killed;
@@ -37,14 +37,14 @@ static bool wants_counters(const struct toy_group *group)
     return clocks_run(group) && (group->target.type != TARGET_TASK || group->target.kind == toy.task_kind);
 }
 
-static bool are_rivals(const struct target *a, const struct target *b)
+static bool are_rivals(const struct target_spec *a, const struct target_spec *b)
 {
     return a->type == b->type && a->cpu == b->cpu;
 }
 
 static bool is_seated(const struct toy_group *group)
 {
-    const struct target *target = &group->target;
+    const struct target_spec *target = &group->target;
     if (!group->counters || !wants_counters(group))
         return !group->counters;
     const struct toy_group *rivals[MOST_RIVALS];
@@ -66,7 +66,7 @@ static bool is_seated(const struct toy_group *group)
 
 static void run_group(struct toy_group *group, int64_t duration_ns)
 {
-    const struct target *target = &group->target;
+    const struct target_spec *target = &group->target;
     if (target->type == TARGET_TASK && toy.task_kind != NOWHERE)
         group->times.active_ns += (uint64_t)duration_ns;
     if (!clocks_run(group))
@@ -116,7 +116,7 @@ void toy_suspend(int64_t duration_ns)
     toy.suspended_ns += duration_ns;
 }
 
-static counters *open_group(struct source *source, const struct target *target, const struct event *const *events,
+static counters *open_group(struct source *source, const struct target_spec *target, const struct event *const *events,
                             int count, struct open_failure *failure)
 {
     (void)source;
@@ -188,9 +188,9 @@ static void cpu_states(struct source *source, const struct machine *machine, str
     toy.state_reads++;
 }
 
-static int list_tasks(struct source *source, const struct target **targets)
+static int list_tasks(struct source *source, const struct target_spec **targets)
 {
-    static const struct target task[] = {
+    static const struct target_spec task[] = {
         {.type = TARGET_TASK, .kind = BIG, .tid = TOY_TASK, .pid = TOY_TASK, .name = "task"},
         {.type = TARGET_TASK, .kind = LITTLE, .tid = TOY_TASK, .pid = TOY_TASK, .name = "task"},
     };
@@ -235,7 +235,7 @@ void toy_open(unsigned flags)
         .source = {.ops = &ops,
                    .name = "toy",
                    .multiplexes = !(flags & TOY_CANNOT_MULTIPLEX),
-                   .follows_tasks = flags & TOY_FOLLOWS_TASK,
+                   .per_task = flags & TOY_FOLLOWS_TASK,
                    .machine = toy_machine(flags & TOY_HYBRID)},
         .own_clock = {now_ns, wall_ms, suspended_ns, sleep_ns},
         .clock = flags & TOY_SYSTEM_CLOCK ? clock_system() : &toy.own_clock,

@@ -58,7 +58,7 @@ static bool allowed(const struct event *event, int pic)
     return event->code & (pic == PIC0 ? 2 : 1);
 }
 
-static counters *open_group(struct source *source, const struct target *target, const struct event *const *events,
+static counters *open_group(struct source *source, const struct target_spec *target, const struct event *const *events,
                             int count, struct open_failure *failure)
 {
     (void)source;

@@ -185,26 +185,28 @@ static bool per_cycle(const struct scene *scene, const struct profile *profile, 
 /* A page walk may count as a miss and not as an access. So may a prefetch, where they cannot be told from loads. */
 static bool can_pass_its_whole(const struct scene *scene, const struct profile *profile, const struct column *column)
 {
-    const struct quantity *above = profile_find_quantity(profile, column->above);
-    return walks_pages(scene) || (above && (above->marks & MARK_PREFETCHES) && !is_proxy(profile, column->below));
+    const struct quantity *numerator = profile_find_quantity(profile, column->numerator);
+    return walks_pages(scene) ||
+           (numerator && (numerator->marks & MARK_PREFETCHES) && !is_proxy(profile, column->denominator));
 }
 
 bool expected_range(const struct scene *scene, const struct profile *profile, const struct column *column,
                     struct range *range)
 {
-    if (!column->above)
+    if (!column->numerator)
         return false;
-    struct range above = {0};
-    struct range below = {1, 1};
-    if (column->below && strcmp(column->below, "cycles") == 0) {
-        if (!per_cycle(scene, profile, column->above, &above))
+    struct range numerator = {0};
+    struct range denominator = {1, 1};
+    if (column->denominator && strcmp(column->denominator, "cycles") == 0) {
+        if (!per_cycle(scene, profile, column->numerator, &numerator))
             return false;
-    } else if (!per_load(scene, profile, column->above, &above) ||
-               (column->below && (!per_load(scene, profile, column->below, &below) || below.low == 0))) {
+    } else if (!per_load(scene, profile, column->numerator, &numerator) ||
+               (column->denominator &&
+                (!per_load(scene, profile, column->denominator, &denominator) || denominator.low == 0))) {
         return false;
     }
-    double factor = column->below ? column->factor : 100;
-    *range = (struct range){factor * above.low / below.high, factor * above.high / below.low};
+    double factor = column->denominator ? column->factor : 100;
+    *range = (struct range){factor * numerator.low / denominator.high, factor * numerator.high / denominator.low};
     if (column->unit != UNIT_PERCENT)
         return true;
     if (column->flags & COLUMN_BOUNDED && !can_pass_its_whole(scene, profile, column))

@@ -128,7 +128,7 @@ static double event_per_load(const struct series *series, const struct outcome *
     for (int i = 0; i < plan->group_count; i++) {
         int member = group_index_of(&plan->groups[i], event);
         if (member >= 0 && row->readings[i].status == STATUS_OK && row->readings[i].running_ns) {
-            count += (double)row->counts[plan->groups[i].first_slot + member];
+            count += (double)row->counts[plan->groups[i].counts_offset + member];
             exposure_s += row->readings[i].exposure_s;
         }
     }
@@ -169,7 +169,8 @@ static void add_list(struct text *out, const char *label, const struct text *nam
 /* A stall as a rate says nothing that its share of the cycles does not. */
 static bool is_of_interest(const struct column *column)
 {
-    return column->above && column->topic != TOPIC_OS && !(column->topic == TOPIC_STALL && column->unit == UNIT_RATE);
+    return column->numerator && column->column_group != COLUMN_GROUP_OS &&
+           !(column->column_group == COLUMN_GROUP_STALL && column->unit == UNIT_RATE);
 }
 
 void series_judge(const struct series *series, struct score *score, struct text *out, struct text *paste)
@@ -203,7 +204,7 @@ void series_judge(const struct series *series, struct score *score, struct text 
             text_add(&failures, " %s", definition->name);
         score->passed += result == RESULT_PASSED;
         score->failed += result == RESULT_FAILED;
-        score->cache_columns += result != RESULT_UNJUDGED && definition->topic != TOPIC_ALWAYS;
+        score->cache_columns += result != RESULT_UNJUDGED && definition->column_group != COLUMN_GROUP_ALWAYS;
     }
     text_add(out, "\n");
     add_list(out, "not judged", &unjudged);

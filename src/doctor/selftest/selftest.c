@@ -119,8 +119,8 @@ int selftest_with(struct source *source, struct catalog *catalog, struct workloa
 int selftest_run(struct source *source, struct catalog *catalog)
 {
     struct error error = {0};
-    if (!trials_run(source, catalog).self_hardware.opened &&
-        doctor_diagnose(source, catalog, catalog_main_columns(catalog, DEFAULT_TOPICS), &error)) {
+    if (!open_probes_run(source, catalog).self_hardware.opened &&
+        doctor_diagnose(source, catalog, catalog_main_columns(catalog, DEFAULT_COLUMN_GROUPS), &error)) {
         report("%s", error.text);
         return error.status;
     }

@@ -7,7 +7,7 @@
 /* Many short turns, so that a change of clock speed or of the neighbours' work touches all groups alike. */
 enum { ROUNDS = 16, BATCH_LOADS = 20000 };
 
-#define TRIAL_NS (20 * NS_PER_MS) /* several of the kernel's turns, should another user's groups be there too */
+#define PROBE_NS (20 * NS_PER_MS) /* several of the kernel's turns, should another user's groups be there too */
 #define WARM_UP_NS (100 * NS_PER_MS)
 
 static counters *open_group(const struct bench *bench, const struct plan *plan, int index)
@@ -34,7 +34,7 @@ static bool group_runs(const struct bench *bench, const struct plan *plan, int i
     if (!group)
         return false;
     struct totals totals = {0};
-    int64_t deadline_ns = clock->now_ns(clock) + TRIAL_NS;
+    int64_t deadline_ns = clock->now_ns(clock) + PROBE_NS;
     while (take_turn(bench, group, BATCH_LOADS) && source->ops->read(source, group, &totals) == 0)
         if (totals.running_ns > 0 || clock->now_ns(clock) >= deadline_ns)
             break;
@@ -136,7 +136,7 @@ static uint64_t read_group(const struct bench *bench, counters *open, const stru
         return 0;
     reading->status = STATUS_OK;
     reading->running_ns = totals.running_ns;
-    memcpy(counts + group->first_slot, totals.counts, (size_t)group->event_count * sizeof *counts);
+    memcpy(counts + group->counts_offset, totals.counts, (size_t)group->event_count * sizeof *counts);
     return totals.enabled_ns;
 }
 

@@ -38,17 +38,17 @@ static struct account_slot *slot_at(struct account *account, int index)
     return &account->slots[index];
 }
 
-static struct target thread_of(const struct account *account, int tid)
+static struct target_spec thread_of(const struct account *account, int tid)
 {
-    struct target thread = {.type = TARGET_TASK, .pid = account->pid, .tid = tid};
+    struct target_spec thread = {.type = TARGET_TASK, .pid = account->pid, .tid = tid};
     text_copy(thread.name, sizeof thread.name, account->name);
     return thread;
 }
 
 static void mark_thread(const struct account *account, int tid, const char *reason)
 {
-    struct target thread = thread_of(account, tid);
-    ledger_mark(account->ledger, &thread, reason);
+    struct target_spec thread = thread_of(account, tid);
+    thread_totals_mark(account->thread_totals, &thread, reason);
 }
 
 void account_mark(const struct account *account, const char *reason)
@@ -241,11 +241,11 @@ static void charge_slot(struct account *account, int index, double ns_per_instru
 {
     struct account_slot *slot = &account->slots[index];
     if (slot->due[COST_IR] > 0) {
-        struct target thread = thread_of(account, tid_for(account, index));
+        struct target_spec thread = thread_of(account, tid_for(account, index));
         struct usage usage = {.active_ns = 1 + (uint64_t)((double)slot->due[COST_IR] * ns_per_instruction)};
         memcpy(usage.costs, slot->due, sizeof usage.costs);
         thread.ended = !slot->next_tid;
-        ledger_charge(account->ledger, &thread, &usage);
+        thread_totals_charge(account->thread_totals, &thread, &usage);
         if (account->late)
             mark_thread(account, thread.tid, reported_late);
         if (slot->tid && slot->tid != thread.tid) {
@@ -254,7 +254,7 @@ static void charge_slot(struct account *account, int index, double ns_per_instru
         }
     }
     if (slot->tid && slot->tid != slot->next_tid)
-        ledger_end(account->ledger, slot->tid);
+        thread_totals_end(account->thread_totals, slot->tid);
     slot->tid = slot->next_tid;
     memset(slot->due, 0, sizeof slot->due);
 }
@@ -290,7 +290,7 @@ void account_close(struct account *account)
 {
     account_charge(account);
     for (int i = 0; i < account->slot_count; i++)
-        ledger_end(account->ledger, account->slots[i].tid);
-    ledger_end(account->ledger, account->pid);
+        thread_totals_end(account->thread_totals, account->slots[i].tid);
+    thread_totals_end(account->thread_totals, account->pid);
     free(account->slots);
 }

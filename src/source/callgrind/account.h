@@ -11,7 +11,7 @@
 
 struct account_slot {
     uint64_t reported[COSTS]; /* the latest costs since its last dump */
-    uint64_t due[COSTS];      /* what the ledger has yet to be charged */
+    uint64_t due[COSTS];      /* what the threads' totals has yet to be charged */
     int tid, next_tid;        /* of its thread at the last charge, and now; 0 if it has none, or that is not known */
     bool known;               /* it has been reported, so any costs that a fork copied to it have been left out */
     bool dumped;              /* since the last query began, whose answer may therefore be out of date */
@@ -20,7 +20,7 @@ struct account_slot {
 /* Start with `pid` and `ledger` set, and with `forked` unless it is the command itself. */
 struct account {
     int pid;
-    struct ledger *ledger;
+    struct thread_totals *thread_totals;
     bool forked;    /* it still runs its parent's program */
     char name[32];  /* outside text */
     int64_t cpu_ns; /* its CPU time at the latest look */
@@ -52,7 +52,7 @@ void account_add_dump(struct account *account, const struct dump *dump, struct f
 /* A log has announced a new program. To be called once the old program's dumps have been added. */
 void account_add_exec(struct account *account, const char *name);
 
-/* Charges the ledger with what has been added. */
+/* Charges the threads' totals with what has been added. */
 void account_charge(struct account *account);
 
 /* A tick ends without an answer. If the process has run since it last reported, that work will be late. */

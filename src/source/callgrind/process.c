@@ -10,10 +10,10 @@
 
 enum { MAX_LOG_BYTES = 16 << 20 };
 
-struct process *process_new(const struct valgrind *valgrind, int pid, bool forked, struct ledger *ledger)
+struct process *process_new(const struct valgrind *valgrind, int pid, bool forked, struct thread_totals *thread_totals)
 {
     struct process *process = xcalloc(1, sizeof *process);
-    process->account = (struct account){.pid = pid, .ledger = ledger, .forked = forked};
+    process->account = (struct account){.pid = pid, .thread_totals = thread_totals, .forked = forked};
     process->log_path = xformat("%s/taken.%d", valgrind->folder, pid);
     return process;
 }

@@ -17,7 +17,7 @@ struct process {
     int64_t answered_at_ns;
 };
 
-struct process *process_new(const struct valgrind *valgrind, int pid, bool forked, struct ledger *ledger);
+struct process *process_new(const struct valgrind *valgrind, int pid, bool forked, struct thread_totals *thread_totals);
 void process_free(struct process *process);
 
 /* Whether a log has appeared under its number, which it does as the process starts and at each exec. */

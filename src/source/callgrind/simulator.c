@@ -1,4 +1,4 @@
-/* The simulator as a source: any number of counters, which are views of the ledger. */
+/* The simulator as a source: any number of counters, which are views of the threads' totals. */
 #include "misstop/simulator.h"
 
 #include <errno.h>
@@ -15,12 +15,12 @@ extern const struct embedded embedded_callgrind[];
 struct simulator {
     struct source source;
     struct valgrind valgrind;
-    struct ledger *ledger;
+    struct thread_totals *thread_totals;
     struct watcher *watcher;
 };
 
 struct simulated_group {
-    int tid; /* 0 for a trial, which runs and counts nothing */
+    int tid; /* 0 for a probe, which runs and counts nothing */
     enum cost costs[MAX_GROUP_EVENTS];
     int count;
     bool started;
@@ -33,8 +33,8 @@ static struct simulator *simulator_of(struct source *source)
     return (struct simulator *)source;
 }
 
-static counters *simulator_open(struct source *source, const struct target *target, const struct event *const *events,
-                                int count, struct open_failure *failure)
+static counters *simulator_open(struct source *source, const struct target_spec *target,
+                                const struct event *const *events, int count, struct open_failure *failure)
 {
     struct simulated_group draft = {.count = count, .tid = target->type == TARGET_TASK ? target->tid : 0};
     for (int i = 0; i < count; i++) {
@@ -44,7 +44,7 @@ static counters *simulator_open(struct source *source, const struct target *targ
         }
         draft.costs[i] = (enum cost)events[i]->code;
     }
-    if (draft.tid && !ledger_last_read(simulator_of(source)->ledger, draft.tid, &draft.seen)) {
+    if (draft.tid && !thread_totals_last_read(simulator_of(source)->thread_totals, draft.tid, &draft.seen)) {
         *failure = (struct open_failure){FAULT_OFFLINE, 0, ESRCH};
         return NULL;
     }
@@ -58,7 +58,7 @@ static int simulator_read(struct source *source, counters *handle, struct totals
     struct simulated_group *group = handle;
     struct usage now = group->seen;
     if (group->tid)
-        ledger_read(simulator_of(source)->ledger, group->tid, &now);
+        thread_totals_read(simulator_of(source)->thread_totals, group->tid, &now);
     else
         now.active_ns += NS_PER_MS;
 
@@ -96,10 +96,10 @@ static void simulator_close(struct source *source, counters *group)
     free(group);
 }
 
-static int simulator_tasks(struct source *source, const struct target **targets)
+static int simulator_tasks(struct source *source, const struct target_spec **targets)
 {
     watcher_refresh(simulator_of(source)->watcher);
-    return ledger_publish(simulator_of(source)->ledger, targets);
+    return thread_totals_publish(simulator_of(source)->thread_totals, targets);
 }
 
 static void simulator_destroy(struct source *source)
@@ -109,7 +109,7 @@ static void simulator_destroy(struct source *source)
     if (simulator->watcher)
         watcher_free(simulator->watcher);
     valgrind_close(&simulator->valgrind, folder_in_use);
-    ledger_free(simulator->ledger);
+    thread_totals_free(simulator->thread_totals);
     machine_release(source->machine);
     free(simulator);
 }
@@ -156,12 +156,12 @@ struct source *source_open_simulator(const struct machine *machine, char *const 
                                         .origin = ORIGIN_SIMULATED,
                                         .mode = MODE_USER,
                                         .multiplexes = true,
-                                        .follows_tasks = true,
+                                        .per_task = true,
                                         .machine = simulated_machine(machine, l1d, last_level),
                                         .profile = embedded_callgrind};
-    simulator->ledger = ledger_new();
+    simulator->thread_totals = thread_totals_new();
     if (valgrind_open(&simulator->valgrind, l1d, last_level, command, error))
-        simulator->watcher = watcher_new(&simulator->valgrind, simulator->ledger, error);
+        simulator->watcher = watcher_new(&simulator->valgrind, simulator->thread_totals, error);
     if (simulator->watcher)
         return &simulator->source;
     simulator_destroy(&simulator->source);

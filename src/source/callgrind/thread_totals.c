@@ -7,121 +7,123 @@
 #include "misstop/partial.h"
 
 struct entry {
-    struct target thread;
+    struct target_spec thread;
     struct usage latest, published, last_read;
     const char *partial; /* since it was last published */
     bool end_published;
 };
 
-struct ledger {
+struct thread_totals {
     pthread_mutex_t lock;
     struct entry *entries;
     int count;
-    struct target *listed;
+    struct target_spec *listed;
 };
 
-struct ledger *ledger_new(void)
+struct thread_totals *thread_totals_new(void)
 {
-    struct ledger *ledger = xcalloc(1, sizeof *ledger);
-    pthread_mutex_init(&ledger->lock, NULL);
-    return ledger;
+    struct thread_totals *thread_totals = xcalloc(1, sizeof *thread_totals);
+    pthread_mutex_init(&thread_totals->lock, NULL);
+    return thread_totals;
 }
 
-void ledger_free(struct ledger *ledger)
+void thread_totals_free(struct thread_totals *thread_totals)
 {
-    pthread_mutex_destroy(&ledger->lock);
-    free(ledger->entries);
-    free(ledger->listed);
-    free(ledger);
+    pthread_mutex_destroy(&thread_totals->lock);
+    free(thread_totals->entries);
+    free(thread_totals->listed);
+    free(thread_totals);
 }
 
-static struct entry *find(struct ledger *ledger, int tid)
+static struct entry *find(struct thread_totals *thread_totals, int tid)
 {
-    for (int i = 0; i < ledger->count; i++)
-        if (ledger->entries[i].thread.tid == tid)
-            return &ledger->entries[i];
+    for (int i = 0; i < thread_totals->count; i++)
+        if (thread_totals->entries[i].thread.tid == tid)
+            return &thread_totals->entries[i];
     return NULL;
 }
 
-static struct entry *find_or_add(struct ledger *ledger, const struct target *thread)
+static struct entry *find_or_add(struct thread_totals *thread_totals, const struct target_spec *thread)
 {
-    struct entry *entry = find(ledger, thread->tid);
+    struct entry *entry = find(thread_totals, thread->tid);
     if (!entry) {
-        ledger->entries = xrealloc(ledger->entries, (size_t)ledger->count + 1, sizeof *entry);
-        entry = &ledger->entries[ledger->count++];
+        thread_totals->entries = xrealloc(thread_totals->entries, (size_t)thread_totals->count + 1, sizeof *entry);
+        entry = &thread_totals->entries[thread_totals->count++];
         *entry = (struct entry){.thread = *thread};
     }
     entry->end_published = false;
     return entry;
 }
 
-void ledger_mark(struct ledger *ledger, const struct target *thread, const char *reason)
+void thread_totals_mark(struct thread_totals *thread_totals, const struct target_spec *thread, const char *reason)
 {
-    pthread_mutex_lock(&ledger->lock);
-    struct entry *entry = find_or_add(ledger, thread);
+    pthread_mutex_lock(&thread_totals->lock);
+    struct entry *entry = find_or_add(thread_totals, thread);
     if (!partial_is_loss(entry->partial))
         entry->partial = reason;
-    pthread_mutex_unlock(&ledger->lock);
+    pthread_mutex_unlock(&thread_totals->lock);
 }
 
-void ledger_charge(struct ledger *ledger, const struct target *thread, const struct usage *usage)
+void thread_totals_charge(struct thread_totals *thread_totals, const struct target_spec *thread,
+                          const struct usage *usage)
 {
-    pthread_mutex_lock(&ledger->lock);
-    struct entry *entry = find_or_add(ledger, thread);
+    pthread_mutex_lock(&thread_totals->lock);
+    struct entry *entry = find_or_add(thread_totals, thread);
     entry->thread = *thread;
     entry->latest.active_ns += usage->active_ns;
     for (int i = 0; i < COSTS; i++)
         entry->latest.costs[i] += usage->costs[i];
-    pthread_mutex_unlock(&ledger->lock);
+    pthread_mutex_unlock(&thread_totals->lock);
 }
 
-void ledger_end(struct ledger *ledger, int tid)
+void thread_totals_end(struct thread_totals *thread_totals, int tid)
 {
-    pthread_mutex_lock(&ledger->lock);
-    struct entry *entry = find(ledger, tid);
+    pthread_mutex_lock(&thread_totals->lock);
+    struct entry *entry = find(thread_totals, tid);
     if (entry)
         entry->thread.ended = true;
-    pthread_mutex_unlock(&ledger->lock);
+    pthread_mutex_unlock(&thread_totals->lock);
 }
 
-int ledger_publish(struct ledger *ledger, const struct target **threads)
+int thread_totals_publish(struct thread_totals *thread_totals, const struct target_spec **threads)
 {
-    pthread_mutex_lock(&ledger->lock);
-    ledger->listed = xrealloc(ledger->listed, (size_t)ledger->count + 1, sizeof *ledger->listed);
+    pthread_mutex_lock(&thread_totals->lock);
+    thread_totals->listed =
+        xrealloc(thread_totals->listed, (size_t)thread_totals->count + 1, sizeof *thread_totals->listed);
     int kept = 0;
-    for (int i = 0; i < ledger->count; i++) {
-        struct entry entry = ledger->entries[i];
+    for (int i = 0; i < thread_totals->count; i++) {
+        struct entry entry = thread_totals->entries[i];
         if (entry.end_published)
             continue;
         entry.published = entry.latest;
         entry.end_published = entry.thread.ended;
-        ledger->listed[kept] = entry.thread;
-        ledger->listed[kept].partial = entry.partial;
+        thread_totals->listed[kept] = entry.thread;
+        thread_totals->listed[kept].partial = entry.partial;
         entry.partial = NULL;
-        ledger->entries[kept++] = entry;
+        thread_totals->entries[kept++] = entry;
     }
-    ledger->count = kept;
-    *threads = ledger->listed;
-    pthread_mutex_unlock(&ledger->lock);
+    thread_totals->count = kept;
+    *threads = thread_totals->listed;
+    pthread_mutex_unlock(&thread_totals->lock);
     return kept;
 }
 
-bool ledger_read(struct ledger *ledger, int tid, struct usage *usage)
+bool thread_totals_read(struct thread_totals *thread_totals, int tid, struct usage *usage)
 {
-    pthread_mutex_lock(&ledger->lock);
-    struct entry *entry = find(ledger, tid);
+    pthread_mutex_lock(&thread_totals->lock);
+    struct entry *entry = find(thread_totals, tid);
     if (entry)
         *usage = entry->last_read = entry->published;
-    pthread_mutex_unlock(&ledger->lock);
+    pthread_mutex_unlock(&thread_totals->lock);
     return entry != NULL;
 }
 
-bool ledger_last_read(struct ledger *ledger, int tid, struct usage *usage)
+bool thread_totals_last_read(struct thread_totals *thread_totals, int tid, struct usage *usage)
 {
-    pthread_mutex_lock(&ledger->lock);
-    const struct entry *entry = find(ledger, tid);
+    pthread_mutex_lock(&thread_totals->lock);
+    const struct entry *entry = find(thread_totals, tid);
     if (entry)
         *usage = entry->last_read;
-    pthread_mutex_unlock(&ledger->lock);
+    pthread_mutex_unlock(&thread_totals->lock);
     return entry != NULL;
 }

@@ -10,25 +10,26 @@ struct usage {
     uint64_t costs[COSTS];
 };
 
-struct ledger;
+struct thread_totals;
 
-struct ledger *ledger_new(void);
-void ledger_free(struct ledger *ledger);
+struct thread_totals *thread_totals_new(void);
+void thread_totals_free(struct thread_totals *thread_totals);
 
 /* Adds to a thread's totals, and enters the thread if it is new. */
-void ledger_charge(struct ledger *ledger, const struct target *thread, const struct usage *usage);
+void thread_totals_charge(struct thread_totals *thread_totals, const struct target_spec *thread,
+                          const struct usage *usage);
 
 /* Makes the thread's row partial in the next tick, and enters the thread if it is new. The reason is a static text. */
-void ledger_mark(struct ledger *ledger, const struct target *thread, const char *reason);
-void ledger_end(struct ledger *ledger, int tid);
+void thread_totals_mark(struct thread_totals *thread_totals, const struct target_spec *thread, const char *reason);
+void thread_totals_end(struct thread_totals *thread_totals, int tid);
 
 /* Fixes the totals that reads will give, and lists the threads. One that has ended is listed once. */
-int ledger_publish(struct ledger *ledger, const struct target **threads);
+int thread_totals_publish(struct thread_totals *thread_totals, const struct target_spec **threads);
 
 /* The published totals. False if the thread is not listed. */
-bool ledger_read(struct ledger *ledger, int tid, struct usage *usage);
+bool thread_totals_read(struct thread_totals *thread_totals, int tid, struct usage *usage);
 
 /* What the latest read gave, or zeros: counters that start from here lose nothing and count nothing twice. */
-bool ledger_last_read(struct ledger *ledger, int tid, struct usage *usage);
+bool thread_totals_last_read(struct thread_totals *thread_totals, int tid, struct usage *usage);
 
 #endif

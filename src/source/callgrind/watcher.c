@@ -31,7 +31,7 @@ enum { MAX_QUOTED_BYTES = 3000 };
 
 struct watcher {
     const struct valgrind *valgrind;
-    struct ledger *ledger;
+    struct thread_totals *thread_totals;
     int command_pid;
     pthread_t thread;
     bool joinable;
@@ -109,7 +109,7 @@ static void take_log(struct watcher *watcher, int pid)
 {
     struct process *process = find_process(watcher, pid);
     if (!process) {
-        process = process_new(watcher->valgrind, pid, pid != watcher->command_pid, watcher->ledger);
+        process = process_new(watcher->valgrind, pid, pid != watcher->command_pid, watcher->thread_totals);
         process->next = watcher->processes;
         watcher->processes = process;
     }
@@ -331,11 +331,11 @@ static void *watch(void *context)
     return NULL;
 }
 
-struct watcher *watcher_new(const struct valgrind *valgrind, struct ledger *ledger, struct error *error)
+struct watcher *watcher_new(const struct valgrind *valgrind, struct thread_totals *thread_totals, struct error *error)
 {
     struct watcher *watcher = xcalloc(1, sizeof *watcher);
     watcher->valgrind = valgrind;
-    watcher->ledger = ledger;
+    watcher->thread_totals = thread_totals;
     if (wakeup_open(&watcher->asking, error)) {
         if (wakeup_open(&watcher->answering, error))
             return watcher;

@@ -1,4 +1,4 @@
-/* A thread that finds the simulated processes, asks them for their totals, and keeps the ledger. */
+/* A thread that finds the simulated processes, asks them for their totals, and keeps the threads' totals. */
 #ifndef MISSTOP_SOURCE_CALLGRIND_WATCHER_H
 #define MISSTOP_SOURCE_CALLGRIND_WATCHER_H
 
@@ -8,13 +8,13 @@
 struct watcher;
 
 /* Both arguments must outlive it. */
-struct watcher *watcher_new(const struct valgrind *valgrind, struct ledger *ledger, struct error *error);
+struct watcher *watcher_new(const struct valgrind *valgrind, struct thread_totals *thread_totals, struct error *error);
 void watcher_free(struct watcher *watcher);
 
 /* Starts the thread, for the command that has this number. */
 void watcher_start(struct watcher *watcher, int pid);
 
-/* Has the ledger brought up to date. It waits two seconds at most, unless the command has ended. */
+/* Has the threads' totals brought up to date. It waits two seconds at most, unless the command has ended. */
 void watcher_refresh(struct watcher *watcher);
 
 /* The command has ended: its final totals are to be read, and nothing after them. */

@@ -189,7 +189,7 @@ static counters *refuse(struct open_failure *failure, enum open_fault fault, int
     return NULL;
 }
 
-static counters *demo_open(struct source *source, const struct target *target, const struct event *const *events,
+static counters *demo_open(struct source *source, const struct target_spec *target, const struct event *const *events,
                            int count, struct open_failure *failure)
 {
     struct demo *demo = advance(source);
@@ -281,16 +281,16 @@ static bool demo_attribute(struct source *source, bool on, struct error *error)
     return true;
 }
 
-static void charge_task(struct demo *demo, int cpu, int task, charge_visitor *visit, void *context)
+static void charge_task(struct demo *demo, int cpu, int task, task_sample_visitor *visit, void *context)
 {
     const struct demo_identity *identity = demo_identity(task);
-    struct charge charge = {.cpu = cpu,
-                            .tid = identity->tid,
-                            .pid = identity->pid,
-                            .thread_name = identity->thread,
-                            .process_name = identity->process,
-                            .cgroup = identity->cgroup,
-                            .active_ns = (uint64_t)demo->active_ns[cpu][task]};
+    struct task_sample task_sample = {.cpu = cpu,
+                                      .tid = identity->tid,
+                                      .pid = identity->pid,
+                                      .thread_name = identity->thread,
+                                      .process_name = identity->process,
+                                      .cgroup = identity->cgroup,
+                                      .active_ns = (uint64_t)demo->active_ns[cpu][task]};
     uint64_t counts[MAX_GROUP_EVENTS];
     for (struct demo_group *group = demo->queues[cpu]; group; group = group->next) {
         if (!group->by_task)
@@ -298,18 +298,18 @@ static void charge_task(struct demo *demo, int cpu, int task, charge_visitor *vi
         struct tally *tally = &group->by_task[task];
         for (int i = 0; i < group->count; i++)
             counts[i] = (uint64_t)llround(tally->counts[i]);
-        charge.group = group;
-        charge.running_ns = (uint64_t)tally->running_ns;
-        charge.counts = counts;
-        visit(context, &charge);
+        task_sample.group = group;
+        task_sample.running_ns = (uint64_t)tally->running_ns;
+        task_sample.counts = counts;
+        visit(context, &task_sample);
         *tally = (struct tally){0};
     }
-    if (!charge.group)
-        visit(context, &charge);
+    if (!task_sample.group)
+        visit(context, &task_sample);
     demo->active_ns[cpu][task] = 0;
 }
 
-static uint64_t demo_collect(struct source *source, charge_visitor *visit, void *context)
+static uint64_t demo_collect(struct source *source, task_sample_visitor *visit, void *context)
 {
     struct demo *demo = advance(source);
     for (int cpu = 0; cpu < DEMO_CPUS; cpu++)

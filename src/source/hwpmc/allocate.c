@@ -39,41 +39,41 @@ static bool is_first_sibling(const struct machine *machine, int id)
     return true;
 }
 
-static void move_seat(struct seating *seating, int from, int to)
+static void move_counter(struct allocation *allocation, int from, int to)
 {
-    struct seat seat = seating->seats[from];
-    memmove(&seating->seats[to + 1], &seating->seats[to], (size_t)(from - to) * sizeof seat);
-    seating->seats[to] = seat;
+    struct allocated_counter pmc = allocation->pmcs[from];
+    memmove(&allocation->pmcs[to + 1], &allocation->pmcs[to], (size_t)(from - to) * sizeof pmc);
+    allocation->pmcs[to] = pmc;
 }
 
 /* The events with the least choice ask first. */
-static void add_seat(struct seating *seating, const struct event *event, uint32_t allowed)
+static void add_counter(struct allocation *allocation, const struct event *event, uint32_t allowed)
 {
-    int member = seating->count++;
-    seating->seats[member] = (struct seat){.event = event, .member = member, .allowed = allowed};
+    int member = allocation->count++;
+    allocation->pmcs[member] = (struct allocated_counter){.event = event, .member = member, .allowed = allowed};
     int place = member;
-    while (place > 0 && __builtin_popcount(seating->seats[place - 1].allowed) > __builtin_popcount(allowed))
+    while (place > 0 && __builtin_popcount(allocation->pmcs[place - 1].allowed) > __builtin_popcount(allowed))
         place--;
-    move_seat(seating, member, place);
+    move_counter(allocation, member, place);
 }
 
-void seating_plan(struct seating *seating, const struct hwpmc_driver *driver, const struct machine *machine,
-                  const struct target *target, const struct event *const *events, int count)
+void allocation_plan(struct allocation *allocation, const struct hwpmc_driver *driver, const struct machine *machine,
+                     const struct target_spec *target, const struct event *const *events, int count)
 {
     const struct core_kind *kind = &machine->kinds[target->kind];
     int cpu = target->type == TARGET_SELF ? PMC_CPU_ANY : target->cpu;
-    *seating = (struct seating){.driver = driver, .cpu = cpu, .own_half = UINT32_MAX};
+    *allocation = (struct allocation){.driver = driver, .cpu = cpu, .own_half = UINT32_MAX};
     bool halved = false;
     for (int i = 0; i < count; i++) {
-        add_seat(seating, events[i], allowed_counters(driver, kind, events[i]));
+        add_counter(allocation, events[i], allowed_counters(driver, kind, events[i]));
         halved |= events[i]->halves;
     }
     /* These events leak into the sibling's counter of the same number (errata BJ122, BV98 and HSD29). hwpmc does
      * nothing about it, so each sibling keeps to its own half. */
     if (halved && kind->smt && target->type == TARGET_CPU) {
         uint32_t lower = lowest_bits(driver->general_count / 2);
-        seating->own_half = is_first_sibling(machine, cpu) ? lower : ~lower;
-        seating->siblings_half = ~seating->own_half;
+        allocation->own_half = is_first_sibling(machine, cpu) ? lower : ~lower;
+        allocation->siblings_half = ~allocation->own_half;
     }
 }
 
@@ -86,76 +86,76 @@ static bool suits(const struct hwpmc_driver *driver, pmc_id_t id, uint32_t allow
 }
 
 /* From Skylake on, hwpmc knows of no event that needs a certain counter. Holding each wrong one gets the next. */
-static int take_one(const struct seating *seating, struct seat *seat, uint32_t half)
+static int take_one(const struct allocation *allocation, struct allocated_counter *pmc, uint32_t half)
 {
-    enum pmc_mode mode = seating->cpu == PMC_CPU_ANY ? PMC_MODE_TC : PMC_MODE_SC;
+    enum pmc_mode mode = allocation->cpu == PMC_CPU_ANY ? PMC_MODE_TC : PMC_MODE_SC;
     pmc_id_t passed_over[MAX_COUNTERS];
     int passed = 0, error = EINVAL;
     while (passed < MAX_COUNTERS) {
-        if (pmc_allocate(seat->event->name, mode, 0, seating->cpu, &seat->id, 0) != 0) {
+        if (pmc_allocate(pmc->event->name, mode, 0, allocation->cpu, &pmc->id, 0) != 0) {
             error = errno;
             break;
         }
-        if (suits(seating->driver, seat->id, seat->allowed & half)) {
+        if (suits(allocation->driver, pmc->id, pmc->allowed & half)) {
             error = 0;
             break;
         }
-        passed_over[passed++] = seat->id;
+        passed_over[passed++] = pmc->id;
     }
     while (passed > 0)
         pmc_release(passed_over[--passed]);
     return error;
 }
 
-static void release_first(const struct seating *seating, int count)
+static void release_first(const struct allocation *allocation, int count)
 {
     for (int i = 0; i < count; i++)
-        pmc_release(seating->seats[i].id);
+        pmc_release(allocation->pmcs[i].id);
 }
 
 /* Up to Broadwell, hwpmc has limits of its own that no profile knows. An event that finds its only counter taken
  * asks first the next time. */
-static int take_all(struct seating *seating, uint32_t half)
+static int take_all(struct allocation *allocation, uint32_t half)
 {
     for (int promotions = 0;; promotions++) {
         int taken = 0, error = 0;
-        while (taken < seating->count && (error = take_one(seating, &seating->seats[taken], half)) == 0)
+        while (taken < allocation->count && (error = take_one(allocation, &allocation->pmcs[taken], half)) == 0)
             taken++;
         if (!error)
             return 0;
-        release_first(seating, taken);
+        release_first(allocation, taken);
         if (error != EINVAL)
             return error;
-        if (taken == 0 || seating->proven || promotions == MAX_PROMOTIONS)
+        if (taken == 0 || allocation->proven || promotions == MAX_PROMOTIONS)
             return EBUSY;
-        move_seat(seating, taken, 0);
+        move_counter(allocation, taken, 0);
     }
 }
 
-int seating_take(struct seating *seating)
+int allocation_take(struct allocation *allocation)
 {
     /* A group is tried on one CPU and then used on all, so it must fit either half. */
-    if (seating->siblings_half && !seating->proven) {
-        int error = take_all(seating, seating->siblings_half);
+    if (allocation->siblings_half && !allocation->proven) {
+        int error = take_all(allocation, allocation->siblings_half);
         if (error)
             return error;
-        seating_release(seating);
+        allocation_release(allocation);
     }
-    int error = take_all(seating, seating->own_half);
-    seating->proven |= !error;
+    int error = take_all(allocation, allocation->own_half);
+    allocation->proven |= !error;
     return error;
 }
 
-void seating_release(const struct seating *seating)
+void allocation_release(const struct allocation *allocation)
 {
-    release_first(seating, seating->count);
+    release_first(allocation, allocation->count);
 }
 
-int seating_probe(const struct seating *seating, const struct seat *seat)
+int allocation_probe(const struct allocation *allocation, const struct allocated_counter *pmc)
 {
-    struct seat trial = *seat;
-    int error = take_one(seating, &trial, UINT32_MAX);
+    struct allocated_counter probe = *pmc;
+    int error = take_one(allocation, &probe, UINT32_MAX);
     if (!error)
-        pmc_release(trial.id);
+        pmc_release(probe.id);
     return error;
 }

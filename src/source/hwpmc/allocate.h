@@ -7,31 +7,31 @@
 #include "misstop/hwpmc.h"
 #include "misstop/source.h"
 
-struct seat {
+struct allocated_counter {
     const struct event *event;
     int member;       /* its place in the group */
     uint32_t allowed; /* the general counters that count it correctly */
     pmc_id_t id;      /* while taken */
 };
 
-struct seating {
+struct allocation {
     const struct hwpmc_driver *driver;
-    int cpu;                             /* or PMC_CPU_ANY, for this process */
-    uint32_t own_half, siblings_half;    /* of the general counters; all, and none, unless the group is halved */
-    bool proven;                         /* it has been taken before */
-    struct seat seats[MAX_GROUP_EVENTS]; /* in the order of asking */
+    int cpu;                          /* or PMC_CPU_ANY, for this process */
+    uint32_t own_half, siblings_half; /* of the general counters; all, and none, unless the group is halved */
+    bool proven;                      /* it has been taken before */
+    struct allocated_counter pmcs[MAX_GROUP_EVENTS]; /* in the order of asking */
     int count;
 };
 
-void seating_plan(struct seating *seating, const struct hwpmc_driver *driver, const struct machine *machine,
-                  const struct target *target, const struct event *const *events, int count);
+void allocation_plan(struct allocation *allocation, const struct hwpmc_driver *driver, const struct machine *machine,
+                     const struct target_spec *target, const struct event *const *events, int count);
 
 /* Takes a counter for every seat, or for none. Returns 0 or an errno: EBUSY if they do not fit. */
-int seating_take(struct seating *seating);
-void seating_release(const struct seating *seating);
+int allocation_take(struct allocation *allocation);
+void allocation_release(const struct allocation *allocation);
 
 /* Takes a counter for one seat alone and gives it back. Returns 0 or libpmc's errno, which is EINVAL both for an
  * unknown name and when no counter is left. */
-int seating_probe(const struct seating *seating, const struct seat *seat);
+int allocation_probe(const struct allocation *allocation, const struct allocated_counter *pmc);
 
 #endif

@@ -39,7 +39,7 @@ struct sweep {
 };
 
 struct hwpmc_group {
-    struct seating seating;
+    struct allocation allocation;
     bool started;
     uint64_t masks[MAX_GROUP_EVENTS]; /* by seat: the bits that its counter has */
     struct sweep last;
@@ -52,7 +52,7 @@ static int as_source_error(int error)
     return error == ENXIO ? ENODEV : error;
 }
 
-static bool is_known(const struct hwpmc_source *hwpmc, const struct target *target, const struct event *event)
+static bool is_known(const struct hwpmc_source *hwpmc, const struct target_spec *target, const struct event *event)
 {
     for (int i = 0; i < hwpmc->known_count; i++) {
         const struct known_event *known = &hwpmc->known[i];
@@ -62,36 +62,37 @@ static bool is_known(const struct hwpmc_source *hwpmc, const struct target *targ
     return false;
 }
 
-static void remember(struct hwpmc_source *hwpmc, const struct target *target, const struct event *event)
+static void remember(struct hwpmc_source *hwpmc, const struct target_spec *target, const struct event *event)
 {
     hwpmc->known = xgrow(hwpmc->known, hwpmc->known_count, sizeof *hwpmc->known);
     hwpmc->known[hwpmc->known_count++] = (struct known_event){xstrdup(event->name), event->code, target->type};
 }
 
 /* Whether it can be for want of a counter that the event was refused. */
-static bool is_crowded_out(const struct seating *seating, const struct seat *seat, enum naming naming)
+static bool is_crowded_out(const struct allocation *allocation, const struct allocated_counter *pmc,
+                           enum name_check naming)
 {
-    bool whole_cpu = seating->cpu != PMC_CPU_ANY;
-    struct hwpmc_holders holders = hwpmc_holders(seating->driver, whole_cpu ? seating->cpu : 0, whole_cpu);
-    return holders.any && (naming == NAME_RIGHT || (seat->allowed & ~holders.general) == 0);
+    bool whole_cpu = allocation->cpu != PMC_CPU_ANY;
+    struct hwpmc_holders holders = hwpmc_holders(allocation->driver, whole_cpu ? allocation->cpu : 0, whole_cpu);
+    return holders.any && (naming == NAME_RIGHT || (pmc->allowed & ~holders.general) == 0);
 }
 
 /* 0 if the event can be counted once a counter is free; else an errno. */
-static int vet(struct hwpmc_source *hwpmc, const struct target *target, const struct seating *seating,
-               const struct seat *seat)
+static int vet(struct hwpmc_source *hwpmc, const struct target_spec *target, const struct allocation *allocation,
+               const struct allocated_counter *pmc)
 {
-    if (is_known(hwpmc, target, seat->event))
+    if (is_known(hwpmc, target, pmc->event))
         return 0;
-    if (seat->event->domain == DOMAIN_SOFTWARE || hwpmc->driver.general_count == 0)
+    if (pmc->event->domain == DOMAIN_SOFTWARE || hwpmc->driver.general_count == 0)
         return ENOENT;
-    enum naming naming = naming_check(seat->event, &hwpmc->source.machine->kinds[target->kind].identity);
+    enum name_check naming = verify_name(pmc->event, &hwpmc->source.machine->kinds[target->kind].identity);
     if (naming == NAME_WRONG)
         return EOPNOTSUPP;
-    int error = seating_probe(seating, seat);
+    int error = allocation_probe(allocation, pmc);
     if (error == EINVAL)
-        return is_crowded_out(seating, seat, naming) ? 0 : ENOENT;
+        return is_crowded_out(allocation, pmc, naming) ? 0 : ENOENT;
     if (!error)
-        remember(hwpmc, target, seat->event);
+        remember(hwpmc, target, pmc->event);
     return as_source_error(error);
 }
 
@@ -110,7 +111,7 @@ static enum open_fault fault_of(int error)
     }
 }
 
-static counters *open_group(struct source *source, const struct target *target, const struct event *const *events,
+static counters *open_group(struct source *source, const struct target_spec *target, const struct event *const *events,
                             int count, struct open_failure *failure)
 {
     struct hwpmc_source *hwpmc = (struct hwpmc_source *)source;
@@ -118,29 +119,29 @@ static counters *open_group(struct source *source, const struct target *target, 
         *failure = (struct open_failure){.fault = FAULT_OTHER, .error = ENOSYS};
         return NULL;
     }
-    struct seating seating;
-    seating_plan(&seating, &hwpmc->driver, source->machine, target, events, count);
+    struct allocation allocation;
+    allocation_plan(&allocation, &hwpmc->driver, source->machine, target, events, count);
     for (int i = 0; i < count; i++) {
-        int error = vet(hwpmc, target, &seating, &seating.seats[i]);
+        int error = vet(hwpmc, target, &allocation, &allocation.pmcs[i]);
         if (error) {
-            *failure = (struct open_failure){fault_of(error), seating.seats[i].member, error};
+            *failure = (struct open_failure){fault_of(error), allocation.pmcs[i].member, error};
             return NULL;
         }
     }
     struct hwpmc_group *group = xcalloc(1, sizeof *group);
-    group->seating = seating;
+    group->allocation = allocation;
     return group;
 }
 
 /* Each counter takes a system call that first moves this thread to the counter's CPU. If that took long, or the thread
  * was preempted, the values are of different instants, and reading them again loses nothing. */
-static int take_sweep(const struct seating *seating, struct sweep *best)
+static int take_sweep(const struct allocation *allocation, struct sweep *best)
 {
     int64_t shortest_ns = INT64_MAX;
     for (int attempt = 0; attempt < MAX_SWEEPS && shortest_ns > SWEEP_LIMIT_NS; attempt++) {
         struct sweep sweep = {.time_ns = clock_now_ns()};
-        for (int i = 0; i < seating->count; i++)
-            if (pmc_read(seating->seats[i].id, &sweep.values[i]) != 0)
+        for (int i = 0; i < allocation->count; i++)
+            if (pmc_read(allocation->pmcs[i].id, &sweep.values[i]) != 0)
                 return errno;
         int64_t took_ns = clock_now_ns() - sweep.time_ns;
         if (took_ns < shortest_ns) {
@@ -161,11 +162,11 @@ static uint64_t counted_between(pmc_value_t before, pmc_value_t after, uint64_t 
 static int add_to_totals(struct hwpmc_group *group)
 {
     struct sweep now = {0};
-    int error = take_sweep(&group->seating, &now);
+    int error = take_sweep(&group->allocation, &now);
     if (error)
         return error;
-    for (int i = 0; i < group->seating.count; i++)
-        group->totals.counts[group->seating.seats[i].member] +=
+    for (int i = 0; i < group->allocation.count; i++)
+        group->totals.counts[group->allocation.pmcs[i].member] +=
             counted_between(group->last.values[i], now.values[i], group->masks[i]);
     group->totals.running_ns += (uint64_t)(now.time_ns - group->last.time_ns);
     group->totals.enabled_ns = group->totals.running_ns;
@@ -175,14 +176,14 @@ static int add_to_totals(struct hwpmc_group *group)
 
 static int start_counters(struct hwpmc_group *group)
 {
-    for (int i = 0; i < group->seating.count; i++) {
-        pmc_id_t id = group->seating.seats[i].id;
+    for (int i = 0; i < group->allocation.count; i++) {
+        pmc_id_t id = group->allocation.pmcs[i].id;
         uint32_t width;
         if (pmc_width(id, &width) != 0 || pmc_start(id) != 0)
             return errno;
         group->masks[i] = width >= 64 ? UINT64_MAX : (UINT64_C(1) << width) - 1;
     }
-    return take_sweep(&group->seating, &group->last);
+    return take_sweep(&group->allocation, &group->last);
 }
 
 static int start_group(struct source *source, counters *handle)
@@ -191,9 +192,9 @@ static int start_group(struct source *source, counters *handle)
     struct hwpmc_group *group = handle;
     if (group->started)
         return 0;
-    int error = seating_take(&group->seating);
+    int error = allocation_take(&group->allocation);
     if (!error && (error = start_counters(group)) != 0)
-        seating_release(&group->seating);
+        allocation_release(&group->allocation);
     group->started = !error;
     return as_source_error(error);
 }
@@ -207,7 +208,7 @@ static int stop_group(struct source *source, counters *handle)
     if (!group->started)
         return 0;
     int error = add_to_totals(group);
-    seating_release(&group->seating);
+    allocation_release(&group->allocation);
     group->started = false;
     return as_source_error(error);
 }

@@ -56,7 +56,7 @@ static bool is_right(const struct event *event, const struct identity *identity,
     }
 }
 
-enum naming naming_check(const struct event *event, const struct identity *identity)
+enum name_check verify_name(const struct event *event, const struct identity *identity)
 {
     struct pmc_op_pmcallocate request;
     memset(&request, 0, sizeof request);

@@ -5,12 +5,12 @@
 #include "misstop/machine.h"
 #include "misstop/profile.h"
 
-enum naming {
+enum name_check {
     NAME_RIGHT,
     NAME_WRONG,    /* it would count something else */
     NAME_UNLISTED, /* not in the CPU's table: one of libpmc's older names, or no name at all */
 };
 
-enum naming naming_check(const struct event *event, const struct identity *identity);
+enum name_check verify_name(const struct event *event, const struct identity *identity);
 
 #endif

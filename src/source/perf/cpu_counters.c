@@ -1,4 +1,4 @@
-/* The perf_event source for whole CPUs. While it attributes, each CPU with an open group has a tracker. */
+/* The perf_event source for whole CPUs. While it attributes, each CPU with an open group has a `switch_records`. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,38 +7,39 @@
 #include "source/perf/attribution/proc_fallback.h"
 #include "source/perf/attribution/switch_records.h"
 
-struct native {
+struct cpu_counters {
     struct source source;
     bool attributing;
-    struct tracker **trackers; /* by the machine's CPUs */
-    struct tracker_settings settings;
-    bool missed_records; /* a tracker was opened in this tick */
-    struct roster roster;
-    struct census census;
+    struct switch_records **records_by_cpu; /* by the machine's CPUs */
+    struct switch_records_settings settings;
+    bool missed_records; /* a `switch_records` was opened in this tick */
+    struct task_names task_names;
+    struct proc_fallback proc_fallback;
 };
 
-static struct tracker **tracker_slot(struct native *native, int cpu)
+static struct switch_records **records_of(struct cpu_counters *cpus, int cpu)
 {
-    return &native->trackers[machine_cpu(native->source.machine, cpu) - native->source.machine->cpus];
+    return &cpus->records_by_cpu[machine_cpu(cpus->source.machine, cpu) - cpus->source.machine->cpus];
 }
 
-static void close_if_unused(struct tracker **slot)
+static void close_if_unused(struct switch_records **slot)
 {
-    if (*slot && !(*slot)->ledger.groups) {
-        tracker_close(*slot);
+    if (*slot && !(*slot)->accounting.groups) {
+        switch_records_close(*slot);
         *slot = NULL;
     }
 }
 
-static bool track(struct native *native, struct tracked_group *group, int cpu, struct open_failure *failure)
+static bool join_switch_records(struct cpu_counters *cpus, struct cpu_group *group, int cpu,
+                                struct open_failure *failure)
 {
-    struct tracker **slot = tracker_slot(native, cpu);
+    struct switch_records **slot = records_of(cpus, cpu);
     int error = 0;
     if (!*slot) {
-        *slot = tracker_open(cpu, native->settings, &native->roster, &error);
-        native->missed_records = true;
+        *slot = switch_records_open(cpu, cpus->settings, &cpus->task_names, &error);
+        cpus->missed_records = true;
     }
-    if (*slot && !(error = tracker_join(*slot, group)))
+    if (*slot && !(error = switch_records_join(*slot, group)))
         return true;
     close_if_unused(slot);
     perf_group_close(&group->group);
@@ -46,97 +47,97 @@ static bool track(struct native *native, struct tracked_group *group, int cpu, s
     return false;
 }
 
-static counters *native_open(struct source *source, const struct target *target, const struct event *const *events,
-                             int count, struct open_failure *failure)
+static counters *cpus_open(struct source *source, const struct target_spec *target, const struct event *const *events,
+                           int count, struct open_failure *failure)
 {
-    struct native *native = (struct native *)source;
-    bool tracked = native->attributing && target->type == TARGET_CPU && !target->trial;
+    struct cpu_counters *cpus = (struct cpu_counters *)source;
+    bool sampled = cpus->attributing && target->type == TARGET_CPU && !target->probe;
     struct perf_place place = perf_place_of(target);
-    struct perf_event_attr leader = tracker_leader(native->settings);
-    struct tracked_group *group = xcalloc(1, sizeof *group);
-    if (perf_group_open(&group->group, source, target->kind, &place, tracked ? &leader : NULL, events, count,
+    struct perf_event_attr leader = switch_records_leader(cpus->settings);
+    struct cpu_group *group = xcalloc(1, sizeof *group);
+    if (perf_group_open(&group->group, source, target->kind, &place, sampled ? &leader : NULL, events, count,
                         failure) &&
-        (!tracked || track(native, group, target->cpu, failure)))
+        (!sampled || join_switch_records(cpus, group, target->cpu, failure)))
         return group;
     free(group);
     return NULL;
 }
 
-static int native_start(struct source *source, counters *handle)
+static int cpus_start(struct source *source, counters *handle)
 {
-    struct tracked_group *group = handle;
+    struct cpu_group *group = handle;
     (void)source;
     int error = perf_group_switch(&group->group, true);
-    if (!error && group->tracker) {
-        tracker_drain(group->tracker);
-        cpu_ledger_started(&group->tracker->ledger, &group->books);
+    if (!error && group->switch_records) {
+        switch_records_drain(group->switch_records);
+        accounting_started(&group->switch_records->accounting, &group->accounted);
     }
     return error;
 }
 
-static int native_read(struct source *source, counters *handle, struct totals *totals)
+static int cpus_read(struct source *source, counters *handle, struct totals *totals)
 {
-    struct tracked_group *group = handle;
+    struct cpu_group *group = handle;
     (void)source;
     int error = perf_group_read(&group->group, totals);
-    if (!error && group->tracker) {
-        tracker_drain(group->tracker);
-        cpu_ledger_settle(&group->tracker->ledger, &group->books, totals);
+    if (!error && group->switch_records) {
+        switch_records_drain(group->switch_records);
+        accounting_settle(&group->switch_records->accounting, &group->accounted, totals);
     }
     return error;
 }
 
-static int native_stop(struct source *source, counters *handle)
+static int cpus_stop(struct source *source, counters *handle)
 {
-    struct tracked_group *group = handle;
+    struct cpu_group *group = handle;
     struct totals totals;
     int error = perf_group_switch(&group->group, false);
-    if (error || !group->tracker)
+    if (error || !group->switch_records)
         return error;
-    cpu_ledger_stopped(&group->tracker->ledger, &group->books);
-    return native_read(source, group, &totals);
+    accounting_stopped(&group->switch_records->accounting, &group->accounted);
+    return cpus_read(source, group, &totals);
 }
 
-static void native_close(struct source *source, counters *handle)
+static void cpus_close(struct source *source, counters *handle)
 {
-    struct tracked_group *group = handle;
+    struct cpu_group *group = handle;
     perf_group_close(&group->group);
-    if (group->tracker) {
-        cpu_ledger_remove(&group->tracker->ledger, &group->books);
-        close_if_unused(tracker_slot((struct native *)source, group->tracker->cpu));
+    if (group->switch_records) {
+        accounting_remove(&group->switch_records->accounting, &group->accounted);
+        close_if_unused(records_of((struct cpu_counters *)source, group->switch_records->cpu));
     }
     free(group);
 }
 
 /* Returns 0 or an errno. */
-static int try_tracking(struct native *native)
+static int probe_switch_records(struct cpu_counters *cpus)
 {
-    const struct machine *machine = native->source.machine;
-    int refusal = tracker_probe(machine->cpu_count, &native->settings);
+    const struct machine *machine = cpus->source.machine;
+    int refusal = switch_records_probe(machine->cpu_count, &cpus->settings);
     if (refusal)
         return refusal;
     for (int i = 0; i < machine->cpu_count; i++) {
         int error = ENODEV;
         if (!machine->cpus[i].isolated)
-            tracker_close(tracker_open(machine->cpus[i].id, native->settings, &native->roster, &error));
+            switch_records_close(switch_records_open(machine->cpus[i].id, cpus->settings, &cpus->task_names, &error));
         if (error != ENODEV)
             return error;
     }
     return ENODEV;
 }
 
-static bool native_attribute(struct source *source, bool on, struct error *error)
+static bool cpus_attribute(struct source *source, bool on, struct error *error)
 {
-    struct native *native = (struct native *)source;
-    int failure = on ? try_tracking(native) : 0;
-    native->attributing = on && !failure;
-    roster_free(&native->roster);
-    census_free(&native->census);
-    if (native->attributing)
-        cgroup_paths_list(&native->roster.cgroups);
+    struct cpu_counters *cpus = (struct cpu_counters *)source;
+    int failure = on ? probe_switch_records(cpus) : 0;
+    cpus->attributing = on && !failure;
+    task_names_free(&cpus->task_names);
+    proc_fallback_free(&cpus->proc_fallback);
+    if (cpus->attributing)
+        cgroup_paths_list(&cpus->task_names.cgroups);
     if (!failure)
         return true;
-    census_take(&native->census, &native->roster, NULL, NULL);
+    proc_fallback_collect(&cpus->proc_fallback, &cpus->task_names, NULL, NULL);
     if (failure == ENOMEM)
         return FAIL(error, EXIT_UNCOUNTABLE,
                     "counts cannot be attributed to tasks: the limit on locked memory leaves no room for a ring buffer "
@@ -147,71 +148,72 @@ static bool native_attribute(struct source *source, bool on, struct error *error
                 strerror(failure));
 }
 
-static void native_drain(struct source *source)
+static void cpus_drain(struct source *source)
 {
-    struct native *native = (struct native *)source;
+    struct cpu_counters *cpus = (struct cpu_counters *)source;
     for (int i = 0; i < source->machine->cpu_count; i++)
-        if (native->trackers[i])
-            tracker_drain(native->trackers[i]);
+        if (cpus->records_by_cpu[i])
+            switch_records_drain(cpus->records_by_cpu[i]);
 }
 
-static uint64_t native_collect(struct source *source, charge_visitor *visit, void *context)
+static uint64_t cpus_collect(struct source *source, task_sample_visitor *visit, void *context)
 {
-    struct native *native = (struct native *)source;
+    struct cpu_counters *cpus = (struct cpu_counters *)source;
     uint64_t lost = 0, now_ns = (uint64_t)clock_now_ns();
-    bool tracked = false, missed_records = native->missed_records;
-    native_drain(source);
-    uint64_t latest_ns = native->roster.records.latest_ns;
-    native_drain(source);
-    roster_update(&native->roster, latest_ns);
+    bool sampled = false, missed_records = cpus->missed_records;
+    cpus_drain(source);
+    uint64_t latest_ns = cpus->task_names.records.latest_ns;
+    cpus_drain(source);
+    task_names_update(&cpus->task_names, latest_ns);
     for (int i = 0; i < source->machine->cpu_count; i++) {
-        struct tracker *tracker = native->trackers[i];
-        missed_records |= tracker ? tracker->ledger.lost_work : source->machine->cpus[i].kind != NOWHERE;
-        if (!tracker)
+        struct switch_records *switch_records = cpus->records_by_cpu[i];
+        missed_records |=
+            switch_records ? switch_records->accounting.lost_work : source->machine->cpus[i].kind != NOWHERE;
+        if (!switch_records)
             continue;
-        cpu_ledger_collect(&tracker->ledger, tracker->cpu, now_ns, visit, context);
-        lost += tracker->lost_records;
-        tracker->lost_records = 0;
-        tracked = true;
+        accounting_collect(&switch_records->accounting, switch_records->cpu, now_ns, visit, context);
+        lost += switch_records->lost_records;
+        switch_records->lost_records = 0;
+        sampled = true;
     }
-    if (!tracked)
-        census_take(&native->census, &native->roster, visit, context);
-    roster_end_tick(&native->roster, !missed_records);
-    native->missed_records = false;
+    if (!sampled)
+        proc_fallback_collect(&cpus->proc_fallback, &cpus->task_names, visit, context);
+    task_names_end_tick(&cpus->task_names, !missed_records);
+    cpus->missed_records = false;
     return lost;
 }
 
-static void native_destroy(struct source *source)
+static void cpus_destroy(struct source *source)
 {
-    struct native *native = (struct native *)source;
-    roster_free(&native->roster);
-    census_free(&native->census);
+    struct cpu_counters *cpus = (struct cpu_counters *)source;
+    task_names_free(&cpus->task_names);
+    proc_fallback_free(&cpus->proc_fallback);
     machine_release(source->machine);
-    free(native->trackers);
-    free(native);
+    free(cpus->records_by_cpu);
+    free(cpus);
 }
 
 struct source *source_open_native(struct machine *machine, enum mode mode, struct error *error)
 {
     static const struct source_ops ops = {
-        .open = native_open,
-        .start = native_start,
-        .stop = native_stop,
-        .read = native_read,
-        .close = native_close,
-        .destroy = native_destroy,
-        .attribute = native_attribute,
-        .drain = native_drain,
-        .collect = native_collect,
+        .open = cpus_open,
+        .start = cpus_start,
+        .stop = cpus_stop,
+        .read = cpus_read,
+        .close = cpus_close,
+        .destroy = cpus_destroy,
+        .attribute = cpus_attribute,
+        .drain = cpus_drain,
+        .collect = cpus_collect,
     };
     (void)error;
-    struct native *native = xcalloc(1, sizeof *native);
-    native->source = (struct source){.ops = &ops,
-                                     .name = "perf_event",
-                                     .mode = mode,
-                                     .multiplexes = true,
-                                     .one_descriptor_per_event = true,
-                                     .machine = machine_hold(machine)};
-    native->trackers = xcalloc((size_t)machine->cpu_count, sizeof(struct tracker *));
-    return &native->source;
+    struct cpu_counters *cpus = xcalloc(1, sizeof *cpus);
+    cpus->source = (struct source){.ops = &ops,
+                                   .name = "perf_event",
+                                   .mode = mode,
+                                   .multiplexes = true,
+                                   .one_descriptor_per_event = true,
+                                   .machine = machine_hold(machine)};
+    cpus->records_by_cpu = xcalloc((size_t)machine->cpu_count, sizeof(struct switch_records *));
+    return &cpus->source;
 }

@@ -79,11 +79,11 @@ int perf_open_one(struct perf_event_attr *attr, const struct perf_place *place, 
 }
 
 /* When Arm's driver checks that a group fits, it leaves out a disabled leader unless that has enable_on_exec, so a
- * trial with one event too many would open. misstop itself never calls exec, so the flag has no other effect. */
-struct perf_place perf_place_of(const struct target *target)
+ * probe with one event too many would open. misstop itself never calls exec, so the flag has no other effect. */
+struct perf_place perf_place_of(const struct target_spec *target)
 {
     bool self = target->type == TARGET_SELF;
-    return (struct perf_place){.pid = self ? 0 : -1, .cpu = self ? -1 : target->cpu, .on_exec = target->trial};
+    return (struct perf_place){.pid = self ? 0 : -1, .cpu = self ? -1 : target->cpu, .on_exec = target->probe};
 }
 
 static enum open_fault fault_of(int error, bool has_leader)

@@ -27,7 +27,7 @@ struct perf_event_attr perf_software_attr(uint64_t config, enum mode mode);
 int perf_open_one(struct perf_event_attr *attr, const struct perf_place *place, int leader);
 
 /* Where to count a CPU, an L3 or the calling thread. */
-struct perf_place perf_place_of(const struct target *target);
+struct perf_place perf_place_of(const struct target_spec *target);
 
 /* Opens the events, stopped, behind `leader` if that is not NULL. */
 bool perf_group_open(struct perf_group *group, const struct source *source, int kind, const struct perf_place *place,

@@ -10,7 +10,7 @@
 #include "misstop/alloc.h"
 #include "misstop/frame.h"
 
-bool follow_is_alive(const struct followed_process *process, struct task_stat *stat)
+bool process_is_alive(const struct counted_process *process, struct task_stat *stat)
 {
     /* Reading also fails for want of a descriptor. */
     if (!procfs_stat(process->pid, process->pid, stat))
@@ -18,75 +18,75 @@ bool follow_is_alive(const struct followed_process *process, struct task_stat *s
     return stat->birth == process->birth && (!stat->exited || stat->thread_count > 1);
 }
 
-static void add_targets(struct follow *follow, int pid, int tid, const char *name, unsigned reuses)
+static void add_targets(struct task_counters *tasks, int pid, int tid, const char *name, unsigned reuses)
 {
-    for (int kind = 0; kind < follow->source.machine->kind_count; kind++) {
-        follow->targets = xgrow(follow->targets, follow->target_count, sizeof *follow->targets);
-        struct target *target = &follow->targets[follow->target_count++];
-        *target = (struct target){.type = TARGET_TASK,
-                                  .kind = kind,
-                                  .cpu = NOWHERE,
-                                  .tid = tid,
-                                  .pid = pid,
-                                  .reuses = reuses,
-                                  .from_open = true};
+    for (int kind = 0; kind < tasks->source.machine->kind_count; kind++) {
+        tasks->targets = xgrow(tasks->targets, tasks->target_count, sizeof *tasks->targets);
+        struct target_spec *target = &tasks->targets[tasks->target_count++];
+        *target = (struct target_spec){.type = TARGET_TASK,
+                                       .kind = kind,
+                                       .cpu = NOWHERE,
+                                       .tid = tid,
+                                       .pid = pid,
+                                       .reuses = reuses,
+                                       .from_open = true};
         text_copy(target->name, sizeof target->name, name);
     }
 }
 
-static void add_threads(struct follow *follow, int process)
+static void add_threads(struct task_counters *tasks, int process)
 {
-    int pid = follow->processes[process].pid;
-    unsigned takeovers = task_tree_state(follow->tree, process).takeovers;
+    int pid = tasks->processes[process].pid;
+    unsigned takeovers = task_tree_state(tasks->tree, process).takeovers;
     struct ids tids = {0};
     struct task_stat stat;
     procfs_add_threads(pid, &tids);
     for (int i = 0; i < tids.count; i++)
         if (procfs_stat(pid, tids.items[i], &stat) && !stat.exited)
-            add_targets(follow, pid, tids.items[i], stat.name, tids.items[i] == pid ? takeovers : 0);
+            add_targets(tasks, pid, tids.items[i], stat.name, tids.items[i] == pid ? takeovers : 0);
     free(tids.items);
 }
 
 /* The target that counts the processes whole, for the work that is in no thread's row. */
-static void add_whole(struct follow *follow)
+static void add_whole(struct task_counters *tasks)
 {
     struct task_stat stat = {0};
-    bool single = follow->process_count == 1;
+    bool single = tasks->process_count == 1;
     if (single)
-        follow_is_alive(follow->processes, &stat);
-    add_targets(follow, single ? follow->processes->pid : UNATTRIBUTED, UNATTRIBUTED, stat.name, 0);
-    for (int i = 0; i < follow->process_count; i++) {
-        follow->processes[i].earlier_changes = follow->processes[i].changes;
-        follow->processes[i].changes = task_tree_state(follow->tree, i).changes;
+        process_is_alive(tasks->processes, &stat);
+    add_targets(tasks, single ? tasks->processes->pid : UNATTRIBUTED, UNATTRIBUTED, stat.name, 0);
+    for (int i = 0; i < tasks->process_count; i++) {
+        tasks->processes[i].earlier_changes = tasks->processes[i].changes;
+        tasks->processes[i].changes = task_tree_state(tasks->tree, i).changes;
     }
 }
 
-static int list_tasks(struct source *source, const struct target **targets)
+static int list_tasks(struct source *source, const struct target_spec **targets)
 {
-    struct follow *follow = (struct follow *)source;
-    follow->target_count = 0;
-    if (follow->rows == ROWS_OF_THREADS)
-        add_whole(follow);
-    for (const struct followed_process *process = follow->processes;
-         process < follow->processes + follow->process_count; process++) {
+    struct task_counters *tasks = (struct task_counters *)source;
+    tasks->target_count = 0;
+    if (tasks->rows == ROWS_OF_THREADS)
+        add_whole(tasks);
+    for (const struct counted_process *process = tasks->processes; process < tasks->processes + tasks->process_count;
+         process++) {
         struct task_stat stat = {0};
-        bool alive = follow_is_alive(process, &stat);
-        if (alive && follow->rows == ROWS_OF_THREADS)
-            add_threads(follow, (int)(process - follow->processes));
-        else if (alive || follow->command) /* which is not reaped while we count, so it still has its name */
-            add_targets(follow, process->pid, process->pid, stat.name, 0);
+        bool alive = process_is_alive(process, &stat);
+        if (alive && tasks->rows == ROWS_OF_THREADS)
+            add_threads(tasks, (int)(process - tasks->processes));
+        else if (alive || tasks->command) /* which is not reaped while we count, so it still has its name */
+            add_targets(tasks, process->pid, process->pid, stat.name, 0);
     }
-    *targets = follow->targets;
-    return follow->target_count;
+    *targets = tasks->targets;
+    return tasks->target_count;
 }
 
 static bool had_unlisted_tasks(struct source *source)
 {
-    const struct follow *follow = (struct follow *)source;
-    for (int i = 0; i < follow->process_count; i++) {
-        struct root_state state = task_tree_state(follow->tree, i);
+    const struct task_counters *tasks = (struct task_counters *)source;
+    for (int i = 0; i < tasks->process_count; i++) {
+        struct root_state state = task_tree_state(tasks->tree, i);
         if (state.partial || !state.complete || state.descendants ||
-            state.changes != follow->processes[i].earlier_changes)
+            state.changes != tasks->processes[i].earlier_changes)
             return true;
     }
     return false;
@@ -94,14 +94,14 @@ static bool had_unlisted_tasks(struct source *source)
 
 static void destroy(struct source *source)
 {
-    struct follow *follow = (struct follow *)source;
-    if (follow->cgroup_fd >= 0)
-        close(follow->cgroup_fd);
-    task_tree_free(follow->tree);
+    struct task_counters *tasks = (struct task_counters *)source;
+    if (tasks->cgroup_fd >= 0)
+        close(tasks->cgroup_fd);
+    task_tree_free(tasks->tree);
     machine_release(source->machine);
-    free(follow->processes);
-    free(follow->targets);
-    free(follow);
+    free(tasks->processes);
+    free(tasks->targets);
+    free(tasks);
 }
 
 /* Returns 0 or an errno. */
@@ -115,7 +115,7 @@ static int try_counting(int pid, enum mode mode)
     return fd < 0 ? -fd : 0;
 }
 
-static bool add_process(struct follow *follow, int pid, struct error *error)
+static bool add_process(struct task_counters *tasks, int pid, struct error *error)
 {
     struct task_stat stat;
     int owner = procfs_process_of(pid);
@@ -123,69 +123,69 @@ static bool add_process(struct follow *follow, int pid, struct error *error)
         return FAIL(error, EXIT_USAGE, "--pid: %d is a thread of process %d; give that, with --by thread", pid, owner);
     if (!procfs_stat(pid, pid, &stat) || (stat.exited && stat.thread_count <= 1))
         return FAIL(error, EXIT_USAGE, "--pid: there is no running process %d; 'pgrep NAME' finds one", pid);
-    if (!follow->command && try_counting(pid, MODE_USER) == EACCES && !try_counting(0, MODE_USER))
+    if (!tasks->command && try_counting(pid, MODE_USER) == EACCES && !try_counting(0, MODE_USER))
         return FAIL(error, EXIT_UNCOUNTABLE,
                     "process %d belongs to another user, or has privileges; count it with sudo", pid);
-    follow->processes = xgrow(follow->processes, follow->process_count, sizeof *follow->processes);
-    follow->processes[follow->process_count++] = (struct followed_process){.pid = pid, .birth = stat.birth};
+    tasks->processes = xgrow(tasks->processes, tasks->process_count, sizeof *tasks->processes);
+    tasks->processes[tasks->process_count++] = (struct counted_process){.pid = pid, .birth = stat.birth};
     return true;
 }
 
-static bool choose_cgroup(struct follow *follow, const char *path, bool *is_root, struct error *error)
+static bool choose_cgroup(struct task_counters *tasks, const char *path, bool *is_root, struct error *error)
 {
-    follow->cgroup_fd = procfs_open_cgroup(path, is_root);
-    return follow->cgroup_fd >= 0 ||
+    tasks->cgroup_fd = procfs_open_cgroup(path, is_root);
+    return tasks->cgroup_fd >= 0 ||
            FAIL(error, EXIT_USAGE,
                 "--cgroup: cannot open the cgroup '%s': %s\n"
                 "Give its path as /proc/PID/cgroup does, such as /system.slice/cron.service, or its folder.",
-                path, strerror(-follow->cgroup_fd));
+                path, strerror(-tasks->cgroup_fd));
 }
 
 struct source *source_open_tasks(struct machine *machine, enum mode mode, const struct task_choice *choice,
                                  struct error *error)
 {
-    static const struct source_ops by_cpu = {follow_open, follow_start, follow_stop,
-                                             follow_read, follow_close, .destroy = destroy};
+    static const struct source_ops by_cpu = {task_group_open, task_group_start, task_group_stop,
+                                             task_group_read, task_group_close, .destroy = destroy};
     static const struct source_ops by_task = {
-        follow_open,  follow_start, follow_stop,         follow_read,
-        follow_close, destroy,      .tasks = list_tasks, .had_unlisted_tasks = had_unlisted_tasks};
+        task_group_open,  task_group_start, task_group_stop,     task_group_read,
+        task_group_close, destroy,          .tasks = list_tasks, .had_unlisted_tasks = had_unlisted_tasks};
     if (mode == MODE_BOTH && !choice->cgroup && try_counting(0, MODE_BOTH) == EACCES && !try_counting(0, MODE_USER))
         mode = MODE_USER;
-    struct follow *follow = xcalloc(1, sizeof *follow);
-    *follow = (struct follow){
+    struct task_counters *tasks = xcalloc(1, sizeof *tasks);
+    *tasks = (struct task_counters){
         .rows = choice->rows, .command = choice->command, .awaits_exec = choice->command, .cgroup_fd = -1};
-    follow->source = (struct source){.ops = choice->rows == ROWS_OF_CPUS ? &by_cpu : &by_task,
-                                     .name = "perf_event",
-                                     .mode = mode,
-                                     .multiplexes = true,
-                                     .follows_tasks = true,
-                                     .one_descriptor_per_event = true,
-                                     .machine = machine_hold(machine)};
-    follow->processes = xcalloc(0, sizeof *follow->processes);
-    follow->tree = task_tree_new(machine, choice->pid_count);
-    bool is_root = false, ok = !choice->cgroup || choose_cgroup(follow, choice->cgroup, &is_root, error);
+    tasks->source = (struct source){.ops = choice->rows == ROWS_OF_CPUS ? &by_cpu : &by_task,
+                                    .name = "perf_event",
+                                    .mode = mode,
+                                    .multiplexes = true,
+                                    .per_task = true,
+                                    .one_descriptor_per_event = true,
+                                    .machine = machine_hold(machine)};
+    tasks->processes = xcalloc(0, sizeof *tasks->processes);
+    tasks->tree = task_tree_new(machine, choice->pid_count);
+    bool is_root = false, ok = !choice->cgroup || choose_cgroup(tasks, choice->cgroup, &is_root, error);
     for (int i = 0; ok && i < choice->pid_count; i++)
-        ok = add_process(follow, choice->pids[i], error);
+        ok = add_process(tasks, choice->pids[i], error);
     if (ok && !is_root)
-        return &follow->source;
-    destroy(&follow->source);
+        return &tasks->source;
+    destroy(&tasks->source);
     /* The root cgroup is the whole machine, and events on it have been seen to count with their clocks at 0. */
     return ok ? source_open_native(machine, mode, error) : NULL;
 }
 
 void tasks_command_began(struct source *source)
 {
-    ((struct follow *)source)->awaits_exec = false;
+    ((struct task_counters *)source)->awaits_exec = false;
 }
 
 bool tasks_remain(const struct source *source)
 {
-    const struct follow *follow = (const struct follow *)source;
+    const struct task_counters *tasks = (const struct task_counters *)source;
     struct task_stat stat;
-    if (!source->follows_tasks)
+    if (!source->per_task)
         return true;
-    for (int i = 0; i < follow->process_count; i++)
-        if (follow_is_alive(&follow->processes[i], &stat))
+    for (int i = 0; i < tasks->process_count; i++)
+        if (process_is_alive(&tasks->processes[i], &stat))
             return true;
-    return follow->cgroup_fd >= 0 && faccessat(follow->cgroup_fd, "cgroup.procs", F_OK, 0) == 0;
+    return tasks->cgroup_fd >= 0 && faccessat(tasks->cgroup_fd, "cgroup.procs", F_OK, 0) == 0;
 }

@@ -18,7 +18,7 @@ struct part {
     struct totals last, last_clock; /* at the last read */
 };
 
-struct follow_group {
+struct task_group {
     const struct event *events[MAX_GROUP_EVENTS];
     int event_count, kind;
     struct part *parts;
@@ -33,12 +33,12 @@ struct follow_group {
     struct ids doubtful; /* tasks that started while it opened, and so may not have inherited it */
 };
 
-static bool open_events(const struct follow *follow, const struct follow_group *group, struct part *part,
+static bool open_events(const struct task_counters *tasks, const struct task_group *group, struct part *part,
                         struct open_failure *failure)
 {
     /* A member may be refused if the task starts a thread just after the leader has opened. */
     for (int tries = 1;; tries++) {
-        if (perf_group_open(&part->group, &follow->source, group->kind, &part->place, NULL, group->events,
+        if (perf_group_open(&part->group, &tasks->source, group->kind, &part->place, NULL, group->events,
                             group->event_count, failure))
             return true;
         if (failure->fault != FAULT_GROUP || !part->place.inherit || tries == OPEN_TRIES)
@@ -60,12 +60,12 @@ static void close_part(struct part *part)
     perf_group_close(&part->clock);
 }
 
-static bool add_part(const struct follow *follow, struct follow_group *group, struct perf_place place,
+static bool add_part(const struct task_counters *tasks, struct task_group *group, struct perf_place place,
                      struct open_failure *failure)
 {
     struct part part = {.place = place};
     place.on_exec = group->awaits_exec;
-    if (!open_events(follow, group, &part, failure) || !perf_clock_open(&part.clock, &place, failure) ||
+    if (!open_events(tasks, group, &part, failure) || !perf_clock_open(&part.clock, &place, failure) ||
         !leaves_descriptors(&part, failure)) {
         close_part(&part);
         return failure->error == ESRCH;
@@ -75,24 +75,24 @@ static bool add_part(const struct follow *follow, struct follow_group *group, st
     return true;
 }
 
-static bool covers(const struct follow_group *group, int process)
+static bool covers(const struct task_group *group, int process)
 {
     return group->process == EVERY_PROCESS || group->process == process;
 }
 
 /* The threads of the group's processes, and of the descendants that those have started since the run began. */
-static struct ids list_threads(const struct follow *follow, const struct follow_group *group)
+static struct ids list_threads(const struct task_counters *tasks, const struct task_group *group)
 {
     struct ids tids = {0};
-    for (int i = 0; i < follow->process_count; i++) {
+    for (int i = 0; i < tasks->process_count; i++) {
         struct ids own = {0};
         struct task_stat stat;
         if (!covers(group, i))
             continue;
-        if (follow_is_alive(&follow->processes[i], &stat))
-            procfs_add_threads(follow->processes[i].pid, &own);
-        task_tree_watch(follow->tree, i, follow->processes[i].pid, &own);
-        task_tree_add_descendants(follow->tree, i, &tids);
+        if (process_is_alive(&tasks->processes[i], &stat))
+            procfs_add_threads(tasks->processes[i].pid, &own);
+        task_tree_watch(tasks->tree, i, tasks->processes[i].pid, &own);
+        task_tree_add_descendants(tasks->tree, i, &tids);
         for (int k = 0; k < own.count; k++)
             ids_add(&tids, own.items[k]);
         free(own.items);
@@ -100,9 +100,9 @@ static struct ids list_threads(const struct follow *follow, const struct follow_
     return tids;
 }
 
-static void note_doubtful(const struct follow *follow, struct follow_group *group, const struct ids *opened)
+static void note_doubtful(const struct task_counters *tasks, struct task_group *group, const struct ids *opened)
 {
-    struct ids now = list_threads(follow, group);
+    struct ids now = list_threads(tasks, group);
     struct idmap known = {0};
     for (int i = 0; i < opened->count; i++)
         idmap_add(&known, opened->items[i]);
@@ -113,24 +113,24 @@ static void note_doubtful(const struct follow *follow, struct follow_group *grou
     free(now.items);
 }
 
-static bool add_each_thread(const struct follow *follow, struct follow_group *group, int cpu,
+static bool add_each_thread(const struct task_counters *tasks, struct task_group *group, int cpu,
                             struct open_failure *failure)
 {
-    struct ids tids = list_threads(follow, group);
+    struct ids tids = list_threads(tasks, group);
     bool ok = true;
     for (int i = 0; i < tids.count; i++) {
         struct perf_place place = {.pid = tids.items[i], .cpu = cpu, .inherit = true};
-        ok = add_part(follow, group, place, failure);
+        ok = add_part(tasks, group, place, failure);
         if (!ok)
             break;
     }
     if (ok)
-        note_doubtful(follow, group, &tids);
+        note_doubtful(tasks, group, &tids);
     free(tids.items);
     return ok;
 }
 
-static void close_parts(struct follow_group *group)
+static void close_parts(struct task_group *group)
 {
     while (group->part_count)
         close_part(&group->parts[--group->part_count]);
@@ -138,11 +138,11 @@ static void close_parts(struct follow_group *group)
 }
 
 /* A thread that starts meanwhile inherits the group only if its parent already has it, and nothing tells which. */
-static bool add_all_threads(const struct follow *follow, struct follow_group *group, int cpu,
+static bool add_all_threads(const struct task_counters *tasks, struct task_group *group, int cpu,
                             struct open_failure *failure)
 {
     for (int tries = 1;; tries++) {
-        if (!add_each_thread(follow, group, cpu, failure))
+        if (!add_each_thread(tasks, group, cpu, failure))
             return false;
         if (!group->doubtful.count || tries == OPEN_TRIES)
             return true;
@@ -150,83 +150,84 @@ static bool add_all_threads(const struct follow *follow, struct follow_group *gr
     }
 }
 
-static bool add_parts(const struct follow *follow, struct follow_group *group, const struct target *target,
+static bool add_parts(const struct task_counters *tasks, struct task_group *group, const struct target_spec *target,
                       struct open_failure *failure)
 {
     int cpu = target->type == TARGET_TASK ? -1 : target->cpu;
     if (target->type == TARGET_SELF)
-        return add_part(follow, group, perf_place_of(target), failure);
-    if (follow->cgroup_fd >= 0)
-        return add_part(follow, group, (struct perf_place){follow->cgroup_fd, cpu, .cgroup = true}, failure);
+        return add_part(tasks, group, perf_place_of(target), failure);
+    if (tasks->cgroup_fd >= 0)
+        return add_part(tasks, group, (struct perf_place){tasks->cgroup_fd, cpu, .cgroup = true}, failure);
     if (group->tid)
-        return add_part(follow, group, (struct perf_place){.pid = group->tid, .cpu = cpu}, failure);
-    return add_all_threads(follow, group, cpu, failure);
+        return add_part(tasks, group, (struct perf_place){.pid = group->tid, .cpu = cpu}, failure);
+    return add_all_threads(tasks, group, cpu, failure);
 }
 
-static int process_of(const struct follow *follow, const struct target *target)
+static int process_of(const struct task_counters *tasks, const struct target_spec *target)
 {
     if (target->type == TARGET_SELF)
         return NO_PROCESS;
-    for (int i = 0; i < follow->process_count; i++)
-        if (follow->process_count == 1 || (target->type == TARGET_TASK && target->pid == follow->processes[i].pid))
+    for (int i = 0; i < tasks->process_count; i++)
+        if (tasks->process_count == 1 || (target->type == TARGET_TASK && target->pid == tasks->processes[i].pid))
             return i;
     return EVERY_PROCESS;
 }
 
-counters *follow_open(struct source *source, const struct target *target, const struct event *const *events, int count,
-                      struct open_failure *failure)
+counters *task_group_open(struct source *source, const struct target_spec *target, const struct event *const *events,
+                          int count, struct open_failure *failure)
 {
-    const struct follow *follow = (struct follow *)source;
-    struct follow_group *group = xcalloc(1, sizeof *group);
+    const struct task_counters *tasks = (struct task_counters *)source;
+    struct task_group *group = xcalloc(1, sizeof *group);
     group->parts = xcalloc(0, sizeof *group->parts); /* every thread may have gone */
     group->kind = target->kind;
-    group->awaits_exec = follow->awaits_exec && target->type != TARGET_SELF;
+    group->awaits_exec = tasks->awaits_exec && target->type != TARGET_SELF;
     group->software = true;
     for (; group->event_count < count; group->event_count++) {
         group->events[group->event_count] = events[group->event_count];
         group->software &= events[group->event_count]->type == CODE_SOFTWARE;
     }
-    group->process = process_of(follow, target);
-    group->tid = follow->rows == ROWS_OF_THREADS && target->type == TARGET_TASK ? target->tid : 0;
+    group->process = process_of(tasks, target);
+    group->tid = tasks->rows == ROWS_OF_THREADS && target->type == TARGET_TASK ? target->tid : 0;
     if (group->process >= 0)
-        group->detachments = task_tree_state(follow->tree, group->process).detachments;
-    if (add_parts(follow, group, target, failure))
+        group->detachments = task_tree_state(tasks->tree, group->process).detachments;
+    if (add_parts(tasks, group, target, failure))
         return group;
-    follow_close(source, group);
+    task_group_close(source, group);
     return NULL;
 }
 
 /* Only at open can an event be told to start at exec. Until then the command has no children to lose. */
-static int reopen_for_exec(const struct follow *follow, const struct follow_group *group, struct part *part, bool on)
+static int reopen_for_exec(const struct task_counters *tasks, const struct task_group *group, struct part *part,
+                           bool on)
 {
     struct open_failure failure;
     perf_group_close(&part->group);
     part->place.on_exec = on;
-    return open_events(follow, group, part, &failure) ? 0 : failure.error;
+    return open_events(tasks, group, part, &failure) ? 0 : failure.error;
 }
 
-static int switch_parts(const struct follow *follow, struct follow_group *group, bool on)
+static int switch_parts(const struct task_counters *tasks, struct task_group *group, bool on)
 {
-    bool before_exec = group->awaits_exec && follow->awaits_exec;
+    bool before_exec = group->awaits_exec && tasks->awaits_exec;
     /* Software events never take turns, so their start follows their opening at once. */
     group->switched |= !before_exec && !(on && group->software);
     group->on = on;
     for (struct part *part = group->parts; part < group->parts + group->part_count; part++) {
-        int error = before_exec ? reopen_for_exec(follow, group, part, on) : perf_group_switch(&part->group, on);
+        int error = before_exec ? reopen_for_exec(tasks, group, part, on) : perf_group_switch(&part->group, on);
         if (error)
             return error;
     }
     return 0;
 }
 
-int follow_start(struct source *source, counters *group)
+int task_group_start(struct source *source, counters *group)
 {
-    return switch_parts((struct follow *)source, group, true);
+    return switch_parts((struct task_counters *)source, group, true);
 }
 
-int follow_stop(struct source *source, counters *group)
+int task_group_stop(struct source *source, counters *group)
 {
-    return switch_parts((struct follow *)source, group, false);
+    return switch_parts((struct task_counters *)source, group, false);
 }
 
 static uint64_t excess(uint64_t a, uint64_t b)
@@ -239,7 +240,7 @@ static uint64_t excess(uint64_t a, uint64_t b)
  * The clock and the group are read at different moments, and the kernel takes them from an ending task at different
  * moments. Where that makes the clock's time the longer, the counts would be scaled up although none is missing. So a
  * group that was on throughout is taken to have missed no more than its own two times show. */
-static uint64_t active_ns_of(const struct follow_group *group, const struct part *part, const struct totals *own,
+static uint64_t active_ns_of(const struct task_group *group, const struct part *part, const struct totals *own,
                              const struct totals *clock)
 {
     uint64_t clock_ns = clock->running_ns - part->last_clock.running_ns;
@@ -254,7 +255,7 @@ static uint64_t active_ns_of(const struct follow_group *group, const struct part
     return running_ns + excess(enabled_ns < clock_ns ? enabled_ns : clock_ns, running_ns);
 }
 
-static int read_part(struct follow_group *group, struct part *part, struct totals *totals)
+static int read_part(struct task_group *group, struct part *part, struct totals *totals)
 {
     struct totals own, clock;
     /* The clock first, so that a task which wakes in between is not taken for one that got no counters. */
@@ -283,15 +284,15 @@ static bool forget_ended_doubtful(struct ids *doubtful)
 }
 
 /* Returns ESTALE if the group's own process was detached, so that all it could give is a false 0. */
-static int check_tasks(const struct follow *follow, struct follow_group *group, struct totals *totals)
+static int check_tasks(const struct task_counters *tasks, struct task_group *group, struct totals *totals)
 {
     if (forget_ended_doubtful(&group->doubtful))
         totals->partial = "a task that started while the counters were being opened may be left out";
-    for (int i = 0; i < follow->process_count; i++) {
+    for (int i = 0; i < tasks->process_count; i++) {
         /* Only the main thread's id outlives an exec. */
-        if (!covers(group, i) || (group->tid && group->tid != follow->processes[i].pid))
+        if (!covers(group, i) || (group->tid && group->tid != tasks->processes[i].pid))
             continue;
-        struct root_state state = task_tree_state(follow->tree, i);
+        struct root_state state = task_tree_state(tasks->tree, i);
         if (i == group->process && state.detachments != group->detachments)
             return ESTALE;
         if (state.partial && !group->tid)
@@ -300,9 +301,9 @@ static int check_tasks(const struct follow *follow, struct follow_group *group, 
     return 0;
 }
 
-int follow_read(struct source *source, counters *handle, struct totals *totals)
+int task_group_read(struct source *source, counters *handle, struct totals *totals)
 {
-    struct follow_group *group = handle;
+    struct task_group *group = handle;
     *totals = (struct totals){0};
     for (struct part *part = group->parts; part < group->parts + group->part_count; part++) {
         int error = read_part(group, part, totals);
@@ -311,12 +312,12 @@ int follow_read(struct source *source, counters *handle, struct totals *totals)
     }
     totals->active_ns = group->active_ns;
     group->switched = false;
-    return check_tasks((struct follow *)source, group, totals);
+    return check_tasks((struct task_counters *)source, group, totals);
 }
 
-void follow_close(struct source *source, counters *handle)
+void task_group_close(struct source *source, counters *handle)
 {
-    struct follow_group *group = handle;
+    struct task_group *group = handle;
     (void)source;
     close_parts(group);
     free(group->doubtful.items);

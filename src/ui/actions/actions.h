@@ -7,8 +7,8 @@
 enum ranking { BY_MISS_RATE, BY_MISSES, BY_STALLS };
 
 /* act_columns.c */
-action act_toggle_topic; /* the topic */
-action act_sort_by;      /* the column, or NO_COLUMN */
+action act_toggle_column_group; /* the column group */
+action act_sort_by;             /* the column, or NO_COLUMN */
 action act_click_heading;
 action act_sort_step; /* -1 or 1 */
 action act_sort_next; /* a ranking */
@@ -41,14 +41,14 @@ action act_save;
 action act_click_setup;                         /* the item's index */
 bool setup_key(struct screen *screen, int key); /* false if the key is not its own */
 
-enum setup_kind { SETUP_TICK, SETUP_THEME, SETUP_MOUSE, SETUP_TOPIC, SETUP_COLUMN };
+enum setup_kind { SETUP_TICK, SETUP_THEME, SETUP_MOUSE, SETUP_COLUMN_GROUP, SETUP_COLUMN };
 
 struct setup_item {
     enum setup_kind kind;
-    int subject; /* the topic or the column */
+    int subject; /* the column group or the column */
 };
 
-enum { MAX_SETUP_ITEMS = SETUP_TOPIC + TOPIC_COUNT + MAX_COLUMNS };
+enum { MAX_SETUP_ITEMS = SETUP_COLUMN_GROUP + COLUMN_GROUP_COUNT + MAX_COLUMNS };
 
 int setup_items(const struct screen *screen, struct setup_item items[MAX_SETUP_ITEMS]);
 

@@ -11,46 +11,48 @@ static void reorder(struct screen *screen, enum staleness staleness)
     screen_cursor(screen)->follows = false;
 }
 
-static void set_topic(struct screen *screen, enum topic topic, bool on)
+static void set_column_group(struct screen *screen, enum column_group column_group, bool on)
 {
     struct selection *selection = &screen->selection;
-    selection->topics = on ? selection->topics | TOPIC_BIT(topic) : selection->topics & ~TOPIC_BIT(topic);
-    if (!on && selection->sort != NO_COLUMN && screen->catalog->columns[selection->sort].topic == topic)
+    selection->column_groups = on ? selection->column_groups | COLUMN_GROUP_BIT(column_group)
+                                  : selection->column_groups & ~COLUMN_GROUP_BIT(column_group);
+    if (!on && selection->sort != NO_COLUMN && screen->catalog->columns[selection->sort].column_group == column_group)
         selection->sort = NO_COLUMN;
-    screen->fresh_topic = on ? topic : screen->fresh_topic;
+    screen->fresh_column_group = on ? column_group : screen->fresh_column_group;
     screen->only = false;
     screen->column_scroll = 0;
     screen_stale(screen, STALE_VALUES);
 }
 
-static bool counts_topic(const struct screen *screen, enum topic topic)
+static bool counts_column_group(const struct screen *screen, enum column_group column_group)
 {
     BITS_EACH (column, selection_columns(&screen->selection, screen->catalog)) {
-        if (screen->catalog->columns[column].topic == topic && screen_counts(screen, column))
+        if (screen->catalog->columns[column].column_group == column_group && screen_counts(screen, column))
             return true;
     }
     return false;
 }
 
-void act_toggle_topic(struct screen *screen, int topic)
+void act_toggle_column_group(struct screen *screen, int column_group)
 {
-    const char *lack = screen_lacks_topic(screen, topic);
+    const char *lack = screen_lacks_column_group(screen, column_group);
     if (lack) {
-        screen_refuse_topic(screen, topic, lack);
+        screen_refuse_column_group(screen, column_group, lack);
         return;
     }
-    bool on = !screen_topic_on(screen, topic);
-    set_topic(screen, topic, on);
-    if (on && !screen->steerable && !counts_topic(screen, topic))
-        screen_say(screen, "Group %d (%s) was not being counted at this time.", topic, topics[topic].name);
+    bool on = !screen_column_group_on(screen, column_group);
+    set_column_group(screen, column_group, on);
+    if (on && !screen->steerable && !counts_column_group(screen, column_group))
+        screen_say(screen, "Group %d (%s) was not being counted at this time.", column_group,
+                   column_groups[column_group].name);
 }
 
-/* Names the columns of a topic one by one, so that one of them can be added or left out. */
-static void name_columns(struct screen *screen, enum topic topic, struct bits columns)
+/* Names the columns of a column group one by one, so that one of them can be added or left out. */
+static void name_columns(struct screen *screen, enum column_group column_group, struct bits columns)
 {
     struct column_list *named = &screen->selection.named, kept = {.count = 0};
     for (int i = 0; i < named->count; i++) {
-        if (screen->catalog->columns[named->ids[i]].topic != topic)
+        if (screen->catalog->columns[named->ids[i]].column_group != column_group)
             column_list_add(&kept, named->ids[i]);
     }
     BITS_EACH (column, columns) {
@@ -61,32 +63,32 @@ static void name_columns(struct screen *screen, enum topic topic, struct bits co
 
 void act_toggle_column(struct screen *screen, int column)
 {
-    enum topic topic = screen->catalog->columns[column].topic;
+    enum column_group column_group = screen->catalog->columns[column].column_group;
     struct bits columns = {{0}};
     BITS_EACH (shown, selection_chosen(&screen->selection, screen->catalog)) {
-        if (screen->catalog->columns[shown].topic == topic && screen_can_have(screen, shown))
+        if (screen->catalog->columns[shown].column_group == column_group && screen_can_have(screen, shown))
             columns = bits_with(columns, shown);
     }
     columns = bits_has(columns, column) ? bits_minus(columns, bits_of(column)) : bits_with(columns, column);
-    if (topic == TOPIC_ALWAYS && bits_empty(columns)) {
+    if (column_group == COLUMN_GROUP_ALWAYS && bits_empty(columns)) {
         screen_say(screen, "One of these columns has to stay.");
         return;
     }
-    name_columns(screen, topic, columns);
+    name_columns(screen, column_group, columns);
     if (column == screen->selection.sort && !bits_has(columns, column))
         screen->selection.sort = NO_COLUMN;
-    set_topic(screen, topic, !bits_empty(columns));
+    set_column_group(screen, column_group, !bits_empty(columns));
 }
 
 void act_sort_by(struct screen *screen, int column)
 {
     struct bits before = screen_evaluated(screen);
-    if (column != NO_COLUMN && !screen_topic_on(screen, screen->catalog->columns[column].topic))
-        set_topic(screen, screen->catalog->columns[column].topic, true);
+    if (column != NO_COLUMN && !screen_column_group_on(screen, screen->catalog->columns[column].column_group))
+        set_column_group(screen, screen->catalog->columns[column].column_group, true);
     screen->selection.sort = column;
     screen->by_number = column == NO_COLUMN;
     screen->inverted = false;
-    screen->only = screen->only && column != NO_COLUMN && screen->catalog->columns[column].above;
+    screen->only = screen->only && column != NO_COLUMN && screen->catalog->columns[column].numerator;
     reorder(screen, bits_equal(before, screen_evaluated(screen)) ? STALE_ORDER : STALE_VALUES);
 }
 
@@ -124,9 +126,11 @@ static void find_candidates(const struct screen *screen, const int *columns, boo
     list->count = 0;
     for (; *columns != NO_COLUMN; columns++) {
         const struct column *column = &screen->catalog->columns[*columns];
-        bool superseded = (column->flags & COLUMN_STAND_IN) &&
-                          !bits_has(catalog_main_columns(screen->catalog, TOPIC_BIT(column->topic)), *columns);
-        if (screen_can_have(screen, *columns) && !superseded && (!on_only || screen_topic_on(screen, column->topic)))
+        bool superseded =
+            (column->flags & COLUMN_STAND_IN) &&
+            !bits_has(catalog_main_columns(screen->catalog, COLUMN_GROUP_BIT(column->column_group)), *columns);
+        if (screen_can_have(screen, *columns) && !superseded &&
+            (!on_only || screen_column_group_on(screen, column->column_group)))
             column_list_add(list, *columns);
     }
 }
@@ -162,7 +166,7 @@ void act_only(struct screen *screen, int unused)
     int column = screen_focus(screen);
     if (!screen->steerable) {
         screen_say(screen, "What is counted cannot be changed here.");
-    } else if (!screen->catalog->columns[column].above) {
+    } else if (!screen->catalog->columns[column].numerator) {
         screen_say(screen, "%s needs no counter; sort by a column that does.", screen->catalog->columns[column].label);
     } else {
         if (column != screen->selection.sort)

@@ -28,7 +28,7 @@ static void act_redraw(struct screen *screen, int unused)
 }
 
 /* clang-format off */
-#define TOPIC(number) {'0' + (number), act_toggle_topic, number}
+#define COLUMN_GROUP(number) {'0' + (number), act_toggle_column_group, number}
 #define MOVE(key) {key, act_move, key}
 #define PAGE(key, page) {key, act_page, page}
 
@@ -42,7 +42,7 @@ const struct key_row key_rows[] = {
     {NULL, "invert the order", NULL, {{'I', act_invert, 0}, {'r', act_invert, 0}, {'R', act_invert, 0}}},
 
     {"Count", "switch a group on or off", NULL,
-        {TOPIC(1), TOPIC(2), TOPIC(3), TOPIC(4), TOPIC(5), TOPIC(6), TOPIC(7), TOPIC(8), TOPIC(9)}},
+        {COLUMN_GROUP(1), COLUMN_GROUP(2), COLUMN_GROUP(3), COLUMN_GROUP(4), COLUMN_GROUP(5), COLUMN_GROUP(6), COLUMN_GROUP(7), COLUMN_GROUP(8), COLUMN_GROUP(9)}},
     {NULL, "only the sorted column", "count only the sorted column; again to undo", {{'o', act_only, 0}}},
     {NULL, "type the length of a tick", NULL, {{'d', act_prompt, PROMPT_DELAY}}},
     {NULL, "tick length; replay speed", "longer or shorter tick; replay faster or slower",

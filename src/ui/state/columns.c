@@ -3,9 +3,9 @@
 #include "misstop/verdict.h"
 #include "screen.h"
 
-static bool is_on(const struct selection *selection, enum topic topic)
+static bool is_on(const struct selection *selection, enum column_group column_group)
 {
-    return topic == TOPIC_ALWAYS || (selection->topics & TOPIC_BIT(topic));
+    return column_group == COLUMN_GROUP_ALWAYS || (selection->column_groups & COLUMN_GROUP_BIT(column_group));
 }
 
 struct bits selection_chosen(const struct selection *selection, const struct catalog *catalog)
@@ -35,11 +35,11 @@ bool screen_can_have(const struct screen *screen, int column)
     return !plan_lacks(screen_plan(screen), column);
 }
 
-const char *screen_lacks_topic(const struct screen *screen, enum topic topic)
+const char *screen_lacks_column_group(const struct screen *screen, enum column_group column_group)
 {
     const char *reason = NULL;
     for (int column = 0; column < screen->catalog->column_count; column++) {
-        if (screen->catalog->columns[column].topic != topic)
+        if (screen->catalog->columns[column].column_group != column_group)
             continue;
         const char *lack = plan_lacks(screen_plan(screen), column);
         if (!lack)
@@ -49,9 +49,9 @@ const char *screen_lacks_topic(const struct screen *screen, enum topic topic)
     return reason ? reason : "it is empty; add events of your own with --event";
 }
 
-bool screen_topic_on(const struct screen *screen, enum topic topic)
+bool screen_column_group_on(const struct screen *screen, enum column_group column_group)
 {
-    return is_on(&screen->selection, topic);
+    return is_on(&screen->selection, column_group);
 }
 
 bool screen_is_proxy(const struct screen *screen, int column)
@@ -66,7 +66,7 @@ bool screen_counts(const struct screen *screen, int column)
         if (plan->kinds[kind].recipes[column].status == STATUS_OK)
             return true;
     }
-    return !screen->catalog->columns[column].above;
+    return !screen->catalog->columns[column].numerator;
 }
 
 /* A whole cache's counters say nothing of one CPU, but on the total row they may be all that is known of L3. */
@@ -94,16 +94,17 @@ static bool is_shown(const struct screen *screen, int column)
 void screen_columns(const struct screen *screen, struct column_list *list)
 {
     struct bits chosen = chosen_columns(&screen->selection, screen->catalog);
-    /* Within a topic, those that the user named come first, in the user's order. */
+    /* Within a column group, those that the user named come first, in the user's order. */
     struct column_list order = screen->selection.named;
     struct bits unnamed = bits_minus(chosen, column_list_bits(&order));
     BITS_EACH (column, unnamed)
         order.ids[order.count++] = column;
     list->count = 0;
-    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
+    for (enum column_group column_group = 0; column_group < COLUMN_GROUP_COUNT; column_group++) {
         for (int i = 0; i < order.count; i++) {
             int column = order.ids[i];
-            if (screen->catalog->columns[column].topic == topic && bits_has(chosen, column) && is_shown(screen, column))
+            if (screen->catalog->columns[column].column_group == column_group && bits_has(chosen, column) &&
+                is_shown(screen, column))
                 list->ids[list->count++] = column;
         }
     }
@@ -131,7 +132,7 @@ int screen_focus(const struct screen *screen)
             return likely[i];
     }
     for (int i = 0; i < list.count; i++) {
-        if (screen->catalog->columns[list.ids[i]].topic != TOPIC_ALWAYS)
+        if (screen->catalog->columns[list.ids[i]].column_group != COLUMN_GROUP_ALWAYS)
             return list.ids[i];
     }
     return COL_BUSY_PCT;

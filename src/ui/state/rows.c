@@ -33,7 +33,7 @@ struct bits screen_evaluated(const struct screen *screen)
         extra = bits_with(extra, rates[i]);
     BITS_EACH (column, extra) {
         /* Nothing is judged by a group that is off, although a recording may hold it. */
-        if (screen_topic_on(screen, screen->catalog->columns[column].topic))
+        if (screen_column_group_on(screen, screen->catalog->columns[column].column_group))
             columns = bits_with(columns, column);
     }
     return columns;

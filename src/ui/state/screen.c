@@ -97,9 +97,10 @@ void screen_say(struct screen *screen, const char *format, ...)
     screen->message_until_ns = screen->now_ns + MESSAGE_S * NS_PER_S;
 }
 
-void screen_refuse_topic(struct screen *screen, enum topic topic, const char *reason)
+void screen_refuse_column_group(struct screen *screen, enum column_group column_group, const char *reason)
 {
-    screen_say(screen, "Group %d (%s) cannot be shown: %s.", (int)topic, topics[topic].name, reason);
+    screen_say(screen, "Group %d (%s) cannot be shown: %s.", (int)column_group, column_groups[column_group].name,
+               reason);
 }
 
 void screen_refuse_tick(struct screen *screen)
@@ -139,12 +140,12 @@ void screen_show(struct screen *screen, int64_t frame_number)
         xreplace(&screen->message, NULL);
 }
 
-/* Why a plan has none of the columns of a topic that it was made for; NULL if it has one. */
-static const char *lacks_wanted(const struct plan *plan, enum topic topic)
+/* Why a plan has none of the columns of a column group that it was made for; NULL if it has one. */
+static const char *lacks_wanted(const struct plan *plan, enum column_group column_group)
 {
     const char *reason = NULL;
     BITS_EACH (column, plan->wanted) {
-        if (plan->catalog->columns[column].topic != topic)
+        if (plan->catalog->columns[column].column_group != column_group)
             continue;
         if (!plan_lacks(plan, column))
             return NULL;
@@ -162,8 +163,9 @@ static void tell_refusals(struct screen *screen, const struct plan *before, cons
             screen_say(screen, "Cannot sort by %s: %s.", about->label, plan_lacks(plan, column));
             return;
         }
-        if (about->topic == screen->fresh_topic && about->topic != TOPIC_ALWAYS && lacks_wanted(plan, about->topic))
-            screen_refuse_topic(screen, about->topic, lacks_wanted(plan, about->topic));
+        if (about->column_group == screen->fresh_column_group && about->column_group != COLUMN_GROUP_ALWAYS &&
+            lacks_wanted(plan, about->column_group))
+            screen_refuse_column_group(screen, about->column_group, lacks_wanted(plan, about->column_group));
     }
 }
 

@@ -56,7 +56,7 @@ struct screen {
     struct selection selection; /* its scope is always one of CPUs */
     enum scope task_scope;
     bool inverted, by_number, only, hide_idle, mouse;
-    enum topic fresh_topic; /* the last one switched on */
+    enum column_group fresh_column_group; /* the last one switched on */
     char filter[TYPED_BYTES];
     char *theme_name;
     struct theme theme;
@@ -117,7 +117,7 @@ enum scope screen_scope(const struct screen *screen); /* of the open view's rows
 /* A message stays until the next key, or for some seconds. A note also goes on the page of notes. */
 void screen_say(struct screen *screen, const char *format, ...) PRINTF_LIKE(2, 3);
 void screen_note(struct screen *screen, const char *note);
-void screen_refuse_topic(struct screen *screen, enum topic topic, const char *reason);
+void screen_refuse_column_group(struct screen *screen, enum column_group column_group, const char *reason);
 void screen_refuse_tick(struct screen *screen);
 
 /* columns.c */
@@ -125,8 +125,8 @@ void screen_refuse_tick(struct screen *screen);
 struct bits selection_chosen(const struct selection *selection, const struct catalog *catalog);
 struct bits selection_counted(const struct selection *selection, const struct catalog *catalog);
 bool screen_can_have(const struct screen *screen, int column);
-const char *screen_lacks_topic(const struct screen *screen, enum topic topic); /* why; or NULL */
-bool screen_topic_on(const struct screen *screen, enum topic topic);
+const char *screen_lacks_column_group(const struct screen *screen, enum column_group column_group); /* why; or NULL */
+bool screen_column_group_on(const struct screen *screen, enum column_group column_group);
 bool screen_is_proxy(const struct screen *screen, int column); /* then a star follows its name, wherever that stands */
 
 /* The columns that are on and that the open view can have, in their order on the screen. */

@@ -11,14 +11,14 @@
 int setup_items(const struct screen *screen, struct setup_item items[MAX_SETUP_ITEMS])
 {
     int count = 0;
-    for (enum setup_kind kind = 0; kind < SETUP_TOPIC; kind++)
+    for (enum setup_kind kind = 0; kind < SETUP_COLUMN_GROUP; kind++)
         items[count++] = (struct setup_item){kind, 0};
-    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
-        if (screen_lacks_topic(screen, topic))
+    for (enum column_group column_group = 0; column_group < COLUMN_GROUP_COUNT; column_group++) {
+        if (screen_lacks_column_group(screen, column_group))
             continue;
-        items[count++] = (struct setup_item){SETUP_TOPIC, topic};
+        items[count++] = (struct setup_item){SETUP_COLUMN_GROUP, column_group};
         for (int column = 0; column < screen->catalog->column_count; column++) {
-            if (screen->catalog->columns[column].topic == topic && screen_can_have(screen, column))
+            if (screen->catalog->columns[column].column_group == column_group && screen_can_have(screen, column))
                 items[count++] = (struct setup_item){SETUP_COLUMN, column};
         }
     }
@@ -64,8 +64,8 @@ static void change_item(struct screen *screen, struct setup_item item, int direc
         screen->mouse = !screen->mouse;
     else if (item.kind == SETUP_COLUMN)
         act_toggle_column(screen, item.subject);
-    else if (item.subject != TOPIC_ALWAYS)
-        act_toggle_topic(screen, item.subject);
+    else if (item.subject != COLUMN_GROUP_ALWAYS)
+        act_toggle_column_group(screen, item.subject);
 }
 
 bool setup_key(struct screen *screen, int key)
@@ -93,10 +93,10 @@ static bool lasts(int column)
 
 static void spell_lists(const struct screen *screen, struct text *groups, struct text *columns)
 {
-    for (enum topic topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++) {
+    for (enum column_group column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++) {
         /* The next run may have no events of the user's, and would then have nothing to count. */
-        if (screen_topic_on(screen, topic) && (topic != TOPIC_CUSTOM || groups->length))
-            text_add(groups, "%s%s", groups->length ? "," : "", topics[topic].name);
+        if (screen_column_group_on(screen, column_group) && (column_group != COLUMN_GROUP_CUSTOM || groups->length))
+            text_add(groups, "%s%s", groups->length ? "," : "", column_groups[column_group].name);
     }
     const struct column_list *named = &screen->selection.named;
     for (int i = 0; i < named->count; i++) {

@@ -247,11 +247,11 @@ static int draw_find_code(struct screen *screen, const struct entry *entry, cons
     explain_find_code(screen_plan(screen), entry->row->id, verdict_of(entry->row, SCOPE_CPU).kind == VERDICT_SHARING,
                       &command);
     /* A command that is broken over lines is hard to copy, so it rather takes a line of its own. */
-    int below = cells_wide(lead) + cells_wide(text_string(&command)) + 2 > box->width, lines = 0;
+    int denominator = cells_wide(lead) + cells_wide(text_string(&command)) + 2 > box->width, lines = 0;
     if (command.length) {
         int x = box_text(box, 1, y, ROLE_DIM, lead);
-        struct box text = box_part(box, below ? 1 : x, y + below, box->width - (below ? 2 : x), TALL);
-        lines = below + box_wrapped(&text, 0, ROLE_TEXT, command.data);
+        struct box text = box_part(box, denominator ? 1 : x, y + denominator, box->width - (denominator ? 2 : x), TALL);
+        lines = denominator + box_wrapped(&text, 0, ROLE_TEXT, command.data);
     }
     text_free(&command);
     return lines;

@@ -83,18 +83,18 @@ static int end_of_label(const struct grid *grid, const char *label)
     return screen->view == VIEW_TASKS && screen->task_scope != SCOPE_CGROUP ? PID_WIDTH : 1 + cells_wide(label);
 }
 
-static void draw_band_title(const struct box *box, int topic, bool only_shares, int left, int right)
+static void draw_band_title(const struct box *box, int column_group, bool only_shares, int left, int right)
 {
-    const char *title = topics[topic].title;
-    if (topic == TOPIC_STALL && only_shares && right - left >= 26)
+    const char *title = column_groups[column_group].title;
+    if (column_group == COLUMN_GROUP_STALL && only_shares && right - left >= 26)
         title = "STALL, % of cycles";
     int spare = right - left - cells_wide(title);
-    unsigned style = topic_role(topic, ROLE_TEXT) | STYLE_BOLD;
+    unsigned style = column_group_role(column_group, ROLE_TEXT) | STYLE_BOLD;
     if (spare < 4) {
         box_right(box, right, 0, style, title); /* it may use one of the two spaces before its band */
         return;
     }
-    box_repeat(box, left, 0, topic_role(topic, ROLE_RULE), U'─', right - left);
+    box_repeat(box, left, 0, column_group_role(column_group, ROLE_RULE), U'─', right - left);
     box_print(box, left + (spare - 2) / 2, 0, style, " %s ", title);
 }
 
@@ -148,7 +148,7 @@ static void draw_headings(const struct grid *grid, const struct box *box)
         draw_slot_heading(grid, box, &slots[i]);
         if (i + 1 < grid->layout.count && slots[i + 1].band == slots[i].band)
             continue;
-        if (slots[i].band > TOPIC_ALWAYS && slots[i].band < TOPIC_COUNT)
+        if (slots[i].band > COLUMN_GROUP_ALWAYS && slots[i].band < COLUMN_GROUP_COUNT)
             draw_band_title(box, slots[i].band, has_only_shares(grid, slots[i].band), slots[first].x + 1,
                             slots[i].x + slots[i].width);
         first = i + 1;

@@ -4,11 +4,11 @@
 #include "widgets.h"
 
 enum { MAX_HEADING_WIDTH = 18, FRESH_COLUMNS = 3, LEVEL_VERDICT_WIDTH = 10 };
-enum { BAND_VERDICT = TOPIC_COUNT, BAND_SPARKLINE, BAND_CGROUP };
+enum { BAND_VERDICT = COLUMN_GROUP_COUNT, BAND_SPARKLINE, BAND_CGROUP };
 
 /* Those of the column table, from 1 to 9, are spread out to leave room between them. */
 #define AMONG_COLUMNS(priority) (10 * (priority))
-enum { PRIORITY_FRESH = 1, PRIORITY_FIRST_OF_TOPIC = 2, PRIORITY_NAMED = 3 };
+enum { PRIORITY_FRESH = 1, PRIORITY_FIRST_OF_COLUMN_GROUP = 2, PRIORITY_NAMED = 3 };
 
 void grid_heading(const struct screen *screen, int column, struct text *out)
 {
@@ -48,23 +48,24 @@ static void offer_column(const struct screen *screen, struct grid_layout *layout
     int width = greater(screen->baseline ? CHANGE_WIDTH : digits, cells_wide(text_string(&heading)));
     text_free(&heading);
     /* It may be the only one under its group's title, which must keep a space from the title before. */
-    width = greater(width, cells_wide(topics[about->topic].title) - 1);
+    width = greater(width, cells_wide(column_groups[about->column_group].title) - 1);
 
     bool sorted = column == screen_sort(screen);
-    offer(layout, (struct slot){SLOT_COLUMN, column, about->topic, priority_of(screen, column), width + 1, 0, 0});
+    offer(layout,
+          (struct slot){SLOT_COLUMN, column, about->column_group, priority_of(screen, column), width + 1, 0, 0});
     if (sorted && !screen->baseline)
-        offer(layout, (struct slot){SLOT_BAR, column, about->topic, AMONG_COLUMNS(6) + 5, 7, 13, 0});
+        offer(layout, (struct slot){SLOT_BAR, column, about->column_group, AMONG_COLUMNS(6) + 5, 7, 13, 0});
 }
 
-/* Raises the `count` most important columns of a topic. */
-static void promote(struct grid_layout *layout, int topic, int count, int priority)
+/* Raises the `count` most important columns of a column group. */
+static void promote(struct grid_layout *layout, int column_group, int count, int priority)
 {
     struct bits raised = {{0}};
     for (; count > 0; count--) {
         int best = -1;
         for (int i = 0; i < layout->count; i++) {
             const struct slot *slot = &layout->slots[i];
-            if (slot->kind == SLOT_COLUMN && slot->band == topic && !bits_has(raised, i) &&
+            if (slot->kind == SLOT_COLUMN && slot->band == column_group && !bits_has(raised, i) &&
                 (best < 0 || slot->priority < layout->slots[best].priority))
                 best = i;
         }
@@ -86,8 +87,8 @@ static bool has_all_levels(const struct screen *screen)
 
 static bool can_judge(const struct screen *screen, int column)
 {
-    return screen_topic_on(screen, screen->catalog->columns[column].topic) && screen_can_have(screen, column) &&
-           (!screen->only || screen_counts(screen, column));
+    return screen_column_group_on(screen, screen->catalog->columns[column].column_group) &&
+           screen_can_have(screen, column) && (!screen->only || screen_counts(screen, column));
 }
 
 void grid_offer_slots(const struct screen *screen, struct grid_layout *layout)
@@ -102,15 +103,17 @@ void grid_offer_slots(const struct screen *screen, struct grid_layout *layout)
         if (!screen->only || column == screen->selection.sort || screen_counts(screen, column))
             offer_column(screen, layout, column);
         bool ends_stalls =
-            screen->catalog->columns[column].topic == TOPIC_STALL &&
-            (i + 1 == columns.count || screen->catalog->columns[columns.ids[i + 1]].topic != TOPIC_STALL);
+            screen->catalog->columns[column].column_group == COLUMN_GROUP_STALL &&
+            (i + 1 == columns.count || screen->catalog->columns[columns.ids[i + 1]].column_group != COLUMN_GROUP_STALL);
         if (ends_stalls && levels && !screen->baseline)
-            offer(layout, (struct slot){SLOT_STALL_BAR, NO_COLUMN, TOPIC_STALL, AMONG_COLUMNS(5) + 5, 11, 21, 0});
+            offer(layout,
+                  (struct slot){SLOT_STALL_BAR, NO_COLUMN, COLUMN_GROUP_STALL, AMONG_COLUMNS(5) + 5, 11, 21, 0});
     }
-    for (int topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++)
-        promote(layout, topic, 1, PRIORITY_FIRST_OF_TOPIC);
-    if (screen->fresh_topic != TOPIC_ALWAYS)
-        promote(layout, screen->fresh_topic, screen->fresh_topic > TOPIC_STALL ? FRESH_COLUMNS : 1, PRIORITY_FRESH);
+    for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++)
+        promote(layout, column_group, 1, PRIORITY_FIRST_OF_COLUMN_GROUP);
+    if (screen->fresh_column_group != COLUMN_GROUP_ALWAYS)
+        promote(layout, screen->fresh_column_group, screen->fresh_column_group > COLUMN_GROUP_STALL ? FRESH_COLUMNS : 1,
+                PRIORITY_FRESH);
 
     int verdict_width = 1 + (has_all_levels(screen) ? LEVEL_VERDICT_WIDTH : VERDICT_WIDTH);
     if (stalls || can_judge(screen, COL_HITM_PCT))

@@ -114,7 +114,7 @@ void draw_title(struct screen *screen, const struct box *box)
     x = box_text(box, x, 0, ROLE_BADGE, box->width < cells_wide(label) ? label + 1 : label) + 1;
 
     struct pieces pieces = {.count = 0};
-    add_outside(&pieces, 1, ROLE_NOTICE, screen, "", plan->method.subject);
+    add_outside(&pieces, 1, ROLE_NOTICE, screen, "", plan->method.counted_name);
     add_model(&pieces, screen, machine);
     add_profiles(&pieces, screen);
     pieces_add(&pieces, 7, ROLE_TEXT, "%d CPU%s", machine->cpu_count, machine->cpu_count == 1 ? "" : "s");
@@ -134,18 +134,21 @@ enum chip_names { ALL_NAMES, NAMES_IF_ON, NO_NAMES };
 static int draw_chips(const struct screen *screen, const struct box *box, enum chip_names names)
 {
     int x = 1;
-    for (enum topic topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++) {
-        bool lacking = screen_lacks_topic(screen, topic) != NULL, on = !lacking && screen_topic_on(screen, topic);
-        if (lacking && topic == TOPIC_CUSTOM)
+    for (enum column_group column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++) {
+        bool lacking = screen_lacks_column_group(screen, column_group) != NULL,
+             on = !lacking && screen_column_group_on(screen, column_group);
+        if (lacking && column_group == COLUMN_GROUP_CUSTOM)
             continue;
-        bool resting = screen->only && screen->catalog->columns[screen->selection.sort].topic != topic;
-        unsigned style = on && !resting ? topic_role(topic, ROLE_TEXT) : ROLE_DIM;
+        bool resting = screen->only && screen->catalog->columns[screen->selection.sort].column_group != column_group;
+        unsigned style = on && !resting ? column_group_role(column_group, ROLE_TEXT) : ROLE_DIM;
         int start = x;
         x = box_put(box, x, 0, style, lacking ? U'×' : on ? U'●' : U'○');
-        x = box_put(box, x, 0, style, '0' + topic);
+        x = box_put(box, x, 0, style, '0' + column_group);
         if (names == ALL_NAMES || (names == NAMES_IF_ON && on))
-            x = box_print(box, x, 0, style, " %s", topic <= TOPIC_L3 ? topics[topic].title : topics[topic].name);
-        box_hotspot(box, (struct rect){start, 0, x - start, 1}, act_toggle_topic, topic);
+            x = box_print(box, x, 0, style, " %s",
+                          column_group <= COLUMN_GROUP_L3 ? column_groups[column_group].title
+                                                          : column_groups[column_group].name);
+        box_hotspot(box, (struct rect){start, 0, x - start, 1}, act_toggle_column_group, column_group);
         x += names == NO_NAMES ? 1 : 2;
     }
     return x;

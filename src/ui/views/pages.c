@@ -97,13 +97,13 @@ static int draw_verdict_rules(const struct box *box, int y)
     return y;
 }
 
-static int draw_topics(const struct box *box, int y)
+static int draw_column_groups(const struct box *box, int y)
 {
     y = draw_heading(box, y, "Groups");
-    for (enum topic topic = TOPIC_L1D; topic < TOPIC_COUNT; topic++) {
+    for (enum column_group column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++) {
         char term[NAME_BYTES];
-        snprintf(term, sizeof term, "%d %s", (int)topic, topics[topic].name);
-        y = draw_item(box, y, topic_role(topic, ROLE_TEXT), term, topics[topic].help);
+        snprintf(term, sizeof term, "%d %s", (int)column_group, column_groups[column_group].name);
+        y = draw_item(box, y, column_group_role(column_group, ROLE_TEXT), term, column_groups[column_group].help);
     }
     return y;
 }
@@ -115,7 +115,7 @@ static int draw_help(const struct box *box)
     int row = 0, y;
     if (box->width >= WIDE_HELP_FROM) {
         y = draw_keys(&left, &row, key_row_count, false);
-        return greater(y, draw_topics(&right, draw_verdict_rules(&right, draw_marks(&right, 0))));
+        return greater(y, draw_column_groups(&right, draw_verdict_rules(&right, draw_marks(&right, 0))));
     }
     if (box->width >= TWO_COLUMNS_FROM) {
         y = draw_keys(&left, &row, key_row_count / 2, true);
@@ -123,7 +123,7 @@ static int draw_help(const struct box *box)
     } else {
         y = draw_keys(box, &row, key_row_count, false);
     }
-    return draw_topics(box, draw_verdict_rules(box, draw_marks(box, y)));
+    return draw_column_groups(box, draw_verdict_rules(box, draw_marks(box, y)));
 }
 
 static int draw_explanation(struct screen *screen, const struct box *box)
@@ -166,11 +166,12 @@ static void draw_setup_item(const struct screen *screen, const struct box *line,
         draw_choice(line, "Theme", screen->theme_name, "the colours");
     } else if (item.kind == SETUP_MOUSE) {
         draw_choice(line, "Mouse", screen->mouse ? "on" : "off", "off lets the terminal select text");
-    } else if (item.kind == SETUP_TOPIC) {
-        unsigned style = topic_role(item.subject, ROLE_TEXT) | STYLE_BOLD;
-        int x = box_put(line, 1, 0, style, screen_topic_on(screen, item.subject) ? U'●' : U'○');
-        box_print(line, x, 0, style, "%c %s", item.subject ? '0' + item.subject : ' ', topics[item.subject].name);
-        help = topics[item.subject].help;
+    } else if (item.kind == SETUP_COLUMN_GROUP) {
+        unsigned style = column_group_role(item.subject, ROLE_TEXT) | STYLE_BOLD;
+        int x = box_put(line, 1, 0, style, screen_column_group_on(screen, item.subject) ? U'●' : U'○');
+        box_print(line, x, 0, style, "%c %s", item.subject ? '0' + item.subject : ' ',
+                  column_groups[item.subject].name);
+        help = column_groups[item.subject].help;
     } else {
         bool shown = bits_has(on, item.subject);
         int x = box_text(line, 4, 0, shown ? ROLE_KEY : ROLE_DIM, shown ? "[x] " : "[ ] ");

@@ -109,7 +109,7 @@ int panel_neighbours(struct screen *screen, const struct entry *entry, const str
     bool of_cpu = entry->table->scope == SCOPE_CPU;
     box_text(box, 1, 0, ROLE_DIM, of_cpu ? " CPU  shares" : " CPU");
     draw_value_heading(screen, box, VALUE_END, column);
-    bool judged = box->width > VALUE_END + VERDICT_WIDTH && screen_topic_on(screen, TOPIC_STALL);
+    bool judged = box->width > VALUE_END + VERDICT_WIDTH && screen_column_group_on(screen, COLUMN_GROUP_STALL);
     box_text(box, VALUE_END + 2, 0, ROLE_DIM, judged ? "verdict" : "");
     for (int i = 0; i < shown; i++) {
         const struct table_row *row = found[i].row;
@@ -283,7 +283,7 @@ int panel_counted(struct screen *screen, const struct entry *entry, const struct
     for (int i = 0; i < plan->group_count; i++) {
         if (row->readings[i].status != STATUS_OFF)
             y = draw_group(box, y, screen->catalog->profiles[row->kind], &plan->groups[i], &row->readings[i],
-                           &row->counts[plan->groups[i].first_slot]);
+                           &row->counts[plan->groups[i].counts_offset]);
     }
     return y;
 }

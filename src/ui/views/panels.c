@@ -43,8 +43,8 @@ int panel_funnel(struct screen *screen, const struct entry *entry, const struct 
     int y = 0, bar = STEP_LABEL_WIDTH + VALUE_WIDTH + 1;
     for (int level = 0; level < BOUND_LEVELS; level++) {
         const struct step *step = &steps[level];
-        enum topic topic = screen->catalog->columns[step->rate].topic;
-        if (!screen_topic_on(screen, topic) || !screen_can_have(screen, step->rate) ||
+        enum column_group column_group = screen->catalog->columns[step->rate].column_group;
+        if (!screen_column_group_on(screen, column_group) || !screen_can_have(screen, step->rate) ||
             (screen->only && !screen_counts(screen, step->rate)))
             continue;
         struct cell share = share_of_loads(entry->row, step);
@@ -91,7 +91,8 @@ static void draw_part(const struct box *box, int y, uint32_t sign, enum role rol
 /* Says why a row has no stalls, unless none were asked for. */
 static int explain_no_stalls(const struct screen *screen, const struct table_row *row, const struct box *box)
 {
-    if (!screen_topic_on(screen, TOPIC_STALL) || screen_lacks_topic(screen, TOPIC_STALL) || screen->only)
+    if (!screen_column_group_on(screen, COLUMN_GROUP_STALL) || screen_lacks_column_group(screen, COLUMN_GROUP_STALL) ||
+        screen->only)
         return 0;
     int column = screen_can_have(screen, COL_STALL_MEM_PCT) ? COL_STALL_MEM_PCT : COL_STALL_BACKEND_PCT;
     const char *why =

@@ -14,14 +14,16 @@ enum { EIGHTHS = 8, NOTABLE_POINTS = 2, NOTABLE_PERCENT = 10 };
 const uint32_t level_shades[BOUND_LEVELS] = {U'░', U'▒', U'▓', U'█'};
 const enum role level_roles[BOUND_LEVELS] = {ROLE_L1, ROLE_L2, ROLE_L3, ROLE_DRAM};
 
-enum role topic_role(enum topic topic, enum role otherwise)
+enum role column_group_role(enum column_group column_group, enum role otherwise)
 {
-    return topic >= TOPIC_L1D && topic <= TOPIC_L3 ? level_roles[topic - TOPIC_L1D] : otherwise;
+    return column_group >= COLUMN_GROUP_L1D && column_group <= COLUMN_GROUP_L3
+               ? level_roles[column_group - COLUMN_GROUP_L1D]
+               : otherwise;
 }
 
 enum role column_role(const struct screen *screen, int column)
 {
-    return topic_role(screen->catalog->columns[column].topic, ROLE_GRAPH);
+    return column_group_role(screen->catalog->columns[column].column_group, ROLE_GRAPH);
 }
 
 int column_label_width(const struct screen *screen, int column, int room)
@@ -94,7 +96,7 @@ bool knows_only_who_ran(const struct screen *screen, const struct table *tasks)
             continue;
         ran = true;
         for (int column = 0; column < screen->catalog->column_count; column++) {
-            if (screen->catalog->columns[column].above && row->cells[column].status <= STATUS_UNDEFINED)
+            if (screen->catalog->columns[column].numerator && row->cells[column].status <= STATUS_UNDEFINED)
                 return false;
         }
     }

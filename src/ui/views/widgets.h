@@ -10,8 +10,8 @@ enum { NAME_BYTES = 48, PID_WIDTH = 7, COMMAND_WIDTH = 15 };
 /* What a value takes over from those that it is worked out from. */
 enum { INHERITED_MARKS = MARK_ESTIMATE | MARK_IMPOSSIBLE | MARK_UNSTEADY | MARK_PARTIAL };
 
-/* The hue of the cache level that a column or a topic is about, or `otherwise`. */
-enum role topic_role(enum topic topic, enum role otherwise);
+/* The hue of the cache level that a column or a column group is about, or `otherwise`. */
+enum role column_group_role(enum column_group column_group, enum role otherwise);
 enum role column_role(const struct screen *screen, int column);
 
 /* A column's label in at most `room` cells. A proxy keeps its star, however much of the label is cut. */

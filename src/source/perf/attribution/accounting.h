@@ -1,4 +1,4 @@
-/* One CPU's counts, shared out among its tasks. Pure: the tracker tells it what happened, in order.
+/* One CPU's counts, shared out among its tasks. Pure: the `switch_records` tells it what happened, in order.
  *
  * Each group is led by the context-switch event, so every switch samples it, and the task that leaves owns what
  * the group counted since the sample before. What follows a group's last sample belongs to the task that then
@@ -13,7 +13,7 @@
 
 enum { UNKNOWN_TASK = -1 }; /* also the kernel's id for one that is being reaped */
 
-struct ledger_group {
+struct accounted_group {
     const counters *handle;
     uint64_t id; /* of its samples */
     int event_count;
@@ -25,42 +25,43 @@ struct ledger_group {
     bool whole;           /* it has counted without a break since the tick began */
     struct share *shares; /* by account */
     int share_count;
-    struct ledger_group *next;
+    struct accounted_group *next;
 };
 
-/* Start from {.roster, .running = {UNKNOWN_TASK, UNKNOWN_TASK}, .since_ns}. */
-struct cpu_ledger {
-    struct roster *roster;
+/* Start from {.task names, .running = {UNKNOWN_TASK, UNKNOWN_TASK}, .since_ns}. */
+struct accounting {
+    struct task_names *task_names;
     struct task_id running;
     int running_cgroup; /* known only from its sample to the switch that follows */
     uint64_t since_ns;
     bool tainted;   /* records were lost since then */
     bool lost_work; /* in this tick, lost records have kept some time or counts from their tasks */
     bool turned;    /* a group has stopped in this tick, so one that starts now starts late */
-    struct ledger_group *groups;
+    struct accounted_group *groups;
     struct account *accounts;
     int account_count;
     struct idmap index; /* by tid, into the next */
     int *newest;        /* each thread's newest account */
 };
 
-void cpu_ledger_add(struct cpu_ledger *ledger, struct ledger_group *group);
-void cpu_ledger_remove(struct cpu_ledger *ledger, struct ledger_group *group);
-void cpu_ledger_free(struct cpu_ledger *ledger);
+void accounting_add(struct accounting *accounting, struct accounted_group *group);
+void accounting_remove(struct accounting *accounting, struct accounted_group *group);
+void accounting_free(struct accounting *accounting);
 
-void cpu_ledger_sample(struct cpu_ledger *ledger, struct ledger_group *group, struct task_id leaving, int cgroup,
+void accounting_sample(struct accounting *accounting, struct accounted_group *group, struct task_id leaving, int cgroup,
                        const struct totals *totals);
-void cpu_ledger_switch(struct cpu_ledger *ledger, struct task_id leaving, struct task_id coming, uint64_t time_ns);
-void cpu_ledger_spot(struct cpu_ledger *ledger, struct task_id running,
+void accounting_switch(struct accounting *accounting, struct task_id leaving, struct task_id coming, uint64_t time_ns);
+void accounting_spot(struct accounting *accounting, struct task_id running,
                      uint64_t time_ns); /* seen other than at a switch */
-void cpu_ledger_lose(struct cpu_ledger *ledger);
+void accounting_lose(struct accounting *accounting);
 
 /* After the records up to a group's start, or up to its being read or stopped. */
-void cpu_ledger_started(struct cpu_ledger *ledger, struct ledger_group *group);
-void cpu_ledger_stopped(struct cpu_ledger *ledger, struct ledger_group *group);
-void cpu_ledger_settle(struct cpu_ledger *ledger, struct ledger_group *group, const struct totals *totals);
+void accounting_started(struct accounting *accounting, struct accounted_group *group);
+void accounting_stopped(struct accounting *accounting, struct accounted_group *group);
+void accounting_settle(struct accounting *accounting, struct accounted_group *group, const struct totals *totals);
 
 /* Visits the charges up to now, and starts afresh. */
-void cpu_ledger_collect(struct cpu_ledger *ledger, int cpu, uint64_t now_ns, charge_visitor *visit, void *context);
+void accounting_collect(struct accounting *accounting, int cpu, uint64_t now_ns, task_sample_visitor *visit,
+                        void *context);
 
 #endif

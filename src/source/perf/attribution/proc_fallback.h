@@ -5,13 +5,14 @@
 #include "task_names.h"
 
 /* Start from {0}. */
-struct census {
+struct proc_fallback {
     struct idmap index;
-    struct census_entry *entries;
+    struct thread_time *entries;
 };
 
 /* Charges each thread's time since the last call to the CPU that it ran on last. `visit` may be NULL. */
-void census_take(struct census *census, struct roster *roster, charge_visitor *visit, void *context);
-void census_free(struct census *census);
+void proc_fallback_collect(struct proc_fallback *proc_fallback, struct task_names *task_names,
+                           task_sample_visitor *visit, void *context);
+void proc_fallback_free(struct proc_fallback *proc_fallback);
 
 #endif

@@ -16,8 +16,8 @@ enum { LARGEST_RING = 4 << 20, SMALLEST_WANTED_RING = 512 << 10, ALL_RINGS = 64 
 /* A sample is: id, task, time, the group's read, and last the cgroup. */
 enum { SAMPLE_ID, SAMPLE_TASK, SAMPLE_TIME, SAMPLE_READ };
 
-/* Switches happen in the kernel, so a tracker's events must see it whatever mode is counted. */
-struct perf_event_attr tracker_leader(struct tracker_settings settings)
+/* Switches happen in the kernel, so a `switch_records`'s events must see it whatever mode is counted. */
+struct perf_event_attr switch_records_leader(struct switch_records_settings settings)
 {
     struct perf_event_attr attr = task_records_attr(PERF_COUNT_SW_CONTEXT_SWITCHES, MODE_BOTH);
     attr.sample_type |= PERF_SAMPLE_READ | (settings.samples_cgroup ? PERF_SAMPLE_CGROUP : 0);
@@ -25,13 +25,13 @@ struct perf_event_attr tracker_leader(struct tracker_settings settings)
 }
 
 /* A leader on this thread, which is never enabled. Returns a descriptor, or minus an errno. */
-static int open_probe(struct tracker_settings settings)
+static int open_probe(struct switch_records_settings settings)
 {
-    struct perf_event_attr attr = tracker_leader(settings);
+    struct perf_event_attr attr = switch_records_leader(settings);
     return perf_open_one(&attr, &(struct perf_place){.pid = 0, .cpu = -1}, -1);
 }
 
-static int probe_rings(const int *fds, int count, struct tracker_settings *settings)
+static int probe_rings(const int *fds, int count, struct switch_records_settings *settings)
 {
     size_t wanted = LARGEST_RING;
     while (wanted > SMALLEST_WANTED_RING && (size_t)count > ALL_RINGS / wanted)
@@ -46,7 +46,7 @@ static int probe_rings(const int *fds, int count, struct tracker_settings *setti
 }
 
 /* Other processes of this user may hold part of the allowance, so only mapping the rings shows what is left. */
-int tracker_probe(int count, struct tracker_settings *settings)
+int switch_records_probe(int count, struct switch_records_settings *settings)
 {
     int *fds = xcalloc((size_t)count, sizeof *fds), opened = 0, error = 0;
     settings->samples_cgroup = true;
@@ -69,97 +69,99 @@ int tracker_probe(int count, struct tracker_settings *settings)
     return error;
 }
 
-static int send_to_ring(const struct tracker *tracker, int fd, uint64_t *id)
+static int send_to_ring(const struct switch_records *switch_records, int fd, uint64_t *id)
 {
-    return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, tracker->switches_fd) || ioctl(fd, PERF_EVENT_IOC_ID, id) ? errno : 0;
+    return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, switch_records->switches_fd) || ioctl(fd, PERF_EVENT_IOC_ID, id) ? errno
+                                                                                                                 : 0;
 }
 
-static void arm_spotter(const struct tracker *tracker)
+static void arm_spotter(const struct switch_records *switch_records)
 {
-    ioctl(tracker->spotter_fd, PERF_EVENT_IOC_REFRESH, 1);
+    ioctl(switch_records->spotter_fd, PERF_EVENT_IOC_REFRESH, 1);
 }
 
-static int open_events(struct tracker *tracker)
+static int open_events(struct switch_records *switch_records)
 {
-    struct perf_place place = {.pid = -1, .cpu = tracker->cpu};
+    struct perf_place place = {.pid = -1, .cpu = switch_records->cpu};
     struct perf_event_attr switches = task_records_attr(PERF_COUNT_SW_DUMMY, MODE_BOTH);
     struct perf_event_attr spotter = task_records_attr(PERF_COUNT_SW_CPU_CLOCK, MODE_BOTH);
     spotter.sample_period = SPOTTER_PERIOD_NS;
     switches.context_switch = switches.comm = switches.task = 1;
-    switches.cgroup = tracker->settings.samples_cgroup;
-    if ((tracker->switches_fd = perf_open_one(&switches, &place, -1)) < 0)
-        return -tracker->switches_fd;
-    if ((tracker->spotter_fd = perf_open_one(&spotter, &place, -1)) < 0)
-        return -tracker->spotter_fd;
-    int error = ring_map(&tracker->ring, tracker->switches_fd, tracker->settings.ring_bytes);
-    if (error || (error = send_to_ring(tracker, tracker->spotter_fd, &tracker->spotter_id)))
+    switches.cgroup = switch_records->settings.samples_cgroup;
+    if ((switch_records->switches_fd = perf_open_one(&switches, &place, -1)) < 0)
+        return -switch_records->switches_fd;
+    if ((switch_records->spotter_fd = perf_open_one(&spotter, &place, -1)) < 0)
+        return -switch_records->spotter_fd;
+    int error = ring_map(&switch_records->ring, switch_records->switches_fd, switch_records->settings.ring_bytes);
+    if (error || (error = send_to_ring(switch_records, switch_records->spotter_fd, &switch_records->spotter_id)))
         return error;
-    return ioctl(tracker->switches_fd, PERF_EVENT_IOC_ENABLE, 0) ? errno : 0;
+    return ioctl(switch_records->switches_fd, PERF_EVENT_IOC_ENABLE, 0) ? errno : 0;
 }
 
-struct tracker *tracker_open(int cpu, struct tracker_settings settings, struct roster *roster, int *error)
+struct switch_records *switch_records_open(int cpu, struct switch_records_settings settings,
+                                           struct task_names *task_names, int *error)
 {
-    struct tracker *tracker = xcalloc(1, sizeof *tracker);
-    *tracker = (struct tracker){settings, cpu, .switches_fd = -1, .spotter_fd = -1};
-    tracker->ledger = (struct cpu_ledger){.roster = roster, .running = {UNKNOWN_TASK, UNKNOWN_TASK}};
-    *error = open_events(tracker);
+    struct switch_records *switch_records = xcalloc(1, sizeof *switch_records);
+    *switch_records = (struct switch_records){settings, cpu, .switches_fd = -1, .spotter_fd = -1};
+    switch_records->accounting = (struct accounting){.task_names = task_names, .running = {UNKNOWN_TASK, UNKNOWN_TASK}};
+    *error = open_events(switch_records);
     if (*error) {
-        tracker_close(tracker);
+        switch_records_close(switch_records);
         return NULL;
     }
-    tracker->ledger.since_ns = (uint64_t)clock_now_ns();
-    arm_spotter(tracker);
-    return tracker;
+    switch_records->accounting.since_ns = (uint64_t)clock_now_ns();
+    arm_spotter(switch_records);
+    return switch_records;
 }
 
-void tracker_close(struct tracker *tracker)
+void switch_records_close(struct switch_records *switch_records)
 {
-    if (!tracker)
+    if (!switch_records)
         return;
-    ring_unmap(&tracker->ring);
-    if (tracker->spotter_fd >= 0)
-        close(tracker->spotter_fd);
-    if (tracker->switches_fd >= 0)
-        close(tracker->switches_fd);
-    cpu_ledger_free(&tracker->ledger);
-    free(tracker);
+    ring_unmap(&switch_records->ring);
+    if (switch_records->spotter_fd >= 0)
+        close(switch_records->spotter_fd);
+    if (switch_records->switches_fd >= 0)
+        close(switch_records->switches_fd);
+    accounting_free(&switch_records->accounting);
+    free(switch_records);
 }
 
-int tracker_join(struct tracker *tracker, struct tracked_group *group)
+int switch_records_join(struct switch_records *switch_records, struct cpu_group *group)
 {
-    int error = send_to_ring(tracker, group->group.fds[0], &group->books.id);
+    int error = send_to_ring(switch_records, group->group.fds[0], &group->accounted.id);
     if (error)
         return error;
-    group->tracker = tracker;
-    group->books.handle = group;
-    group->books.event_count = group->group.fd_count - group->group.first;
-    cpu_ledger_add(&tracker->ledger, &group->books);
+    group->switch_records = switch_records;
+    group->accounted.handle = group;
+    group->accounted.event_count = group->group.fd_count - group->group.first;
+    accounting_add(&switch_records->accounting, &group->accounted);
     return 0;
 }
 
-static void take_sample(struct tracker *tracker, const uint64_t *words, size_t count)
+static void take_sample(struct switch_records *switch_records, const uint64_t *words, size_t count)
 {
     struct totals totals;
-    int cgroup = tracker->settings.samples_cgroup ? (int)words[count - 1] : UNKNOWN_CGROUP;
-    if (words[SAMPLE_ID] == tracker->spotter_id)
-        cpu_ledger_spot(&tracker->ledger, task_id_in(words[SAMPLE_TASK]), words[SAMPLE_TIME]);
-    for (struct ledger_group *books = tracker->ledger.groups; books; books = books->next)
-        if (books->id == words[SAMPLE_ID] && !perf_group_decode(&((struct tracked_group *)books)->group,
-                                                                words + SAMPLE_READ, count - SAMPLE_READ, &totals))
-            cpu_ledger_sample(&tracker->ledger, books, task_id_in(words[SAMPLE_TASK]), cgroup, &totals);
+    int cgroup = switch_records->settings.samples_cgroup ? (int)words[count - 1] : UNKNOWN_CGROUP;
+    if (words[SAMPLE_ID] == switch_records->spotter_id)
+        accounting_spot(&switch_records->accounting, task_id_in(words[SAMPLE_TASK]), words[SAMPLE_TIME]);
+    for (struct accounted_group *accounted = switch_records->accounting.groups; accounted; accounted = accounted->next)
+        if (accounted->id == words[SAMPLE_ID] && !perf_group_decode(&((struct cpu_group *)accounted)->group,
+                                                                    words + SAMPLE_READ, count - SAMPLE_READ, &totals))
+            accounting_sample(&switch_records->accounting, accounted, task_id_in(words[SAMPLE_TASK]), cgroup, &totals);
 }
 
-static void lose(struct tracker *tracker)
+static void lose(struct switch_records *switch_records)
 {
-    cpu_ledger_lose(&tracker->ledger);
-    arm_spotter(tracker);
+    accounting_lose(&switch_records->accounting);
+    arm_spotter(switch_records);
 }
 
 static void take_record(void *context, const struct perf_event_header *header, const uint64_t *words, size_t count)
 {
-    struct tracker *tracker = context;
+    struct switch_records *switch_records = context;
     if (header->type == PERF_RECORD_SAMPLE && count >= SAMPLE_READ)
-        take_sample(tracker, words, count);
+        take_sample(switch_records, words, count);
     if (header->type == PERF_RECORD_SAMPLE || count <= TRAILER_WORDS)
         return;
     const uint64_t *trailer = words + count - TRAILER_WORDS;
@@ -167,19 +169,19 @@ static void take_record(void *context, const struct perf_event_header *header, c
         /* A switch is reported twice, by the task that leaves and by the one that comes. */
         struct task_id own = task_id_in(trailer[TRAILER_TASK]), other = task_id_in(words[0]);
         if (header->misc & PERF_RECORD_MISC_SWITCH_OUT)
-            cpu_ledger_switch(&tracker->ledger, own, other, trailer[TRAILER_TIME]);
-        else if (own.tid != tracker->ledger.running.tid)
-            cpu_ledger_switch(&tracker->ledger, other, own, trailer[TRAILER_TIME]);
+            accounting_switch(&switch_records->accounting, own, other, trailer[TRAILER_TIME]);
+        else if (own.tid != switch_records->accounting.running.tid)
+            accounting_switch(&switch_records->accounting, other, own, trailer[TRAILER_TIME]);
     } else if (header->type == PERF_RECORD_LOST) {
-        tracker->lost_records += words[1];
-        lose(tracker);
+        switch_records->lost_records += words[1];
+        lose(switch_records);
     } else {
-        roster_add_record(tracker->ledger.roster, header, words, count);
+        task_names_add_record(switch_records->accounting.task_names, header, words, count);
     }
 }
 
-void tracker_drain(struct tracker *tracker)
+void switch_records_drain(struct switch_records *switch_records)
 {
-    if (ring_drain(&tracker->ring, take_record, tracker))
-        lose(tracker);
+    if (ring_drain(&switch_records->ring, take_record, switch_records))
+        lose(switch_records);
 }

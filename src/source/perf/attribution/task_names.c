@@ -4,7 +4,7 @@
 
 #include "misstop/alloc.h"
 
-struct roster_entry {
+struct named_task {
     int tid;
     char name[TASK_NAME_BYTES]; /* empty if unknown */
     bool current;               /* the name needs no look-up */
@@ -12,71 +12,71 @@ struct roster_entry {
     bool exited;
 };
 
-static struct roster_entry *entry_of(struct roster *roster, int tid)
+static struct named_task *entry_of(struct task_names *task_names, int tid)
 {
-    int index = idmap_find(&roster->index, tid);
+    int index = idmap_find(&task_names->index, tid);
     if (index < 0) {
-        roster->entries = xgrow(roster->entries, roster->index.count, sizeof *roster->entries);
-        index = idmap_add(&roster->index, tid);
-        roster->entries[index].tid = tid;
+        task_names->entries = xgrow(task_names->entries, task_names->index.count, sizeof *task_names->entries);
+        index = idmap_add(&task_names->index, tid);
+        task_names->entries[index].tid = tid;
     }
-    roster->entries[index].seen = true;
-    return &roster->entries[index];
+    task_names->entries[index].seen = true;
+    return &task_names->entries[index];
 }
 
-static void meet_thread(struct roster *roster, int pid, int tid)
+static void meet_thread(struct task_names *task_names, int pid, int tid)
 {
-    struct roster_entry *entry = entry_of(roster, tid);
+    struct named_task *entry = entry_of(task_names, tid);
     if (!entry->current)
         procfs_name(pid, tid, entry->name);
     entry->current = true;
 }
 
-void roster_meet(struct roster *roster, struct task_id task)
+void task_names_look_up(struct task_names *task_names, struct task_id task)
 {
-    meet_thread(roster, task.pid, task.pid);
-    meet_thread(roster, task.pid, task.tid);
+    meet_thread(task_names, task.pid, task.pid);
+    meet_thread(task_names, task.pid, task.tid);
 }
 
-static void add_cgroup(struct roster *roster, const uint64_t *words, size_t count)
+static void add_cgroup(struct task_names *task_names, const uint64_t *words, size_t count)
 {
     char *path = xstrndup((const char *)(words + 1), (count - 1) * sizeof *words);
-    cgroup_paths_add(&roster->cgroups, (int)words[0], path);
+    cgroup_paths_add(&task_names->cgroups, (int)words[0], path);
     free(path);
 }
 
-void roster_add_record(struct roster *roster, const struct perf_event_header *header, const uint64_t *words,
-                       size_t count)
+void task_names_add_record(struct task_names *task_names, const struct perf_event_header *header, const uint64_t *words,
+                           size_t count)
 {
     if (header->type == PERF_RECORD_CGROUP)
-        add_cgroup(roster, words, count);
-    const struct task_record *record = task_records_add(&roster->records, header, words, count);
+        add_cgroup(task_names, words, count);
+    const struct task_record *record = task_records_add(&task_names->records, header, words, count);
     if (!record || record->type != TASK_FORK || record->parent.tid <= 0)
         return;
-    roster_meet(roster, record->parent);
-    if (roster->has_every_record)
-        entry_of(roster, record->task.tid)->current = true;
+    task_names_look_up(task_names, record->parent);
+    if (task_names->has_every_record)
+        entry_of(task_names, record->task.tid)->current = true;
 }
 
-static void apply_fork(struct roster *roster, const struct task_record *record)
+static void apply_fork(struct task_names *task_names, const struct task_record *record)
 {
     /* A copy, since the next entry may move this one. */
-    struct roster_entry parent = *entry_of(roster, record->parent.tid);
-    struct roster_entry *child = entry_of(roster, record->task.tid);
+    struct named_task parent = *entry_of(task_names, record->parent.tid);
+    struct named_task *child = entry_of(task_names, record->task.tid);
     child->exited = false;
     /* Where records are missing, the child may have called exec unseen, so a name from /proc is the better one. */
-    if (parent.name[0] && (roster->has_every_record || !child->name[0]))
+    if (parent.name[0] && (task_names->has_every_record || !child->name[0]))
         text_copy(child->name, sizeof child->name, parent.name);
 }
 
 static void apply(void *context, const struct task_record *record)
 {
-    struct roster *roster = context;
+    struct task_names *task_names = context;
     if (record->type == TASK_FORK) {
-        apply_fork(roster, record);
+        apply_fork(task_names, record);
         return;
     }
-    struct roster_entry *entry = entry_of(roster, record->task.tid);
+    struct named_task *entry = entry_of(task_names, record->task.tid);
     entry->exited = record->type == TASK_EXIT;
     if (!entry->exited) {
         text_copy(entry->name, sizeof entry->name, record->name);
@@ -84,50 +84,50 @@ static void apply(void *context, const struct task_record *record)
     }
 }
 
-void roster_update(struct roster *roster, uint64_t until_ns)
+void task_names_update(struct task_names *task_names, uint64_t until_ns)
 {
-    task_records_take(&roster->records, until_ns, apply, roster);
+    task_records_take(&task_names->records, until_ns, apply, task_names);
 }
 
-static const char *name_of(struct roster *roster, int pid, int tid)
+static const char *name_of(struct task_names *task_names, int pid, int tid)
 {
-    struct roster_entry *entry = entry_of(roster, tid);
+    struct named_task *entry = entry_of(task_names, tid);
     if (!entry->name[0]) /* the record of its fork is still in the queue, or it has gone */
         procfs_name(pid, tid, entry->name);
     return entry->name[0] ? entry->name : NULL;
 }
 
-void roster_name(struct roster *roster, struct charge *charge, int cgroup)
+void task_names_fill(struct task_names *task_names, struct task_sample *task_sample, int cgroup)
 {
-    struct task_id task = {charge->pid, charge->tid};
-    roster_meet(roster, task);
-    charge->thread_name = name_of(roster, task.pid, task.tid);
-    charge->process_name = name_of(roster, task.pid, task.pid);
-    charge->cgroup = cgroup_paths_find(&roster->cgroups, cgroup, task);
+    struct task_id task = {task_sample->pid, task_sample->tid};
+    task_names_look_up(task_names, task);
+    task_sample->thread_name = name_of(task_names, task.pid, task.tid);
+    task_sample->process_name = name_of(task_names, task.pid, task.pid);
+    task_sample->cgroup = cgroup_paths_find(&task_names->cgroups, cgroup, task);
 }
 
 /* A task still runs for a while after the record of its exit, so its name is kept until a tick passes without it. */
-void roster_end_tick(struct roster *roster, bool has_every_record)
+void task_names_end_tick(struct task_names *task_names, bool has_every_record)
 {
-    int count = roster->index.count;
-    idmap_free(&roster->index);
+    int count = task_names->index.count;
+    idmap_free(&task_names->index);
     for (int i = 0; i < count; i++) {
-        struct roster_entry entry = roster->entries[i];
+        struct named_task entry = task_names->entries[i];
         if (!entry.seen && (entry.exited || !has_every_record))
             continue;
         entry.seen = false;
         entry.current &= has_every_record;
-        roster->entries[idmap_add(&roster->index, entry.tid)] = entry;
+        task_names->entries[idmap_add(&task_names->index, entry.tid)] = entry;
     }
-    roster->has_every_record = has_every_record;
-    cgroup_paths_end_tick(&roster->cgroups);
+    task_names->has_every_record = has_every_record;
+    cgroup_paths_end_tick(&task_names->cgroups);
 }
 
-void roster_free(struct roster *roster)
+void task_names_free(struct task_names *task_names)
 {
-    idmap_free(&roster->index);
-    free(roster->entries);
-    task_records_free(&roster->records);
-    cgroup_paths_free(&roster->cgroups);
-    *roster = (struct roster){0};
+    idmap_free(&task_names->index);
+    free(task_names->entries);
+    task_records_free(&task_names->records);
+    cgroup_paths_free(&task_names->cgroups);
+    *task_names = (struct task_names){0};
 }

@@ -6,29 +6,29 @@
 #include "cgroup_paths.h"
 
 /* Start from {0}. */
-struct roster {
+struct task_names {
     struct idmap index; /* by tid */
-    struct roster_entry *entries;
+    struct named_task *entries;
     struct task_records records;
     struct cgroup_paths cgroups;
     bool has_every_record; /* in the last tick; otherwise each task is looked up again in this one */
 };
 
 /* Call it as soon as a task is seen, since the task may not last until the end of the tick. */
-void roster_meet(struct roster *roster, struct task_id task);
+void task_names_look_up(struct task_names *task_names, struct task_id task);
 
 /* Queues a record from a ring buffer, if it concerns a name. */
-void roster_add_record(struct roster *roster, const struct perf_event_header *header, const uint64_t *words,
-                       size_t count);
+void task_names_add_record(struct task_names *task_names, const struct perf_event_header *header, const uint64_t *words,
+                           size_t count);
 
 /* Applies the queued records; task_records_take says which time to give. */
-void roster_update(struct roster *roster, uint64_t until_ns);
+void task_names_update(struct task_names *task_names, uint64_t until_ns);
 
-/* Sets the names of a charge from its ids. They last until the roster next changes. */
-void roster_name(struct roster *roster, struct charge *charge, int cgroup);
+/* Sets the names of a charge from its ids. They last until the table of task names next changes. */
+void task_names_fill(struct task_names *task_names, struct task_sample *task_sample, int cgroup);
 
 /* `has_every_record` is false if records were lost, or if some CPU has no ring buffer. */
-void roster_end_tick(struct roster *roster, bool has_every_record);
-void roster_free(struct roster *roster);
+void task_names_end_tick(struct task_names *task_names, bool has_every_record);
+void task_names_free(struct task_names *task_names);
 
 #endif

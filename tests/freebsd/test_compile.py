@@ -64,11 +64,12 @@ def test_compiles_for_freebsd(architecture, freebsd_program, tmp_path):
     files = [support.SOURCE / name for name in sources if name.endswith(".c")]
     files += [build / name for name in generated if name.endswith(".c")]
     assert support.SOURCE / "src/source/hwpmc/hwpmc.c" in files and "-Werror" in warnings
-    assert not [name for name in sources if "linux" in name]
+    assert not [name for name in sources if "linux" in name or "/perf/" in name]
     borrow_headers(tmp_path / "include")
     command = [os.environ["ZIG"], "cc", "-target", f"{architecture}-freebsd", "-std=c11", "-O0", "-g0",
                "-fno-sanitize=undefined", *warnings, "-DNCURSES_WIDECHAR=1", "-include", build / "config.h",
-               "-I", build, "-I", support.SOURCE / "include", "-I", support.SOURCE / "tests/freebsd/include",
+               "-I", build, "-I", support.SOURCE / "include", "-I", support.SOURCE / "src",
+               "-I", support.SOURCE / "tests/freebsd/include",
                "-isystem", tmp_path / "include"]
     clang = bare_clang(command, tmp_path)
 

@@ -6,6 +6,7 @@
 
 #include "misstop/bits.h"
 #include "misstop/error.h"
+#include "misstop/machine.h"
 
 /* The groups that users switch; the value is the key. Not to be confused with groups of counters. */
 enum column_group {
@@ -44,8 +45,7 @@ enum unit {
 enum column_flag {
     COLUMN_MAIN = 1,     /* shown when its column group is on */
     COLUMN_STAND_IN = 2, /* main only where there are no stalls by level */
-    COLUMN_SHARED = 4,   /* belongs to a whole L3 */
-    COLUMN_BOUNDED = 8,  /* above 100% it is impossible */
+    COLUMN_BOUNDED = 4,  /* above 100% it is impossible */
 };
 
 struct column {
@@ -60,6 +60,7 @@ struct column {
     const char *denominator; /* the denominator's; NULL for a rate */
     double factor;
     const char *help;
+    enum owner owner; /* it has a value only on rows that hold a whole one */
 };
 
 /* Indices into the table. They are no contract: files and users go by names. Custom columns follow these. */

@@ -19,7 +19,7 @@ enum lookup {
 
 /* Looks for a name among the profile's events, as r<hex>, among the kernel's own, and in libpfm4, in that order.
  * If the profile has the event, under any name, *event is a shallow copy and *index says which. Otherwise *event
- * has only a domain, a type and codes, and *index is -1. */
+ * has only an owner, a type and codes, and *index is -1. */
 enum lookup encode_find(const struct profile *profile, bool present, const char *name, struct event *event, int *index,
                         struct error *error);
 

@@ -21,8 +21,6 @@ struct reading {
     double exposure_s; /* a count over this is a rate per second */
 };
 
-enum row_type { ROW_CPU, ROW_CACHE, ROW_TASK, ROW_TYPES };
-
 enum { UNATTRIBUTED = 0 }; /* the id and pid of what could be charged to no task */
 
 /* Outside text, owned by the frame; any may be NULL. */
@@ -31,7 +29,7 @@ struct row_names {
 };
 
 struct row {
-    enum row_type type;
+    enum owner owner;
     int id;             /* the CPU's number, the L3's, or the thread's */
     int kind;           /* NOWHERE if unknown: then the status is not OK, and there are no readings */
     enum status status; /* OK, OFFLINE, ISOLATED or UNSUPPORTED */
@@ -51,7 +49,7 @@ struct frame {
     int64_t wall_ms; /* at its end */
     int64_t duration_ns;
     int64_t tick_ns; /* the length that was asked for */
-    /* By type, id and cpu. Where there are rows of CPUs, those of tasks share out the same events again. */
+    /* By owner, id and cpu. Where there are rows of CPUs, those of tasks share out the same events again. */
     struct row *rows;
     int row_count, row_room;
     bool attributed;       /* the tasks of the whole machine have rows */
@@ -64,7 +62,7 @@ struct frame {
 struct frame *frame_new(struct plan *plan, int expected_rows);
 
 /* Zeroed, with every reading OFF and `cpu` NOWHERE. The pointer lasts until the next row is added. */
-struct row *frame_add_row(struct frame *frame, enum row_type type, int id, int kind);
+struct row *frame_add_row(struct frame *frame, enum owner owner, int id, int kind);
 
 /* A copy that lives as long as the frame. NULL stays NULL. */
 const char *frame_keep(struct frame *frame, const char *text);
@@ -76,7 +74,7 @@ struct frame *frame_hold(struct frame *frame);
 void frame_release(struct frame *frame); /* NULL does nothing */
 size_t frame_bytes(const struct frame *frame);
 
-const struct row *frame_find(const struct frame *frame, enum row_type type, int id); /* or NULL */
+const struct row *frame_find(const struct frame *frame, enum owner owner, int id); /* or NULL */
 
 /* The one place where counts are scaled. Pure: it sets each reading's exposure from the row's raw values. */
 void row_scale(struct row *row, const struct kind_plan *plan, int64_t duration_ns);

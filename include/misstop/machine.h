@@ -12,6 +12,16 @@
 enum { MAX_KINDS = 8, MAX_SHARED_PMUS = 4, NOWHERE = -1 };
 enum cache_level { CACHE_L1D, CACHE_L2, CACHE_L3, CACHE_LEVELS };
 
+/* Whose work a counter sees. Events, columns, targets and rows each have an owner; only the last two can be a task's.
+ */
+enum owner { OWNER_CPU, OWNER_L3, OWNER_SOCKET, OWNER_TASK, OWNER_COUNT };
+
+/* Whether several CPUs share the owner's counters, which therefore cannot tell CPUs, tasks or modes apart. */
+static inline bool owner_is_shared(enum owner owner)
+{
+    return owner == OWNER_L3 || owner == OWNER_SOCKET;
+}
+
 /* The names in machine.hypervisor for which there is specific advice. Any other name is outside text. */
 #define HYPERVISOR_AZURE "Azure"
 #define HYPERVISOR_EC2 "Amazon EC2"

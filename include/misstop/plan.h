@@ -39,18 +39,25 @@ extern const char *const status_reasons[STATUS_COUNT]; /* a phrase each, where n
 
 /* Events that run at the same instants. */
 struct group {
-    enum domain domain;
+    enum owner owner;
+    bool software;                /* all of its events are */
     int events[MAX_GROUP_EVENTS]; /* indices into the profile's */
     int event_count;
     int reference;     /* the member that measures the CPU's activity, the same event in every group; or NO_REFERENCE */
     int counts_offset; /* where its counts start in a row's; set by plan_bind */
 };
 
+/* Whether the group takes counters of a core. */
+static inline bool group_on_core(const struct group *group)
+{
+    return group->owner == OWNER_CPU && !group->software;
+}
+
 /* A formula whose every event knows the groups that it is read from. */
 struct term {
     const struct formula *formula; /* NULL: a rate has no denominator */
     uint64_t *groups;              /* for each node, a bit per group */
-    bool shared;                   /* read from the rows of caches, not of CPUs */
+    enum owner owner;              /* of its events, and so of the rows that it is read from */
 };
 
 struct recipe {
@@ -136,7 +143,8 @@ enum mux mux_default(const struct machine *machine);
 struct plan *plan_on_paper(struct machine *machine, struct catalog *catalog, const struct method *method,
                            struct bits wanted);
 
-int plan_groups_in(const struct kind_plan *plan, enum domain domain); /* how many */
+int plan_hardware_groups(const struct kind_plan *plan, enum owner owner); /* how many take counters of that owner */
+bool plan_uses_pmu(const struct kind_plan *plan);                         /* false if it has only software events */
 struct bits group_events(const struct group *group);
 int group_index_of(const struct group *group, int event); /* or -1 */
 

@@ -13,9 +13,6 @@
 
 enum { MAX_EVENTS = BITS_MAX, MAX_QUANTITIES = 256, MAX_EXTENDS_DEPTH = 16, MAX_COUNTERS = 32, NO_FIXED = -1 };
 
-/* Software events join a core's group only where a formula ties them to it; shared events keep to themselves. */
-enum domain { DOMAIN_CORE, DOMAIN_SOFTWARE, DOMAIN_SHARED };
-
 enum code_type {
     CODE_RAW,      /* for the core's PMU, or the one named by `pmu` */
     CODE_GENERIC,  /* the kernel's generic hardware events */
@@ -26,7 +23,8 @@ enum code_type {
 
 struct event {
     char *name;
-    enum domain domain;
+    enum owner owner;
+    bool software; /* the kernel counts it, and it takes no counter */
     enum code_type type;
     uint64_t code, code1;
     char *pmu;                /* a shared PMU's name, or NULL */
@@ -41,6 +39,12 @@ struct event {
     char *errata;             /* or NULL */
     char *absent;             /* why this machine cannot count it; or NULL */
 };
+
+/* Whether the event takes one of a core's own counters. */
+static inline bool event_on_core(const struct event *event)
+{
+    return event->owner == OWNER_CPU && !event->software;
+}
 
 enum mark {
     MARK_ESTIMATE = 1,    /* ~ */

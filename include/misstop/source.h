@@ -9,17 +9,11 @@
 #include "misstop/machine.h"
 #include "misstop/plan.h"
 
-enum target_type {
-    TARGET_CPU,
-    TARGET_CACHE, /* the L3 of `cpu` */
-    TARGET_TASK,  /* one thread, on one kind of core */
-    TARGET_SELF,  /* the calling thread, wherever it runs */
-};
-
 struct target_spec {
-    enum target_type type;
+    enum owner owner;
+    bool self; /* TASK: the calling thread, wherever it runs; otherwise thread `tid` on one kind of core */
     int kind;
-    int cpu;             /* CPU and CACHE */
+    int cpu;             /* unless TASK: the CPU, or one that shares the L3 or socket */
     int tid, pid;        /* TASK */
     char name[32];       /* TASK; outside text */
     unsigned reuses;     /* TASK: goes up when its id passes to another thread, which then needs groups of its own */

@@ -70,13 +70,13 @@ static void add_row(struct summary *summary, const struct row *row)
 {
     if (partial_is_loss(row->partial) && !names_have(&summary->partial, row->partial))
         names_add(&summary->partial, row->partial);
-    if (row->type == ROW_CPU)
+    if (row->owner == OWNER_CPU)
         cpulist_add(&summary->online, row->id);
     if (row->status == STATUS_OK) {
         struct row *sum = &summary->stretch->rows[row->kind];
         row_add(sum, row, &summary->stretch->plan->kinds[row->kind]);
         sum->partial = NULL; /* the text may go with the row's frame */
-    } else if (row->status == STATUS_ISOLATED && row->type == ROW_CPU) {
+    } else if (row->status == STATUS_ISOLATED && row->owner == OWNER_CPU) {
         cpulist_add(&summary->isolated, row->id);
     } else {
         summary->missing = row->status;
@@ -91,7 +91,7 @@ void summary_add(struct summary *summary, const struct frame *frame)
     if (!summary->stretch) {
         summary->stretch = frame_new(plan, plan->catalog->kind_count);
         for (int kind = 0; kind < plan->catalog->kind_count; kind++)
-            frame_add_row(summary->stretch, ROW_TASK, 1, kind)->per_task = true;
+            frame_add_row(summary->stretch, OWNER_TASK, 1, kind)->per_task = true;
     }
     summary->stretch->duration_ns += frame->duration_ns;
     summary->last_ms = frame->wall_ms;

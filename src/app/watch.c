@@ -85,7 +85,7 @@ static void choose_printed(struct run *run, const struct catalog *catalog)
     run->printed = selection->named;
     if (!selection->named.count)
         BITS_EACH (column, catalog_main_columns(catalog, selection->column_groups))
-            if ((has_caches || !(catalog->columns[column].flags & COLUMN_SHARED)) &&
+            if ((has_caches || !owner_is_shared(catalog->columns[column].owner)) &&
                 !(of_tasks && column == COL_STEAL_PCT))
                 column_list_add(&run->printed, column);
 }

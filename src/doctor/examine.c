@@ -48,7 +48,7 @@ long descriptors_needed(const struct plan *plan)
             cpulist_add(&caches_seen, cpu->l3);
         const struct kind_plan *kind = &plan->kinds[cpu->kind];
         for (int i = 0; i < kind->group_count; i++)
-            if (kind->groups[i].domain != DOMAIN_SHARED || opens_cache)
+            if (!owner_is_shared(kind->groups[i].owner) || opens_cache)
                 needed += kind->groups[i].event_count;
     }
     return needed;

@@ -5,14 +5,15 @@
 #include "misstop/alloc.h"
 #include "misstop/platform.h"
 
-/* The quantity's event, or else any of the domain. NULL if there is none. */
-static const struct event *sample_event(const struct profile *profile, const char *quantity, enum domain domain)
+/* The quantity's event, or else any of its sort. NULL if there is none. */
+static const struct event *sample_event(const struct profile *profile, const char *quantity, bool software)
 {
     int preferred = profile_plain_event(profile, quantity);
     if (preferred >= 0 && !profile->events[preferred].absent)
         return &profile->events[preferred];
     for (int i = 0; i < profile->event_count; i++)
-        if (profile->events[i].domain == domain && !profile->events[i].absent)
+        if (profile->events[i].owner == OWNER_CPU && profile->events[i].software == software &&
+            !profile->events[i].absent)
             return &profile->events[i];
     return NULL;
 }
@@ -31,8 +32,8 @@ static void attempt_both(struct source *source, const struct catalog *catalog, c
                          struct attempt *software, struct attempt *hardware)
 {
     const struct profile *profile = catalog->profiles[target->kind];
-    *software = attempt(source, target, sample_event(profile, "page_faults", DOMAIN_SOFTWARE));
-    *hardware = attempt(source, target, sample_event(profile, "cycles", DOMAIN_CORE));
+    *software = attempt(source, target, sample_event(profile, "page_faults", true));
+    *hardware = attempt(source, target, sample_event(profile, "cycles", false));
 }
 
 /* The first CPU that is online and may be interrupted. */
@@ -44,11 +45,11 @@ static struct target_spec first_cpu(struct source *source)
         source->ops->cpu_states(source, machine, states);
     else
         platform_cpu_states(machine, states);
-    struct target_spec target = {.type = TARGET_CPU};
+    struct target_spec target = {.owner = OWNER_CPU};
     for (int i = machine->cpu_count - 1; i >= 0; i--) {
         const struct cpu *cpu = &machine->cpus[i];
         if (states[i].online && !cpu->isolated && cpu->kind != NOWHERE)
-            target = (struct target_spec){.type = TARGET_CPU, .kind = cpu->kind, .cpu = cpu->id};
+            target = (struct target_spec){.owner = OWNER_CPU, .kind = cpu->kind, .cpu = cpu->id};
     }
     free(states);
     return target;
@@ -69,7 +70,7 @@ struct probes open_probes_run(struct source *source, const struct catalog *catal
     struct error ignored = {0};
     struct source *modest =
         source->origin == ORIGIN_MEASURED ? source_open_native(source->machine, MODE_USER, &ignored) : NULL;
-    struct target_spec self = {.type = TARGET_SELF, .kind = counted_name.kind};
+    struct target_spec self = {.owner = OWNER_TASK, .self = true, .kind = counted_name.kind};
     attempt_both(modest ? modest : source, catalog, &self, &probes.self_software, &probes.self_hardware);
     if (modest)
         modest->ops->destroy(modest);

@@ -119,7 +119,7 @@ static struct bits count_quantities(struct search *search, struct bits quantitie
         events = bits_union(events, formula_events(&profile->quantities[quantity].formula));
     double per_s[MAX_EVENTS];
     BITS_EACH (event, events) {
-        per_s[event] = profile->events[event].domain == DOMAIN_CORE ? count_event(search, event) : NOT_COUNTED;
+        per_s[event] = event_on_core(&profile->events[event]) ? count_event(search, event) : NOT_COUNTED;
         if (!isnan(per_s[event]))
             search->counted = bits_with(search->counted, event);
         if (per_s[event] >= LEAST_PER_S)

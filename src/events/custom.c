@@ -55,7 +55,7 @@ static void share_if_northbridge(const struct custom *custom, const struct core_
 {
     if (kind->identity.family > LAST_NORTHBRIDGE_FAMILY || (event->code & NORTHBRIDGE_BITS) != NORTHBRIDGE_BITS)
         return;
-    event->domain = DOMAIN_SHARED;
+    event->owner = OWNER_L3;
     if (kind->lacks_l3)
         xreplace(&event->absent, "only the northbridge counts this, and misstop reads it only where there is an L3");
     else
@@ -71,7 +71,8 @@ static int add_event(const struct custom *custom, const struct core_kind *kind, 
     struct event *event = profile_add_event(profile, custom->event, error);
     if (!event)
         return -1;
-    event->domain = found->domain;
+    event->owner = found->owner;
+    event->software = found->software;
     event->type = found->type;
     event->code = found->code;
     event->code1 = found->code1;

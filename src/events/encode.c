@@ -192,7 +192,7 @@ enum lookup encode_find(const struct profile *profile, bool present, const char 
 {
     *index = find_name(profile, name);
     if (*index < 0) {
-        *event = (struct event){.domain = DOMAIN_CORE, .type = CODE_BY_NAME, .fixed = NO_FIXED};
+        *event = (struct event){.owner = OWNER_CPU, .type = CODE_BY_NAME, .fixed = NO_FIXED};
         enum lookup result = find_elsewhere(profile, present, name, event, error);
         if (result != LOOKUP_FOUND)
             return result;

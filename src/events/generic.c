@@ -55,7 +55,7 @@ bool encode_generic(const char *name, struct event *event)
 {
     for (int i = 0; i < COUNT_OF(named); i++) {
         if (text_same(name, named[i].name) || (named[i].alias && text_same(name, named[i].alias))) {
-            event->domain = named[i].type == CODE_SOFTWARE ? DOMAIN_SOFTWARE : DOMAIN_CORE;
+            event->software = named[i].type == CODE_SOFTWARE;
             event->type = named[i].type;
             event->code = named[i].code;
             return true;
@@ -65,7 +65,7 @@ bool encode_generic(const char *name, struct event *event)
         char known[CACHE_NAME_BYTES];
         unsigned code = cache_event(i, known);
         if (text_same(name, known)) {
-            event->domain = DOMAIN_CORE;
+            event->software = false;
             event->type = CODE_CACHE;
             event->code = code;
             return true;

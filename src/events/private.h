@@ -10,7 +10,7 @@ bool encode_has_table(const char *table);
  * core. NULL if there is none. */
 const char *encode_detect_table(bool architectural);
 
-/* Sets the domain, type and code from one of perf's names for the kernel's own events. */
+/* Sets `software`, the type and code from one of perf's names for the kernel's own events. */
 bool encode_generic(const char *name, struct event *event);
 
 /* The quantity that a generic event stands for, such as "cycles"; or NULL. */

@@ -15,7 +15,7 @@ const char why_stall_events[] =
 /* What the columns of a group have in common; or NULL. */
 static const char *background(const struct column *column)
 {
-    if (column->flags & COLUMN_SHARED)
+    if (owner_is_shared(column->owner))
         return "These counters belong to a whole L3, so the column has a value only with --by l3 and above.";
     switch (column->column_group) {
     case COLUMN_GROUP_L1D:
@@ -110,15 +110,15 @@ static void add_check(const struct page *page, const struct plan *plan, int kind
     const struct profile *profile = plan->catalog->profiles[kind];
     const struct event *list[MAX_EVENTS];
     int count = 0;
-    bool one_domain = true;
+    bool same_counters = true;
     BITS_EACH (i, events) {
         list[count] = &profile->events[i];
-        one_domain &= list[count]->domain == list[0]->domain;
+        same_counters &= list[count]->owner == list[0]->owner && list[count]->software == list[0]->software;
         count++;
     }
     struct capacity capacity = capacity_of(profile);
     if (count)
-        page_command(page, plan, kind, list, count, one_domain && capacity_fits(&capacity, events));
+        page_command(page, plan, kind, list, count, same_counters && capacity_fits(&capacity, events));
 }
 
 static void add_kind(const struct page *page, const struct plan *plan, int kind, int id)

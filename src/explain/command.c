@@ -63,7 +63,7 @@ static void add_one_cpu_of_each_l3(const struct machine *machine, struct text *o
 
 static bool is_northbridge(const struct event *event)
 {
-    return event->domain == DOMAIN_SHARED && !event->pmu;
+    return owner_is_shared(event->owner) && !event->pmu;
 }
 
 /* The command for the northbridge's events, or for the rest; nothing if there are none. Tabs stand where a line may
@@ -76,7 +76,7 @@ static void add_perf_stat(const struct plan *plan, int kind, const struct event 
     for (int i = 0; i < count; i++) {
         if (is_northbridge(events[i]) != northbridge)
             continue;
-        takes_mode &= events[i]->domain != DOMAIN_SHARED;
+        takes_mode &= !owner_is_shared(events[i]->owner);
         text_add(&list, "%s", !together ? "\t-e " : list.length ? "," : "\t-e '{");
         add_perf_event(plan, kind, events[i], &list);
     }
@@ -149,7 +149,7 @@ static const struct event *deepest_miss(const struct profile *profile)
     static const char *const quantities[] = {"l3_miss", "l2_miss", "l1d_miss"};
     for (int i = 0; i < COUNT_OF(quantities); i++) {
         int event = profile_plain_event(profile, quantities[i]);
-        if (event >= 0 && profile->events[event].domain == DOMAIN_CORE)
+        if (event >= 0 && event_on_core(&profile->events[event]))
             return &profile->events[event];
     }
     return NULL;
@@ -185,7 +185,7 @@ void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct te
         return;
     }
     text_add(out, "perf record -C %d -e ", cpu);
-    if (plan_groups_in(&plan->kinds[kind], DOMAIN_SOFTWARE) == plan->kinds[kind].group_count) /* there may be no PMU */
+    if (!plan_uses_pmu(&plan->kinds[kind])) /* there may be no PMU */
         text_add(out, "page-faults");
     else if (profile->precise_miss)
         add_precise(core_pmu(plan, kind), profile->precise_miss, out);

@@ -107,9 +107,9 @@ void words_for_event(const struct profile *profile, const struct event *event, s
         text_add(out, "%s 0x%" PRIx64, types[event->type], event->code);
     if (event->code1)
         text_add(out, " with config1 0x%" PRIx64, event->code1);
-    if (event->domain == DOMAIN_CORE)
+    if (event_on_core(event))
         add_limits(profile, event, out);
-    if (event->domain == DOMAIN_SHARED)
+    if (owner_is_shared(event->owner))
         text_add(out, ", once for each L3%s%s", event->pmu ? " on " : "", event->pmu ? event->pmu : "");
     if (event->masks && !term) {
         text_add(out, ", unit masks ");

@@ -19,26 +19,30 @@ const struct column_group_info column_groups[COLUMN_GROUP_COUNT] = {
 };
 
 #define MAIN COLUMN_MAIN
-#define SHARED (COLUMN_MAIN | COLUMN_SHARED)
 #define STAND_IN COLUMN_STAND_IN
 
 /* clang-format off */
 #define FROM_OS(name, priority, heading, help) \
-    {name, COLUMN_GROUP_ALWAYS, UNIT_PERCENT, MAIN, priority, heading, heading, NULL, NULL, 100, help}
+    {name, COLUMN_GROUP_ALWAYS, UNIT_PERCENT, MAIN, priority, heading, heading, NULL, NULL, 100, help, OWNER_CPU}
 #define RATE(name, column_group, flags, priority, heading, label, help) \
-    {name, COLUMN_GROUP_##column_group, UNIT_RATE, flags, priority, heading, label, name, NULL, 1, help}
+    {name, COLUMN_GROUP_##column_group, UNIT_RATE, flags, priority, heading, label, name, NULL, 1, help, OWNER_CPU}
 /* A part of a whole, which cannot pass 100%. */
 #define SHARE(numerator, denominator, column_group, flags, priority, heading, label, help) \
-    {numerator "_pct", COLUMN_GROUP_##column_group, UNIT_PERCENT, (flags) | COLUMN_BOUNDED, priority, heading, label, numerator, denominator, 100, help}
+    {numerator "_pct", COLUMN_GROUP_##column_group, UNIT_PERCENT, (flags) | COLUMN_BOUNDED, priority, heading, label, numerator, denominator, 100, help, OWNER_CPU}
 #define PER_100(numerator, denominator, column_group, flags, priority, heading, label, help) \
-    {numerator "_pct", COLUMN_GROUP_##column_group, UNIT_PERCENT, flags, priority, heading, label, numerator, denominator, 100, help}
+    {numerator "_pct", COLUMN_GROUP_##column_group, UNIT_PERCENT, flags, priority, heading, label, numerator, denominator, 100, help, OWNER_CPU}
 #define MPKI(name, numerator, column_group, flags, priority, label, help) \
-    {name, COLUMN_GROUP_##column_group, UNIT_RATIO, flags, priority, "MPKI", label, numerator, "instructions", 1000, help}
+    {name, COLUMN_GROUP_##column_group, UNIT_RATIO, flags, priority, "MPKI", label, numerator, "instructions", 1000, help, OWNER_CPU}
+/* The same as RATE and SHARE, from the counters of a whole L3 or socket. */
+#define SHARED_RATE(owner, name, column_group, priority, heading, label, help) \
+    {name, COLUMN_GROUP_##column_group, UNIT_RATE, MAIN, priority, heading, label, name, NULL, 1, help, owner}
+#define SHARED_SHARE(owner, numerator, denominator, column_group, priority, heading, label, help) \
+    {numerator "_pct", COLUMN_GROUP_##column_group, UNIT_PERCENT, MAIN | COLUMN_BOUNDED, priority, heading, label, numerator, denominator, 100, help, owner}
 
 const struct column built_in_columns[BUILT_IN_COLUMNS] = {
     [COL_BUSY_PCT] = FROM_OS("busy_pct", 2, "busy%", "share of the tick spent running something, as the OS accounts it"),
     [COL_STEAL_PCT] = FROM_OS("steal_pct", 9, "steal%", "share of the tick that the hypervisor gave to other guests"),
-    [COL_IPC] = {"ipc", COLUMN_GROUP_ALWAYS, UNIT_RATIO, MAIN, 3, "IPC", "IPC", "instructions", "cycles", 1, "instructions retired per cycle"},
+    [COL_IPC] = {"ipc", COLUMN_GROUP_ALWAYS, UNIT_RATIO, MAIN, 3, "IPC", "IPC", "instructions", "cycles", 1, "instructions retired per cycle", OWNER_CPU},
     [COL_COVERAGE_PCT] = FROM_OS("coverage_pct", 9, "cover%", "least share of the tick for which any group was counting; the rest is scaled"),
 
     [COL_L1D_ACCESS] = RATE("l1d_access", L1D, MAIN, 2, "acc/s", "L1D acc/s", "demand accesses to the L1 data cache per second"),
@@ -62,9 +66,9 @@ const struct column built_in_columns[BUILT_IN_COLUMNS] = {
     [COL_L3_HIT] = RATE("l3_hit", L3, 0, 8, "hit/s", "L3 hit/s", "demand data accesses per second that L3 serves"),
     [COL_L3_HIT_PCT] = SHARE("l3_hit", "l3_access", L3, 0, 8, "hit%", "L3 hit%", "share of L3 accesses that hit"),
     [COL_RAM_PCT] = SHARE("ram", "l1d_access", L3, MAIN, 7, "RAM%", "RAM%", "share of L1D accesses served from past this core's L3: RAM, or another L3 on a large machine"),
-    [COL_SHARED_L3_ACCESS] = RATE("shared_l3_access", L3, SHARED, 7, "s.acc", "shared L3 acc/s", "requests per second to a whole L3, from its own counters, prefetches and code included"),
-    [COL_SHARED_L3_MISS] = RATE("shared_l3_miss", L3, SHARED, 6, "s.miss", "shared L3 miss/s", "requests per second that miss a whole L3, from its own counters"),
-    [COL_SHARED_L3_MISS_PCT] = SHARE("shared_l3_miss", "shared_l3_access", L3, SHARED, 4, "s.mis%", "shared L3 miss%", "share of the requests to a whole L3 that miss"),
+    [COL_SHARED_L3_ACCESS] = SHARED_RATE(OWNER_L3, "shared_l3_access", L3, 7, "s.acc", "shared L3 acc/s", "requests per second to a whole L3, from its own counters, prefetches and code included"),
+    [COL_SHARED_L3_MISS] = SHARED_RATE(OWNER_L3, "shared_l3_miss", L3, 6, "s.miss", "shared L3 miss/s", "requests per second that miss a whole L3, from its own counters"),
+    [COL_SHARED_L3_MISS_PCT] = SHARED_SHARE(OWNER_L3, "shared_l3_miss", "shared_l3_access", L3, 4, "s.mis%", "shared L3 miss%", "share of the requests to a whole L3 that miss"),
 
     [COL_STALL_MEM] = RATE("stall_mem", STALL, 0, 8, "mem/s", "load stalls/s", "cycles per second stalled with any load pending"),
     [COL_STALL_MEM_PCT] = SHARE("stall_mem", "cycles", STALL, MAIN, 1, "mem%", "load stall%", "share of cycles stalled with any load pending"),

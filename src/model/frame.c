@@ -56,14 +56,14 @@ struct frame *frame_new(struct plan *plan, int expected_rows)
     return frame;
 }
 
-struct row *frame_add_row(struct frame *frame, enum row_type type, int id, int kind)
+struct row *frame_add_row(struct frame *frame, enum owner owner, int id, int kind)
 {
     if (frame->row_count == frame->row_room) {
         frame->row_room += frame->row_room / 2 + 1;
         frame->rows = xrealloc(frame->rows, (size_t)frame->row_room, sizeof *frame->rows);
     }
     struct row *row = &frame->rows[frame->row_count++];
-    *row = (struct row){.type = type, .id = id, .kind = kind, .cpu = NOWHERE};
+    *row = (struct row){.owner = owner, .id = id, .kind = kind, .cpu = NOWHERE};
     if (kind == NOWHERE)
         return row;
     const struct kind_plan *plan = &frame->plan->kinds[kind];
@@ -88,10 +88,10 @@ static int compare_ints(int a, int b)
 static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
-    return a->type != b->type ? compare_ints((int)a->type, (int)b->type)
-           : a->id != b->id   ? compare_ints(a->id, b->id)
-           : a->cpu != b->cpu ? compare_ints(a->cpu, b->cpu)
-                              : compare_ints(a->kind, b->kind);
+    return a->owner != b->owner ? compare_ints((int)a->owner, (int)b->owner)
+           : a->id != b->id     ? compare_ints(a->id, b->id)
+           : a->cpu != b->cpu   ? compare_ints(a->cpu, b->cpu)
+                                : compare_ints(a->kind, b->kind);
 }
 
 void frame_finish(struct frame *frame)
@@ -134,16 +134,16 @@ size_t frame_bytes(const struct frame *frame)
     return bytes;
 }
 
-const struct row *frame_find(const struct frame *frame, enum row_type type, int id)
+const struct row *frame_find(const struct frame *frame, enum owner owner, int id)
 {
     int low = 0;
     for (int high = frame->row_count; low < high;) {
         const struct row *middle = &frame->rows[(low + high) / 2];
-        if (middle->type < type || (middle->type == type && middle->id < id))
+        if (middle->owner < owner || (middle->owner == owner && middle->id < id))
             low = (low + high) / 2 + 1;
         else
             high = (low + high) / 2;
     }
-    return low < frame->row_count && frame->rows[low].type == type && frame->rows[low].id == id ? &frame->rows[low]
-                                                                                                : NULL;
+    return low < frame->row_count && frame->rows[low].owner == owner && frame->rows[low].id == id ? &frame->rows[low]
+                                                                                                  : NULL;
 }

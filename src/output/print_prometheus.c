@@ -56,7 +56,7 @@ static bool is_shared(const struct catalog *catalog, const char *name)
     for (int kind = 0; kind < catalog->kind_count; kind++) {
         const struct quantity *quantity = kind_quantity(catalog, kind, name);
         int event = quantity ? bits_next(formula_events(&quantity->formula), 0) : -1;
-        if (event >= 0 && catalog->profiles[kind]->events[event].domain == DOMAIN_SHARED)
+        if (event >= 0 && owner_is_shared(catalog->profiles[kind]->events[event].owner))
             return true;
     }
     return false;

@@ -42,7 +42,7 @@ int capacity_needed(const struct capacity *capacity, struct bits events)
     int count = 0;
     BITS_EACH (index, events) {
         const struct event *event = &capacity->profile->events[index];
-        if (event->domain == DOMAIN_SOFTWARE)
+        if (event->software)
             continue;
         uint32_t fixed = event->fixed == NO_FIXED ? 0 : (UINT32_C(1) << event->fixed) & ~capacity->fixed_taken;
         uint64_t untried = UINT64_MAX;
@@ -77,7 +77,7 @@ static bool fits_in_order(const struct profile *profile, struct bits events)
     int ordered[MAX_EVENTS], count = capacity_order(profile, events, ordered), counter = 0;
     for (int i = 0; i < count; i++) {
         const struct event *event = &profile->events[ordered[i]];
-        if (event->domain != DOMAIN_CORE || event->fixed != NO_FIXED)
+        if (!event_on_core(event) || event->fixed != NO_FIXED)
             continue;
         if (!(capacity_counters_for(profile, event) >> counter++ & 1))
             return false;

@@ -26,14 +26,15 @@ struct packer {
 static const struct event *leading_event(const struct packer *packer, struct bits events)
 {
     BITS_EACH (event, events)
-        if (packer->profile->events[event].domain != DOMAIN_SOFTWARE)
+        if (!packer->profile->events[event].software)
             return &packer->profile->events[event];
     return &packer->profile->events[bits_next(events, 0)];
 }
 
 static bool same_counters(const struct event *a, const struct event *b)
 {
-    return a->domain == b->domain && strcmp(a->pmu ? a->pmu : "", b->pmu ? b->pmu : "") == 0;
+    return a->owner == b->owner && a->software == b->software &&
+           strcmp(a->pmu ? a->pmu : "", b->pmu ? b->pmu : "") == 0;
 }
 
 static bool can_group(const struct packer *packer, struct bits events)
@@ -41,7 +42,7 @@ static bool can_group(const struct packer *packer, struct bits events)
     const struct event *leader = leading_event(packer, events);
     BITS_EACH (index, events) {
         const struct event *event = &packer->profile->events[index];
-        if (!same_counters(leader, event) && !(leader->domain == DOMAIN_CORE && event->domain == DOMAIN_SOFTWARE))
+        if (!same_counters(leader, event) && !(event_on_core(leader) && event->software))
             return false;
     }
     return bits_count(events) <= MAX_GROUP_EVENTS && packer->fits(packer->context, events);
@@ -218,7 +219,7 @@ static int choose_reference(const struct packer *packer, const struct sets *sets
     for (int i = 0; i < COUNT_OF(candidates); i++) {
         int event = profile_plain_event(packer->profile, candidates[i]), room = 0;
         if (event < 0 || packer->plan->kinds[packer->kind].refusals[event] ||
-            packer->profile->events[event].domain != DOMAIN_CORE)
+            !event_on_core(&packer->profile->events[event]))
             continue;
         for (int set = 0; set < sets->count; set++)
             room += has_room_for(packer, sets->items[set], event);
@@ -234,7 +235,7 @@ static int count_core_groups(const struct packer *packer)
 {
     int count = 0;
     for (int i = 0; i < packer->best.count; i++)
-        count += leading_event(packer, packer->best.items[i])->domain == DOMAIN_CORE;
+        count += event_on_core(leading_event(packer, packer->best.items[i]));
     return count;
 }
 
@@ -244,7 +245,8 @@ static void add_group(const struct packer *packer, struct bits events, int refer
     if (own->group_count == MAX_GROUPS)
         return;
     struct group *group = &own->groups[own->group_count++];
-    *group = (struct group){.domain = leading_event(packer, events)->domain};
+    const struct event *leader = leading_event(packer, events);
+    *group = (struct group){.owner = leader->owner, .software = leader->software};
     int ordered[MAX_EVENTS], count = 0;
     if (packer->plan->machine->kinds[packer->kind].unknown_to_kernel)
         count = capacity_order(packer->profile, events, ordered);
@@ -254,7 +256,7 @@ static void add_group(const struct packer *packer, struct bits events, int refer
     /* Hardware first: the leader decides which PMU a group belongs to. */
     for (int software = 0; software <= 1; software++)
         for (int i = 0; i < count; i++)
-            if ((packer->profile->events[ordered[i]].domain == DOMAIN_SOFTWARE) == software)
+            if ((packer->profile->events[ordered[i]].software) == software)
                 group->events[group->event_count++] = ordered[i];
     group->reference = group_index_of(group, reference);
 }

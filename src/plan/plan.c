@@ -117,15 +117,23 @@ bool mode_admits(enum mode mode, const struct event *event)
 {
     enum { CONTEXT_SWITCHES = 3, MIGRATIONS = 4 }; /* Linux's codes */
     bool in_kernel = event->type == CODE_SOFTWARE && (event->code == CONTEXT_SWITCHES || event->code == MIGRATIONS);
-    return mode == MODE_BOTH || (event->domain != DOMAIN_SHARED && !(mode == MODE_USER && in_kernel));
+    return mode == MODE_BOTH || (!owner_is_shared(event->owner) && !(mode == MODE_USER && in_kernel));
 }
 
-int plan_groups_in(const struct kind_plan *plan, enum domain domain)
+int plan_hardware_groups(const struct kind_plan *plan, enum owner owner)
 {
     int count = 0;
     for (int i = 0; i < plan->group_count; i++)
-        count += plan->groups[i].domain == domain;
+        count += plan->groups[i].owner == owner && !plan->groups[i].software;
     return count;
+}
+
+bool plan_uses_pmu(const struct kind_plan *plan)
+{
+    for (int i = 0; i < plan->group_count; i++)
+        if (!plan->groups[i].software)
+            return true;
+    return false;
 }
 
 struct bits group_events(const struct group *group)

@@ -57,7 +57,7 @@ static bool parse_type(const char *text, struct event *event, struct error *erro
         return false;
     event->type = (enum code_type)type;
     if (type == CODE_SOFTWARE)
-        event->domain = DOMAIN_SOFTWARE;
+        event->software = true;
     return true;
 }
 
@@ -76,7 +76,7 @@ static bool set_attribute(struct event *event, enum attribute attribute, const c
         return parse_type(value, event, error);
     case PMU:
         xreplace(&event->pmu, value);
-        event->domain = DOMAIN_SHARED;
+        event->owner = OWNER_L3;
         break;
     case ADVERTISED:
         xreplace(&event->advertised, value);
@@ -94,7 +94,7 @@ static bool set_attribute(struct event *event, enum attribute attribute, const c
         event->other_l3 = true;
         break;
     case SHARED:
-        event->domain = DOMAIN_SHARED;
+        event->owner = OWNER_L3;
         break;
     }
     return true;

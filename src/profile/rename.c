@@ -53,7 +53,8 @@ static bool add_named_event(void *context, const char *name, struct formula *for
             return false;
         const struct event *original = &profile->events[substitution->original];
         *event = (struct event){.name = event->name,
-                                .domain = original->domain,
+                                .owner = original->owner,
+                                .software = original->software,
                                 .code = original->code,
                                 .counters = original->counters,
                                 .counters_no_smt = original->counters_no_smt,

@@ -100,7 +100,7 @@ static bool check_events(const struct profile *profile, const struct quantity *q
     struct bits events = formula_events(&quantity->formula);
     int shared = 0;
     BITS_EACH (event, events)
-        shared += profile->events[event].domain == DOMAIN_SHARED;
+        shared += owner_is_shared(profile->events[event].owner);
     if (bits_empty(events))
         return FAIL(error, EXIT_USAGE, "the formula of '%s' uses no event, so it would measure nothing",
                     quantity->name);

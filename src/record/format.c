@@ -8,13 +8,14 @@
 #include "misstop/record.h"
 
 const char *const domain_names[DOMAIN_COUNT] = {
-    [DOMAIN_CORE] = "core", [DOMAIN_SOFTWARE] = "software", [DOMAIN_SHARED] = "shared"};
+    [DOMAIN_CORE] = "core", [DOMAIN_SOFTWARE] = "software", [DOMAIN_L3] = "shared"};
 const char *const code_type_names[CODE_TYPE_COUNT] = {[CODE_RAW] = "raw",
                                                       [CODE_GENERIC] = "generic",
                                                       [CODE_CACHE] = "cache",
                                                       [CODE_SOFTWARE] = "software",
                                                       [CODE_BY_NAME] = "name"};
-const char *const row_type_names[ROW_TYPES] = {[ROW_CPU] = "cpu", [ROW_CACHE] = "l3", [ROW_TASK] = "tid"};
+const char *const owner_keys[OWNER_COUNT] = {
+    [OWNER_CPU] = "cpu", [OWNER_L3] = "l3", [OWNER_SOCKET] = "socket", [OWNER_TASK] = "tid"};
 const char *const cache_level_names[CACHE_LEVELS] = {
     [CACHE_L1D] = "l1d_bytes", [CACHE_L2] = "l2_bytes", [CACHE_L3] = "l3_bytes"};
 

@@ -13,11 +13,13 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { FORMAT_VERSION = 1, MAX_LINE_BYTES = 64 << 20 };
-enum { DOMAIN_COUNT = DOMAIN_SHARED + 1, CODE_TYPE_COUNT = CODE_BY_NAME + 1 };
+/* The values of an event's "domain". */
+enum { DOMAIN_CORE, DOMAIN_SOFTWARE, DOMAIN_L3, DOMAIN_COUNT };
+enum { CODE_TYPE_COUNT = CODE_BY_NAME + 1 };
 
 extern const char *const domain_names[DOMAIN_COUNT];
 extern const char *const code_type_names[CODE_TYPE_COUNT];
-extern const char *const row_type_names[ROW_TYPES];
+extern const char *const owner_keys[OWNER_COUNT];
 extern const char *const cache_level_names[CACHE_LEVELS];
 
 /* Members that are stored under their own name and in the same way, so that one table serves both directions. */

@@ -87,21 +87,21 @@ static void read_task(struct field from, struct row *row, struct frame *frame)
     row->names.cgroup = read_task_name(field_member(from, "cgroup"), frame);
 }
 
-/* The key that holds a row's id also gives its type. */
-static enum row_type read_identity(struct field from, const struct machine *machine, int *id)
+/* The key that holds a row's id also gives its owner. */
+static enum owner read_identity(struct field from, const struct machine *machine, int *id)
 {
-    for (int type = 0; type < ROW_TYPES; type++) {
-        struct field field = field_member(from, row_type_names[type]);
+    for (int owner = 0; owner < OWNER_COUNT; owner++) {
+        struct field field = field_member(from, owner_keys[owner]);
         if (!field.json)
             continue;
-        if (type == ROW_CPU)
+        if (owner == OWNER_CPU)
             *id = read_cpu_id(field, machine);
         else
-            *id = (int)field_integer(field, 0, type == ROW_CACHE ? machine->l3_count - 1 : INT_MAX);
-        return (enum row_type)type;
+            *id = (int)field_integer(field, 0, owner == OWNER_L3 ? machine->l3_count - 1 : INT_MAX);
+        return (enum owner)owner;
     }
     check_fail(from.check, "a row must have 'cpu', 'l3' or 'tid'");
-    return ROW_CPU;
+    return OWNER_CPU;
 }
 
 static void read_row(struct field from, struct frame *frame)
@@ -109,15 +109,15 @@ static void read_row(struct field from, struct frame *frame)
     const unsigned absent = 1U << STATUS_OFFLINE | 1U << STATUS_ISOLATED | 1U << STATUS_UNSUPPORTED;
     const struct plan *plan = frame->plan;
     int id = 0;
-    enum row_type type = read_identity(from, plan->machine, &id);
+    enum owner owner = read_identity(from, plan->machine, &id);
     int kind = field_integer_or(field_member(from, "kind"), NOWHERE, plan->catalog->kind_count - 1, 0);
     if (from.check->failed)
         return;
-    struct row *row = frame_add_row(frame, type, id, kind);
+    struct row *row = frame_add_row(frame, owner, id, kind);
     row->status = read_status(field_member(from, "status"), kind == NOWHERE ? absent : absent | 1U << STATUS_OK);
     row->per_task = field_flag(field_member(from, "follows_tasks"));
     row->partial = read_reason(field_member(from, "partial"), frame);
-    if (type == ROW_TASK)
+    if (owner == OWNER_TASK)
         read_task(from, row, frame);
     struct field times = field_member(from, "times");
     field_length(times, 3, 3);
@@ -133,8 +133,8 @@ static void refuse_twins(const struct frame *frame, struct check *check)
 {
     for (int i = 1; i < frame->row_count; i++) {
         const struct row *row = &frame->rows[i];
-        if (row->type != ROW_TASK && row->type == row[-1].type && row->id == row[-1].id)
-            check_fail(check, "%s %d has two rows", row_type_names[row->type], row->id);
+        if (row->owner != OWNER_TASK && row->owner == row[-1].owner && row->id == row[-1].id)
+            check_fail(check, "%s %d has two rows", owner_keys[row->owner], row->id);
     }
 }
 

@@ -50,11 +50,13 @@ static void read_group(struct field from, struct group *group, const struct prof
         int event = read_event_name(field_item(events, i), profile);
         if (event < 0)
             return;
-        if (bits_has(group_events(group), event) || (i > 0 && profile->events[event].domain != group->domain))
+        if (bits_has(group_events(group), event) || (i > 0 && (profile->events[event].owner != group->owner ||
+                                                               profile->events[event].software != group->software)))
             check_fail(from.check, "event '%s' cannot be in that group", profile->events[event].name);
         if (event == reference_event)
             group->reference = i;
-        group->domain = profile->events[event].domain;
+        group->owner = profile->events[event].owner;
+        group->software = profile->events[event].software;
         group->events[group->event_count++] = event;
     }
     if (reference.json && group->reference == NO_REFERENCE)

@@ -51,14 +51,14 @@ static void emit_task(struct text *out, const struct row *row)
 static void emit_row(struct text *out, const struct row *row, const struct plan *plan)
 {
     emit_raw(out, NULL, "{");
-    emit_integer(out, row_type_names[row->type], row->id);
+    emit_integer(out, owner_keys[row->owner], row->id);
     if (row->kind != 0)
         emit_integer(out, "kind", row->kind);
     if (row->status != STATUS_OK)
         emit_string(out, "status", status_names[row->status]);
     emit_flag(out, "follows_tasks", row->per_task);
     emit_string(out, "partial", row->partial);
-    if (row->type == ROW_TASK)
+    if (row->owner == OWNER_TASK)
         emit_task(out, row);
     emit_raw(out, "times", "[");
     emit_count(out, NULL, row->busy_ns);

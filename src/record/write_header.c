@@ -70,7 +70,10 @@ static void emit_event(struct text *out, const struct event *event)
 {
     emit_raw(out, NULL, "{");
     emit_string(out, "name", event->name);
-    emit_string(out, "domain", domain_names[event->domain]);
+    emit_string(out, "domain",
+                domain_names[event->software            ? DOMAIN_SOFTWARE
+                             : event->owner == OWNER_L3 ? DOMAIN_L3
+                                                        : DOMAIN_CORE]);
     emit_string(out, "type", code_type_names[event->type]);
     emit_code(out, "code", event->code);
     if (event->code1)

@@ -89,7 +89,7 @@ static double busy_ns_of(const struct sampler *sampler, const struct row *row)
 {
     if (row->per_task)
         return sampler->method.mode == MODE_KERNEL ? 0 : (double)row->busy_ns;
-    if (row->type == ROW_CPU)
+    if (row->owner == OWNER_CPU)
         return (double)counted_busy_ns(sampler, row->id, sampler->method.mode);
     double busy_ns = 0;
     for (int i = 0; i < sampler->machine->cpu_count; i++)
@@ -139,7 +139,7 @@ static struct finding judge_row(const struct judge *judge, struct event_history 
         event_history->busy_ns[event] += busy_ns * seen.coverage;
         double surely_seen_ns = busy_ns - (1 - seen.coverage) * (double)judge->frame->duration_ns;
         double least = least_count(judge, event, surely_seen_ns);
-        if (row->type != ROW_CPU || row->per_task || own->counts[event] > least)
+        if (row->owner != OWNER_CPU || row->per_task || own->counts[event] > least)
             continue;
         /* In one mode alone a loop may run without a load, but not without a cycle. */
         if (seen.reference > MANY_CYCLES ? judge->sampler->method.mode == MODE_BOTH
@@ -194,7 +194,7 @@ static struct finding judge_run(const struct judge *judge, const struct event_hi
         finding.least = count > 0 && least > finding.least ? least : finding.least;
     }
     BITS_EACH (event, dead)
-        finding.dead |= with_shared || judge->profile->events[event].domain != DOMAIN_SHARED;
+        finding.dead |= with_shared || !owner_is_shared(judge->profile->events[event].owner);
     return finding;
 }
 
@@ -203,7 +203,7 @@ static void mark_all_but(const struct judge *judge, struct row *row, struct bits
     for (int i = 0; i < judge->plan->group_count; i++) {
         for (int member = 0; member < judge->plan->groups[i].event_count; member++) {
             int event = judge->plan->groups[i].events[member];
-            if (row->readings[i].status == STATUS_OK && judge->profile->events[event].domain != DOMAIN_SOFTWARE &&
+            if (row->readings[i].status == STATUS_OK && !judge->profile->events[event].software &&
                 !bits_has(alive, event))
                 row->readings[i].dead |= (uint16_t)(1U << member);
         }
@@ -254,7 +254,7 @@ static void mark_kind(struct sampler *sampler, struct frame *frame, int kind)
     const struct finding of_cores = judge_run(&judge, event_history, false),
                          of_caches = judge_run(&judge, event_history, true);
     for (struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
-        const struct finding *finding = row->type == ROW_CACHE ? &of_caches : &of_cores;
+        const struct finding *finding = row->owner == OWNER_L3 ? &of_caches : &of_cores;
         if (row->kind == kind && finding->dead)
             mark_all_but(&judge, row, events_above(&event_history->seen, finding->least));
     }
@@ -265,6 +265,6 @@ void mark_dead(struct sampler *sampler, struct frame *frame)
     if (sampler->source->origin == ORIGIN_SIMULATED)
         return;
     for (int kind = 0; kind < sampler->catalog->kind_count; kind++)
-        if (frame->plan->kinds[kind].group_count > plan_groups_in(&frame->plan->kinds[kind], DOMAIN_SOFTWARE))
+        if (plan_uses_pmu(&frame->plan->kinds[kind]))
             mark_kind(sampler, frame, kind);
 }

@@ -28,7 +28,7 @@ static int descriptors_for(const struct sampler *sampler, const struct target *t
 
 static int descriptors_needed(const struct sampler *sampler)
 {
-    struct target cache = {.spec.type = TARGET_CACHE, .counted = true};
+    struct target cache = {.spec.owner = OWNER_L3, .counted = true};
     int needed = OTHER_DESCRIPTORS + sampler->machine->l3_count * descriptors_for(sampler, &cache);
     for (int i = 0; i < sampler->target_count; i++)
         needed += descriptors_for(sampler, &sampler->targets[i]);

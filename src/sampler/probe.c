@@ -23,9 +23,9 @@ void probes_free(struct probes *probes)
 void describe_failure(struct text *out, const char *verb, const char *event, const struct target_spec *spec, int error)
 {
     text_add(out, "cannot %s %s", verb, event);
-    if (spec->type == TARGET_TASK)
+    if (spec->owner == OWNER_TASK && !spec->self)
         text_add(out, " for task %d", spec->tid);
-    else if (spec->type != TARGET_SELF)
+    else if (!spec->self)
         text_add(out, " on CPU %d", spec->cpu);
     text_add(out, ": %s",
              error == ESTALE ? "the kernel stopped counting it, as it does when a program gains privileges"
@@ -45,8 +45,10 @@ static counters *open_for_probe(struct probes *probes, const int *events, int co
         members[i] = &probes->profile->events[events[i]];
     struct target_spec spec = probes->spec;
     spec.probe = true;
-    if (probes->profile->events[events[0]].domain == DOMAIN_SHARED)
-        spec.type = TARGET_CACHE;
+    if (owner_is_shared(probes->profile->events[events[0]].owner)) {
+        spec.owner = probes->profile->events[events[0]].owner;
+        spec.self = false;
+    }
     struct source *source = probes->source;
     counters *group = source->ops->open(source, &spec, members, count, &probes->failure);
     if (group || probes->failure.fault != FAULT_OTHER)
@@ -116,7 +118,7 @@ struct probe_events {
 static bool is_usable(const struct probes *probes, int index)
 {
     const struct event *event = &probes->profile->events[index];
-    return event->domain == DOMAIN_CORE && !event->absent && !probes->refusals[index];
+    return event_on_core(event) && !event->absent && !probes->refusals[index];
 }
 
 static struct probe_events choose_events(const struct probes *probes)

@@ -21,7 +21,7 @@ static bool fits_as_far_as_known(void *context, struct bits events)
 static char *describe_refusal(const struct probes *probes, const struct event *event)
 {
     const struct core_kind *kind = &probes->source->machine->kinds[probes->spec.kind];
-    if (!kind->pmu[0] && event->domain != DOMAIN_SOFTWARE)
+    if (!kind->pmu[0] && !event->software)
         return xstrdup("this machine offers no hardware counters; 'misstop --doctor' says more");
     const struct event_names *names = probes->source->names;
     if (names && probes->failure.fault == FAULT_EVENT && probes->failure.error == ENOENT)
@@ -73,7 +73,7 @@ static void learn_from_starving(struct probes *probes, const struct group *group
 {
     struct capacity capacity = probes_capacity(probes);
     int needed = capacity_needed(&capacity, group_events(group));
-    if (group->domain == DOMAIN_CORE && needed > 1)
+    if (group_on_core(group) && needed > 1)
         probes->ceiling = needed - 1;
     else
         learn_misfit(probes, *group);
@@ -82,7 +82,7 @@ static void learn_from_starving(struct probes *probes, const struct group *group
 /* False if something was learnt, so that the plan must be made again. */
 static bool group_runs(struct probes *probes, const struct group *group)
 {
-    if (group->domain == DOMAIN_SHARED && probes->without_shared)
+    if (owner_is_shared(group->owner) && probes->without_shared)
         return true;
     enum outcome outcome = probe_run(probes, group->events, group->event_count, probes->patience_ns);
     /* Neither says anything of the group, and the targets will report them. */
@@ -126,9 +126,9 @@ static const char *refusal_for_shared_pmu(const struct plan *plan, int kind, con
 static const char *refusal_of(const struct probes *probes, const struct plan *plan, int kind, int index)
 {
     const struct event *event = &probes->profile->events[index];
-    if (event->domain == DOMAIN_SHARED && probes->source->per_task)
+    if (owner_is_shared(event->owner) && probes->source->per_task)
         return "it belongs to a whole L3, whose counters cannot follow tasks";
-    if (probes->refusals[index] || event->domain != DOMAIN_CORE || !probes->source->ops->tasks)
+    if (probes->refusals[index] || !event_on_core(event) || !probes->source->ops->tasks)
         return probes->refusals[index];
     return refusal_for_shared_pmu(plan, kind, event);
 }
@@ -144,9 +144,9 @@ void probes_plan(struct probes *probes, struct plan *plan, int kind)
 {
     const struct kind_plan *own = &plan->kinds[kind];
     pack(probes, plan, kind);
-    if (probes->spec.type != TARGET_SELF && probes->spec.cpu == NOWHERE)
+    if (!probes->spec.self && probes->spec.cpu == NOWHERE)
         return;
-    if (!probes->measured && plan_groups_in(own, DOMAIN_CORE) > 0) {
+    if (!probes->measured && plan_hardware_groups(own, OWNER_CPU) > 0) {
         probes_measure(probes);
         pack(probes, plan, kind);
     }

@@ -12,7 +12,7 @@ static int probe_cpu(const struct sampler *sampler, int kind)
 {
     int chosen = NOWHERE;
     for (const struct target *target = sampler->targets; target < sampler->targets + sampler->target_count; target++) {
-        if (target->spec.type == TARGET_CPU && target->counted &&
+        if (target->spec.owner == OWNER_CPU && target->counted &&
             machine_cpu(sampler->machine, target->id)->kind == kind &&
             state_of(sampler, sampler->states, target->id)->online &&
             (chosen == NOWHERE || target->id == sampler->starved_on[kind]))
@@ -27,7 +27,8 @@ static struct probes *prepare_probes(struct sampler *sampler, int kind)
     struct probes *probes = &sampler->probes[kind];
     bool on_self = sampler->source->per_task;
     int cpu = on_self ? NOWHERE : probe_cpu(sampler, kind);
-    probes->spec = (struct target_spec){.type = on_self ? TARGET_SELF : TARGET_CPU, .kind = kind, .cpu = cpu};
+    probes->spec =
+        (struct target_spec){.owner = on_self ? OWNER_TASK : OWNER_CPU, .self = on_self, .kind = kind, .cpu = cpu};
     probes->open_only = on_self && (sampler->catalog->kind_count > 1 || sampler->source->origin == ORIGIN_SIMULATED);
     if (cpu == NOWHERE)
         return probes;
@@ -140,8 +141,7 @@ static void look_for_freed_counters(struct sampler *sampler, int64_t now_ns)
 {
     for (int kind = 0; kind < sampler->catalog->kind_count; kind++) {
         struct probes *probes = sampler->probes[kind].held ? prepare_probes(sampler, kind) : NULL;
-        bool can_try =
-            probes && !probes->open_only && (probes->spec.type == TARGET_SELF || probes->spec.cpu != NOWHERE);
+        bool can_try = probes && !probes->open_only && (probes->spec.self || probes->spec.cpu != NOWHERE);
         if (can_try && probes_see_more(probes)) {
             probes_forget(probes);
             sampler->must_replan = true;

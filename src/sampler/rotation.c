@@ -10,17 +10,14 @@
 /* With thousands of CPUs or threads a switch takes long, and slices are at least this many times as long as one. */
 enum { SLICE_PER_SWITCH = 10 };
 
-static const enum domain rotated_domains[] = {DOMAIN_CORE, DOMAIN_SHARED};
-enum { ROTATIONS_PER_KIND = sizeof rotated_domains / sizeof rotated_domains[0] };
-
 static int rotation_count(const struct sampler *sampler)
 {
-    return sampler->catalog->kind_count * ROTATIONS_PER_KIND;
+    return sampler->catalog->kind_count * OWNER_COUNT;
 }
 
 static struct rotation *rotation_at(struct sampler *sampler, int index)
 {
-    return &sampler->rotations[index / ROTATIONS_PER_KIND][rotated_domains[index % ROTATIONS_PER_KIND]];
+    return &sampler->rotations[index / OWNER_COUNT][index % OWNER_COUNT];
 }
 
 static int current_group(const struct rotation *rotation)
@@ -31,19 +28,20 @@ static int current_group(const struct rotation *rotation)
 void rotation_reset(struct sampler *sampler)
 {
     for (int index = 0; index < rotation_count(sampler); index++) {
-        const struct kind_plan *plan = &sampler->plan->kinds[index / ROTATIONS_PER_KIND];
+        const struct kind_plan *plan = &sampler->plan->kinds[index / OWNER_COUNT];
         struct rotation *rotation = rotation_at(sampler, index);
         *rotation = (struct rotation){0};
         for (int i = 0; sampler->method.mux == MUX_SAMPLER && i < plan->group_count; i++)
-            if (plan->groups[i].domain == rotated_domains[index % ROTATIONS_PER_KIND])
+            if (!plan->groups[i].software && (int)plan->groups[i].owner == index % OWNER_COUNT)
                 rotation->order[rotation->group_count++] = i;
     }
 }
 
 bool rotation_running(const struct sampler *sampler, int kind, int group)
 {
-    const struct rotation *rotation = &sampler->rotations[kind][sampler->plan->kinds[kind].groups[group].domain];
-    return rotation->group_count < 2 || current_group(rotation) == group;
+    const struct group *about = &sampler->plan->kinds[kind].groups[group];
+    const struct rotation *rotation = &sampler->rotations[kind][about->owner];
+    return about->software || rotation->group_count < 2 || current_group(rotation) == group;
 }
 
 /* However late we are, each group gets a moment of its own. */
@@ -127,7 +125,7 @@ int64_t rotation_step(struct sampler *sampler, int64_t now_ns)
         /* A tick does not end before each group has had a turn; later rounds are dropped when time is up. */
         int turns = now_ns < sampler->end_ns ? rotation->turn_count : rotation->group_count;
         if (now_ns >= rotation->until_ns && rotation->turn + 1 < turns)
-            take_turn(sampler, rotation, index / ROTATIONS_PER_KIND);
+            take_turn(sampler, rotation, index / OWNER_COUNT);
         if (rotation->turn + 1 < turns && rotation->until_ns < switch_ns)
             switch_ns = rotation->until_ns;
         if (rotation->turn < rotation->group_count && rotation->until_ns > end_ns)

@@ -20,7 +20,7 @@ int64_t rotation_interval_ns(const struct sampler *sampler, int kind)
 
 static int rotated_groups(const struct sampler *sampler, int kind)
 {
-    int count = plan_groups_in(&sampler->plan->kinds[kind], DOMAIN_CORE);
+    int count = plan_hardware_groups(&sampler->plan->kinds[kind], OWNER_CPU);
     return sampler->method.mux == MUX_KERNEL && count > 1 ? count : 0;
 }
 
@@ -29,7 +29,7 @@ static int largest_core_group(const struct kind_plan *plan)
 {
     int largest = -1;
     for (int i = 0; i < plan->group_count; i++)
-        if (plan->groups[i].domain == DOMAIN_CORE &&
+        if (group_on_core(&plan->groups[i]) &&
             (largest < 0 || plan->groups[i].event_count > plan->groups[largest].event_count))
             largest = i;
     return largest;
@@ -48,7 +48,7 @@ static bool has_descriptors(struct sampler *sampler, int count)
 
 void spare_open(struct sampler *sampler, struct target *target)
 {
-    if (target->spec.type == TARGET_CACHE || !rotated_groups(sampler, target->spec.kind))
+    if (target->spec.owner == OWNER_L3 || !rotated_groups(sampler, target->spec.kind))
         return;
     const struct kind_plan *plan = &sampler->plan->kinds[target->spec.kind];
     int group = largest_core_group(plan), descriptors = plan->groups[group].event_count + sampler->source->per_task;

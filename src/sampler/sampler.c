@@ -64,7 +64,7 @@ static void set_task_times(const struct frame *frame, struct row *row)
 
 static enum status status_of(const struct sampler *sampler, const struct target *target)
 {
-    if (target->spec.type == TARGET_TASK)
+    if (target->spec.owner == OWNER_TASK)
         return STATUS_OK;
     int cpu = target->spec.cpu;
     if (!state_of(sampler, sampler->states, cpu)->online || !state_of(sampler, sampler->last_states, cpu)->online)
@@ -74,20 +74,19 @@ static enum status status_of(const struct sampler *sampler, const struct target 
 
 static void add_row(struct sampler *sampler, struct target *target, struct frame *frame)
 {
-    static const enum row_type types[] = {[TARGET_CPU] = ROW_CPU, [TARGET_CACHE] = ROW_CACHE, [TARGET_TASK] = ROW_TASK};
-    struct row *row = frame_add_row(frame, types[target->spec.type], target->id, target->spec.kind);
+    struct row *row = frame_add_row(frame, target->spec.owner, target->id, target->spec.kind);
     row->status = status_of(sampler, target);
     row->per_task = sampler->source->per_task;
     row->partial = target->spec.partial;
     if (row->status == STATUS_OK)
         target_read(sampler, target, row);
-    if (row->type == ROW_TASK) {
+    if (row->owner == OWNER_TASK) {
         row->pid = target->spec.pid;
         row->names.thread = frame_keep(frame, target->spec.name);
     }
     if (row->per_task && row->status == STATUS_OK)
         set_task_times(frame, row);
-    else if (row->type == ROW_CPU && row->status != STATUS_OFFLINE && !row->per_task)
+    else if (row->owner == OWNER_CPU && row->status != STATUS_OFFLINE && !row->per_task)
         set_cpu_times(sampler, row);
 }
 
@@ -129,7 +128,7 @@ static void notice_suspension(struct sampler *sampler)
 {
     int64_t suspended_ns = sampler->clock->suspended_ns(sampler->clock);
     for (int i = 0; suspended_ns > sampler->suspended_ns + SUSPENSION_NS && i < sampler->target_count; i++)
-        sampler->targets[i].broken |= sampler->targets[i].spec.type != TARGET_TASK;
+        sampler->targets[i].broken |= sampler->targets[i].spec.owner != OWNER_TASK;
     if (suspended_ns > sampler->suspended_ns)
         sampler->suspended_ns = suspended_ns;
 }

@@ -83,7 +83,7 @@ struct sampler {
     int starved_on[MAX_KINDS]; /* a CPU whose groups starved, for the next probes; or NOWHERE */
     bool must_replan;
     int64_t regrow_at_ns, regrow_pause_ns;
-    struct rotation rotations[MAX_KINDS][DOMAIN_SHARED + 1];
+    struct rotation rotations[MAX_KINDS][OWNER_COUNT];
     struct delays delays[MAX_KINDS];
     bool rotation_stalled; /* the kernel has left a task's groups unrotated, so the sampler turns them */
     uint64_t seed;

@@ -25,9 +25,9 @@ static const struct event *event_of(const struct sampler *sampler, const struct 
 bool target_counts(const struct target *target, const struct group *group)
 {
     /* Software events follow a task onto every kind of core, so only one of its targets may count them. */
-    if (target->spec.type == TARGET_TASK && group->domain == DOMAIN_SOFTWARE)
+    if (target->spec.owner == OWNER_TASK && group->software)
         return target->spec.kind == 0;
-    return (target->spec.type == TARGET_CACHE) == (group->domain == DOMAIN_SHARED);
+    return (target->spec.owner == OWNER_L3) == (owner_is_shared(group->owner));
 }
 
 static void complain(struct sampler *sampler, struct target *target, const char *verb, const struct event *event,
@@ -61,7 +61,7 @@ static void open_planned_group(struct sampler *sampler, struct target *target, i
         complain(sampler, target, "open", event_of(sampler, target, group, failure.member), failure.error);
     target->broken |= !opened->handle;
     /* A simulated task's groups open with all that it has ever done, and that is counted only once. */
-    if (opened->handle && target->reopened && target->spec.type == TARGET_TASK)
+    if (opened->handle && target->reopened && target->spec.owner == OWNER_TASK)
         source->ops->read(source, opened->handle, &opened->last);
 }
 
@@ -141,11 +141,11 @@ static void watch_starvation(struct sampler *sampler, const struct target *targe
     opened->starved_ns = reading->running_ns ? 0 : opened->starved_ns + reading->window_ns;
     /* A task's groups for one kind of core rightly stand still while it is on another. */
     if (opened->starved_ns < (uint64_t)STARVATION_NS ||
-        (target->spec.type == TARGET_TASK && sampler->catalog->kind_count > 1))
+        (target->spec.owner == OWNER_TASK && sampler->catalog->kind_count > 1))
         return;
     opened->starved_ns = 0;
     sampler->must_replan = true;
-    sampler->starved_on[target->spec.kind] = target->spec.type == TARGET_TASK ? NOWHERE : target->spec.cpu;
+    sampler->starved_on[target->spec.kind] = target->spec.owner == OWNER_TASK ? NOWHERE : target->spec.cpu;
     probes_forget(&sampler->probes[target->spec.kind]);
 }
 
@@ -175,7 +175,8 @@ static int read_group(struct sampler *sampler, struct target *target, int index,
     reading->running_ns = now.running_ns - last.running_ns;
     reading->window_ns = source->per_task ? now.active_ns - last.active_ns : (uint64_t)elapsed_ns;
     /* The source's own clock has no gap between the read and ours. */
-    if (!source->per_task && sampler->rotations[target->spec.kind][group->domain].group_count < 2 && enabled_ns)
+    if (!source->per_task && (group->software || sampler->rotations[target->spec.kind][group->owner].group_count < 2) &&
+        enabled_ns)
         reading->window_ns = enabled_ns;
     watch_starvation(sampler, target, opened, reading);
     return 0;
@@ -189,11 +190,11 @@ static void watch_rotation(struct sampler *sampler, struct target *target, const
     const struct kind_plan *plan = plan_of(sampler, target);
     uint64_t running_ns = 0;
     for (int i = 0; i < plan->group_count; i++)
-        running_ns += plan->groups[i].domain == DOMAIN_CORE ? row->readings[i].running_ns : 0;
-    int64_t round_ns = plan_groups_in(plan, DOMAIN_CORE) * rotation_interval_ns(sampler, row->kind);
+        running_ns += group_on_core(&plan->groups[i]) ? row->readings[i].running_ns : 0;
+    int64_t round_ns = plan_hardware_groups(plan, OWNER_CPU) * rotation_interval_ns(sampler, row->kind);
     for (int i = 0; i < plan->group_count; i++) {
         struct open_group *opened = &target->groups[i];
-        if (plan->groups[i].domain != DOMAIN_CORE || row->readings[i].status != STATUS_OK)
+        if (!group_on_core(&plan->groups[i]) || row->readings[i].status != STATUS_OK)
             continue;
         opened->passed_over_ns = row->readings[i].running_ns ? 0 : opened->passed_over_ns + running_ns;
         if (opened->passed_over_ns <= (uint64_t)(PATIENCE_ROUNDS * round_ns))

@@ -21,7 +21,7 @@ void targets_create(struct sampler *sampler, const struct cpulist *cpus)
 {
     const struct machine *machine = sampler->machine;
     for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
-        struct target_spec spec = {.type = TARGET_CPU, .kind = cpu->kind, .cpu = cpu->id};
+        struct target_spec spec = {.owner = OWNER_CPU, .kind = cpu->kind, .cpu = cpu->id};
         if (!cpus || cpulist_has(cpus, cpu->id))
             add_target(sampler, spec, cpu->id)->counted = cpus || !cpu->isolated;
     }
@@ -74,7 +74,7 @@ static void drop_ended_tasks(struct sampler *sampler)
 
 static bool is_online(const struct sampler *sampler, const struct target *target)
 {
-    return target->spec.type == TARGET_TASK || state_of(sampler, sampler->states, target->spec.cpu)->online;
+    return target->spec.owner == OWNER_TASK || state_of(sampler, sampler->states, target->spec.cpu)->online;
 }
 
 /* The kernel moves a shared PMU's events to the CPU of that cache which its cpumask names. When that CPU goes offline,
@@ -103,7 +103,7 @@ bool targets_may_count_cache(const struct sampler *sampler, int l3)
     if (!cpu || !cpu->isolated)
         return true;
     for (int i = 0; i < sampler->target_count; i++)
-        if (sampler->targets[i].spec.type == TARGET_CPU && sampler->targets[i].id == cpu->id)
+        if (sampler->targets[i].spec.owner == OWNER_CPU && sampler->targets[i].id == cpu->id)
             return sampler->targets[i].counted;
     return false;
 }
@@ -113,15 +113,15 @@ static void place_caches(struct sampler *sampler)
 {
     int *target_of = xcalloc((size_t)sampler->machine->l3_count, sizeof *target_of), count = sampler->target_count;
     for (int i = 0; i < count; i++)
-        if (sampler->targets[i].spec.type == TARGET_CACHE)
+        if (sampler->targets[i].spec.owner == OWNER_L3)
             target_of[sampler->targets[i].id] = i;
     for (int i = 0; i < count; i++) {
         struct target_spec spec = sampler->targets[i].spec;
-        if (spec.type != TARGET_CPU || !sampler->targets[i].groups ||
-            !plan_groups_in(&sampler->plan->kinds[spec.kind], DOMAIN_SHARED))
+        if (spec.owner != OWNER_CPU || !sampler->targets[i].groups ||
+            !plan_hardware_groups(&sampler->plan->kinds[spec.kind], OWNER_L3))
             continue;
         int l3 = machine_cpu(sampler->machine, spec.cpu)->l3;
-        spec.type = TARGET_CACHE;
+        spec.owner = OWNER_L3;
         if (l3 != NOWHERE && !target_of[l3]) {
             target_of[l3] = sampler->target_count;
             add_target(sampler, spec, l3);
@@ -137,9 +137,9 @@ static void open_closed(struct sampler *sampler)
     for (struct target *target = sampler->targets; target < sampler->targets + sampler->target_count; target++) {
         if (target->groups && (target->broken || !is_online(sampler, target)))
             target_close(sampler, target);
-        if (target->spec.type == TARGET_CACHE)
+        if (target->spec.owner == OWNER_L3)
             continue;
-        if (!target->groups && target->spec.type == TARGET_CPU)
+        if (!target->groups && target->spec.owner == OWNER_CPU)
             target->spec.kind = machine_cpu(sampler->machine, target->id)->kind;
         if (!target->groups && target->counted && target->spec.kind != NOWHERE && is_online(sampler, target))
             target_open(sampler, target);
@@ -153,7 +153,7 @@ void targets_tend(struct sampler *sampler)
     place_caches(sampler);
     for (int i = 0; i < sampler->target_count; i++) {
         struct target *target = &sampler->targets[i];
-        if (target->spec.type != TARGET_CACHE)
+        if (target->spec.owner != OWNER_L3)
             continue;
         target->counted = targets_may_count_cache(sampler, target->id);
         if (!target->counted)

@@ -12,7 +12,7 @@ static double hardware_running_ns(const struct frame *frame, const struct row *r
     const struct kind_plan *plan = &frame->plan->kinds[row->kind];
     double running_ns = 0;
     for (int i = 0; i < plan->group_count; i++)
-        if (plan->groups[i].domain == DOMAIN_CORE)
+        if (group_on_core(&plan->groups[i]))
             running_ns += (double)row->readings[i].running_ns;
     return running_ns;
 }
@@ -23,9 +23,9 @@ static void take_share(const struct frame *frame, struct row *row, double share,
     row->busy_ns = (uint64_t)((double)row->busy_ns * share);
     for (int i = 0; i < plan->group_count; i++) {
         struct reading *reading = &row->readings[i];
-        if (plan->groups[i].domain == DOMAIN_CORE && seen)
+        if (group_on_core(&plan->groups[i]) && seen)
             reading->window_ns = (uint64_t)((double)reading->window_ns * share);
-        else if (plan->groups[i].domain == DOMAIN_SOFTWARE && reading->status == STATUS_OFF)
+        else if (plan->groups[i].software && reading->status == STATUS_OFF)
             reading->status = STATUS_OK; /* the first kind's row has all its counts */
     }
 }
@@ -108,7 +108,7 @@ static void subtract_threads(const struct frame *frame, struct row *whole)
 {
     const struct kind_plan *plan = &frame->plan->kinds[whole->kind];
     struct frame *scratch = frame_new(frame->plan, 1);
-    struct row *threads = frame_add_row(scratch, ROW_TASK, 0, whole->kind);
+    struct row *threads = frame_add_row(scratch, OWNER_TASK, 0, whole->kind);
     for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++)
         if (row->id != UNATTRIBUTED && row->kind == whole->kind)
             row_add(threads, row, plan);
@@ -149,7 +149,7 @@ static bool find_target(struct collection *collection, int cpu)
 {
     for (int tried = 0; tried < collection->targets_rows; tried++) {
         const struct row *row = &collection->frame->rows[collection->target];
-        if (row->type == ROW_CPU && row->id == cpu)
+        if (row->owner == OWNER_CPU && row->id == cpu)
             return row->status == STATUS_OK;
         collection->target = (collection->target + 1) % collection->targets_rows;
     }
@@ -159,7 +159,7 @@ static bool find_target(struct collection *collection, int cpu)
 static struct row *add_task_row(struct collection *collection, const struct task_sample *task_sample)
 {
     struct frame *frame = collection->frame;
-    struct row *row = frame_add_row(frame, ROW_TASK, task_sample->tid, frame->rows[collection->target].kind);
+    struct row *row = frame_add_row(frame, OWNER_TASK, task_sample->tid, frame->rows[collection->target].kind);
     const struct row *cpu = &frame->rows[collection->target];
     row->per_task = true;
     row->pid = task_sample->pid;
@@ -190,7 +190,7 @@ static void take_task_sample(void *context, const struct task_sample *task_sampl
     if (!find_target(collection, task_sample->cpu))
         return;
     struct row *row = &collection->frame->rows[collection->frame->row_count - 1];
-    if (row->type != ROW_TASK || !is_same_account(task_sample, &collection->last))
+    if (row->owner != OWNER_TASK || !is_same_account(task_sample, &collection->last))
         row = add_task_row(collection, task_sample);
     collection->last = *task_sample;
     collection->lost_records |= task_sample->lost_records;
@@ -243,7 +243,7 @@ static void mark_partial_tasks(const struct collection *collection)
     struct frame *frame = collection->frame;
     const char *reason = NULL;
     for (const struct row *row = frame->rows; row < frame->rows + collection->targets_rows; row++)
-        if (!reason && row->type == ROW_CPU)
+        if (!reason && row->owner == OWNER_CPU)
             reason = why_uncharged(collection->sampler, frame, row);
     for (struct row *row = frame->rows + collection->targets_rows; row < frame->rows + frame->row_count; row++) {
         row->partial = reason;

@@ -108,9 +108,9 @@ static struct amount node_rate(const struct row *row, const struct kind_plan *pl
 }
 
 static struct amount term_rate(const struct row *row, const struct kind_plan *plan, const struct term *term,
-                               bool shared, struct cell *cell)
+                               enum owner owner, struct cell *cell)
 {
-    if (!term->formula || term->shared != shared)
+    if (!term->formula || term->owner != owner)
         return (struct amount){0};
     return node_rate(row, plan, term, term->formula->count - 1, cell);
 }
@@ -125,19 +125,19 @@ static struct cell row_part(const struct frame *frame, const struct row *row, in
 {
     struct cell part = {0};
     const struct recipe *recipe = row->kind == NOWHERE ? NULL : recipe_for(frame, row, column);
-    bool shared = row->type == ROW_CACHE;
+    enum owner owner = row->owner == OWNER_TASK ? OWNER_CPU : row->owner;
     if (recipe && recipe->status != STATUS_OK)
         set_absent(&part, recipe->status, recipe->reason);
-    bool needed = !recipe || recipe->numerator.shared == shared ||
-                  (recipe->denominator.formula && recipe->denominator.shared == shared);
+    bool needed = !recipe || recipe->numerator.owner == owner ||
+                  (recipe->denominator.formula && recipe->denominator.owner == owner);
     if (needed && (row->status != STATUS_OK || !recipe))
         set_absent(&part, row->status == STATUS_OK ? STATUS_UNSUPPORTED : row->status, NULL);
     if (part.status != STATUS_OK || !recipe || !needed)
         return part;
     const struct kind_plan *plan = &frame->plan->kinds[row->kind];
-    struct amount numerator = term_rate(row, plan, &recipe->numerator, shared, &part);
+    struct amount numerator = term_rate(row, plan, &recipe->numerator, owner, &part);
     double denominator =
-        recipe->denominator.formula ? term_rate(row, plan, &recipe->denominator, shared, &part).net : numerator.gross;
+        recipe->denominator.formula ? term_rate(row, plan, &recipe->denominator, owner, &part).net : numerator.gross;
     if (part.status == STATUS_OK)
         part =
             (struct cell){.marks = part.marks | recipe->marks, .numerator = numerator.net, .denominator = denominator};
@@ -158,7 +158,7 @@ static void add_part(struct cell *cell, const struct cell *part)
 static void add_caches(const struct frame *frame, const struct members *members, const struct recipe *recipe,
                        int column, struct cell *cell)
 {
-    bool mixed = recipe->denominator.formula && recipe->numerator.shared != recipe->denominator.shared;
+    bool mixed = recipe->denominator.formula && recipe->numerator.owner != recipe->denominator.owner;
     if (members->lost_cache)
         set_absent(cell, STATUS_FAILED, "the CPU on which its L3 was counted went offline; another takes over");
     if (!members->holds_caches || !members->cache_count || (mixed && !members->whole_caches))
@@ -245,7 +245,9 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
             add_part(&cell, &part);
         add_unsteady(&unsteady, &part, row);
         const struct recipe *recipe = part.status == STATUS_OK ? recipe_for(frame, row, column) : NULL;
-        sharing = recipe && (recipe->numerator.shared || recipe->denominator.shared) ? recipe : sharing;
+        sharing = recipe && (owner_is_shared(recipe->numerator.owner) || owner_is_shared(recipe->denominator.owner))
+                      ? recipe
+                      : sharing;
     }
     weigh_unsteady(&cell, &unsteady, busy_ns);
     bridge_brief_visits(&cell, missed_ns, busy_ns);
@@ -272,9 +274,9 @@ static struct cell time_cell(const struct frame *frame, const struct members *me
             set_absent(&cell, STATUS_FAILED, "the OS gave no CPU times for this tick");
         struct cell part = {.numerator = (double)(column == COL_BUSY_PCT ? row->busy_ns : row->steal_ns)};
         /* As in top, a task's time is a share of one CPU. */
-        part.denominator = row->type != ROW_TASK  ? (double)row->total_ns
-                           : cell.denominator > 0 ? 0
-                                                  : (double)frame->duration_ns;
+        part.denominator = row->owner != OWNER_TASK ? (double)row->total_ns
+                           : cell.denominator > 0   ? 0
+                                                    : (double)frame->duration_ns;
         add_part(&cell, &part);
     }
     cell.numerator /= (double)frame->duration_ns;
@@ -352,7 +354,8 @@ static bool misses_isolated_cpu(const struct frame *frame, const struct members 
 {
     if (row->status != STATUS_ISOLATED || !frame->plan->catalog->columns[column].numerator)
         return false;
-    return members->unwatched_cache || row->kind == NOWHERE || !recipe_for(frame, row, column)->numerator.shared;
+    return members->unwatched_cache || row->kind == NOWHERE ||
+           !owner_is_shared(recipe_for(frame, row, column)->numerator.owner);
 }
 
 static void mark_partial(struct cell *cell, const struct frame *frame, const struct members *members, int column)

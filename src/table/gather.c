@@ -59,15 +59,15 @@ static int compare_keys(const void *left, const void *right)
 
 static int key_rows(const struct frame *frame, enum scope scope, int on_cpu, struct keyed_row *keys)
 {
-    bool only_tasks = frame->row_count && frame->rows[0].type == ROW_TASK;
-    enum row_type type = scope_of_tasks(scope) || (scope == SCOPE_ALL && only_tasks) ? ROW_TASK : ROW_CPU;
+    bool only_tasks = frame->row_count && frame->rows[0].owner == OWNER_TASK;
+    enum owner owner = scope_of_tasks(scope) || (scope == SCOPE_ALL && only_tasks) ? OWNER_TASK : OWNER_CPU;
     struct cgroups seen = {0};
     int count = 0;
     for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
-        if (row->type != type)
+        if (row->owner != owner)
             continue;
-        const struct cpu *cpu = type == ROW_CPU ? machine_cpu(frame->plan->machine, row->id) : NULL;
-        if (type == ROW_TASK && row->kind != NOWHERE && (on_cpu == NOWHERE || row->cpu == on_cpu)) {
+        const struct cpu *cpu = owner == OWNER_CPU ? machine_cpu(frame->plan->machine, row->id) : NULL;
+        if (owner == OWNER_TASK && row->kind != NOWHERE && (on_cpu == NOWHERE || row->cpu == on_cpu)) {
             keys[count++] = (struct keyed_row){task_id(scope, row, &seen), row};
         } else if (cpu && (scope_id(scope, cpu) != NOWHERE || row->status != STATUS_OFFLINE)) {
             keys[count++] = (struct keyed_row){scope_id(scope, cpu), row};
@@ -146,7 +146,7 @@ static void find_caches(struct gathering *gathering, struct members *members, in
     members->holds_caches = true;
     for (int i = 0; i < members->count; i++) {
         int l3 = machine_cpu(machine, members->rows[i]->id)->l3;
-        const struct row *cache = l3 == NOWHERE ? NULL : frame_find(gathering->frame, ROW_CACHE, l3);
+        const struct row *cache = l3 == NOWHERE ? NULL : frame_find(gathering->frame, OWNER_L3, l3);
         bool isolated = members->rows[i]->status == STATUS_ISOLATED;
         if (isolated && !cache) {
             members->unwatched_cache = true;
@@ -175,7 +175,7 @@ static void clear_sums(struct gathering *gathering)
     frame_release(gathering->sums);
     gathering->sums = frame_new(plan, plan->catalog->kind_count);
     for (int kind = 0; kind < plan->catalog->kind_count; kind++)
-        frame_add_row(gathering->sums, ROW_TASK, 0, kind)->status = STATUS_OFFLINE;
+        frame_add_row(gathering->sums, OWNER_TASK, 0, kind)->status = STATUS_OFFLINE;
 }
 
 /* A thread often runs too briefly on one CPU to meet every group, so tasks are added before they are scaled. */
@@ -206,9 +206,9 @@ static struct members sum_tasks(struct gathering *gathering, const struct member
 struct members gathering_members(struct gathering *gathering, int first, int end)
 {
     struct members members = {.rows = gathering->rows + first, .count = end - first};
-    if (members.count > 1 && members.rows[0]->type == ROW_TASK)
+    if (members.count > 1 && members.rows[0]->owner == OWNER_TASK)
         return sum_tasks(gathering, &members);
-    if (members.count && members.rows[0]->type == ROW_CPU && gathering->scope >= SCOPE_L3)
+    if (members.count && members.rows[0]->owner == OWNER_CPU && gathering->scope >= SCOPE_L3)
         find_caches(gathering, &members, gathering->ids[first]);
     return members;
 }

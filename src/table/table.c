@@ -47,7 +47,7 @@ static void name_tasks(struct table_row *row, const struct gathering *gathering,
 static void build_total(struct table *table, struct bits columns, int cpu)
 {
     if (cpu != NOWHERE) {
-        const struct row *row = frame_find(table->frame, ROW_CPU, cpu);
+        const struct row *row = frame_find(table->frame, OWNER_CPU, cpu);
         evaluate_row(table->frame, &(struct members){.rows = &row, .count = row != NULL}, columns, &table->total);
         return;
     }
@@ -133,7 +133,7 @@ double table_highest(const struct table *table, int column)
 struct cell table_cell(struct frame *frame, enum scope scope, int id, int column)
 {
     if (scope == SCOPE_CPU) {
-        const struct row *row = frame_find(frame, ROW_CPU, id);
+        const struct row *row = frame_find(frame, OWNER_CPU, id);
         return evaluate_cell(frame, &(struct members){.rows = &row, .count = row != NULL}, column);
     }
     struct gathering gathering;

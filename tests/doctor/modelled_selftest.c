@@ -102,7 +102,7 @@ static counters *open_group(struct source *source, const struct target_spec *tar
                             int count, struct open_failure *failure)
 {
     (void)source;
-    if (target->type != TARGET_SELF) {
+    if (!target->self) {
         *failure = (struct open_failure){.fault = FAULT_DENIED, .error = EACCES};
         return NULL;
     }

@@ -7,7 +7,7 @@
 static void evaluate(struct plan *plan, const uint8_t *data, size_t size)
 {
     struct frame *frame = frame_new(plan, 1);
-    struct row *row = frame_add_row(frame, ROW_CPU, 0, 0);
+    struct row *row = frame_add_row(frame, OWNER_CPU, 0, 0);
     frame->duration_ns = frame->tick_ns = 1000;
     for (int i = 0; i < plan->kinds[0].group_count; i++)
         row->readings[i] = (struct reading){.running_ns = 500, .window_ns = 1000, .status = STATUS_OK};

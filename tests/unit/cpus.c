@@ -251,9 +251,9 @@ static void check_plan(const struct plan *plan)
     const struct profile *profile = plan->catalog->profiles[0];
     const struct kind_plan *kind = &plan->kinds[0];
     for (const struct group *group = kind->groups; group < kind->groups + kind->group_count; group++) {
-        if (group->domain == DOMAIN_CORE && !can_be_seated(profile, group))
+        if (group_on_core(group) && !can_be_seated(profile, group))
             fail_msg("%s: group %d does not fit", profile->name, (int)(group - kind->groups));
-        if (group->domain == DOMAIN_SHARED)
+        if (owner_is_shared(group->owner))
             assert_true(group->event_count <= profile->shared_counters);
     }
     BITS_EACH (column, plan->wanted) {
@@ -297,7 +297,7 @@ TEST(the_modelled_cpus_get_the_fewest_groups)
             struct plan *plan = plan_for(sample_of(cpus[i].profile), true, wishes[wish]);
             int turns = 0;
             for (int group = 0; group < plan->kinds[0].group_count; group++)
-                turns += plan->kinds[0].groups[group].domain == DOMAIN_CORE;
+                turns += group_on_core(&plan->kinds[0].groups[group]);
             if (turns != cpus[i].least[wish])
                 fail_msg("%s has %d groups, not %d; only a change of columns or events may alter that", cpus[i].profile,
                          turns, cpus[i].least[wish]);

@@ -50,7 +50,7 @@ static counters *try_open(struct bench *bench, int cpu, const char *const *quant
         assert_true(event >= 0);
         events[count] = &bench->profile->events[event];
     }
-    struct target_spec target = {.type = events[0]->domain == DOMAIN_SHARED ? TARGET_CACHE : TARGET_CPU, .cpu = cpu};
+    struct target_spec target = {.owner = owner_is_shared(events[0]->owner) ? OWNER_L3 : OWNER_CPU, .cpu = cpu};
     counters *group = bench->source->ops->open(bench->source, &target, events, count, failure);
     if (group)
         bench->opened[bench->open_count++] = group;

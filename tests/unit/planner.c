@@ -151,9 +151,10 @@ static void check_groups(const struct plan *plan)
         assert_int_equal(bits_count(events), group->event_count);
         assert_true(fit(plan, events));
         assert_true(bits_within(events, needed));
-        assert_true(group->domain == DOMAIN_SOFTWARE || bits_next(events, 0) >= CYCLES);
+        assert_true(group->software || bits_next(events, 0) >= CYCLES);
         for (const struct group *other = own->groups; other < group; other++)
-            assert_false(other->domain == group->domain && fit(plan, bits_union(events, group_events(other))));
+            assert_false(other->owner == group->owner && other->software == group->software &&
+                         fit(plan, bits_union(events, group_events(other))));
     }
 }
 
@@ -199,7 +200,7 @@ static void check_reference(const struct plan *plan)
     int reference = NO_REFERENCE, turns = 0;
     bool always_room = true;
     for (const struct group *group = own->groups; group < own->groups + own->group_count; group++) {
-        turns += group->domain == DOMAIN_CORE;
+        turns += group_on_core(group);
         if (group->reference != NO_REFERENCE) {
             assert_true(reference == NO_REFERENCE || reference == group->events[group->reference]);
             reference = group->events[group->reference];
@@ -212,7 +213,7 @@ static void check_reference(const struct plan *plan)
         always_room &= fit(plan, bits_with(needs, CYCLES));
     }
     for (const struct group *group = own->groups; group < own->groups + own->group_count; group++) {
-        if (group->domain != DOMAIN_CORE || group->reference != NO_REFERENCE)
+        if (!group_on_core(group) || group->reference != NO_REFERENCE)
             continue;
         assert_false(turns > 1 && always_room);
         assert_false(fit(plan, bits_with(group_events(group), reference == NO_REFERENCE ? CYCLES : reference)));
@@ -227,23 +228,25 @@ TEST(groups_have_one_measure_of_activity_wherever_there_is_room)
 static void check_no_turns(const struct plan *plan)
 {
     const struct kind_plan *own = &plan->kinds[0];
-    struct bits counted[DOMAIN_SHARED + 1] = {0};
+    struct bits counted[OWNER_COUNT] = {0}, software = {0};
     for (const struct group *group = own->groups; group < own->groups + own->group_count; group++) {
-        assert_true(bits_empty(counted[group->domain]));
-        counted[group->domain] = group_events(group);
+        struct bits *same = group->software ? &software : &counted[group->owner];
+        assert_true(bits_empty(*same));
+        *same = group_events(group);
     }
     for (int column = 0; column < BUILT_IN_COLUMNS; column++) {
-        struct bits needs = needs_of(plan, column), with[DOMAIN_SHARED + 1];
+        struct bits needs = needs_of(plan, column), with[OWNER_COUNT];
         if (bits_empty(needs) || own->recipes[column].status == STATUS_OK)
             continue;
         assert_int_equal(own->recipes[column].status, STATUS_OFF);
         assert_contains(own->recipes[column].reason, "--mux none");
         memcpy(with, counted, sizeof with);
         BITS_EACH (event, needs) {
-            enum domain domain = plan->catalog->profiles[0]->events[event].domain;
-            with[domain] = bits_with(with[domain], event);
+            const struct event *about = &plan->catalog->profiles[0]->events[event];
+            if (!about->software)
+                with[about->owner] = bits_with(with[about->owner], event);
         }
-        assert_false(fit(plan, with[DOMAIN_CORE]) && fit(plan, with[DOMAIN_SHARED]));
+        assert_false(fit(plan, with[OWNER_CPU]) && fit(plan, with[OWNER_L3]));
     }
 }
 

@@ -33,14 +33,14 @@ static int free_all(void **state)
 #define COUNTS(...) ((const uint64_t[TOY_EVENTS]){__VA_ARGS__})
 
 /* Each of its groups ran throughout. */
-static struct row *add_row(enum row_type type, int id, int kind, const uint64_t *counts)
+static struct row *add_row(enum owner owner, int id, int kind, const uint64_t *counts)
 {
-    struct row *row = frame_add_row(frame, type, id, kind);
+    struct row *row = frame_add_row(frame, owner, id, kind);
     const struct kind_plan *plan = &frame->plan->kinds[kind];
     row->busy_ns = row->total_ns = NS_PER_S;
     for (int i = 0; i < plan->group_count; i++) {
         const struct group *group = &plan->groups[i];
-        if ((group->domain == DOMAIN_SHARED) != (type == ROW_CACHE))
+        if ((owner_is_shared(group->owner)) != (owner == OWNER_L3))
             continue;
         row->readings[i] = (struct reading){.running_ns = NS_PER_S, .window_ns = NS_PER_S};
         for (int member = 0; member < group->event_count; member++)
@@ -51,12 +51,12 @@ static struct row *add_row(enum row_type type, int id, int kind, const uint64_t 
 
 static struct row *add_cpu(int id, const uint64_t *counts)
 {
-    return add_row(ROW_CPU, id, frame->plan->machine->cpus[id].kind, counts);
+    return add_row(OWNER_CPU, id, frame->plan->machine->cpus[id].kind, counts);
 }
 
 static struct row *add_task(int pid, int tid, int cpu, uint64_t active_ms, const uint64_t *counts)
 {
-    struct row *row = add_row(ROW_TASK, tid, frame->plan->machine->cpus[cpu].kind, counts);
+    struct row *row = add_row(OWNER_TASK, tid, frame->plan->machine->cpus[cpu].kind, counts);
     row->per_task = true;
     row->pid = pid;
     row->cpu = cpu;
@@ -185,8 +185,8 @@ static void begin_with_caches(struct machine *machine, int cpus)
     begin(machine);
     for (int cpu = 0; cpu < cpus; cpu++)
         add_cpu(cpu, COUNTS([LOADS] = 500));
-    add_row(ROW_CACHE, 0, BIG, COUNTS([SHARED_ALL] = 100, [SHARED_MISS] = 10));
-    add_row(ROW_CACHE, 1, BIG, COUNTS([SHARED_ALL] = 300, [SHARED_MISS] = 150));
+    add_row(OWNER_L3, 0, BIG, COUNTS([SHARED_ALL] = 100, [SHARED_MISS] = 10));
+    add_row(OWNER_L3, 1, BIG, COUNTS([SHARED_ALL] = 300, [SHARED_MISS] = 150));
 }
 
 TEST(a_shared_counter_is_added_once_and_never_divided)

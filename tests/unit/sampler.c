@@ -108,7 +108,7 @@ static int core_groups(void)
     const struct kind_plan *plan = &frame->plan->kinds[BIG];
     int count = 0;
     for (int i = 0; i < plan->group_count; i++)
-        count += plan->groups[i].domain == DOMAIN_CORE;
+        count += group_on_core(&plan->groups[i]);
     return count;
 }
 

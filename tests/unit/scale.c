@@ -40,7 +40,7 @@ struct seen {
 static struct frame *frame_of(const struct seen seen[GROUPS], bool task, uint64_t window_ms)
 {
     struct frame *frame = frame_new(plan, 1);
-    struct row *row = frame_add_row(frame, task ? ROW_TASK : ROW_CPU, 0, BIG);
+    struct row *row = frame_add_row(frame, task ? OWNER_TASK : OWNER_CPU, 0, BIG);
     frame->duration_ns = 2 * NS_PER_S;
     row->per_task = task;
     for (int i = 0; i < GROUPS; i++) {
@@ -152,10 +152,10 @@ static uint64_t any_number(uint64_t *seed)
     return random_below(seed, 2) ? edges[random_below(seed, COUNT_OF(edges))] : bits >> random_below(seed, 64);
 }
 
-static void add_any_row(struct frame *frame, enum row_type type, int id, uint64_t *seed)
+static void add_any_row(struct frame *frame, enum owner owner, int id, uint64_t *seed)
 {
-    struct row *row = frame_add_row(frame, type, id, BIG);
-    row->per_task = type == ROW_TASK;
+    struct row *row = frame_add_row(frame, owner, id, BIG);
+    row->per_task = owner == OWNER_TASK;
     row->busy_ns = any_number(seed);
     row->total_ns = any_number(seed);
     for (int i = 0; i < GROUPS; i++) {
@@ -177,7 +177,7 @@ TEST(no_raw_values_give_nan_infinity_or_a_negative)
         struct frame *frame = frame_new(plan, 1);
         frame->duration_ns = (int64_t)(any_number(&seed) >> 1 | 1);
         for (int id = 0; id <= round % 3; id++)
-            add_any_row(frame, round % 2 ? ROW_TASK : ROW_CPU, id, &seed);
+            add_any_row(frame, round % 2 ? OWNER_TASK : OWNER_CPU, id, &seed);
         frame_finish(frame);
         table_build(&table, frame, SCOPE_ALL, (struct bits){{UINT64_MAX, UINT64_MAX}});
         for (const struct cell *at = table.total.cells; at < table.total.cells + BUILT_IN_COLUMNS; at++) {

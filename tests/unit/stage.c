@@ -136,17 +136,17 @@ static void fill_row(const struct stage *stage, struct row *row, int cpu, bool c
         rates[STALL_0 + level] = rates[CYCLES] * work->stalls[level];
 
     const struct kind_plan *plan = &stage->plan->kinds[row->kind];
-    int taking_turns = plan_groups_in(plan, DOMAIN_CORE);
+    int taking_turns = plan_hardware_groups(plan, OWNER_CPU);
     row->partial = work == &workloads[3] ? stage->partial : NULL;
     row->total_ns = NS_PER_S;
     row->busy_ns = (uint64_t)(work->busy * NS_PER_S);
     for (int i = 0; counted && i < plan->group_count; i++) {
         const struct group *group = &plan->groups[i];
-        int turns = group->domain == DOMAIN_CORE ? greater(taking_turns, 1) : 1;
+        int turns = group_on_core(group) ? greater(taking_turns, 1) : 1;
         row->readings[i] = (struct reading){.running_ns = NS_PER_S / turns, .window_ns = NS_PER_S, .status = STATUS_OK};
         for (int member = 0; member < group->event_count; member++) {
             uint64_t code = stage->plan->catalog->profiles[row->kind]->events[group->events[member]].code;
-            double rate = group->domain == DOMAIN_CORE ? rates[code] : 1000 * work->busy * (double)code;
+            double rate = group_on_core(group) ? rates[code] : 1000 * work->busy * (double)code;
             row->counts[group->counts_offset + member] = (uint64_t)(rate / turns);
         }
     }
@@ -156,7 +156,7 @@ static void add_task(const struct stage *stage, struct frame *frame, const struc
 {
     const struct workload *work = workload_of(cpu->id);
     const char *name = stage->task_name && work == &workloads[3] ? stage->task_name : work->name;
-    struct row *row = frame_add_row(frame, ROW_TASK, name ? 1000 + cpu->id : UNATTRIBUTED, cpu->kind);
+    struct row *row = frame_add_row(frame, OWNER_TASK, name ? 1000 + cpu->id : UNATTRIBUTED, cpu->kind);
     row->pid = name ? 1000 + (int)(work - workloads) : UNATTRIBUTED;
     row->cpu = cpu->id;
     row->per_task = true;
@@ -184,7 +184,7 @@ struct frame *stage_frame(struct stage *stage)
             add_task(stage, frame, cpu);
         if (stage->only_tasks)
             continue;
-        struct row *row = frame_add_row(frame, ROW_CPU, cpu->id, cpu->kind);
+        struct row *row = frame_add_row(frame, OWNER_CPU, cpu->id, cpu->kind);
         row->status = cpu->id == stage->offline_cpu    ? STATUS_OFFLINE
                       : cpu->id == stage->isolated_cpu ? STATUS_ISOLATED
                                                        : STATUS_OK;

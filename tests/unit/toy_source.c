@@ -29,17 +29,19 @@ static bool is_working(int cpu)
 
 static bool clocks_run(const struct toy_group *group)
 {
-    return group->started && !group->killed && (group->target.type != TARGET_TASK || toy.task_kind != NOWHERE);
+    return group->started && !group->killed &&
+           (group->target.owner != OWNER_TASK || group->target.self || toy.task_kind != NOWHERE);
 }
 
 static bool wants_counters(const struct toy_group *group)
 {
-    return clocks_run(group) && (group->target.type != TARGET_TASK || group->target.kind == toy.task_kind);
+    return clocks_run(group) &&
+           (group->target.owner != OWNER_TASK || group->target.self || group->target.kind == toy.task_kind);
 }
 
 static bool are_rivals(const struct target_spec *a, const struct target_spec *b)
 {
-    return a->type == b->type && a->cpu == b->cpu;
+    return a->owner == b->owner && a->cpu == b->cpu;
 }
 
 static bool is_seated(const struct toy_group *group)
@@ -52,8 +54,7 @@ static bool is_seated(const struct toy_group *group)
     for (const struct toy_group *other = toy.groups; other && count < MOST_RIVALS; other = other->next)
         if (other->counters && wants_counters(other) && are_rivals(&other->target, target))
             rivals[count++] = other;
-    int room =
-        TOY_COUNTERS - (target->type == TARGET_CACHE ? 0 : toy.held[target->type == TARGET_CPU ? target->cpu : 0]);
+    int room = TOY_COUNTERS - (target->owner == OWNER_L3 ? 0 : toy.held[target->owner == OWNER_CPU ? target->cpu : 0]);
     for (int i = 0; i < count; i++) {
         const struct toy_group *next = rivals[((toy.never_rotates ? 0 : toy.now_ns / NS_PER_MS / TURN_MS) + i) % count];
         room -= next->counters;
@@ -67,7 +68,7 @@ static bool is_seated(const struct toy_group *group)
 static void run_group(struct toy_group *group, int64_t duration_ns)
 {
     const struct target_spec *target = &group->target;
-    if (target->type == TARGET_TASK && toy.task_kind != NOWHERE)
+    if (target->owner == OWNER_TASK && !target->self && toy.task_kind != NOWHERE)
         group->times.active_ns += (uint64_t)duration_ns;
     if (!clocks_run(group))
         return;
@@ -75,7 +76,7 @@ static void run_group(struct toy_group *group, int64_t duration_ns)
     if (!is_seated(group))
         return;
     group->times.running_ns += (uint64_t)duration_ns;
-    double level = target->type == TARGET_CPU ? (target->cpu + 1) * is_working(target->cpu) : 1;
+    double level = target->owner == OWNER_CPU ? (target->cpu + 1) * is_working(target->cpu) : 1;
     for (int i = 0; i < group->count; i++)
         group->counts[i] += level * toy_rates[group->events[i]] * (double)duration_ns / 1e9;
 }
@@ -104,7 +105,7 @@ void toy_plug(int cpu, bool online)
 {
     toy.offline[cpu] = !online;
     for (struct toy_group *group = toy.groups; group; group = group->next)
-        group->killed |= !online && group->target.type <= TARGET_CACHE && group->target.cpu == cpu;
+        group->killed |= !online && group->target.owner != OWNER_TASK && group->target.cpu == cpu;
 }
 
 void toy_suspend(int64_t duration_ns)
@@ -124,16 +125,16 @@ static counters *open_group(struct source *source, const struct target_spec *tar
     struct toy_group group = {.target = *target, .count = count, .next = toy.groups};
     for (int i = 0; i < count; i++) {
         group.events[i] = (int)events[i]->code;
-        group.counters += events[i]->domain != DOMAIN_SOFTWARE;
+        group.counters += !events[i]->software;
     }
-    bool offline = target->type <= TARGET_CACHE && toy.offline[target->cpu];
+    bool offline = target->owner != OWNER_TASK && toy.offline[target->cpu];
     if (offline || group.counters > TOY_COUNTERS) {
         *failure = offline ? (struct open_failure){FAULT_OFFLINE, 0, ENODEV}
                            : (struct open_failure){FAULT_GROUP, count - 1, EINVAL};
         return NULL;
     }
     toy.open_groups++;
-    toy.open_shared_groups += target->type == TARGET_CACHE;
+    toy.open_shared_groups += target->owner == OWNER_L3;
     return toy.groups = memcpy(xcalloc(1, sizeof group), &group, sizeof group);
 }
 
@@ -161,7 +162,7 @@ static int read_group(struct source *source, counters *opened, struct totals *to
     *totals = group->times;
     for (int i = 0; i < group->count; i++) {
         totals->counts[i] = (uint64_t)(group->counts[i] + 0.5);
-        if (group->events[i] == CYCLES && group->target.type == TARGET_CPU && group->target.cpu == 0)
+        if (group->events[i] == CYCLES && group->target.owner == OWNER_CPU && group->target.cpu == 0)
             toy.cycles_read = totals->counts[i];
     }
     return 0;
@@ -174,7 +175,7 @@ static void close_group(struct source *source, counters *group)
     while (*link != group)
         link = &(*link)->next;
     toy.open_groups--;
-    toy.open_shared_groups -= (*link)->target.type == TARGET_CACHE;
+    toy.open_shared_groups -= (*link)->target.owner == OWNER_L3;
     *link = (*link)->next;
     free(group);
 }
@@ -191,8 +192,8 @@ static void cpu_states(struct source *source, const struct machine *machine, str
 static int list_tasks(struct source *source, const struct target_spec **targets)
 {
     static const struct target_spec task[] = {
-        {.type = TARGET_TASK, .kind = BIG, .tid = TOY_TASK, .pid = TOY_TASK, .name = "task"},
-        {.type = TARGET_TASK, .kind = LITTLE, .tid = TOY_TASK, .pid = TOY_TASK, .name = "task"},
+        {.owner = OWNER_TASK, .kind = BIG, .tid = TOY_TASK, .pid = TOY_TASK, .name = "task"},
+        {.owner = OWNER_TASK, .kind = LITTLE, .tid = TOY_TASK, .pid = TOY_TASK, .name = "task"},
     };
     *targets = task;
     return source->machine->kind_count;

@@ -74,6 +74,6 @@ counters *bench_open(const struct bench *bench, const struct profile *profile, c
     const struct event *events[MAX_GROUP_EVENTS];
     for (int i = 0; i < count; i++)
         events[i] = &profile->events[indices[i]];
-    struct target_spec self = {.type = TARGET_SELF, .kind = bench->cpu->kind};
+    struct target_spec self = {.owner = OWNER_TASK, .self = true, .kind = bench->cpu->kind};
     return bench->source->ops->open(bench->source, &self, events, count, failure);
 }

@@ -53,9 +53,9 @@ static bool all_groups_run(const struct bench *bench, const struct plan *plan)
 /* Why a thread cannot count the event, to be freed; or NULL. */
 static char *refusal(const struct bench *bench, const struct profile *profile, int event)
 {
-    if (profile->events[event].domain == DOMAIN_SHARED)
+    if (owner_is_shared(profile->events[event].owner))
         return xstrdup("it belongs to a whole cache, not to a thread");
-    if (profile->events[event].absent || profile->events[event].domain == DOMAIN_SOFTWARE)
+    if (profile->events[event].absent || profile->events[event].software)
         return NULL;
     struct open_failure failure = {0};
     counters *group = bench_open(bench, profile, &event, 1, &failure);
@@ -153,7 +153,7 @@ struct frame *tally_count(const struct bench *bench, struct plan *plan, int64_t 
                 close_group(bench, &groups[i]);
 
     struct frame *frame = frame_new(plan, 1);
-    struct row *row = frame_add_row(frame, ROW_CPU, bench->cpu->id, bench->cpu->kind);
+    struct row *row = frame_add_row(frame, OWNER_CPU, bench->cpu->id, bench->cpu->kind);
     uint64_t window_ns = 0;
     double all_loads = 0;
     for (int i = 0; i < kind->group_count; i++) {

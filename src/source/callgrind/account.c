@@ -40,7 +40,7 @@ static struct account_slot *slot_at(struct account *account, int index)
 
 static struct target_spec thread_of(const struct account *account, int tid)
 {
-    struct target_spec thread = {.type = TARGET_TASK, .pid = account->pid, .tid = tid};
+    struct target_spec thread = {.owner = OWNER_TASK, .pid = account->pid, .tid = tid};
     text_copy(thread.name, sizeof thread.name, account->name);
     return thread;
 }

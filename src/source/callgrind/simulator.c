@@ -36,7 +36,7 @@ static struct simulator *simulator_of(struct source *source)
 static counters *simulator_open(struct source *source, const struct target_spec *target,
                                 const struct event *const *events, int count, struct open_failure *failure)
 {
-    struct simulated_group draft = {.count = count, .tid = target->type == TARGET_TASK ? target->tid : 0};
+    struct simulated_group draft = {.count = count, .tid = target->owner == OWNER_TASK ? target->tid : 0};
     for (int i = 0; i < count; i++) {
         if (events[i]->type != CODE_RAW || events[i]->code >= COSTS) {
             *failure = (struct open_failure){FAULT_EVENT, i, ENOENT};

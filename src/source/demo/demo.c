@@ -193,13 +193,13 @@ static counters *demo_open(struct source *source, const struct target_spec *targ
                            int count, struct open_failure *failure)
 {
     struct demo *demo = advance(source);
-    int cpu = target->type == TARGET_SELF ? 0 : target->cpu;
-    if (target->type == TARGET_TASK)
+    int cpu = target->self ? 0 : target->cpu;
+    if (target->owner == OWNER_TASK && !target->self)
         return refuse(failure, FAULT_OFFLINE, 0, ESRCH);
     if (cpu < 0 || cpu >= DEMO_CPUS)
         return refuse(failure, FAULT_OFFLINE, 0, ENODEV);
 
-    bool shared = events[0]->domain == DOMAIN_SHARED;
+    bool shared = owner_is_shared(events[0]->owner);
     struct demo_group draft = {.pmu = shared ? DEMO_CPUS + l3_of(cpu) : cpu, .count = count};
     for (int i = 0; i < count; i++) {
         enum demo_signal signal = signal_of(events[i]);

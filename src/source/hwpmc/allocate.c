@@ -22,7 +22,7 @@ static int core_counter_count(const struct hwpmc_driver *driver, const struct id
 static uint32_t allowed_counters(const struct hwpmc_driver *driver, const struct core_kind *kind,
                                  const struct event *event)
 {
-    if (event->domain == DOMAIN_SHARED)
+    if (owner_is_shared(event->owner))
         return UINT32_MAX;
     /* Nothing is known of an event that the user names, and many of Intel's need one of the first four counters. */
     bool wary = event->type == CODE_BY_NAME && driver->general_class == PMC_CLASS_IAP;
@@ -61,7 +61,7 @@ void allocation_plan(struct allocation *allocation, const struct hwpmc_driver *d
                      const struct target_spec *target, const struct event *const *events, int count)
 {
     const struct core_kind *kind = &machine->kinds[target->kind];
-    int cpu = target->type == TARGET_SELF ? PMC_CPU_ANY : target->cpu;
+    int cpu = target->self ? PMC_CPU_ANY : target->cpu;
     *allocation = (struct allocation){.driver = driver, .cpu = cpu, .own_half = UINT32_MAX};
     bool halved = false;
     for (int i = 0; i < count; i++) {
@@ -70,7 +70,7 @@ void allocation_plan(struct allocation *allocation, const struct hwpmc_driver *d
     }
     /* These events leak into the sibling's counter of the same number (errata BJ122, BV98 and HSD29). hwpmc does
      * nothing about it, so each sibling keeps to its own half. */
-    if (halved && kind->smt && target->type == TARGET_CPU) {
+    if (halved && kind->smt && target->owner == OWNER_CPU) {
         uint32_t lower = lowest_bits(driver->general_count / 2);
         allocation->own_half = is_first_sibling(machine, cpu) ? lower : ~lower;
         allocation->siblings_half = ~allocation->own_half;

@@ -22,7 +22,7 @@ const char tasks_instead[] = "FreeBSD counts whole CPUs, so bind the program to 
 struct known_event {
     char *name;
     uint64_t code;
-    enum target_type target;
+    enum owner target;
 };
 
 struct hwpmc_source {
@@ -56,7 +56,7 @@ static bool is_known(const struct hwpmc_source *hwpmc, const struct target_spec 
 {
     for (int i = 0; i < hwpmc->known_count; i++) {
         const struct known_event *known = &hwpmc->known[i];
-        if (known->target == target->type && known->code == event->code && strcmp(known->name, event->name) == 0)
+        if (known->target == target->owner && known->code == event->code && strcmp(known->name, event->name) == 0)
             return true;
     }
     return false;
@@ -65,7 +65,7 @@ static bool is_known(const struct hwpmc_source *hwpmc, const struct target_spec 
 static void remember(struct hwpmc_source *hwpmc, const struct target_spec *target, const struct event *event)
 {
     hwpmc->known = xgrow(hwpmc->known, hwpmc->known_count, sizeof *hwpmc->known);
-    hwpmc->known[hwpmc->known_count++] = (struct known_event){xstrdup(event->name), event->code, target->type};
+    hwpmc->known[hwpmc->known_count++] = (struct known_event){xstrdup(event->name), event->code, target->owner};
 }
 
 /* Whether it can be for want of a counter that the event was refused. */
@@ -83,7 +83,7 @@ static int vet(struct hwpmc_source *hwpmc, const struct target_spec *target, con
 {
     if (is_known(hwpmc, target, pmc->event))
         return 0;
-    if (pmc->event->domain == DOMAIN_SOFTWARE || hwpmc->driver.general_count == 0)
+    if (pmc->event->software || hwpmc->driver.general_count == 0)
         return ENOENT;
     enum name_check naming = verify_name(pmc->event, &hwpmc->source.machine->kinds[target->kind].identity);
     if (naming == NAME_WRONG)
@@ -115,7 +115,7 @@ static counters *open_group(struct source *source, const struct target_spec *tar
                             int count, struct open_failure *failure)
 {
     struct hwpmc_source *hwpmc = (struct hwpmc_source *)source;
-    if (hwpmc->driver.error || target->type == TARGET_TASK) {
+    if (hwpmc->driver.error || (target->owner == OWNER_TASK && !target->self)) {
         *failure = (struct open_failure){.fault = FAULT_OTHER, .error = ENOSYS};
         return NULL;
     }

@@ -23,7 +23,7 @@ static bool right_on_amd(const struct event *event, const struct identity *ident
     /* Most of AMD's names are terms of a sum, and come with the unit masks of the whole. */
     if (!same_code(event, request->pm_amd_config, EVENT_BITS & ~UNIT_MASK))
         return false;
-    if (event->domain != DOMAIN_SHARED)
+    if (!owner_is_shared(event->owner))
         return request->pm_amd_sub_class == PMC_AMD_SUB_CLASS_CORE;
     uint64_t whole = identity->family < 0x19 ? ZEN_WHOLE_L3 : ZEN3_WHOLE_L3;
     return request->pm_amd_sub_class == PMC_AMD_SUB_CLASS_L3_CACHE && (request->pm_amd_config & whole) == whole;

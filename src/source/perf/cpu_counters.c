@@ -51,7 +51,7 @@ static counters *cpus_open(struct source *source, const struct target_spec *targ
                            int count, struct open_failure *failure)
 {
     struct cpu_counters *cpus = (struct cpu_counters *)source;
-    bool sampled = cpus->attributing && target->type == TARGET_CPU && !target->probe;
+    bool sampled = cpus->attributing && target->owner == OWNER_CPU && !target->probe;
     struct perf_place place = perf_place_of(target);
     struct perf_event_attr leader = switch_records_leader(cpus->settings);
     struct cpu_group *group = xcalloc(1, sizeof *group);

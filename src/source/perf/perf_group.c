@@ -82,7 +82,7 @@ int perf_open_one(struct perf_event_attr *attr, const struct perf_place *place, 
  * probe with one event too many would open. misstop itself never calls exec, so the flag has no other effect. */
 struct perf_place perf_place_of(const struct target_spec *target)
 {
-    bool self = target->type == TARGET_SELF;
+    bool self = target->self;
     return (struct perf_place){.pid = self ? 0 : -1, .cpu = self ? -1 : target->cpu, .on_exec = target->probe};
 }
 

@@ -23,7 +23,7 @@ static void add_targets(struct task_counters *tasks, int pid, int tid, const cha
     for (int kind = 0; kind < tasks->source.machine->kind_count; kind++) {
         tasks->targets = xgrow(tasks->targets, tasks->target_count, sizeof *tasks->targets);
         struct target_spec *target = &tasks->targets[tasks->target_count++];
-        *target = (struct target_spec){.type = TARGET_TASK,
+        *target = (struct target_spec){.owner = OWNER_TASK,
                                        .kind = kind,
                                        .cpu = NOWHERE,
                                        .tid = tid,

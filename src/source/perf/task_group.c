@@ -153,8 +153,8 @@ static bool add_all_threads(const struct task_counters *tasks, struct task_group
 static bool add_parts(const struct task_counters *tasks, struct task_group *group, const struct target_spec *target,
                       struct open_failure *failure)
 {
-    int cpu = target->type == TARGET_TASK ? -1 : target->cpu;
-    if (target->type == TARGET_SELF)
+    int cpu = target->owner == OWNER_TASK ? -1 : target->cpu;
+    if (target->self)
         return add_part(tasks, group, perf_place_of(target), failure);
     if (tasks->cgroup_fd >= 0)
         return add_part(tasks, group, (struct perf_place){tasks->cgroup_fd, cpu, .cgroup = true}, failure);
@@ -165,10 +165,10 @@ static bool add_parts(const struct task_counters *tasks, struct task_group *grou
 
 static int process_of(const struct task_counters *tasks, const struct target_spec *target)
 {
-    if (target->type == TARGET_SELF)
+    if (target->self)
         return NO_PROCESS;
     for (int i = 0; i < tasks->process_count; i++)
-        if (tasks->process_count == 1 || (target->type == TARGET_TASK && target->pid == tasks->processes[i].pid))
+        if (tasks->process_count == 1 || (target->owner == OWNER_TASK && target->pid == tasks->processes[i].pid))
             return i;
     return EVERY_PROCESS;
 }
@@ -180,14 +180,14 @@ counters *task_group_open(struct source *source, const struct target_spec *targe
     struct task_group *group = xcalloc(1, sizeof *group);
     group->parts = xcalloc(0, sizeof *group->parts); /* every thread may have gone */
     group->kind = target->kind;
-    group->awaits_exec = tasks->awaits_exec && target->type != TARGET_SELF;
+    group->awaits_exec = tasks->awaits_exec && !target->self;
     group->software = true;
     for (; group->event_count < count; group->event_count++) {
         group->events[group->event_count] = events[group->event_count];
         group->software &= events[group->event_count]->type == CODE_SOFTWARE;
     }
     group->process = process_of(tasks, target);
-    group->tid = tasks->rows == ROWS_OF_THREADS && target->type == TARGET_TASK ? target->tid : 0;
+    group->tid = tasks->rows == ROWS_OF_THREADS && target->owner == OWNER_TASK ? target->tid : 0;
     if (group->process >= 0)
         group->detachments = task_tree_state(tasks->tree, group->process).detachments;
     if (add_parts(tasks, group, target, failure))

@@ -73,7 +73,7 @@ bool screen_counts(const struct screen *screen, int column)
 static bool suits_view(const struct screen *screen, int column)
 {
     enum scope scope = screen_scope(screen);
-    if (!(screen->catalog->columns[column].flags & COLUMN_SHARED))
+    if (!owner_is_shared(screen->catalog->columns[column].owner))
         return true;
     if (scope_of_tasks(scope))
         return false;

@@ -190,7 +190,7 @@ const struct plan *screen_plan(const struct screen *screen)
 bool screen_has_only_tasks(const struct screen *screen)
 {
     const struct frame *frame = screen->frame;
-    return frame && (frame->row_count == 0 || frame->rows[0].type == ROW_TASK);
+    return frame && (frame->row_count == 0 || frame->rows[0].owner == OWNER_TASK);
 }
 
 bool screen_knows_cgroups(const struct screen *screen)

@@ -34,7 +34,7 @@ static int priority_of(const struct screen *screen, int column)
     if (bits_has(column_list_bits(&screen->selection.named), column))
         return about->flags & COLUMN_MAIN ? priority / 2 : PRIORITY_NAMED;
     /* Where the cores cannot count L3, its own counters take their place. */
-    return (about->flags & COLUMN_SHARED) && !screen_can_have(screen, COL_L3_MISS) ? priority / 3 : priority;
+    return owner_is_shared(about->owner) && !screen_can_have(screen, COL_L3_MISS) ? priority / 3 : priority;
 }
 
 static void offer_column(const struct screen *screen, struct grid_layout *layout, int column)

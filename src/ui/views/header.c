@@ -217,7 +217,7 @@ static void add_gaps(struct pieces *pieces, struct screen *screen)
 {
     const struct frame *frame = screen->frame;
     int offline = 0, isolated = 0;
-    for (int i = 0; frame && i < frame->row_count && frame->rows[i].type == ROW_CPU; i++) {
+    for (int i = 0; frame && i < frame->row_count && frame->rows[i].owner == OWNER_CPU; i++) {
         offline += frame->rows[i].status == STATUS_OFFLINE;
         isolated += frame->rows[i].status == STATUS_ISOLATED;
     }

@@ -274,7 +274,7 @@ int panel_counted(struct screen *screen, const struct entry *entry, const struct
 {
     enum scope scope = entry->table->scope;
     const struct row *row = scope == SCOPE_CPU || scope == SCOPE_L3
-                                ? frame_find(screen->frame, scope == SCOPE_CPU ? ROW_CPU : ROW_CACHE, entry->row->id)
+                                ? frame_find(screen->frame, scope == SCOPE_CPU ? OWNER_CPU : OWNER_L3, entry->row->id)
                                 : NULL;
     if (!row || row->status != STATUS_OK)
         return 0;

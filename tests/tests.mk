@@ -2,26 +2,29 @@
 
 LDADD = $(misstop_LDADD) $(CMOCKA_LIBS)
 STAGE = tests/unit/stage.c tests/unit/stage.h
-TOY = tests/unit/toy.c tests/unit/toy.h
+FAKE_SOURCE = tests/unit/fake_source.c tests/unit/fake_source.h
+TOY = tests/unit/toy.c tests/unit/toy.h $(FAKE_SOURCE)
 UNIT_TESTS = \
 	tests/unit/baseline tests/unit/callgrind tests/unit/cpu_codes tests/unit/cpus tests/unit/demo tests/unit/file \
 	tests/unit/formula tests/unit/inifile tests/unit/live_feed tests/unit/machine tests/unit/number \
 	tests/unit/planner tests/unit/playback tests/unit/rollup tests/unit/sampler tests/unit/save \
 	tests/unit/saved_screens tests/unit/scale tests/unit/screen tests/unit/screen_sweep tests/unit/settings \
 	tests/unit/text tests/unit/theme tests/unit/ultrasparc tests/unit/verdict
-tests_unit_live_feed_SOURCES = tests/unit/live_feed.c tests/unit/toy_source.c $(TOY)
+tests_unit_live_feed_SOURCES = tests/unit/live_feed.c $(TOY)
 tests_unit_rollup_SOURCES = tests/unit/rollup.c $(TOY)
-tests_unit_sampler_SOURCES = tests/unit/sampler.c tests/unit/toy_source.c $(TOY)
+tests_unit_sampler_SOURCES = tests/unit/sampler.c $(TOY)
 tests_unit_saved_screens_SOURCES = tests/unit/saved_screens.c $(STAGE)
 tests_unit_scale_SOURCES = tests/unit/scale.c $(TOY)
 tests_unit_screen_SOURCES = tests/unit/screen.c $(STAGE)
 tests_unit_screen_sweep_SOURCES = tests/unit/screen_sweep.c $(STAGE)
 tests_unit_theme_SOURCES = tests/unit/theme.c $(STAGE)
+tests_unit_ultrasparc_SOURCES = tests/unit/ultrasparc.c $(FAKE_SOURCE)
 
 check_PROGRAMS = print-keys tests/doctor/modelled_selftest tests/doctor/run_chase tests/tools/cpu_table \
 	tests/tools/profile_formulas
 print_keys_SOURCES = src/ui/actions/print_keys.c
 print_keys_LDADD = $(misstop_LDADD)
+tests_doctor_modelled_selftest_SOURCES = tests/doctor/modelled_selftest.c $(FAKE_SOURCE)
 # Valgrind 3.19 gives up on the debugging data that clang writes.
 tests_doctor_run_chase_LDFLAGS = $(AM_LDFLAGS) -Wl,-S
 

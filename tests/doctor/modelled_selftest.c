@@ -1,4 +1,4 @@
-/* Runs the self-test on silicon that a JSON model on standard input describes, on a clock of its own. With the
+/* Runs the self-test on silicon that a JSON model on standard input describes, on the fake source. With the
  * argument "doctor" it runs the doctor's chase, and prints "KIND live|silent CODE" for each event that is settled.
  *
  * {"guest": false, "huge_pages": true, "kinds": [KIND...]}, with one CPU of each KIND:
@@ -13,20 +13,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "../unit/fake_source.h"
 #include "doctor/selftest/selftest.h"
 #include "doctor/silence.h"
 #include "misstop/alloc.h"
 
-struct modelled_group {
-    const struct event *events[MAX_GROUP_EVENTS];
-    int count, kind;
-    double counts[MAX_GROUP_EVENTS], enabled_ns, running_ns;
-};
-
 static json_t *model;
-static int current_cpu;
-static double chased_bytes, now_ns;
-static struct modelled_group *started;
+static double chased_bytes;
 
 static json_t *of_kind(int kind, const char *key)
 {
@@ -44,7 +37,7 @@ static double per_load(const json_t *by_depth)
     double mean = 0;
     double served = 0;
     for (int depth = 0; depth < DEPTHS; depth++) {
-        double held = depth == DEPTH_RAM ? 1 : element(of_kind(current_cpu, "real"), depth) * 1024 / chased_bytes;
+        double held = depth == DEPTH_RAM ? 1 : element(of_kind(fake.task_cpu, "real"), depth) * 1024 / chased_bytes;
         double share = fmax(fmin(held, 1) - served, 0);
         mean += share * element(by_depth, depth);
         served += share;
@@ -52,22 +45,23 @@ static double per_load(const json_t *by_depth)
     return mean;
 }
 
+static double ns_per_load(void)
+{
+    return per_load(of_kind(fake.task_cpu, "ns"));
+}
+
+static double rate(const struct target_spec *target, const struct event *event, int counter)
+{
+    (void)counter;
+    char code[32];
+    snprintf(code, sizeof code, "0x%llx", (unsigned long long)event->code);
+    return per_load(json_object_get(of_kind(target->kind, "events"), code)) / ns_per_load() * 1e9;
+}
+
 static void run_loads(struct workload *workload, uint32_t loads)
 {
     (void)workload;
-    double duration_ns = loads * per_load(of_kind(current_cpu, "ns"));
-    now_ns += duration_ns;
-    if (!started)
-        return;
-    started->enabled_ns += duration_ns;
-    if (started->kind != current_cpu || started->count > json_integer_value(of_kind(current_cpu, "room")))
-        return;
-    started->running_ns += duration_ns;
-    for (int i = 0; i < started->count; i++) {
-        char code[32];
-        snprintf(code, sizeof code, "0x%llx", (unsigned long long)started->events[i]->code);
-        started->counts[i] += loads * per_load(json_object_get(of_kind(current_cpu, "events"), code));
-    }
+    fake_advance(llround(loads * ns_per_load()));
 }
 
 static int pin(struct workload *workload, int cpu)
@@ -75,7 +69,7 @@ static int pin(struct workload *workload, int cpu)
     (void)workload;
     if (!json_is_true(of_kind(cpu, "allowed")))
         return EINVAL;
-    current_cpu = cpu;
+    fake.task_cpu = cpu;
     return 0;
 }
 
@@ -90,59 +84,6 @@ static int open_chase(struct workload *workload, size_t bytes, bool *huge_pages)
 static void close_chase(struct workload *workload)
 {
     (void)workload;
-}
-
-static int64_t read_clock(struct clock *clock)
-{
-    (void)clock;
-    return (int64_t)now_ns;
-}
-
-static counters *open_group(struct source *source, const struct target_spec *target, const struct event *const *events,
-                            int count, struct open_failure *failure)
-{
-    (void)source;
-    if (!target->self) {
-        *failure = (struct open_failure){.fault = FAULT_DENIED, .error = EACCES};
-        return NULL;
-    }
-    struct modelled_group *group = xcalloc(1, sizeof *group);
-    for (group->kind = target->kind; group->count < count; group->count++)
-        group->events[group->count] = events[group->count];
-    return group;
-}
-
-static int start_group(struct source *source, counters *group)
-{
-    (void)source;
-    if (started)
-        return EBUSY;
-    started = group;
-    return 0;
-}
-
-static int stop_group(struct source *source, counters *group)
-{
-    (void)source;
-    if (started == group)
-        started = NULL;
-    return 0;
-}
-
-static int read_group(struct source *source, counters *open, struct totals *totals)
-{
-    (void)source;
-    const struct modelled_group *group = open;
-    *totals = (struct totals){.enabled_ns = (uint64_t)group->enabled_ns, .running_ns = (uint64_t)group->running_ns};
-    for (int i = 0; i < group->count; i++)
-        totals->counts[i] = (uint64_t)group->counts[i];
-    return 0;
-}
-
-static void close_group(struct source *source, counters *group)
-{
-    stop_group(source, group);
-    free(group);
 }
 
 static struct machine *modelled_machine(int kind_count)
@@ -171,6 +112,16 @@ static struct catalog *modelled_catalog(int kind_count, struct error *error)
     return catalog_new(profiles, kind_count, error);
 }
 
+static void open_source(int kind_count)
+{
+    struct fake_settings settings = {
+        .counters = MAX_GROUP_EVENTS, .rate = rate, .cannot_multiplex = true, .self_only = true};
+    fake_open(modelled_machine(kind_count), settings);
+    fake.source.mode = MODE_USER;
+    for (int cpu = 0; cpu < kind_count; cpu++)
+        fake.held[cpu] = settings.counters - (int)json_integer_value(of_kind(cpu, "room"));
+}
+
 static int print_silences(struct source *source, const struct catalog *catalog, struct workload *workload)
 {
     for (int kind = 0; kind < catalog->kind_count; kind++) {
@@ -194,16 +145,15 @@ int main(int argc, char **argv)
         report("%s", error.text);
         return EXIT_USAGE;
     }
-    static const struct source_ops ops = {
-        .open = open_group, .start = start_group, .stop = stop_group, .read = read_group, .close = close_group};
-    struct source source = {.ops = &ops, .name = "model", .mode = MODE_USER, .machine = modelled_machine(kind_count)};
-    struct clock clock = {.now_ns = read_clock};
-    struct workload workload = {&clock, UINT64_C(16) << 30, pin, open_chase, run_loads, close_chase};
+    open_source(kind_count);
+    int64_t start_ns = fake.now_ns;
+    struct workload workload = {fake.clock, UINT64_C(16) << 30, pin, open_chase, run_loads, close_chase};
     bool doctor = argc > 1 && text_same(argv[1], "doctor");
-    int status = doctor ? print_silences(&source, catalog, &workload) : selftest_with(&source, catalog, &workload);
-    fprintf(stderr, "took %.1f s\n", now_ns / 1e9);
+    int status =
+        doctor ? print_silences(&fake.source, catalog, &workload) : selftest_with(&fake.source, catalog, &workload);
+    fprintf(stderr, "took %.1f s\n", (double)(fake.now_ns - start_ns) / 1e9);
     catalog_release(catalog);
-    machine_release(source.machine);
+    machine_release(fake.source.machine);
     json_decref(model);
     return status;
 }

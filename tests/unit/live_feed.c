@@ -47,18 +47,18 @@ static struct frame *next(struct feed *feed)
 
 static void await_full_queue(int frames_taken)
 {
-    for (int waited_ms = 0; toy.state_reads <= frames_taken + QUEUE_FRAMES; waited_ms++) {
+    for (int waited_ms = 0; fake.state_reads <= frames_taken + QUEUE_FRAMES; waited_ms++) {
         assert_true(waited_ms < PATIENCE_MS);
         poll(NULL, 0, 1);
     }
     /* Time for a thread that would not wait to show it. */
     poll(NULL, 0, 20);
-    assert_int_equal(toy.state_reads, frames_taken + QUEUE_FRAMES + 1);
+    assert_int_equal(fake.state_reads, frames_taken + QUEUE_FRAMES + 1);
 }
 
-static uint64_t cycles_in(const struct frame *frame)
+static int cycles_index(const struct plan *plan)
 {
-    return frame->rows[0].counts[group_index_of(&frame->plan->kinds[BIG].groups[0], CYCLES)];
+    return group_index_of(&plan->kinds[BIG].groups[0], CYCLES);
 }
 
 TEST(a_reader_that_turns_slow_loses_no_frame_and_no_count)
@@ -67,15 +67,15 @@ TEST(a_reader_that_turns_slow_loses_no_frame_and_no_count)
     uint64_t cycles = 0;
     int frames = 0;
     for (struct frame *frame; (frame = next(feed)); frame_release(frame)) {
-        cycles += cycles_in(frame);
+        cycles += frame->rows[0].counts[cycles_index(frame->plan)];
         if (++frames == EARLY_FRAMES)
             await_full_queue(frames);
         if (frames == QUEUE_FRAMES + 2 * EARLY_FRAMES)
             live_feed_finish(feed);
     }
     assert_true(frames > QUEUE_FRAMES + 2 * EARLY_FRAMES);
-    assert_int_equal(frames, toy.state_reads);
-    assert_int_equal(cycles, toy.cycles_read);
+    assert_int_equal(frames, fake.state_reads);
+    assert_int_equal(cycles, fake.last_read[0].counts[cycles_index(feed->plan)]);
     end(feed);
 }
 

@@ -1,4 +1,4 @@
-/* The sampler on the toy machine's clock. */
+/* The sampler on the toy machine, with the fake source's clock. */
 #include "toy.h"
 
 #define MS NS_PER_MS
@@ -6,6 +6,8 @@
     COLUMNS(COL_IPC, COL_L1D_ACCESS, COL_L1D_MISS_PCT, COL_L2_MISS_PCT, COL_L3_MISS, COL_L3_MISS_PCT, \
             COL_STALL_MEM_PCT, COL_PAGE_FAULTS, COL_SHARED_L3_MISS)
 #define ONE_GROUP COLUMNS(COL_IPC, COL_L1D_MISS_PCT)
+
+enum { LITTLE_CPU = 2 };
 
 static const double CLOSE = 1e-3; /* counts are whole numbers */
 
@@ -31,7 +33,7 @@ static void end(void)
 /* Steps until a frame comes, which it says, or until the time is up. */
 static bool run_for(int64_t duration_ns)
 {
-    int64_t until_ns = toy.now_ns + duration_ns;
+    int64_t until_ns = fake.now_ns + duration_ns;
     for (int steps = 0; steps < 10000; steps++) {
         struct frame *fresh;
         int64_t due_ns = sampler_step(sampler, &fresh);
@@ -40,8 +42,8 @@ static bool run_for(int64_t duration_ns)
             frame = fresh;
             return true;
         }
-        toy_pass((due_ns < until_ns ? due_ns + lateness_ns : until_ns) - toy.now_ns);
-        if (toy.now_ns >= until_ns)
+        fake_advance((due_ns < until_ns ? due_ns + lateness_ns : until_ns) - fake.now_ns);
+        if (fake.now_ns >= until_ns)
             return false;
     }
     fail_msg("the sampler spins");
@@ -127,8 +129,8 @@ TEST(every_group_gets_a_turn_and_rates_are_true)
                 assert_cell(table_cell(frame, SCOPE_ALL, 0, COL_SHARED_L3_MISS), 60e6, CLOSE);
             }
             assert_int_equal(core_groups(), 3); /* six events, with cycles in each group of four */
-            assert_int_equal(toy.open_shared_groups, 2);
-            assert_int_equal(toy.crowded, mux == MUX_KERNEL);
+            assert_int_equal(fake.open_shared_groups, 2);
+            assert_int_equal(fake.overcommitted, mux == MUX_KERNEL);
             end();
         }
     }
@@ -139,7 +141,7 @@ TEST(the_sampler_turns_the_groups_of_a_source_that_cannot)
     begin(TOY_CANNOT_MULTIPLEX, MUX_KERNEL, EVERY_LEVEL, 200 * MS);
     tick_until_full(1);
     assert_int_equal(frame->plan->method.mux, MUX_SAMPLER);
-    assert_false(toy.crowded);
+    assert_false(fake.overcommitted);
     end();
 }
 
@@ -152,15 +154,15 @@ TEST(without_turns_what_fits_is_counted_all_the_time)
     assert_cell(on_cpu(1, COL_COVERAGE_PCT), 100, 0);
     assert_absent(on_cpu(1, COL_IPC), STATUS_OFF);
     assert_contains(on_cpu(1, COL_IPC).reason, "--mux none");
-    assert_false(toy.crowded);
+    assert_false(fake.overcommitted);
     end();
 }
 
 TEST(bursts_are_scaled_by_cycles_and_not_by_time)
 {
     begin(0, MUX_SAMPLER, EVERY_LEVEL, NS_PER_S);
-    toy.burst_ns = 20 * MS;
-    toy.pause_ns = 80 * MS;
+    fake.burst_ns = 20 * MS;
+    fake.pause_ns = 80 * MS;
     for (int ticks = 0; ticks < 5; ticks++) {
         tick();
         assert_cell(on_cpu(0, COL_BUSY_PCT), 20, CLOSE);
@@ -174,11 +176,11 @@ TEST(late_wake_ups_do_not_add_up)
 {
     for (enum mux mux = MUX_KERNEL; mux <= MUX_SAMPLER; mux++) {
         begin(0, mux, EVERY_LEVEL, 100 * MS);
-        int64_t start_ns = toy.now_ns;
+        int64_t start_ns = fake.now_ns;
         lateness_ns = 3 * MS;
         for (int ticks = 1; ticks <= 30; ticks++) {
             tick_until_full(1);
-            assert_in_range(toy.now_ns - start_ns - ticks * 100 * MS, 0, lateness_ns);
+            assert_in_range(fake.now_ns - start_ns - ticks * 100 * MS, 0, lateness_ns);
         }
         end();
     }
@@ -190,7 +192,7 @@ TEST(a_stall_makes_one_long_tick_and_no_burst)
         for (int64_t stall_ms = 60; stall_ms < 2000; stall_ms += stall_ms / 3) {
             begin(0, mux, EVERY_LEVEL, 100 * MS);
             assert_false(run_for(10 * MS));
-            toy_pass(stall_ms * MS);
+            fake_advance(stall_ms * MS);
             tick_until_full(1);
             assert_true(frame->duration_ns > stall_ms * MS);
             for (int ticks = 0; ticks < 3; ticks++) {
@@ -218,7 +220,7 @@ TEST(a_request_ends_the_tick_early_and_changes_the_plan_between_frames)
         assert_int_equal(frame->duration_ns, 200 * MS);
         assert_absent(on_cpu(0, COL_L3_MISS), STATUS_OFF);
         assert_cell(on_cpu(0, COL_COVERAGE_PCT), 100, 0);
-        assert_int_equal(toy.open_groups, TOY_CPUS);
+        assert_int_equal(fake.open_groups, TOY_CPUS);
 
         assert_false(run_for(70 * MS));
         sampler_request(sampler, &(struct request){EVERY_LEVEL, 200 * MS, false});
@@ -253,7 +255,7 @@ TEST(starvation_shrinks_the_plan_and_freed_counters_grow_it)
         for (int cpu = 0; cpu < TOY_CPUS; cpu += 3) {
             begin(0, mux, EVERY_LEVEL, 200 * MS);
             tick_until_full(1);
-            toy.held[cpu] = 2;
+            fake.held[cpu] = 2;
             tick();
             assert_false(check_cpus());
             assert_absent(on_cpu(cpu, COL_L1D_MISS_PCT), STATUS_STARVED);
@@ -263,9 +265,9 @@ TEST(starvation_shrinks_the_plan_and_freed_counters_grow_it)
                 tick_until_full(1);
             assert_int_equal(core_groups(), 5); /* one for each ratio */
 
-            toy.held[cpu] = 0;
-            for (int64_t freed_ns = toy.now_ns; core_groups() > 3; tick_until_full(1))
-                assert_true(toy.now_ns - freed_ns < 10 * NS_PER_S);
+            fake.held[cpu] = 0;
+            for (int64_t freed_ns = fake.now_ns; core_groups() > 3; tick_until_full(1))
+                assert_true(fake.now_ns - freed_ns < 10 * NS_PER_S);
             end();
         }
     }
@@ -276,7 +278,7 @@ TEST(a_cpu_is_empty_while_it_is_away_and_right_afterwards)
     for (enum mux mux = MUX_KERNEL; mux <= MUX_SAMPLER; mux++) {
         begin(0, mux, EVERY_LEVEL, 200 * MS);
         assert_false(run_for(90 * MS));
-        toy_plug(2, false); /* the one on which its L3 is counted */
+        fake_set_online(2, false); /* the one on which its L3 is counted */
         for (int ticks = 0; ticks < 3; ticks++) {
             tick();
             assert_absent(on_cpu(2, COL_L1D_ACCESS), STATUS_OFFLINE);
@@ -287,9 +289,9 @@ TEST(a_cpu_is_empty_while_it_is_away_and_right_afterwards)
                 assert_absent(table_cell(frame, SCOPE_L3, 1, COL_SHARED_L3_MISS), STATUS_FAILED);
         }
         assert_false(run_for(90 * MS));
-        toy_plug(2, true);
+        fake_set_online(2, true);
         tick_until_full(2);
-        assert_int_equal(toy.open_shared_groups, 2);
+        assert_int_equal(fake.open_shared_groups, 2);
         end();
     }
 }
@@ -301,8 +303,8 @@ TEST(a_cpu_that_goes_and_returns_within_a_tick_is_never_wrong)
             begin(0, mux, EVERY_LEVEL, 200 * MS);
             tick();
             assert_false(run_for(at_ms * MS));
-            toy_plug(1, false);
-            toy_plug(1, true);
+            fake_set_online(1, false);
+            fake_set_online(1, true);
             for (int ticks = 0; ticks < 2; ticks++) {
                 tick();
                 check_cpus();
@@ -318,7 +320,7 @@ TEST(counting_goes_on_in_the_tick_after_a_suspend)
     for (enum mux mux = MUX_KERNEL; mux <= MUX_SAMPLER; mux++) {
         begin(0, mux, EVERY_LEVEL, 200 * MS);
         assert_false(run_for(90 * MS));
-        toy_suspend(3600 * NS_PER_S);
+        fake_suspend(3600 * NS_PER_S);
         tick();
         check_cpus();
         assert_int_equal(frame->duration_ns, 200 * MS);
@@ -332,9 +334,9 @@ TEST(counting_goes_on_in_the_tick_after_a_suspend)
 TEST(a_task_that_sleeps_is_not_scaled_up)
 {
     for (enum mux mux = MUX_KERNEL; mux <= MUX_SAMPLER; mux++) {
-        begin(TOY_FOLLOWS_TASK, mux, EVERY_LEVEL, NS_PER_S);
+        begin(TOY_COUNTS_TASK, mux, EVERY_LEVEL, NS_PER_S);
         assert_false(run_for(250 * MS));
-        toy.task_kind = NOWHERE;
+        fake.task_cpu = NOWHERE;
         tick();
         assert_true(check_row(SCOPE_THREAD, TOY_TASK, 0.25));
         assert_cell(of_task(COL_BUSY_PCT), 25, CLOSE);
@@ -349,10 +351,10 @@ TEST(a_task_that_sleeps_is_not_scaled_up)
 
 TEST(the_sampler_takes_over_where_the_kernel_never_rotates_a_tasks_groups)
 {
-    begin(TOY_FOLLOWS_TASK, MUX_KERNEL, EVERY_LEVEL, 200 * MS);
+    begin(TOY_COUNTS_TASK, MUX_KERNEL, EVERY_LEVEL, 200 * MS);
     tick();
     assert_true(check_row(SCOPE_THREAD, TOY_TASK, 1));
-    toy.never_rotates = true;
+    fake.never_rotates = true;
     tick();
     assert_false(check_row(SCOPE_THREAD, TOY_TASK, 1));
     assert_int_equal(frame->plan->method.mux, MUX_KERNEL);
@@ -366,11 +368,11 @@ TEST(the_sampler_takes_over_where_the_kernel_never_rotates_a_tasks_groups)
 TEST(a_task_is_not_scaled_up_for_its_time_on_the_other_kind_of_core)
 {
     for (enum mux mux = MUX_KERNEL; mux <= MUX_SAMPLER; mux++) {
-        begin(TOY_FOLLOWS_TASK | TOY_HYBRID, mux, EVERY_LEVEL, NS_PER_S);
+        begin(TOY_COUNTS_TASK | TOY_HYBRID, mux, EVERY_LEVEL, NS_PER_S);
         tick();
         assert_true(check_row(SCOPE_THREAD, TOY_TASK, 1));
         assert_false(run_for(300 * MS));
-        toy.task_kind = LITTLE;
+        fake.task_cpu = LITTLE_CPU;
         for (int ticks = 0; ticks < 2; ticks++) {
             tick();
             assert_cell(of_task(COL_L1D_ACCESS), 400e6, CLOSE);
@@ -384,8 +386,8 @@ TEST(a_task_is_not_scaled_up_for_its_time_on_the_other_kind_of_core)
 
 TEST(software_events_alone_give_a_task_its_time_on_a_hybrid_machine)
 {
-    begin(TOY_FOLLOWS_TASK | TOY_HYBRID, MUX_KERNEL, COLUMNS(COL_PAGE_FAULTS), NS_PER_S);
-    toy.task_kind = LITTLE;
+    begin(TOY_COUNTS_TASK | TOY_HYBRID, MUX_KERNEL, COLUMNS(COL_PAGE_FAULTS), NS_PER_S);
+    fake.task_cpu = LITTLE_CPU;
     tick();
     assert_cell(of_task(COL_PAGE_FAULTS), 1e6, CLOSE);
     assert_cell(of_task(COL_BUSY_PCT), 100, CLOSE);
@@ -395,9 +397,9 @@ TEST(software_events_alone_give_a_task_its_time_on_a_hybrid_machine)
 TEST(a_tasks_rates_stay_true_while_the_plan_shrinks_and_grows)
 {
     for (enum mux mux = MUX_KERNEL; mux <= MUX_SAMPLER; mux++) {
-        begin(TOY_FOLLOWS_TASK, mux, EVERY_LEVEL, 200 * MS);
+        begin(TOY_COUNTS_TASK, mux, EVERY_LEVEL, 200 * MS);
         for (int held = 2; held >= 0; held -= 2) {
-            toy.held[0] = held;
+            fake.held[0] = held;
             for (int ticks = 0; ticks < 15; ticks++) {
                 tick();
                 assert_true(check_row(SCOPE_THREAD, TOY_TASK, 1) || (held && ticks < 3));
@@ -411,7 +413,7 @@ TEST(a_tasks_rates_stay_true_while_the_plan_shrinks_and_grows)
 TEST(a_tasks_rates_stay_true_after_a_request)
 {
     const struct bits wishes[] = {bits_with(EVERY_LEVEL, COL_L1D_HIT), ONE_GROUP}; /* the same groups, then others */
-    begin(TOY_FOLLOWS_TASK, MUX_KERNEL, EVERY_LEVEL, 100 * MS);
+    begin(TOY_COUNTS_TASK, MUX_KERNEL, EVERY_LEVEL, 100 * MS);
     for (int i = 0; i < COUNT_OF(wishes); i++) {
         sampler_request(sampler, &(struct request){wishes[i], 100 * MS, false});
         for (int ticks = 0; ticks < 2; ticks++) {

@@ -61,3 +61,44 @@ struct bits toy_columns(const int *columns)
         set = bits_with(set, *columns);
     return set;
 }
+
+static double toy_rate(const struct target_spec *target, const struct event *event, int counter)
+{
+    /* Events per second on CPU 0, on each L3 and for the task. CPU n does n + 1 times as much. */
+    static const double rates[TOY_EVENTS] = {
+        [CYCLES] = 1e9, [INSTRUCTIONS] = 1.5e9, [LOADS] = 400e6,     [MISS1] = 40e6,       [MISS2] = 10e6,
+        [MISS3] = 4e6,  [STALLS] = 300e6,       [SHARED_ALL] = 50e6, [SHARED_MISS] = 30e6, [FAULTS] = 1e6,
+    };
+    (void)counter;
+    return rates[event->code] * (target->owner == OWNER_CPU ? target->cpu + 1 : 1);
+}
+
+static struct catalog *open_catalog;
+
+void toy_open(unsigned flags)
+{
+    struct fake_settings settings = {.counters = TOY_COUNTERS,
+                                     .rate = toy_rate,
+                                     .cannot_multiplex = flags & TOY_CANNOT_MULTIPLEX,
+                                     .counts_task = flags & TOY_COUNTS_TASK,
+                                     .system_clock = flags & TOY_SYSTEM_CLOCK};
+    fake_open(toy_machine(flags & TOY_HYBRID), settings);
+    open_catalog = toy_catalog(fake.source.machine);
+}
+
+void toy_close(void)
+{
+    catalog_release(open_catalog);
+    machine_release(fake.source.machine);
+    assert_int_equal(fake.open_groups, 0);
+}
+
+struct sampler *toy_sampler(struct sampler_settings settings)
+{
+    struct error error = {0};
+    struct sampler *sampler = sampler_new(&fake.source, open_catalog, fake.clock, &settings, &error);
+    assert_string_equal(error.text, "");
+    fake.overcommitted = false;
+    fake.state_reads = 0;
+    return sampler;
+}

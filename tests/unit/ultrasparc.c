@@ -1,8 +1,7 @@
-/* The UltraSPARC IIi's profile under the real sampler. Linux has no driver for that CPU, so the source is a model:
- * two counters, on which the same select means different events. */
-#include <errno.h>
-
+/* The UltraSPARC IIi's profile under the real sampler. Linux has no driver for that CPU, so the fake source models it:
+ * it has two counters, on which the same event select means different events. */
 #include "check.h"
+#include "fake_source.h"
 #include "misstop/sampler.h"
 #include "misstop/table.h"
 
@@ -14,131 +13,17 @@ static const double rates[PICS][SELECTS] = {
     [PIC1] = {[0x0] = 400, [0x1] = 300, [0x8] = 147, [0x9] = 72, [0xa] = 13, [0xc] = 21, [0xe] = 1},
 };
 
-struct model {
-    struct source source;
-    struct clock clock;
-    int64_t now_ns;
-    const void *holders[PICS];
-};
-
-struct open_group {
-    int count, pics[PICS], selects[PICS];
-    bool started;
-    int64_t started_ns, run_ns;
-};
-
-static struct model model;
-
-static int64_t now_ns(struct clock *clock)
-{
-    (void)clock;
-    return model.now_ns;
-}
-
-static int64_t wall_ms(struct clock *clock)
-{
-    return now_ns(clock) / NS_PER_MS;
-}
-
-static int64_t never_suspended(struct clock *clock)
-{
-    (void)clock;
-    return 0;
-}
-
-static void sleep_ns(struct clock *clock, int64_t duration_ns)
-{
-    (void)clock;
-    model.now_ns += duration_ns;
-}
-
 /* The code alone says where an event may go, as in Linux's driver for later UltraSPARCs: 2 is PIC0 and 1 is PIC1. */
-static bool allowed(const struct event *event, int pic)
+static uint32_t counters_for(const struct event *event)
 {
-    return event->code & (pic == PIC0 ? 2 : 1);
+    return (event->code & 2 ? 1U << PIC0 : 0) | (event->code & 1 ? 1U << PIC1 : 0);
 }
 
-static counters *open_group(struct source *source, const struct target_spec *target, const struct event *const *events,
-                            int count, struct open_failure *failure)
+static double rate(const struct target_spec *target, const struct event *event, int pic)
 {
-    (void)source;
     (void)target;
-    for (int first = 0; count <= PICS && first < PICS; first++) {
-        if (!allowed(events[0], first) || (count > 1 && !allowed(events[1], !first)))
-            continue;
-        struct open_group *group = xcalloc(1, sizeof *group);
-        group->count = count;
-        for (int i = 0; i < count; i++) {
-            group->pics[i] = i ? !first : first;
-            group->selects[i] = (int)(events[i]->code >> 16) % SELECTS;
-        }
-        return group;
-    }
-    *failure = (struct open_failure){.fault = FAULT_GROUP, .member = count - 1, .error = EINVAL};
-    return NULL;
+    return rates[pic][(event->code >> 16) % SELECTS] * 1e6;
 }
-
-static int start_group(struct source *source, counters *opened)
-{
-    (void)source;
-    struct open_group *group = opened;
-    if (group->started)
-        return 0;
-    for (int i = 0; i < group->count; i++)
-        if (model.holders[group->pics[i]])
-            return EBUSY;
-    for (int i = 0; i < group->count; i++)
-        model.holders[group->pics[i]] = group;
-    group->started = true;
-    group->started_ns = model.now_ns;
-    return 0;
-}
-
-static int stop_group(struct source *source, counters *opened)
-{
-    (void)source;
-    struct open_group *group = opened;
-    for (int pic = 0; pic < PICS; pic++)
-        if (model.holders[pic] == group)
-            model.holders[pic] = NULL;
-    group->run_ns += group->started ? model.now_ns - group->started_ns : 0;
-    group->started = false;
-    return 0;
-}
-
-static int read_group(struct source *source, counters *opened, struct totals *totals)
-{
-    (void)source;
-    const struct open_group *group = opened;
-    uint64_t run_ns = (uint64_t)(group->run_ns + (group->started ? model.now_ns - group->started_ns : 0));
-    *totals = (struct totals){.enabled_ns = run_ns, .running_ns = run_ns};
-    for (int i = 0; i < group->count; i++)
-        totals->counts[i] = (uint64_t)(rates[group->pics[i]][group->selects[i]] * (double)run_ns / 1000);
-    return 0;
-}
-
-static void close_group(struct source *source, counters *group)
-{
-    stop_group(source, group);
-    free(group);
-}
-
-static void cpu_states(struct source *source, const struct machine *machine, struct cpu_state *states)
-{
-    (void)source;
-    (void)machine;
-    states[0] =
-        (struct cpu_state){.online = true, .user_ns = (uint64_t)model.now_ns, .total_ns = (uint64_t)model.now_ns};
-}
-
-static const struct source_ops ops = {
-    .open = open_group,
-    .start = start_group,
-    .stop = stop_group,
-    .read = read_group,
-    .close = close_group,
-    .cpu_states = cpu_states,
-};
 
 static struct catalog *set_up_model(void)
 {
@@ -147,11 +32,7 @@ static struct catalog *set_up_model(void)
     machine->kinds[0] = (struct core_kind){.identity = {"sparc", .variant = "ultra12"}, .pmu = "cpu", .lacks_l3 = true};
     machine->kind_count = 1;
     machine_number(machine);
-    model = (struct model){
-        .source = {.ops = &ops, .name = "model", .machine = machine},
-        .clock = {now_ns, wall_ms, never_suspended, sleep_ns},
-        .now_ns = NS_PER_S,
-    };
+    fake_open(machine, (struct fake_settings){PICS, counters_for, rate, .cannot_multiplex = true});
     struct error error = {0};
     struct profile_setting setting = {.machine = machine, .kind = &machine->kinds[0], .built_in_only = true};
     struct profile *profile = profile_load("ultrasparc-2i", &setting, &error);
@@ -165,7 +46,7 @@ static struct frame *next_frame(struct sampler *sampler)
     struct frame *frame = NULL;
     while (!frame) {
         int64_t due_ns = sampler_step(sampler, &frame);
-        model.now_ns = due_ns > model.now_ns ? due_ns : model.now_ns;
+        fake_advance(due_ns - fake.now_ns);
     }
     return frame;
 }
@@ -185,7 +66,7 @@ TEST(two_fixed_counters_answer_how_often_ram_is_reached)
         settings.request.columns = bits_with(settings.request.columns, expected[i].column);
     struct error error = {0};
     struct catalog *catalog = set_up_model();
-    struct sampler *sampler = sampler_new(&model.source, catalog, &model.clock, &settings, &error);
+    struct sampler *sampler = sampler_new(&fake.source, catalog, fake.clock, &settings, &error);
     assert_string_equal(error.text, "");
 
     for (int tick = 0; tick < 3; tick++) {
@@ -203,7 +84,7 @@ TEST(two_fixed_counters_answer_how_often_ram_is_reached)
     }
     sampler_free(sampler);
     catalog_release(catalog);
-    machine_release(model.source.machine);
+    machine_release(fake.source.machine);
 }
 
 int main(void)

@@ -10,6 +10,7 @@
 #include "misstop/file.h"
 #include "misstop/inifile.h"
 #include "misstop/settings.h"
+#include "misstop/utf8.h"
 
 #define SECTION "misstop"
 
@@ -40,18 +41,6 @@ static void pass_lines(struct editor *editor, int through, bool copy)
     }
 }
 
-/* The comment at the end of a line, with the white space before it; else the line's end. */
-static const char *comment_of(const char *line)
-{
-    const char *at = line + strspn(line, " \t");
-    for (; *at && *at != '\n'; at++) {
-        const char *after = at + strspn(at, " \t");
-        if (after > at && (after[0] == ';' || (after[0] == '#' && strchr(" \t\n", after[1]))))
-            break;
-    }
-    return at;
-}
-
 static bool edit_entry(void *context, const struct ini_entry *entry, struct error *error)
 {
     (void)error;
@@ -65,7 +54,7 @@ static bool edit_entry(void *context, const struct ini_entry *entry, struct erro
         const struct saved_value *saved = &editor->values[i];
         if (!text_same(entry->key, saved->key))
             continue;
-        const char *comment = comment_of(editor->rest);
+        const char *comment = editor->rest + inifile_uncommented_length(editor->rest);
         if (saved->value && !editor->written[i])
             text_add(&editor->out, "%s = %s%.*s\n", saved->key, saved->value, (int)strcspn(comment, "\n"), comment);
         editor->written[i] = true;
@@ -92,16 +81,17 @@ static bool check_values(const struct saved_value *values, int count, struct err
 {
     for (int i = 0; i < count; i++) {
         const char *value = values[i].value;
-        if (value && *value &&
-            (*comment_of(value) || settings_is_quoted(value) || strchr(value, '\r') ||
-             value[strlen(value) - 1] == '\\'))
+        if (!value || !*value)
+            continue;
+        if (value[inifile_uncommented_length(value)] || settings_is_quoted(value) || strchr(value, '\r') ||
+            value[strlen(value) - 1] == '\\' || !utf8_is_valid(value))
             return FAIL(error, EXIT_FAILED, "the %s '%s' would not be read back as it is; rename it", values[i].key,
                         value);
     }
     return true;
 }
 
-/* Sets `old` to the file's text as UTF-8, if there is a file, and `mode` to its permissions. */
+/* Sets `old` to the file's text, if there is a file, and `mode` to its permissions. */
 static bool read_old(const char *path, struct text *old, unsigned *mode, struct error *error)
 {
     struct stat status;
@@ -113,9 +103,7 @@ static bool read_old(const char *path, struct text *old, unsigned *mode, struct 
         return FAIL(error, EXIT_FAILED, "cannot write %s: %s", path, strerror(errno));
     *mode = status.st_mode & 0777;
     struct text bytes = {0};
-    bool read = inifile_read(path, &bytes, error);
-    if (read && !(read = inifile_decode(text_string(&bytes), bytes.length, old, error)))
-        error_prefix(error, "%s: ", path);
+    bool read = inifile_read(path, &bytes, error) && inifile_normalise(path, bytes.data, bytes.length, old, error);
     text_free(&bytes);
     return read;
 }

@@ -1,5 +1,6 @@
-/* inih splits a long line and reports success, takes an indented line for part of the last value, and cuts long
- * section names short. So it is fed tidy lines that fit its buffer, and the end of a long value goes round it. */
+/* inih parses the sections and keys. It cannot join lines at a backslash or end a line at "# ", and it splits a line
+ * that is longer than its buffer without an error. Only Debian's build can enlarge that buffer. So this file gives inih
+ * one joined line at a time, cut to fit, and adds the rest to the value afterwards. */
 #include "misstop/inifile.h"
 
 #include <errno.h>
@@ -10,117 +11,125 @@
 
 #include "misstop/alloc.h"
 #include "misstop/file.h"
+#include "misstop/utf8.h"
+
+enum { NO_BREAK_SPACE = 0xa0, BYTE_ORDER_MARK = 0xfeff };
 
 struct reader {
     char *rest; /* the unread lines; NULL after the last */
     int line, last_line, section_line;
-    struct text logical; /* the line in hand, joined and without its comment */
-    const char *tail;    /* what inih was not given of it */
-    bool awaits_entry, stopped;
+    struct text joined; /* the current line, with its continuations and without comments */
+    const char *tail;   /* the part of it that did not fit inih's buffer */
+    bool awaits_entry;  /* the line is neither blank nor a section, and inih has not yet found a key in it */
+    bool stopped;
     ini_visitor *visit;
     void *context;
     struct error *error;
 };
 
-static bool is_blank(char c)
+bool inifile_normalise(const char *origin, const char *bytes, size_t length, struct text *out, struct error *error)
 {
-    return c == ' ' || c == '\t';
-}
-
-static void cut_comment(char *line)
-{
-    for (char *c = line; *c; c++) {
-        bool after_blank = c > line && is_blank(c[-1]);
-        /* A '#' before a letter or digit may be a colour. */
-        bool starts = *c == ';' || (*c == '#' && (c == line || !c[1] || is_blank(c[1])));
-        if (starts && (c == line || after_blank)) {
-            *c = '\0';
-            return;
-        }
+    if (length > INI_MAX_BYTES)
+        return FAIL(error, EXIT_USAGE, "%s: larger than the limit of %d KiB; is it the right file?", origin,
+                    INI_MAX_BYTES / 1024);
+    if (memchr(bytes, '\0', length))
+        return FAIL(error, EXIT_USAGE, "%s: not UTF-8 text; convert it, as in: iconv -f UTF-16 -t UTF-8 FILE", origin);
+    char *copy = xstrndup(bytes, length);
+    text_add_bytes(out, "", 0);
+    for (const char *next = copy; *next;) {
+        const char *start = next;
+        int32_t code = utf8_next(&next);
+        if (code == NO_BREAK_SPACE)
+            text_add(out, " ");
+        else if (code == '\r' && *next != '\n')
+            text_add(out, "\n");
+        else if (code != '\r' && code != BYTE_ORDER_MARK)
+            text_add_bytes(out, start, (size_t)(next - start));
     }
+    free(copy);
+    return true;
 }
 
-static char *next_physical_line(struct reader *reader)
+size_t inifile_uncommented_length(const char *line)
 {
-    char *line = reader->rest, *end = strchr(line, '\n');
-    if (end)
-        *end = '\0';
-    reader->rest = end ? end + 1 : NULL;
-    reader->last_line++;
-    line = text_trim(line);
-    cut_comment(line);
-    return text_trim(line);
+    size_t length = strcspn(line, "\n");
+    for (size_t at = 0; at < length;) {
+        size_t blanks = strspn(line + at, " \t");
+        const char *sign = line + at + blanks;
+        /* Within a line, a '#' before a letter or digit may be a colour. */
+        bool starts_comment = *sign == ';' || (*sign == '#' && (at == 0 || strchr(" \t\n", sign[1])));
+        if (starts_comment && (at == 0 || blanks))
+            return at;
+        at += blanks + 1;
+    }
+    return length;
 }
 
 static void join_lines(struct reader *reader)
 {
-    text_clear(&reader->logical);
+    text_clear(&reader->joined);
     reader->line = reader->last_line + 1;
-    for (bool more = true; more && reader->rest;) {
-        char *line = next_physical_line(reader);
-        size_t length = strlen(line);
-        more = length && line[length - 1] == '\\';
-        if (more)
-            line[length - 1] = '\0';
+    while (reader->rest) {
+        char *line = text_trim(strsep(&reader->rest, "\n"));
+        reader->last_line++;
+        size_t length = inifile_uncommented_length(line);
+        bool continued = length && line[length - 1] == '\\';
+        line[length - continued] = '\0';
         line = text_trim(line);
-        if (*line && reader->logical.length)
-            text_add_bytes(&reader->logical, " ", 1);
-        text_add_bytes(&reader->logical, line, strlen(line));
+        text_add(&reader->joined, "%s%s", *line && reader->joined.length ? " " : "", line);
+        if (!continued)
+            break;
     }
 }
 
+/* inih would cut a long section name short, and ignore what follows the ']', both without an error. */
 static bool check_line(const char *line, size_t length, struct error *error)
 {
     if (length > INI_MAX_LINE_BYTES)
         return FAIL(error, EXIT_USAGE, "the line is longer than the limit of %d bytes", INI_MAX_LINE_BYTES);
-    if (line[0] == '[') {
-        if (strchr(line, ']') != line + length - 1)
-            return FAIL(error, EXIT_USAGE, "a section's name stands alone on its line, between [ and ]");
-        return length - 2 <= INI_MAX_SECTION_BYTES ||
-               FAIL(error, EXIT_USAGE, "the section's name is longer than the limit of %d bytes",
-                    INI_MAX_SECTION_BYTES);
-    }
-    size_t name = strcspn(line, "=:");
-    if (length && (name == 0 || name == length))
-        return FAIL(error, EXIT_USAGE, "expected 'key = value' or '[section]', not '%.60s'", line);
-    return name <= INI_MAX_NAME_BYTES ||
-           FAIL(error, EXIT_USAGE, "the key is longer than the limit of %d bytes", INI_MAX_NAME_BYTES);
+    if (!utf8_is_valid(line))
+        return FAIL(error, EXIT_USAGE, "not UTF-8 text; convert it, as in: iconv -f WINDOWS-1252 -t UTF-8 FILE");
+    if (line[0] != '[')
+        return true;
+    if (strchr(line, ']') != line + length - 1)
+        return FAIL(error, EXIT_USAGE, "a section's name stands alone on its line, between [ and ]");
+    return length - 2 <= INI_MAX_SECTION_BYTES ||
+           FAIL(error, EXIT_USAGE, "the section's name is longer than the limit of %d bytes", INI_MAX_SECTION_BYTES);
 }
 
+/* inih's ini_reader. It ends the input at the first error, after which inih itself would go on. */
 static char *feed_line(char *buffer, int room, void *stream)
 {
     struct reader *reader = stream;
-    if (reader->awaits_entry) {
-        reader->stopped = true;
-        error_set(reader->error, EXIT_USAGE, "expected 'key = value' or '[section]'");
-    }
-    if (reader->stopped || !reader->rest)
+    if (reader->stopped || reader->awaits_entry || !reader->rest)
         return NULL;
     join_lines(reader);
-    const char *line = text_string(&reader->logical);
-    if (!check_line(line, reader->logical.length, reader->error)) {
-        reader->stopped = true;
+    const char *line = text_string(&reader->joined);
+    reader->stopped = !check_line(line, reader->joined.length, reader->error);
+    if (reader->stopped)
         return NULL;
-    }
-    size_t head = strnlen(line, (size_t)room - 3);
-    while (head && is_blank(line[head - 1]))
-        head--;
-    text_copy(buffer, head + 1, line);
-    reader->tail = line + head;
+    /* inih wants room for a line ending, and would strip blanks before the cut. */
+    text_copy(buffer, (size_t)room - 2, line);
+    reader->tail = line + strlen(text_trim(buffer));
     if (*line == '[')
         reader->section_line = reader->line;
     reader->awaits_entry = *line && *line != '[';
     return buffer;
 }
 
+/* inih's ini_handler. */
 static int take_entry(void *user, const char *section, const char *key, const char *head)
 {
     struct reader *reader = user;
-    char *value = *reader->tail ? xformat("%s%s", head, reader->tail) : xstrdup(head), *name = xstrdup(section);
+    if (!*key)
+        return 0;
+    char *value = xformat("%s%s", head, reader->tail), *name = xstrdup(section);
     struct ini_entry entry = {text_trim(name),      key,          text_trim(value), reader->line, reader->last_line,
                               reader->section_line, &reader->line};
+    bool fits = strlen(key) <= INI_MAX_NAME_BYTES ||
+                FAIL(reader->error, EXIT_USAGE, "the key is longer than the limit of %d bytes", INI_MAX_NAME_BYTES);
     reader->awaits_entry = false;
-    reader->stopped = !reader->visit(reader->context, &entry, reader->error);
+    reader->stopped = !fits || !reader->visit(reader->context, &entry, reader->error);
     free(value);
     free(name);
     return 1;
@@ -139,24 +148,24 @@ bool inifile_parse(const char *origin, const char *bytes, size_t length, ini_vis
 {
     struct text text = {0};
     error->status = 0;
-    if (inifile_decode(bytes, length, &text, error)) {
-        struct reader reader = {.rest = text.data, .visit = visit, .context = context, .error = error};
-        if (ini_parse_stream(feed_line, &reader, take_entry, &reader) < 0)
-            alloc_exhausted();
-        if (!reader.stopped)
-            error->status = 0;
-        if (error->status)
-            error_prefix(error, "%s:%d: ", origin, reader.line);
-        text_free(&reader.logical);
-    } else {
-        error_prefix(error, "%s: ", origin);
-    }
+    if (!inifile_normalise(origin, bytes, length, &text, error))
+        return false;
+    struct reader reader = {.rest = text.data, .visit = visit, .context = context, .error = error};
+    if (ini_parse_stream(feed_line, &reader, take_entry, &reader) < 0)
+        alloc_exhausted();
+    if (reader.awaits_entry)
+        error_set(error, EXIT_USAGE, "expected 'key = value' or '[section]', not '%.60s'", reader.joined.data);
+    else if (!reader.stopped)
+        error->status = 0;
+    if (error->status)
+        error_prefix(error, "%s:%d: ", origin, reader.line);
+    text_free(&reader.joined);
     text_free(&text);
     return error->status == 0;
 }
 
 static struct names paths_read;
-static struct text *piped; /* for each of those: what it held if it is a pipe, which can be read only once */
+static struct text *piped; /* for each of those paths, its contents if it is a pipe, which can be read only once */
 
 static int find_path(const char *path)
 {
@@ -188,7 +197,7 @@ bool inifile_read(const char *path, struct text *bytes, struct error *error)
         text_add_bytes(bytes, piped[known].data, piped[known].length);
         return true;
     }
-    /* A file past the limit is cut just past it, and refused when it is decoded. */
+    /* Reading stops just past the size limit, and inifile_normalise then refuses the file. */
     int failure = file_read_interruptibly(path, INI_MAX_BYTES, bytes);
     if (failure == EINTR)
         return FAIL(error, EXIT_FAILED, "interrupted while reading %s", path);

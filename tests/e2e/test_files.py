@@ -1,6 +1,7 @@
 """Config, themes and profiles as people save them, and past the stated limits."""
 
 import re
+import subprocess
 
 import pytest
 from support import Screen, run, run_csv, truth
@@ -30,9 +31,6 @@ SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "byte-order mark": lambda text: text.encode("utf-8-sig"),
-    "notepad's unicode": lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode("utf-16-le"),
-    "utf-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
-    "utf-16 without a mark": lambda text: text.encode("utf-16-le"),
     "upper case": lambda text: text.upper().encode(),
     "tabs": each_line(lambda line: "\t" + line.replace(" = ", "\t=\t") + "\t"),
     "trailing comments": each_line(lambda line: f"{line} ; why"),
@@ -110,6 +108,14 @@ def refusal(tmp_path, option, content):
 ], ids=["size", "line", "joined line", "utf-32", "binary", "no key"])
 def test_a_file_past_the_limits_is_refused(tmp_path, option, content, cause):
     assert re.search(cause, refusal(tmp_path, option, content))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_another_encoding_is_refused_with_a_command_that_converts_it(tmp_path, encoding):
+    said = refusal(tmp_path, "--profile", PROFILE.replace("Mine", "Caf\xe9").encode(encoding))
+    command = re.search(r"iconv .* FILE", said)[0].replace("FILE", "mine.ini").split()
+    (tmp_path / "new.ini").write_bytes(subprocess.check_output(command, cwd=tmp_path))
+    assert "Caf\xe9" in run("--profile", tmp_path / "new.ini", "--explain", "doubled").stdout
 
 
 def doubling(levels):

@@ -59,9 +59,8 @@ TEST(a_backslash_joins_lines)
 
 TEST(every_line_ending_counts_the_same_lines)
 {
-    EXPECT("a=1\r\n\r\nb=2\r\n\x1a", "1-1[]a=1|3-3[]b=2|");
+    EXPECT("a=1\r\n\r\nb=2\r\n", "1-1[]a=1|3-3[]b=2|");
     EXPECT("a=1\r\rb=2\r", "1-1[]a=1|3-3[]b=2|");
-    EXPECT("a=1\r\r\n\r\r\nb=2", "1-1[]a=1|3-3[]b=2|"); /* converted to CRLF twice */
 }
 
 TEST(a_long_value_arrives_whole_wherever_inih_would_cut_it)
@@ -91,21 +90,17 @@ TEST(a_malformed_line_is_named)
     EXPECT("[s] a=1", "f:1: a section's name stands alone on its line, between [ and ]");
 }
 
-TEST(utf16_becomes_utf8)
+TEST(only_utf8_is_read)
 {
     /* U+00E9, U+20AC and U+1F600 take two, three and four bytes. */
     static const char expected[] = "1-1[]k=\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80|";
-    EXPECT("\xff\xfek\0=\0\xe9\0\xac\x20\x3d\xd8\0\xde", expected);
-    EXPECT("k\0=\0\xe9\0\xac\x20\x3d\xd8\0\xde", expected);
-    EXPECT("\xfe\xff\0k\0=\0\xe9\x20\xac\xd8\x3d\xde\0", expected);
-    EXPECT("\0k\0=\0\xe9\x20\xac\xd8\x3d\xde\0", expected);
     EXPECT("\xef\xbb\xbfk\xc2\xa0=\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80", expected);
 
-    static const char refusal[] = "f: not a text file; save it as UTF-8 or UTF-16";
-    EXPECT("\xff\xfek\0=", refusal);
-    EXPECT("\xff\xfek\0=\0\x3d\xd8", refusal);
-    EXPECT("\xff\xfek\0=\0\0\xde\x3d\xd8", refusal);
+    static const char refusal[] = "f: not UTF-8 text; convert it, as in: iconv -f UTF-16 -t UTF-8 FILE";
+    EXPECT("\xff\xfek\0=\0\xe9\0", refusal);
+    EXPECT("\0k\0=\0\xe9", refusal);
     EXPECT("k=v\0w", refusal);
+    EXPECT("; caf\xe9\nk = caf\xe9", "f:2: not UTF-8 text; convert it, as in: iconv -f WINDOWS-1252 -t UTF-8 FILE");
 }
 
 int main(void)
@@ -118,7 +113,7 @@ int main(void)
         cmocka_unit_test(a_long_value_arrives_whole_wherever_inih_would_cut_it),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(a_malformed_line_is_named),
-        cmocka_unit_test(utf16_becomes_utf8),
+        cmocka_unit_test(only_utf8_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,18 @@
+/* UTF-8, one character at a time. The result is the same in every locale, and any thread may call. */
+#ifndef MISSTOP_UTF8_H
+#define MISSTOP_UTF8_H
+
+#include "misstop/text.h"
+
+enum { UTF8_BROKEN = -1 };
+
+/* Takes one character off text that is not empty. A byte that starts no valid character is taken as UTF8_BROKEN. */
+int32_t utf8_next(const char **text);
+
+void utf8_add(struct text *out, uint32_t code);
+bool utf8_is_valid(const char *text);
+
+/* The character's width on a terminal. It is 1 if the locale does not know the character. */
+int utf8_cells(int32_t code);
+
+#endif

@@ -90,7 +90,7 @@ static struct bits columns_with_values(const struct table *table, struct bits wa
     return counted;
 }
 
-static void blame_setup(struct examination *exam, const struct source *source, const struct error *error)
+static void record_setup_error(struct examination *exam, const struct source *source, const struct error *error)
 {
     enum { OTHER_DESCRIPTORS = 16 };
     struct rlimit limit;
@@ -106,7 +106,7 @@ static void measure(struct examination *exam, struct source *source, struct cata
     struct error error = {0};
     struct sampler *sampler = sampler_new(source, catalog, clock_system(), &settings, &error);
     if (!sampler) {
-        blame_setup(exam, source, &error);
+        record_setup_error(exam, source, &error);
         return;
     }
     struct frame *frame = count_one_tick(sampler);
@@ -245,15 +245,15 @@ void examine(struct examination *exam, struct source *source, struct catalog *ca
         .probes = open_probes_run(source, catalog),
         .plan = plan_on_paper(source->machine, catalog, &method, wanted),
     };
-    struct bits promised = cache_columns(catalog, available_columns(exam->plan, wanted));
+    struct bits expected = cache_columns(catalog, available_columns(exam->plan, wanted));
     if (source->origin == ORIGIN_MEASURED)
         doctor_os_find_obstacles(&exam->probes, exam->findings);
     if (!has_obstacle(exam) && !source->per_task)
         measure(exam, source, catalog, mux, wanted);
-    if (exam->measured && !bits_empty(promised)) {
-        find_busy(exam, promised);
-        find_dead(exam, promised);
-        find_failed(exam, promised);
+    if (exam->measured && !bits_empty(expected)) {
+        find_busy(exam, expected);
+        find_dead(exam, expected);
+        find_failed(exam, expected);
     }
     find_unknown_cpu(exam);
 }

@@ -12,9 +12,9 @@ static void chase_on_each_kind(struct examination *exam, struct source *source)
     struct real_workload real = real_workload();
     const struct catalog *catalog = exam->plan->catalog;
     for (int kind = 0; kind < catalog->kind_count; kind++) {
-        struct bench bench = bench_on_kind(own, &real.workload, kind);
+        struct pinned_thread thread = pin_to_kind(own, &real.workload, kind);
         exam->silences[kind] =
-            bench.cpu ? silence_find(&bench, catalog->profiles[kind]) : (struct silence){.tried = true};
+            thread.cpu ? silence_find(&thread, catalog->profiles[kind]) : (struct silence){.tried = true};
     }
     own->ops->destroy(own);
 }
@@ -31,7 +31,7 @@ static bool needs_any(const struct profile *profile, const char *name, struct bi
 static struct bits silenced_columns(const struct examination *exam)
 {
     const struct catalog *catalog = exam->plan->catalog;
-    struct bits silenced = {{0}}, sound = {{0}};
+    struct bits silenced = {{0}}, working = {{0}};
     for (int kind = 0; kind < catalog->kind_count; kind++) {
         for (int column = 0; column < catalog->column_count; column++) {
             if (catalog_lacks(catalog, kind, column))
@@ -42,10 +42,10 @@ static struct bits silenced_columns(const struct examination *exam)
             if (silent)
                 silenced = bits_with(silenced, column);
             else
-                sound = bits_with(sound, column);
+                working = bits_with(working, column);
         }
     }
-    return bits_minus(silenced, sound);
+    return bits_minus(silenced, working);
 }
 
 static void start_paragraph(struct text *text)
@@ -88,8 +88,8 @@ static void explain_silent_counters(const struct examination *exam, struct findi
 {
     int most = 0;
     for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++) {
-        int unavoided = exam->silences[kind].silent_counters - exam->capacities[kind].silent;
-        most = unavoided > most ? unavoided : most;
+        int unnoticed = exam->silences[kind].silent_counters - exam->capacities[kind].silent;
+        most = unnoticed > most ? unnoticed : most;
     }
     if (!most)
         return;

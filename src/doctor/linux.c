@@ -12,7 +12,7 @@
 enum { BIT_SYS_ADMIN = 21, BIT_PERFMON = 38, SECCOMP_FILTERING = 2, STATUS_MAX_BYTES = 1 << 20 };
 #define NO_LEVEL LONG_MIN
 
-struct standing {
+struct permissions {
     long paranoid; /* or NO_LEVEL */
     bool admin, perfmon;
     bool kernel_has_perfmon; /* since Linux 5.8 */
@@ -26,13 +26,13 @@ static unsigned long long status_field(const char *status, const char *line_star
     return line ? strtoull(line + strlen(line_start), NULL, base) : 0;
 }
 
-static struct standing read_standing(void)
+static struct permissions read_permissions(void)
 {
     struct text status = {0};
     (void)file_read("/proc/self/status", STATUS_MAX_BYTES, &status);
     unsigned long long capabilities = status_field(text_string(&status), "\nCapEff:", 16);
     char *uid_map = file_value("/proc/self/uid_map");
-    struct standing standing = {
+    struct permissions permissions = {
         .paranoid = file_number(NO_LEVEL, "/proc/sys/kernel/perf_event_paranoid"),
         .admin = capabilities >> BIT_SYS_ADMIN & 1,
         .perfmon = capabilities >> BIT_PERFMON & 1,
@@ -42,7 +42,7 @@ static struct standing read_standing(void)
     };
     free(uid_map);
     text_free(&status);
-    return standing;
+    return permissions;
 }
 
 static int error_of(const struct attempt *attempt)
@@ -62,16 +62,16 @@ static bool watchdog_is_on(void)
     return file_number(0, "/proc/sys/kernel/nmi_watchdog") > 0;
 }
 
-static const char *capabilities_of(const struct standing *standing)
+static const char *capabilities_of(const struct permissions *permissions)
 {
-    if (standing->admin)
+    if (permissions->admin)
         return "CAP_SYS_ADMIN";
-    return standing->perfmon ? "CAP_PERFMON" : "neither CAP_PERFMON nor CAP_SYS_ADMIN";
+    return permissions->perfmon ? "CAP_PERFMON" : "neither CAP_PERFMON nor CAP_SYS_ADMIN";
 }
 
 void doctor_os_describe(const struct probes *probes, struct text *report)
 {
-    struct standing standing = read_standing();
+    struct permissions permissions = read_permissions();
     char *release = file_value("/proc/sys/kernel/osrelease");
     doctor_line(report, "kernel", "Linux %s", release ? release : "");
     free(release);
@@ -81,13 +81,13 @@ void doctor_os_describe(const struct probes *probes, struct text *report)
         doctor_line(report, "/proc/stat", "is a container's view of it, so busy_pct and steal_pct are unknown");
 
     struct text level = {0};
-    if (standing.paranoid == NO_LEVEL)
+    if (permissions.paranoid == NO_LEVEL)
         text_add(&level, "missing");
     else
-        text_add(&level, "%ld", standing.paranoid);
+        text_add(&level, "%ld", permissions.paranoid);
     doctor_line(report, "permission", "perf_event_paranoid is %s; this process has %s%s%s", level.data,
-                capabilities_of(&standing), standing.user_namespace ? ", in a user namespace" : "",
-                standing.filtered ? "; a seccomp filter is in force" : "");
+                capabilities_of(&permissions), permissions.user_namespace ? ", in a user namespace" : "",
+                permissions.filtered ? "; a seccomp filter is in force" : "");
     text_free(&level);
     doctor_line(report, "  on a CPU", "hardware events: %s; software events: %s", outcome(&probes->cpu_hardware),
                 outcome(&probes->cpu_software));
@@ -131,12 +131,12 @@ static void explain_no_driver(const struct machine *machine, struct finding *fin
 }
 
 /* Above level 2, only the kernels of Debian and Ubuntu refuse more, so this goes by what was refused. */
-static bool needs_admin(const struct probes *probes, const struct standing *standing)
+static bool needs_admin(const struct probes *probes, const struct permissions *permissions)
 {
-    return !standing->kernel_has_perfmon || (standing->paranoid > 2 && !probes->self_software.opened);
+    return !permissions->kernel_has_perfmon || (permissions->paranoid > 2 && !probes->self_software.opened);
 }
 
-static void explain_seccomp(const struct probes *probes, const struct standing *standing, struct finding *finding)
+static void explain_seccomp(const struct probes *probes, const struct permissions *permissions, struct finding *finding)
 {
     text_add(&finding->cause, "A seccomp filter forbids perf_event_open, as a container's does by default.");
     text_add(&finding->remedy,
@@ -144,15 +144,15 @@ static void explain_seccomp(const struct probes *probes, const struct standing *
              "  docker run --cap-add %s ...\n"
              "If it is still refused, add --security-opt seccomp=unconfined.\n"
              "In a systemd unit, add SystemCallFilter=perf_event_open.",
-             needs_admin(probes, standing) ? "SYS_ADMIN" : "PERFMON");
+             needs_admin(probes, permissions) ? "SYS_ADMIN" : "PERFMON");
 }
 
-static void explain_user_namespace(const struct standing *standing, struct finding *finding)
+static void explain_user_namespace(const struct permissions *permissions, struct finding *finding)
 {
     text_add(&finding->cause,
              "No permission: perf_event_paranoid is %ld, and capabilities do not count in a\n"
              "user namespace, such as a rootless container's.",
-             standing->paranoid);
+             permissions->paranoid);
     text_add(&finding->remedy, "Run misstop on the host, or there let every user count, until the next boot:\n"
                                "  sudo sysctl kernel.perf_event_paranoid=0");
 }
@@ -177,12 +177,13 @@ static void add_own_path(struct text *out)
     text_add(out, "%s", usable ? path : "\"$(command -v misstop)\"");
 }
 
-static void explain_paranoid(const struct probes *probes, const struct standing *standing, struct finding *finding)
+static void explain_paranoid(const struct probes *probes, const struct permissions *permissions,
+                             struct finding *finding)
 {
-    bool admin = needs_admin(probes, standing);
+    bool admin = needs_admin(probes, permissions);
     text_add(&finding->cause, "No permission to count %s: perf_event_paranoid is %ld.",
-             probes->source->per_task ? "this" : "whole CPUs", standing->paranoid);
-    if (admin && standing->paranoid > 2)
+             probes->source->per_task ? "this" : "whole CPUs", permissions->paranoid);
+    if (admin && permissions->paranoid > 2)
         text_add(&finding->cause, "\nAbove level 2 this kernel needs CAP_SYS_ADMIN; CAP_PERFMON is not enough.");
     if (geteuid() == 0)
         text_add(&finding->cause, "\nThis is root without capabilities; give a container --cap-add %s.",
@@ -190,7 +191,7 @@ static void explain_paranoid(const struct probes *probes, const struct standing 
 
     text_add(&finding->remedy, "Run it as root:\n  sudo ");
     add_own_path(&finding->remedy);
-    if (standing->kernel_has_perfmon) {
+    if (permissions->kernel_has_perfmon) {
         text_add(&finding->remedy, "\nor let this program count, whoever runs it:\n");
         if (admin)
             text_add(&finding->remedy, "  sudo sysctl kernel.perf_event_paranoid=2\n");
@@ -207,37 +208,37 @@ static void explain_other_user(struct finding *finding)
     text_add(&finding->remedy, "Run misstop as root, or with CAP_PERFMON.");
 }
 
-static void explain_refusal(const struct probes *probes, const struct standing *standing, int error,
+static void explain_refusal(const struct probes *probes, const struct permissions *permissions, int error,
                             struct finding findings[DIAGNOSES])
 {
     const struct source *source = probes->source;
-    bool capable = standing->admin || (standing->perfmon && !needs_admin(probes, standing));
-    bool level_allows_tasks = standing->paranoid <= 1 || source->mode == MODE_USER;
-    if (error != EACCES && standing->filtered)
-        explain_seccomp(probes, standing, &findings[DIAGNOSIS_SANDBOX]);
+    bool capable = permissions->admin || (permissions->perfmon && !needs_admin(probes, permissions));
+    bool level_allows_tasks = permissions->paranoid <= 1 || source->mode == MODE_USER;
+    if (error != EACCES && permissions->filtered)
+        explain_seccomp(probes, permissions, &findings[DIAGNOSIS_SANDBOX]);
     else if (error == EACCES && source->ops->tasks && probes->self_software.opened && level_allows_tasks && !capable)
         explain_other_user(&findings[DIAGNOSIS_PERMISSION]);
-    else if (error == EACCES && standing->paranoid > 0 && capable && standing->user_namespace)
-        explain_user_namespace(standing, &findings[DIAGNOSIS_SANDBOX]);
-    else if (error == EACCES && standing->paranoid > 0 && !capable)
-        explain_paranoid(probes, standing, &findings[DIAGNOSIS_PERMISSION]);
+    else if (error == EACCES && permissions->paranoid > 0 && capable && permissions->user_namespace)
+        explain_user_namespace(permissions, &findings[DIAGNOSIS_SANDBOX]);
+    else if (error == EACCES && permissions->paranoid > 0 && !capable)
+        explain_paranoid(probes, permissions, &findings[DIAGNOSIS_PERMISSION]);
     else
         explain_security_module(error, &findings[DIAGNOSIS_SANDBOX]);
 }
 
 void doctor_os_find_obstacles(const struct probes *probes, struct finding findings[DIAGNOSES])
 {
-    struct standing standing = read_standing();
+    struct permissions permissions = read_permissions();
     /* A software event has no other reason to fail, so it tells a refusal from a lack of hardware. */
     int error = error_of(&probes->cpu_software);
-    if (error == ENOSYS && standing.paranoid == NO_LEVEL) {
+    if (error == ENOSYS && permissions.paranoid == NO_LEVEL) {
         explain_no_driver(probes->source->machine, &findings[DIAGNOSIS_NO_DRIVER]);
         return;
     }
     if (lacks_pmu(probes))
         explain_no_pmu(probes->source->machine, &findings[DIAGNOSIS_NO_PMU]);
     if (error == EACCES || error == EPERM || error == ENOSYS)
-        explain_refusal(probes, &standing, error, findings);
+        explain_refusal(probes, &permissions, error, findings);
 }
 
 void doctor_os_advise_busy(struct text *remedy)

@@ -55,7 +55,7 @@ static struct target_spec first_cpu(struct source *source)
     return target;
 }
 
-static struct target_spec subject_of(struct source *source)
+static struct target_spec first_target(struct source *source)
 {
     const struct target_spec *tasks = NULL;
     return source->ops->tasks && source->ops->tasks(source, &tasks) > 0 ? tasks[0] : first_cpu(source);
@@ -64,15 +64,15 @@ static struct target_spec subject_of(struct source *source)
 struct probes open_probes_run(struct source *source, const struct catalog *catalog)
 {
     struct probes probes = {.source = source};
-    struct target_spec counted_name = subject_of(source);
-    attempt_both(source, catalog, &counted_name, &probes.cpu_software, &probes.cpu_hardware);
+    struct target_spec target = first_target(source);
+    attempt_both(source, catalog, &target, &probes.cpu_software, &probes.cpu_hardware);
 
     struct error ignored = {0};
-    struct source *modest =
+    struct source *user_mode =
         source->origin == ORIGIN_MEASURED ? source_open_native(source->machine, MODE_USER, &ignored) : NULL;
-    struct target_spec self = {.owner = OWNER_TASK, .self = true, .kind = counted_name.kind};
-    attempt_both(modest ? modest : source, catalog, &self, &probes.self_software, &probes.self_hardware);
-    if (modest)
-        modest->ops->destroy(modest);
+    struct target_spec self = {.owner = OWNER_TASK, .self = true, .kind = target.kind};
+    attempt_both(user_mode ? user_mode : source, catalog, &self, &probes.self_software, &probes.self_hardware);
+    if (user_mode)
+        user_mode->ops->destroy(user_mode);
     return probes;
 }

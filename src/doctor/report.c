@@ -10,7 +10,7 @@
 
 enum { LABEL_WIDTH = 14, PAGE_WIDTH = 79 };
 
-static const char *const verdict_words[DIAGNOSES] = {
+static const char *const verdict_names[DIAGNOSES] = {
     [DIAGNOSIS_UNSUPPORTED_OS] = "unsupported-os",
     [DIAGNOSIS_NO_DRIVER] = "no-driver",
     [DIAGNOSIS_NO_PMU] = "no-pmu",
@@ -214,11 +214,11 @@ static struct bits columns_to_try(const struct catalog *catalog)
 /* "permission" promises that root could count, so it yields to a CPU that has nothing to count. */
 static enum diagnosis verdict_of(const struct examination *exam, struct bits wanted)
 {
-    bool promising = !bits_empty(cache_columns(exam->plan->catalog, available_columns(exam->plan, wanted)));
+    bool has_cache_columns = !bits_empty(cache_columns(exam->plan->catalog, available_columns(exam->plan, wanted)));
     for (int i = 0; i < DIAGNOSIS_OK; i++)
-        if (examination_found(exam, (enum diagnosis)i) && (i != DIAGNOSIS_PERMISSION || promising))
+        if (examination_found(exam, (enum diagnosis)i) && (i != DIAGNOSIS_PERMISSION || has_cache_columns))
             return (enum diagnosis)i;
-    return promising ? DIAGNOSIS_OK : DIAGNOSIS_UNKNOWN_CPU;
+    return has_cache_columns ? DIAGNOSIS_OK : DIAGNOSIS_UNKNOWN_CPU;
 }
 
 static void describe(const struct examination *exam, const struct rlimit *limit, struct bits wanted,
@@ -259,7 +259,7 @@ int doctor_run(struct source *source, struct catalog *catalog, enum mux mux)
         text_add(&out, "\n");
         alternatives_format(&exam.probes, &out);
     }
-    text_add(&out, "\nverdict: %s\n", verdict_words[verdict_of(&exam, wanted)]);
+    text_add(&out, "\nverdict: %s\n", verdict_names[verdict_of(&exam, wanted)]);
     examination_free(&exam);
     bool printed = doctor_print(&out);
     text_free(&out);

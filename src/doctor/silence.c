@@ -14,21 +14,22 @@
 /* So many that an event passes for live even if the host takes the CPU away for half a second of the turn. */
 enum { BATCH_LOADS = 20000 };
 
-struct search {
-    const struct bench *bench;
+struct silence_search {
+    const struct pinned_thread *thread;
     const struct profile *profile;
     struct bits counted, live; /* events */
-    struct bits moving, stuck; /* quantities: seen to count, and near 0 in a chase that must move them */
+    struct bits live_quantities,
+        silent_quantities; /* quantities: seen to count, and near 0 in a chase that must move them */
     int silent_counters;
 };
 
 /* Counts a few milliseconds of the chase. False if the group got no counters. */
-static bool count_turn(const struct search *search, const int *events, int count, double *per_s)
+static bool count_turn(const struct silence_search *search, const int *events, int count, double *per_s)
 {
-    struct source *source = search->bench->source;
-    struct workload *workload = search->bench->workload;
+    struct source *source = search->thread->source;
+    struct workload *workload = search->thread->workload;
     struct open_failure ignored;
-    counters *group = bench_open(search->bench, search->profile, events, count, &ignored);
+    counters *group = pinned_open_group(search->thread, search->profile, events, count, &ignored);
     if (!group)
         return false;
     struct totals totals = {0};
@@ -48,7 +49,7 @@ static bool count_turn(const struct search *search, const int *events, int count
     return ran;
 }
 
-static int counters_for(const struct search *search, int event)
+static int counters_for(const struct silence_search *search, int event)
 {
     const struct profile *profile = search->profile;
     return __builtin_popcount(capacity_counters_for(profile, &profile->events[event]));
@@ -56,7 +57,7 @@ static int counters_for(const struct search *search, int event)
 
 /* Counts the first `count` events and as many copies of `filler` as will run with them. Returns the group's size, or 0.
  */
-static int count_full_group(const struct search *search, int events[MAX_GROUP_EVENTS], int count, int filler,
+static int count_full_group(const struct silence_search *search, int events[MAX_GROUP_EVENTS], int count, int filler,
                             double per_s[MAX_GROUP_EVENTS])
 {
     int most = count + counters_for(search, filler);
@@ -70,7 +71,7 @@ static int count_full_group(const struct search *search, int events[MAX_GROUP_EV
 }
 
 /* On every counter that can count it, so that a silent counter is not taken for a silent event. */
-static double count_event(const struct search *search, int event)
+static double count_event(const struct silence_search *search, int event)
 {
     int events[MAX_GROUP_EVENTS];
     double per_s[MAX_GROUP_EVENTS], highest = NOT_COUNTED;
@@ -99,22 +100,22 @@ static double evaluate(const struct formula *formula, int index, const double *p
 }
 
 /* The quantities that the chase must move and that have not yet been seen to count. */
-static struct bits open_questions(const struct search *search, const struct scene *scene)
+static struct bits unproven_quantities(const struct silence_search *search, const struct chase_spec *spec)
 {
     struct bits quantities = {{0}};
-    for (int i = 0; scene->bytes && i < search->profile->quantity_count; i++) {
+    for (int i = 0; spec->bytes && i < search->profile->quantity_count; i++) {
         const struct quantity *quantity = &search->profile->quantities[i];
-        if (!quantity->absent && expects_counts(scene, search->profile, quantity->name))
+        if (!quantity->absent && expects_counts(spec, search->profile, quantity->name))
             quantities = bits_with(quantities, i);
     }
-    return bits_minus(quantities, search->moving);
+    return bits_minus(quantities, search->live_quantities);
 }
 
 /* Returns those of the quantities that stayed near 0. */
-static struct bits count_quantities(struct search *search, struct bits quantities)
+static struct bits count_quantities(struct silence_search *search, struct bits quantities)
 {
     const struct profile *profile = search->profile;
-    struct bits events = {{0}}, stuck = {{0}};
+    struct bits events = {{0}}, silent_quantities = {{0}};
     BITS_EACH (quantity, quantities)
         events = bits_union(events, formula_events(&profile->quantities[quantity].formula));
     double per_s[MAX_EVENTS];
@@ -129,16 +130,16 @@ static struct bits count_quantities(struct search *search, struct bits quantitie
         const struct formula *formula = &profile->quantities[quantity].formula;
         double value = evaluate(formula, formula->count - 1, per_s);
         if (value >= LEAST_PER_S)
-            search->moving = bits_with(search->moving, quantity);
+            search->live_quantities = bits_with(search->live_quantities, quantity);
         else if (!isnan(value))
-            stuck = bits_with(stuck, quantity);
+            silent_quantities = bits_with(silent_quantities, quantity);
     }
-    return stuck;
+    return silent_quantities;
 }
 
 /* KVM runs out of the host's counters only when the guest uses nearly all of its own, the fixed ones included. So fill
  * them all with events that the present chase moves. */
-static int count_silent_counters(const struct search *search)
+static int count_silent_counters(const struct silence_search *search)
 {
     int events[MAX_GROUP_EVENTS], count = 0, filler = -1, silent = 0;
     BITS_EACH (event, search->live) {
@@ -154,38 +155,38 @@ static int count_silent_counters(const struct search *search)
     return silent;
 }
 
-static bool open_chase(const struct search *search, uint64_t bytes)
+static bool open_chase(const struct silence_search *search, uint64_t bytes)
 {
     bool huge_pages;
-    return search->bench->workload->open(search->bench->workload, (size_t)bytes, &huge_pages) == 0;
+    return search->thread->workload->open(search->thread->workload, (size_t)bytes, &huge_pages) == 0;
 }
 
 /* A chase that is too small to prove an L3 event silent still shows most events to be live, and saves the large one. */
-static void run_quick_chase(struct search *search, const struct scene *ram)
+static void run_quick_chase(struct silence_search *search, const struct chase_spec *ram)
 {
     if (!open_chase(search, ram->bytes < QUICK_RAM_BYTES ? ram->bytes : QUICK_RAM_BYTES))
         return;
-    count_quantities(search, open_questions(search, ram));
+    count_quantities(search, unproven_quantities(search, ram));
     search->silent_counters = count_silent_counters(search);
-    search->bench->workload->close(search->bench->workload);
+    search->thread->workload->close(search->thread->workload);
 }
 
-static void run_chase(struct search *search, const struct scene *scene)
+static void run_chase(struct silence_search *search, const struct chase_spec *spec)
 {
-    struct bits quantities = open_questions(search, scene);
-    if (bits_empty(quantities) || !open_chase(search, scene->bytes))
+    struct bits quantities = unproven_quantities(search, spec);
+    if (bits_empty(quantities) || !open_chase(search, spec->bytes))
         return;
-    search->stuck = bits_union(search->stuck, count_quantities(search, quantities));
-    search->bench->workload->close(search->bench->workload);
+    search->silent_quantities = bits_union(search->silent_quantities, count_quantities(search, quantities));
+    search->thread->workload->close(search->thread->workload);
 }
 
 /* A quantity may have terms that the chase rightly leaves at 0, such as stores beside loads. So an event that alone
  * explains one stuck quantity is taken to explain every other that it is part of. */
-static struct bits silent_events(const struct search *search)
+static struct bits silent_events(const struct silence_search *search)
 {
     struct bits silent = {{0}};
     for (int size = 1; size <= search->profile->event_count; size++) {
-        BITS_EACH (quantity, search->stuck) {
+        BITS_EACH (quantity, search->silent_quantities) {
             struct bits quiet =
                 bits_minus(formula_events(&search->profile->quantities[quantity].formula), search->live);
             if (bits_count(quiet) == size && bits_equal(quiet, bits_minus(quiet, silent)))
@@ -195,16 +196,16 @@ static struct bits silent_events(const struct search *search)
     return silent;
 }
 
-struct silence silence_find(const struct bench *bench, const struct profile *profile)
+struct silence silence_find(const struct pinned_thread *thread, const struct profile *profile)
 {
-    struct search search = {.bench = bench, .profile = profile};
-    struct scene ram = bench_scene(bench, DEPTH_RAM);
+    struct silence_search search = {.thread = thread, .profile = profile};
+    struct chase_spec ram = pinned_chase_spec(thread, DEPTH_RAM);
     run_quick_chase(&search, &ram);
     if (bits_empty(search.counted))
         return (struct silence){.tried = true};
     for (int depth = DEPTH_L2; depth < DEPTHS; depth++) {
-        struct scene scene = bench_scene(bench, (enum depth)depth);
-        run_chase(&search, &scene);
+        struct chase_spec spec = pinned_chase_spec(thread, (enum depth)depth);
+        run_chase(&search, &spec);
     }
     return (struct silence){true, search.live, silent_events(&search), search.silent_counters};
 }

@@ -2,7 +2,7 @@
 #ifndef MISSTOP_DOCTOR_SILENCE_H
 #define MISSTOP_DOCTOR_SILENCE_H
 
-#include "doctor/selftest/bench.h"
+#include "doctor/chase/workload.h"
 
 /* Of one kind of core. An event in neither set could not be counted, or no chase has to move it. */
 struct silence {
@@ -12,6 +12,6 @@ struct silence {
 };
 
 /* The bench's source must count user mode. It takes about 0.3 s, and longer if an event seems silent. */
-struct silence silence_find(const struct bench *bench, const struct profile *profile);
+struct silence silence_find(const struct pinned_thread *thread, const struct profile *profile);
 
 #endif

@@ -17,13 +17,13 @@ enum {
 #define L3_EVENT_BITS UINT64_C(0xf00000000) /* the top of a 12-bit event select */
 #define L3_EVENTS UINT64_C(0x400000000)
 
-struct custom {
+struct custom_event {
     char *column;
     const char *event; /* as typed */
     struct text *warning;
 };
 
-static void warn(const struct custom *custom, const char *what)
+static void warn(const struct custom_event *custom, const char *what)
 {
     char *line = xformat("%s: %s\n", custom->event, what);
     if (!strstr(text_string(custom->warning), line))
@@ -51,7 +51,7 @@ static void copy_limits(const struct profile *profile, struct event *event)
 }
 
 /* K8 and Family 10h count the northbridge's events on a core's counters, and every core would repeat the total. */
-static void share_if_northbridge(const struct custom *custom, const struct core_kind *kind, struct event *event)
+static void share_if_northbridge(const struct custom_event *custom, const struct core_kind *kind, struct event *event)
 {
     if (kind->identity.family > LAST_NORTHBRIDGE_FAMILY || (event->code & NORTHBRIDGE_BITS) != NORTHBRIDGE_BITS)
         return;
@@ -65,7 +65,7 @@ static void share_if_northbridge(const struct custom *custom, const struct core_
              "It selects some cores only, which erratum 437 makes untrustworthy; 0xf0 in the mask selects all.");
 }
 
-static int add_event(const struct custom *custom, const struct core_kind *kind, struct profile *profile,
+static int add_event(const struct custom_event *custom, const struct core_kind *kind, struct profile *profile,
                      const struct event *found, struct error *error)
 {
     struct event *event = profile_add_event(profile, custom->event, error);
@@ -83,7 +83,7 @@ static int add_event(const struct custom *custom, const struct core_kind *kind, 
     return (int)(event - profile->events);
 }
 
-static bool name_taken(const struct custom *custom, struct error *error)
+static bool name_taken(const struct custom_event *custom, struct error *error)
 {
     return FAIL(error, EXIT_USAGE, "the name '%s' is taken; choose another, as in -e mine=%s", custom->column,
                 custom->event);
@@ -101,7 +101,7 @@ static bool has_column(const struct profile *profile, const char *name)
 }
 
 /* A column is fed by the quantity of its name, which must not change what the profile's own formulas mean. */
-static bool add_quantity(const struct custom *custom, struct profile *profile, int index, struct error *error)
+static bool add_quantity(const struct custom_event *custom, struct profile *profile, int index, struct error *error)
 {
     int namesake = profile_find_event(profile, custom->column);
     if (profile_find_quantity(profile, custom->column))
@@ -120,7 +120,7 @@ static bool add_quantity(const struct custom *custom, struct profile *profile, i
 }
 
 /* `index` is the event's, or -1 if this kind of core lacks it. */
-static bool add_column(const struct custom *custom, struct profile *profile, int index, struct error *error)
+static bool add_column(const struct custom_event *custom, struct profile *profile, int index, struct error *error)
 {
     if (has_column(profile, custom->column))
         return name_taken(custom, error);
@@ -136,8 +136,8 @@ static bool add_column(const struct custom *custom, struct profile *profile, int
     return profile_resolve(profile, error);
 }
 
-static bool add_everywhere(const struct custom *custom, const struct machine *machine, struct profile *const *profiles,
-                           bool present, struct error *error)
+static bool add_everywhere(const struct custom_event *custom, const struct machine *machine,
+                           struct profile *const *profiles, bool present, struct error *error)
 {
     struct event events[MAX_KINDS];
     int indices[MAX_KINDS], kinds_with_it = 0;
@@ -185,7 +185,7 @@ bool encode_custom(const char *spec, const struct machine *machine, struct profi
     /* An '=' after a ':' belongs to one of libpfm4's modifiers, as in UOPS_RETIRED:ANY:c=1. */
     size_t length = strcspn(spec, "=:/");
     bool named = spec[length] == '=';
-    struct custom custom = {
+    struct custom_event custom = {
         .column = named ? xstrndup(spec, length) : xstrdup(spec),
         .event = named ? spec + length + 1 : spec,
         .warning = warning,

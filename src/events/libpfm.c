@@ -23,10 +23,10 @@ static struct {
     __typeof__(pfm_get_os_event_encoding) *get_os_event_encoding;
 } pfm;
 
-static bool bind_function(void *library, const char *name, void *slot)
+static bool bind_function(void *library, const char *name, void *pointer)
 {
     void *address = dlsym(library, name);
-    memcpy(slot, (const void *)&address, sizeof address);
+    memcpy(pointer, (const void *)&address, sizeof address);
     return address != NULL;
 }
 

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "describe.h"
 #include "misstop/alloc.h"
 #include "misstop/explain.h"
-#include "words.h"
 
 const char why_stall_events[] =
     "Stall events are used: on Intel, STALLS_ events and not CYCLES_ events. A CYCLES_ event ticks whenever a miss "
@@ -13,7 +13,7 @@ const char why_stall_events[] =
     "stalled while its sibling keeps the core busy.";
 
 /* What the columns of a group have in common; or NULL. */
-static const char *background(const struct column *column)
+static const char *group_background(const struct column *column)
 {
     if (owner_is_shared(column->owner))
         return "These counters belong to a whole L3, so the column has a value only with --by l3 and above.";
@@ -41,71 +41,75 @@ static const char *source_without_counters(int column)
                : "It comes from the operating system's account of CPU time, and needs no counter.";
 }
 
-static void add_definition(const struct page *page, const struct column *column)
+static void add_definition(const struct wrapper *wrapper, const struct column *column)
 {
     struct text factor = {0};
     if (column->factor != 1)
         text_add(&factor, "%.10g * ", column->factor);
-    page_field(page, "Formula", "%s%s / %s", text_string(&factor), column->numerator,
-               column->denominator ? column->denominator : "seconds");
+    add_field(wrapper, "Formula", "%s%s / %s", text_string(&factor), column->numerator,
+              column->denominator ? column->denominator : "seconds");
     text_free(&factor);
 }
 
-static void add_working(const struct page *page, const struct profile *profile, const struct quantity *quantity)
+static void add_quantity(const struct wrapper *wrapper, const struct profile *profile, const struct quantity *quantity)
 {
     struct text formula = {0};
-    words_for_formula(profile, &quantity->formula, &formula);
-    page_field(page, "", "%s = %s", quantity->name, text_string(&formula));
+    describe_formula(profile, &quantity->formula, &formula);
+    add_field(wrapper, "", "%s = %s", quantity->name, text_string(&formula));
     text_free(&formula);
 }
 
 /* The numerator and the denominator often have the same to say. Sentences are added once each. */
-static void add_new_sentences(struct text *said, const char *words)
+static void add_new_sentences(struct text *joined, const char *text)
 {
-    while (words && *words) {
-        const char *stop = strstr(words, ". ");
-        char *sentence = xstrndup(words, stop ? (size_t)(stop - words) + 1 : strlen(words));
-        if (!strstr(text_string(said), sentence))
-            text_add(said, "%s%s", !said->length ? "" : said->data[said->length - 1] == '.' ? " " : "; ", sentence);
+    while (text && *text) {
+        const char *stop = strstr(text, ". ");
+        char *sentence = xstrndup(text, stop ? (size_t)(stop - text) + 1 : strlen(text));
+        if (!strstr(text_string(joined), sentence))
+            text_add(joined, "%s%s",
+                     !joined->length                           ? ""
+                     : joined->data[joined->length - 1] == '.' ? " "
+                                                               : "; ",
+                     sentence);
         free(sentence);
-        words = stop ? stop + 2 : NULL;
+        text = stop ? stop + 2 : NULL;
     }
 }
 
-static void add_remark(const struct page *page, const char *label, const char *first, const char *second)
+static void add_remark(const struct wrapper *wrapper, const char *label, const char *first, const char *second)
 {
-    struct text said = {0};
-    add_new_sentences(&said, first);
-    add_new_sentences(&said, second);
-    if (said.length)
-        page_field(page, label, "%s", said.data);
-    text_free(&said);
+    struct text joined = {0};
+    add_new_sentences(&joined, first);
+    add_new_sentences(&joined, second);
+    if (joined.length)
+        add_field(wrapper, label, "%s", joined.data);
+    text_free(&joined);
 }
 
-static void add_events(const struct page *page, const struct profile *profile, struct bits events)
+static void add_events(const struct wrapper *wrapper, const struct profile *profile, struct bits events)
 {
     const char *label = "Events";
     BITS_EACH (i, events) {
-        struct text words = {0};
-        words_for_event(profile, &profile->events[i], &words);
-        page_field(page, label, "%s: %s", profile->events[i].name, words.data);
-        text_free(&words);
+        struct text text = {0};
+        describe_event(profile, &profile->events[i], &text);
+        add_field(wrapper, label, "%s: %s", profile->events[i].name, text.data);
+        text_free(&text);
         label = "";
     }
 }
 
-static void add_errata(const struct page *page, const struct profile *profile, struct bits events)
+static void add_errata(const struct wrapper *wrapper, const struct profile *profile, struct bits events)
 {
     const char *label = "Errata";
     BITS_EACH (i, events) {
         if (profile->events[i].errata) {
-            page_field(page, label, "%s: %s", profile->events[i].name, profile->events[i].errata);
+            add_field(wrapper, label, "%s: %s", profile->events[i].name, profile->events[i].errata);
             label = "";
         }
     }
 }
 
-static void add_check(const struct page *page, const struct plan *plan, int kind, struct bits events)
+static void add_check(const struct wrapper *wrapper, const struct plan *plan, int kind, struct bits events)
 {
     const struct profile *profile = plan->catalog->profiles[kind];
     const struct event *list[MAX_EVENTS];
@@ -118,65 +122,65 @@ static void add_check(const struct page *page, const struct plan *plan, int kind
     }
     struct capacity capacity = capacity_of(profile);
     if (count)
-        page_command(page, plan, kind, list, count, same_counters && capacity_fits(&capacity, events));
+        add_check_command(wrapper, plan, kind, list, count, same_counters && capacity_fits(&capacity, events));
 }
 
-static void add_kind(const struct page *page, const struct plan *plan, int kind, int id)
+static void add_kind(const struct wrapper *wrapper, const struct plan *plan, int kind, int id)
 {
     static const struct quantity nothing;
     const struct profile *profile = plan->catalog->profiles[kind];
     const struct column *column = &plan->catalog->columns[id];
     const struct recipe *recipe = &plan->kinds[kind].recipes[id];
     const char *lack = catalog_lacks(plan->catalog, kind, id);
-    page_profile(page, profile);
-    add_definition(page, column);
+    describe_profile(wrapper, profile);
+    add_definition(wrapper, column);
     const struct quantity *numerator = profile_find_quantity(profile, column->numerator);
     if (lack) {
         if (numerator && numerator->written)
-            page_field(page, "", "%s = %s", numerator->name, numerator->written);
-        page_field(page, "Absent", "%s", lack);
+            add_field(wrapper, "", "%s = %s", numerator->name, numerator->written);
+        add_field(wrapper, "Absent", "%s", lack);
         return;
     }
     const struct quantity *denominator =
         column->denominator ? profile_find_quantity(profile, column->denominator) : &nothing;
     struct bits events = column_events(profile, column);
-    add_working(page, profile, numerator);
+    add_quantity(wrapper, profile, numerator);
     if (column->denominator)
-        add_working(page, profile, denominator);
-    add_events(page, profile, events);
+        add_quantity(wrapper, profile, denominator);
+    add_events(wrapper, profile, events);
     if (recipe->status == STATUS_UNSUPPORTED && recipe->reason)
-        page_field(page, "Absent", "%s", recipe->reason);
-    add_remark(page, "Proxy *", numerator->proxy, denominator->proxy);
-    add_remark(page, "Estimate", numerator->estimate, denominator->estimate);
+        add_field(wrapper, "Absent", "%s", recipe->reason);
+    add_remark(wrapper, "Proxy *", numerator->proxy, denominator->proxy);
+    add_remark(wrapper, "Estimate", numerator->estimate, denominator->estimate);
     if (recipe->status == STATUS_OK && recipe->split)
-        page_field(page, "Estimate", "Its events cannot all be counted together, so they are scaled apart.");
-    add_remark(page, "Scope", numerator->note, denominator->note);
-    add_errata(page, profile, events);
-    add_remark(page, "This CPU", profile->note, NULL);
-    add_check(page, plan, kind, events);
+        add_field(wrapper, "Estimate", "Its events cannot all be counted together, so they are scaled apart.");
+    add_remark(wrapper, "Scope", numerator->note, denominator->note);
+    add_errata(wrapper, profile, events);
+    add_remark(wrapper, "This CPU", profile->note, NULL);
+    add_check(wrapper, plan, kind, events);
 }
 
-static void add_paragraph(const struct page *page, const char *words)
+static void add_paragraph(const struct wrapper *wrapper, const char *text)
 {
-    if (words) {
-        text_add(page->out, "\n");
-        page_wrap(page, "", 0, words);
+    if (text) {
+        text_add(wrapper->out, "\n");
+        wrap_text(wrapper, "", 0, text);
     }
 }
 
 void explain_column(const struct plan *plan, int column, int width, struct text *out)
 {
-    const struct page page = {out, width};
+    const struct wrapper wrapper = {out, width};
     const struct column *about = &plan->catalog->columns[column];
     struct text meaning = {0};
     text_add(&meaning, "%s: %s", about->name, about->help);
     if (about->column_group != COLUMN_GROUP_ALWAYS)
         text_add(&meaning, " (group %d, %s)", (int)about->column_group, column_groups[about->column_group].name);
-    page_wrap(&page, "", 0, meaning.data);
+    wrap_text(&wrapper, "", 0, meaning.data);
     text_free(&meaning);
     for (int kind = 0; about->numerator && kind < plan->catalog->kind_count; kind++) {
         text_add(out, "\n");
-        add_kind(&page, plan, kind, column);
+        add_kind(&wrapper, plan, kind, column);
     }
-    add_paragraph(&page, about->numerator ? background(about) : source_without_counters(column));
+    add_paragraph(&wrapper, about->numerator ? group_background(about) : source_without_counters(column));
 }

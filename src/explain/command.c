@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "describe.h"
 #include "misstop/alloc.h"
 #include "misstop/encode.h"
 #include "misstop/explain.h"
-#include "words.h"
 
 /* Users paste these commands, and a profile or a recording may come from anyone. */
 static void add_shell_safe(struct text *out, const char *word, size_t length)
@@ -101,34 +101,34 @@ static void add_pmcstat(const struct event *const *events, int count, struct tex
     }
 }
 
-static void add_broken(const struct page *page, char *command)
+static void add_with_continuations(const struct wrapper *wrapper, char *command)
 {
-    text_add(page->out, "%-*s", FIELD_INDENT, "  Check");
+    text_add(wrapper->out, "%-*s", FIELD_INDENT, "  Check");
     int used = FIELD_INDENT;
     for (const char *part = text_next_word(&command, "\t"); part; part = text_next_word(&command, "\t")) {
         int length = (int)strlen(part), ending = command && *command ? 2 : 0;
-        if (used > FIELD_INDENT && used + 1 + length + ending > page->width) {
-            text_add(page->out, " \\\n%*s", FIELD_INDENT, "");
+        if (used > FIELD_INDENT && used + 1 + length + ending > wrapper->width) {
+            text_add(wrapper->out, " \\\n%*s", FIELD_INDENT, "");
             used = FIELD_INDENT;
         }
-        text_add(page->out, "%s%s", used > FIELD_INDENT ? " " : "", part);
+        text_add(wrapper->out, "%s%s", used > FIELD_INDENT ? " " : "", part);
         used += length + (used > FIELD_INDENT);
     }
-    text_add(page->out, "\n");
+    text_add(wrapper->out, "\n");
 }
 
-void page_command(const struct page *page, const struct plan *plan, int kind, const struct event *const *events,
-                  int count, bool together)
+void add_check_command(const struct wrapper *wrapper, const struct plan *plan, int kind,
+                       const struct event *const *events, int count, bool together)
 {
     if (plan->method.origin != ORIGIN_MEASURED) {
-        page_field(page, "Check", "These values are %s, so perf stat cannot repeat them.",
-                   plan->method.origin == ORIGIN_DEMO ? "a demo" : "simulated");
+        add_field(wrapper, "Check", "These values are %s, so perf stat cannot repeat them.",
+                  plan->method.origin == ORIGIN_DEMO ? "a demo" : "simulated");
         return;
     }
     for (int i = 0; i < count; i++) {
         if (!mode_admits(plan->method.mode, events[i])) {
-            page_field(page, "Check", "Leave --%s out, or perf's count would mislead too.",
-                       mode_names[plan->method.mode]);
+            add_field(wrapper, "Check", "Leave --%s out, or perf's count would mislead too.",
+                      mode_names[plan->method.mode]);
             return;
         }
     }
@@ -139,7 +139,7 @@ void page_command(const struct page *page, const struct plan *plan, int kind, co
         add_perf_stat(plan, kind, events, count, together && count > 1, true, &command);
         add_perf_stat(plan, kind, events, count, together && count > 1, false, &command);
     }
-    add_broken(page, command.data);
+    add_with_continuations(wrapper, command.data);
     text_free(&command);
 }
 

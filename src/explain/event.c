@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "describe.h"
 #include "misstop/alloc.h"
 #include "misstop/encode.h"
 #include "misstop/explain.h"
-#include "words.h"
 
 enum { DESCRIPTION_INDENT = 4 };
 
@@ -21,13 +21,13 @@ static void keep_description(void *context, const char *name, const char *descri
         xreplace(&wanted->description, description);
 }
 
-static void add_description(const struct page *page, const char *table, const struct event *event)
+static void add_description(const struct wrapper *wrapper, const char *table, const struct event *event)
 {
     struct wanted_description wanted = {.name = event->name, .alias = event->libpfm};
     encode_each_generic(keep_description, &wanted);
     encode_each_event(table, keep_description, &wanted);
     if (wanted.description && *wanted.description)
-        page_field(page, "Counts", "%s", wanted.description);
+        add_field(wrapper, "Counts", "%s", wanted.description);
     free(wanted.description);
 }
 
@@ -42,7 +42,7 @@ static void add_columns_fed(const struct catalog *catalog, int kind, int event, 
 }
 
 /* The meaning and scope of the first column that is this event and nothing else. */
-static void add_meaning(const struct page *page, const struct catalog *catalog, int kind, int event)
+static void add_meaning(const struct wrapper *wrapper, const struct catalog *catalog, int kind, int event)
 {
     const struct profile *profile = catalog->profiles[kind];
     for (int i = 0; event >= 0 && i < BUILT_IN_COLUMNS; i++) {
@@ -50,37 +50,37 @@ static void add_meaning(const struct page *page, const struct catalog *catalog, 
         if (!column->numerator || column->denominator || profile_plain_event(profile, column->numerator) != event)
             continue;
         const struct quantity *quantity = profile_find_quantity(profile, column->numerator);
-        page_field(page, "Column", "%s: %s", column->name, column->help);
+        add_field(wrapper, "Column", "%s: %s", column->name, column->help);
         if (quantity->proxy)
-            page_field(page, "Proxy *", "%s", quantity->proxy);
+            add_field(wrapper, "Proxy *", "%s", quantity->proxy);
         if (quantity->note)
-            page_field(page, "Scope", "%s", quantity->note);
+            add_field(wrapper, "Scope", "%s", quantity->note);
         return;
     }
 }
 
-static void add_event(const struct page *page, const struct plan *plan, int kind, bool present,
+static void add_event(const struct wrapper *wrapper, const struct plan *plan, int kind, bool present,
                       const struct event *event, int index)
 {
     const struct profile *profile = plan->catalog->profiles[kind];
-    struct text words = {0};
-    words_for_event(profile, event, &words);
-    page_field(page, "Event", "%s: %s", event->name, words.data);
-    add_description(page, encode_table(profile, present), event);
-    add_meaning(page, plan->catalog, kind, index);
-    text_clear(&words);
-    add_columns_fed(plan->catalog, kind, index, &words);
-    if (words.length)
-        page_field(page, "Feeds", "%s", words.data);
+    struct text details = {0};
+    describe_event(profile, event, &details);
+    add_field(wrapper, "Event", "%s: %s", event->name, details.data);
+    add_description(wrapper, encode_table(profile, present), event);
+    add_meaning(wrapper, plan->catalog, kind, index);
+    text_clear(&details);
+    add_columns_fed(plan->catalog, kind, index, &details);
+    if (details.length)
+        add_field(wrapper, "Feeds", "%s", details.data);
     else if (!event->absent)
-        page_field(page, "Feeds", "no column; -e %s adds one", event->name);
-    text_free(&words);
+        add_field(wrapper, "Feeds", "no column; -e %s adds one", event->name);
+    text_free(&details);
     if (event->errata)
-        page_field(page, "Errata", "%s", event->errata);
+        add_field(wrapper, "Errata", "%s", event->errata);
     if (event->absent)
-        page_field(page, "Absent", "%s", event->absent);
+        add_field(wrapper, "Absent", "%s", event->absent);
     else
-        page_command(page, plan, kind, &event, 1, false);
+        add_check_command(wrapper, plan, kind, &event, 1, false);
 }
 
 static bool mentions(const char *text, const char *word)
@@ -97,11 +97,11 @@ static bool mentions(const char *text, const char *word)
 }
 
 /* Fails with the error of the first kind of core, unless one of them has the event. */
-static enum lookup explain_event(const struct page *page, const struct plan *plan, const char *name, bool present,
+static enum lookup explain_event(const struct wrapper *wrapper, const struct plan *plan, const char *name, bool present,
                                  struct error *error)
 {
     struct text text = {0};
-    const struct page draft = {&text, page->width};
+    const struct wrapper draft = {&text, wrapper->width};
     enum lookup outcome = LOOKUP_UNKNOWN;
     char *typed = xstrdup(name);
     for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
@@ -110,12 +110,12 @@ static enum lookup explain_event(const struct page *page, const struct plan *pla
         int index = -1;
         enum lookup result = encode_find(plan->catalog->profiles[kind], present, name, &event, &index, &why);
         text_add(&text, "%s", kind ? "\n" : "");
-        page_profile(&draft, plan->catalog->profiles[kind]);
+        describe_profile(&draft, plan->catalog->profiles[kind]);
         if (result == LOOKUP_FOUND) {
             event.name = event.name ? event.name : typed;
             add_event(&draft, plan, kind, present, &event, index);
         } else {
-            page_field(&draft, "Absent", "this kind of core has no event %s", name);
+            add_field(&draft, "Absent", "this kind of core has no event %s", name);
         }
         if (result == LOOKUP_FOUND || !kind)
             outcome = result;
@@ -123,10 +123,10 @@ static enum lookup explain_event(const struct page *page, const struct plan *pla
             *error = why;
     }
     if (outcome == LOOKUP_FOUND) {
-        text_add(page->out, "%s", text_string(&text));
+        text_add(wrapper->out, "%s", text_string(&text));
         if (mentions(name, "STALLS_") || mentions(name, "CYCLE_ACTIVITY")) {
-            text_add(page->out, "\n");
-            page_wrap(page, "", 0, why_stall_events);
+            text_add(wrapper->out, "\n");
+            wrap_text(wrapper, "", 0, why_stall_events);
         }
     }
     text_free(&text);
@@ -152,58 +152,58 @@ bool explain_name(const struct plan *plan, const char *name, bool present, int w
         explain_column(plan, column, width, out);
         return true;
     }
-    enum lookup result = explain_event(&(struct page){out, width}, plan, name, present, &no_event);
+    enum lookup result = explain_event(&(struct wrapper){out, width}, plan, name, present, &no_event);
     if (result != LOOKUP_FOUND)
         *error = result == LOOKUP_UNKNOWN && looks_like_column(plan->catalog, name) ? no_column : no_event;
     return result == LOOKUP_FOUND;
 }
 
-struct search {
-    struct page page;
+struct event_search {
+    struct wrapper wrapper;
     const struct profile *profile;
     const char *word;
     const char *heading; /* yet to be printed, or NULL */
     int found;
 };
 
-static void list_event(struct search *search, const char *name, const char *description)
+static void list_event(struct event_search *search, const char *name, const char *description)
 {
     if (!mentions(name, search->word) && !mentions(description, search->word))
         return;
     if (search->heading) {
-        text_add(search->page.out, "%s", search->found ? "\n" : "");
-        page_wrap(&search->page, "", 0, search->heading);
+        text_add(search->wrapper.out, "%s", search->found ? "\n" : "");
+        wrap_text(&search->wrapper, "", 0, search->heading);
         search->heading = NULL;
     }
     search->found++;
-    page_wrap(&search->page, "", 2, name);
+    wrap_text(&search->wrapper, "", 2, name);
     if (*description)
-        page_wrap(&search->page, "", 2 + DESCRIPTION_INDENT, description);
+        wrap_text(&search->wrapper, "", 2 + DESCRIPTION_INDENT, description);
 }
 
 static void list_unless_in_profile(void *context, const char *name, const char *description)
 {
-    struct search *search = context;
+    struct event_search *search = context;
     int own = profile_find_event(search->profile, name);
     if (own < 0 || encode_is_removed(&search->profile->events[own]))
         list_event(search, name, description);
 }
 
-static void list_profile(struct search *search, const struct catalog *catalog, int kind)
+static void list_profile(struct event_search *search, const struct catalog *catalog, int kind)
 {
     const struct profile *profile = search->profile;
     for (int i = 0; i < profile->event_count; i++) {
         if (encode_is_removed(&profile->events[i]))
             continue;
-        struct text words = {0}, fed = {0};
-        words_for_event(profile, &profile->events[i], &words);
+        struct text details = {0}, fed = {0};
+        describe_event(profile, &profile->events[i], &details);
         add_columns_fed(catalog, kind, i, &fed);
         if (fed.length)
-            text_add(&words, "; feeds %s", fed.data);
+            text_add(&details, "; feeds %s", fed.data);
         if (profile->events[i].absent)
-            text_add(&words, "; absent: %s", profile->events[i].absent);
-        list_event(search, profile->events[i].name, words.data);
-        text_free(&words);
+            text_add(&details, "; absent: %s", profile->events[i].absent);
+        list_event(search, profile->events[i].name, details.data);
+        text_free(&details);
         text_free(&fed);
     }
 }
@@ -211,7 +211,7 @@ static void list_profile(struct search *search, const struct catalog *catalog, i
 bool explain_list_events(const struct catalog *catalog, const char *word, bool present, int width, struct text *out,
                          struct error *error)
 {
-    struct search search = {.page = {out, width}, .word = word ? word : ""};
+    struct event_search search = {.wrapper = {out, width}, .word = word ? word : ""};
     struct text heading = {0};
     for (int kind = 0; kind < catalog->kind_count; kind++) {
         search.profile = catalog->profiles[kind];

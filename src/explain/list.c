@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "describe.h"
 #include "misstop/alloc.h"
 #include "misstop/explain.h"
-#include "words.h"
 
-enum { NAME_WIDTH = 19, VERDICT_WIDTH = 4, HELP_INDENT = 2 + NAME_WIDTH + 1 + VERDICT_WIDTH + 1 };
+enum { NAME_WIDTH = 19, ANSWER_WIDTH = 4, HELP_INDENT = 2 + NAME_WIDTH + 1 + ANSWER_WIDTH + 1 };
 
 static const char *kind_lacks(const struct plan *plan, int kind, int column)
 {
@@ -39,56 +39,56 @@ static int add_reasons(const struct plan *plan, int column, struct text *out)
     return lacking;
 }
 
-static void list_column(const struct page *page, const struct plan *plan, int id)
+static void list_column(const struct wrapper *wrapper, const struct plan *plan, int id)
 {
     const struct column *column = &plan->catalog->columns[id];
-    struct text reasons = {0}, words = {0};
+    struct text reasons = {0}, text = {0};
     int lacking = add_reasons(plan, id, &reasons);
     bool measured = lacking < plan->catalog->kind_count;
     unsigned marks = measured ? plan_marks(plan, id) : 0;
     const char *help = measured ? column->help : "";
-    text_add(&words, "%s%s%s", help, *help && lacking ? "; " : "", text_string(&reasons));
+    text_add(&text, "%s%s%s", help, *help && lacking ? "; " : "", text_string(&reasons));
     char *label = xformat("  %-*s %s%s%s", NAME_WIDTH, column->name,
                           !measured ? "no"
                           : lacking ? "some"
                                     : "yes",
                           marks & MARK_ESTIMATE ? "~" : "", marks & MARK_PROXY ? "*" : "");
-    page_wrap(page, label, HELP_INDENT, text_string(&words));
+    wrap_text(wrapper, label, HELP_INDENT, text_string(&text));
     free(label);
     text_free(&reasons);
-    text_free(&words);
+    text_free(&text);
 }
 
-static void list_column_group(const struct page *page, const struct plan *plan, enum column_group column_group)
+static void list_column_group(const struct wrapper *wrapper, const struct plan *plan, enum column_group column_group)
 {
     bool begun = false;
     for (int id = 0; id < plan->catalog->column_count; id++) {
         if (plan->catalog->columns[id].column_group != column_group)
             continue;
         if (!begun && column_group == COLUMN_GROUP_ALWAYS)
-            text_add(page->out, "\nAlways on\n");
+            text_add(wrapper->out, "\nAlways on\n");
         else if (!begun)
-            text_add(page->out, "\nGroup %d, %s\n", (int)column_group, column_groups[column_group].name);
+            text_add(wrapper->out, "\nGroup %d, %s\n", (int)column_group, column_groups[column_group].name);
         begun = true;
-        list_column(page, plan, id);
+        list_column(wrapper, plan, id);
     }
 }
 
 void explain_list_columns(const struct plan *plan, int width, struct text *out)
 {
-    const struct page page = {out, width};
+    const struct wrapper wrapper = {out, width};
     for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
         const struct profile *profile = plan->catalog->profiles[kind];
-        page_profile(&page, profile);
+        describe_profile(&wrapper, profile);
         if (profile->note)
-            page_wrap(&page, "", 2, profile->note);
+            wrap_text(&wrapper, "", 2, profile->note);
         if (profile->fallback)
-            page_wrap(
-                &page, "", 2,
+            wrap_text(
+                &wrapper, "", 2,
                 "To add a profile, put a file in $XDG_CONFIG_HOME/misstop/profiles/; profiles.md gives the format.");
     }
     for (int column_group = 0; column_group < COLUMN_GROUP_COUNT; column_group++)
-        list_column_group(&page, plan, (enum column_group)column_group);
+        list_column_group(&wrapper, plan, (enum column_group)column_group);
     text_add(out, "\n");
-    page_wrap(&page, "", 0, "~ is an estimate, and * a proxy or another scope. --explain COLUMN shows the working.");
+    wrap_text(&wrapper, "", 0, "~ is an estimate, and * a proxy or another scope. --explain COLUMN shows the working.");
 }

@@ -126,8 +126,8 @@ static int print_silences(struct source *source, const struct catalog *catalog, 
 {
     for (int kind = 0; kind < catalog->kind_count; kind++) {
         const struct profile *profile = catalog->profiles[kind];
-        struct bench bench = bench_on_kind(source, workload, kind);
-        struct silence silence = silence_find(&bench, profile);
+        struct pinned_thread thread = pin_to_kind(source, workload, kind);
+        struct silence silence = silence_find(&thread, profile);
         BITS_EACH (event, bits_union(silence.live, silence.silent))
             printf("%d %s %#llx\n", kind, bits_has(silence.live, event) ? "live" : "silent",
                    (unsigned long long)profile->events[event].code);

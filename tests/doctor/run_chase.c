@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "doctor/selftest/chase.h"
-#include "doctor/selftest/expect.h"
+#include "doctor/chase/chase.h"
+#include "doctor/chase/expect.h"
 
 enum { MEMORY_BYTES = 64 << 20 };
 

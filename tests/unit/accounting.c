@@ -67,7 +67,7 @@ static void change(int leaving, int coming, uint64_t at_ms, int group, struct to
 
 static void settle(int group, struct totals now)
 {
-    accounting_settle(&accounting, &groups[group], &now);
+    accounting_read(&accounting, &groups[group], &now);
 }
 
 static void add_charge(struct charged *sum, int group, const struct task_sample *task_sample)
@@ -128,8 +128,8 @@ TEST(a_task_that_never_yields_is_charged_once_it_is_spotted)
     settle(0, totals(100, 500));
     collect(100);
     assert_charged(NOBODY, 100, 0, 100, 500);
-    accounting_spot(&accounting, id_of(A), 110 * NS_PER_MS);
-    accounting_spot(&accounting, id_of(B), 120 * NS_PER_MS); /* only a switch changes what is known */
+    accounting_timer_sample(&accounting, id_of(A), 110 * NS_PER_MS);
+    accounting_timer_sample(&accounting, id_of(B), 120 * NS_PER_MS); /* only a switch changes what is known */
     settle(0, totals(200, 1200));
     collect(200);
     assert_charged(A, 100, 0, 100, 700);
@@ -162,7 +162,7 @@ TEST(a_task_that_is_being_reaped_is_known_from_its_coming)
 TEST(what_spans_lost_records_is_charged_to_nobody)
 {
     change(A, B, 10, 0, totals(10, 100));
-    accounting_lose(&accounting);
+    accounting_records_lost(&accounting);
     change(C, A, 50, 0, totals(50, 900));
     change(A, B, 60, 0, totals(60, 930));
     collect(60);
@@ -179,8 +179,8 @@ TEST(what_spans_lost_records_is_charged_to_nobody)
 TEST(after_lost_records_a_spotted_task_has_only_the_time_since)
 {
     change(A, B, 10, 0, totals(10, 100));
-    accounting_lose(&accounting);
-    accounting_spot(&accounting, id_of(C), 70 * NS_PER_MS);
+    accounting_records_lost(&accounting);
+    accounting_timer_sample(&accounting, id_of(C), 70 * NS_PER_MS);
     settle(0, totals(100, 900));
     collect(100);
     assert_charged(C, 30, 0, 0, 0);
@@ -229,7 +229,7 @@ TEST(any_schedule_is_charged_exactly)
 {
     uint64_t seed = 7, now_ms = 0, on_ms[GROUPS] = {0}, counts[GROUPS] = {0};
     int running = A, on = 0;
-    accounting_spot(&accounting, id_of(running), 0);
+    accounting_timer_sample(&accounting, id_of(running), 0);
     for (int tick = 0; tick < 200; tick++) {
         struct charged expected[TASKS] = {0};
         for (int steps = random_below(&seed, 20); steps >= 0; steps--) {

@@ -24,9 +24,9 @@ TEST(a_status_gives_each_slot_and_its_thread)
     assert_true(callgrind_read_answer(status, &answer));
     assert_true(answer.part == 2 && answer.blocks == 5023404);
     struct slots slots = answer.slots;
-    const struct slot expected[] = {{{22635376, 4529649, 4512335, 1153, 997, 630, 1144, 777, 597}, 22903},
-                                    {{13500001000, 2700073}, 0},
-                                    {{5}, 22905}};
+    const struct valgrind_slot expected[] = {{{22635376, 4529649, 4512335, 1153, 997, 630, 1144, 777, 597}, 22903},
+                                             {{13500001000, 2700073}, 0},
+                                             {{5}, 22905}};
     assert_int_equal(slots.count, 3);
     for (int i = 0; i < 3; i++) {
         assert_memory_equal(slots.items[i].costs, expected[i].costs, sizeof expected[i].costs);
@@ -128,7 +128,7 @@ enum { PID = 4000000, CHILD = 4000010 };
 
 static struct thread_totals *thread_totals;
 static struct forks forks;
-static struct account parent, child;
+static struct process_account parent, child;
 static const struct target_spec *threads;
 static int thread_count;
 
@@ -136,8 +136,8 @@ static int begin(void **state)
 {
     (void)state;
     thread_totals = thread_totals_new();
-    parent = (struct account){.pid = PID, .thread_totals = thread_totals};
-    child = (struct account){.pid = CHILD, .thread_totals = thread_totals, .forked = true};
+    parent = (struct process_account){.pid = PID, .thread_totals = thread_totals};
+    child = (struct process_account){.pid = CHILD, .thread_totals = thread_totals, .forked = true};
     account_add_exec(&parent, "parent");
     return 0;
 }
@@ -153,20 +153,20 @@ static int end(void **state)
 }
 
 /* Two slots, of which the first is the main thread's. */
-static void add_answer(struct account *account, int part, uint64_t first, uint64_t second, int second_tid)
+static void add_answer(struct process_account *account, int part, uint64_t first, uint64_t second, int second_tid)
 {
-    struct slot items[] = {{{first}, account->pid}, {{second}, second_tid}};
+    struct valgrind_slot items[] = {{{first}, account->pid}, {{second}, second_tid}};
     account_add_answer(account, &(struct answer){{items, 2}, part, UINT64_MAX}, &forks);
     account_charge(account);
 }
 
-static void answer(struct account *account, int part, uint64_t first, uint64_t second, int second_tid)
+static void answer(struct process_account *account, int part, uint64_t first, uint64_t second, int second_tid)
 {
     account_begin_query(account);
     add_answer(account, part, first, second, second_tid);
 }
 
-static void add_dump(struct account *account, struct dump dump)
+static void add_dump(struct process_account *account, struct dump dump)
 {
     account_add_dump(account, &dump, &forks);
     account_charge(account);
@@ -190,7 +190,7 @@ static int publish(void)
 
 static uint64_t instructions(int tid)
 {
-    struct usage usage;
+    struct thread_usage usage;
     assert_true(thread_totals_read(thread_totals, tid, &usage));
     return usage.costs[COST_IR];
 }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "chase.h"
+#include "doctor/chase/chase.h"
 #include "doctor/examine.h"
 #include "misstop/doctor.h"
 
@@ -11,57 +11,58 @@
 #define ALL_CHASES_NS (12 * NS_PER_S) /* on any number of kinds of core */
 
 /* Those of which some chase expects something. */
-static struct bits judged_columns(const struct bench *bench, const struct catalog *catalog)
+static struct bits checked_columns(const struct pinned_thread *thread, const struct catalog *catalog)
 {
     struct bits columns = {{0}};
     for (int depth = 0; depth < DEPTHS; depth++) {
-        struct scene scene = bench_scene(bench, (enum depth)depth);
+        struct chase_spec spec = pinned_chase_spec(thread, (enum depth)depth);
         struct range range;
-        for (int column = 0; scene.bytes && column < BUILT_IN_COLUMNS; column++)
-            if (expected_range(&scene, catalog->profiles[bench->cpu->kind], &catalog->columns[column], &range))
+        for (int column = 0; spec.bytes && column < BUILT_IN_COLUMNS; column++)
+            if (expected_range(&spec, catalog->profiles[thread->cpu->kind], &catalog->columns[column], &range))
                 columns = bits_with(columns, column);
     }
     return columns;
 }
 
-static bool run_chase(const struct bench *bench, struct catalog *catalog, struct series *series, enum depth depth)
+static bool run_chase(const struct pinned_thread *thread, struct catalog *catalog, struct kind_results *results,
+                      enum depth depth)
 {
-    struct outcome *outcome = &series->outcomes[depth];
-    outcome->scene = bench_scene(bench, depth);
-    if (!outcome->scene.bytes)
+    struct chase_result *chase = &results->chases[depth];
+    chase->spec = pinned_chase_spec(thread, depth);
+    if (!chase->spec.bytes)
         return true;
-    unsigned long kib = (unsigned long)(outcome->scene.bytes >> 10);
-    report("[%d/%d] CPU %d: chasing through %s, %lu KiB", bench->cpu->kind * DEPTHS + (int)depth + 1,
-           catalog->kind_count * DEPTHS, bench->cpu->id, depth_names[depth], kib);
-    int failure = bench->workload->open(bench->workload, (size_t)outcome->scene.bytes, &outcome->scene.huge_pages);
+    unsigned long kib = (unsigned long)(chase->spec.bytes >> 10);
+    report("[%d/%d] CPU %d: chasing through %s, %lu KiB", thread->cpu->kind * DEPTHS + (int)depth + 1,
+           catalog->kind_count * DEPTHS, thread->cpu->id, depth_names[depth], kib);
+    int failure = thread->workload->open(thread->workload, (size_t)chase->spec.bytes, &chase->spec.huge_pages);
     if (failure) {
         report("cannot map %lu KiB for the chase: %s; free some memory, or raise ulimit -v", kib, strerror(failure));
         return false;
     }
-    if (!series->plan)
-        series->plan = tally_plan(bench, catalog, judged_columns(bench, catalog));
+    if (!results->plan)
+        results->plan = selftest_plan(thread, catalog, checked_columns(thread, catalog));
     int64_t share_ns = ALL_CHASES_NS / DEPTHS / catalog->kind_count;
     struct frame *frame =
-        tally_count(bench, series->plan, share_ns < CHASE_NS ? share_ns : CHASE_NS, &outcome->loads_per_s);
-    bench->workload->close(bench->workload);
-    table_build(&outcome->table, frame, SCOPE_CPU, series->plan->wanted);
+        selftest_count(thread, results->plan, share_ns < CHASE_NS ? share_ns : CHASE_NS, &chase->loads_per_s);
+    thread->workload->close(thread->workload);
+    table_build(&chase->table, frame, SCOPE_CPU, results->plan->wanted);
     frame_release(frame);
     return true;
 }
 
-static bool test_kind(const struct bench *bench, struct catalog *catalog, struct score *score, struct text *out,
-                      struct text *paste)
+static bool test_kind(const struct pinned_thread *thread, struct catalog *catalog, struct score *score,
+                      struct text *out, struct text *paste)
 {
-    struct series series = {.cpu = bench->cpu, .by_code = !bench->source->names};
+    struct kind_results results = {.cpu = thread->cpu, .by_code = !thread->source->names};
     bool ran = true;
     for (int depth = 0; ran && depth < DEPTHS; depth++)
-        ran = run_chase(bench, catalog, &series, (enum depth)depth);
+        ran = run_chase(thread, catalog, &results, (enum depth)depth);
     if (ran)
-        series_judge(&series, score, out, paste);
+        selftest_compare(&results, score, out, paste);
     for (int depth = 0; depth < DEPTHS; depth++)
-        table_free(&series.outcomes[depth].table);
-    if (series.plan)
-        plan_release(series.plan);
+        table_free(&results.chases[depth].table);
+    if (results.plan)
+        plan_release(results.plan);
     return ran;
 }
 
@@ -97,10 +98,10 @@ int selftest_with(struct source *source, struct catalog *catalog, struct workloa
     doctor_line(&paste, "CPU", "%s; hypervisor: %s", machine->model,
                 machine->hypervisor[0] ? machine->hypervisor : "none");
     for (int kind = 0; ran && kind < catalog->kind_count; kind++) {
-        struct bench bench = bench_on_kind(source, workload, kind);
+        struct pinned_thread thread = pin_to_kind(source, workload, kind);
         text_add(&out, "\n");
-        if (bench.cpu) {
-            ran = test_kind(&bench, catalog, &score, &out, &paste);
+        if (thread.cpu) {
+            ran = test_kind(&thread, catalog, &score, &out, &paste);
         } else {
             doctor_line(&out, "not tested", "%s: this process may run on none of those cores",
                         catalog->profiles[kind]->name);

@@ -2,22 +2,22 @@
 #ifndef MISSTOP_DOCTOR_SELFTEST_SELFTEST_H
 #define MISSTOP_DOCTOR_SELFTEST_SELFTEST_H
 
-#include "expect.h"
+#include "count.h"
+#include "doctor/chase/expect.h"
 #include "misstop/table.h"
-#include "tally.h"
 
-struct outcome {
-    struct scene scene; /* its `bytes` are 0 if the chase was left out */
+struct chase_result {
+    struct chase_spec spec; /* its `bytes` are 0 if the chase was left out */
     struct table table;
     double loads_per_s;
 };
 
 /* All the chases on one kind of core. */
-struct series {
+struct kind_results {
     const struct cpu *cpu;
     struct plan *plan;
     bool by_code; /* false where the source opens events by name */
-    struct outcome outcomes[DEPTHS];
+    struct chase_result chases[DEPTHS];
 };
 
 struct score {
@@ -26,7 +26,7 @@ struct score {
 };
 
 /* Adds the table of expected against counted to `out`, and what a maintainer needs to `paste`. */
-void series_judge(const struct series *series, struct score *score, struct text *out, struct text *paste);
+void selftest_compare(const struct kind_results *results, struct score *score, struct text *out, struct text *paste);
 
 /* selftest_run, once the source is known to open events. */
 int selftest_with(struct source *source, struct catalog *catalog, struct workload *workload);

@@ -29,35 +29,35 @@ static const char threads_after_fork[] =
 static const char zeroed[] = "a program told callgrind to forget its counts";
 static const char forked_in_handler[] = "a signal handler forked, after which callgrind counts some work twice";
 static const char reported_late[] = PARTIAL_MOVED "Valgrind reported it late, as it does when a process sleeps";
-static const char succeeded[] = PARTIAL_MOVED "a new thread has the last work of the one whose place it took";
+static const char slot_reused[] = PARTIAL_MOVED "a new thread has the last work of the one whose place it took";
 
-static struct account_slot *slot_at(struct account *account, int index)
+static struct account_slot *slot_at(struct process_account *account, int index)
 {
     for (; account->slot_count <= index; account->slot_count++)
         account->slots = xgrow(account->slots, account->slot_count, sizeof *account->slots);
     return &account->slots[index];
 }
 
-static struct target_spec thread_of(const struct account *account, int tid)
+static struct target_spec thread_of(const struct process_account *account, int tid)
 {
     struct target_spec thread = {.owner = OWNER_TASK, .pid = account->pid, .tid = tid};
     text_copy(thread.name, sizeof thread.name, account->name);
     return thread;
 }
 
-static void mark_thread(const struct account *account, int tid, const char *reason)
+static void mark_thread(const struct process_account *account, int tid, const char *reason)
 {
     struct target_spec thread = thread_of(account, tid);
     thread_totals_mark(account->thread_totals, &thread, reason);
 }
 
-void account_mark(const struct account *account, const char *reason)
+void account_mark(const struct process_account *account, const char *reason)
 {
     mark_thread(account, account->pid, reason);
 }
 
 /* Callgrind's own costs only fall when a program asks it to start again. */
-static void notice_restart(struct account *account, struct account_slot *slot, const uint64_t costs[COSTS])
+static void notice_restart(struct process_account *account, struct account_slot *slot, const uint64_t costs[COSTS])
 {
     if (costs[COST_IR] >= slot->reported[COST_IR])
         return;
@@ -75,7 +75,7 @@ static void add_costs(struct account_slot *slot, const uint64_t costs[COSTS], bo
     slot->known = true;
 }
 
-void account_begin_query(struct account *account)
+void account_begin_query(struct process_account *account)
 {
     for (int i = 0; i < account->slot_count; i++)
         account->slots[i].dumped = false;
@@ -83,14 +83,14 @@ void account_begin_query(struct account *account)
 
 /* Whether a slot that is reported for the first time may hold the parent's costs. Those that the first answer lacked
  * were made after the fork. */
-static bool holds_copy(const struct account *account, int index, bool fork_was_dumped)
+static bool holds_copy(const struct process_account *account, int index, bool fork_was_dumped)
 {
     if (!account->forked || account->answered || account->slots[index].known)
         return false;
     return !fork_was_dumped || (account->parent_was_threaded && index != account->main_slot);
 }
 
-void account_add_answer(struct account *account, const struct answer *answer, const struct forks *forks)
+void account_add_answer(struct process_account *account, const struct answer *answer, const struct forks *forks)
 {
     /* The first dump will tell for certain, and mark the row if this is wrong. */
     bool fork_was_dumped = account->fork_was_dumped;
@@ -112,7 +112,7 @@ void account_add_answer(struct account *account, const struct answer *answer, co
     account->answered = true;
 }
 
-static void begin_forked_chain(struct account *account, const struct dump *dump, struct forks *forks)
+static void begin_forked_chain(struct process_account *account, const struct dump *dump, struct forks *forks)
 {
     struct fork fork;
     account->began_with_fork = true;
@@ -126,7 +126,7 @@ static void begin_forked_chain(struct account *account, const struct dump *dump,
 }
 
 /* The dump before an exec covers only the thread that called it. */
-static void end_chain(struct account *account)
+static void end_chain(struct process_account *account)
 {
     if (account->last.trigger != TRIGGER_EXEC)
         account_mark(account, unseen_exec);
@@ -134,7 +134,7 @@ static void end_chain(struct account *account)
         account_mark(account, threads_at_exec);
 }
 
-static void forget_program(struct account *account)
+static void forget_program(struct process_account *account)
 {
     account->began_with_fork |= account->forked;
     account->forked = account->parent_was_threaded = account->starts_threads = false;
@@ -145,12 +145,12 @@ static void forget_program(struct account *account)
     }
 }
 
-static int program_count(const struct account *account)
+static int program_count(const struct process_account *account)
 {
     return account->execs + (account->forked || account->began_with_fork);
 }
 
-static void follow_chain(struct account *account, const struct dump *dump, struct forks *forks)
+static void follow_chain(struct process_account *account, const struct dump *dump, struct forks *forks)
 {
     const struct dump *last = &account->last;
     bool same_part = dump->last_block == last->last_block && last->trigger != TRIGGER_EXEC;
@@ -171,7 +171,7 @@ static void follow_chain(struct account *account, const struct dump *dump, struc
 }
 
 /* Its thread lives on, and needs a row even if no answer has given its number. */
-static int tid_for(const struct account *account, int index)
+static int tid_for(const struct process_account *account, int index)
 {
     static atomic_int spare_tid = FIRST_SPARE_TID;
     const struct account_slot *slot = &account->slots[index];
@@ -185,7 +185,7 @@ static bool is_well_above(uint64_t instructions, uint64_t others)
     return (double)instructions > 1.001 * (double)others + SLACK_INSTRUCTIONS;
 }
 
-static void add_dumped_costs(struct account *account, const struct dump *dump)
+static void add_dumped_costs(struct process_account *account, const struct dump *dump)
 {
     struct account_slot *slot = &account->slots[dump->slot];
     notice_restart(account, slot, dump->summary);
@@ -200,7 +200,7 @@ static void add_dumped_costs(struct account *account, const struct dump *dump)
     memset(slot->reported, 0, sizeof slot->reported);
 }
 
-void account_add_dump(struct account *account, const struct dump *dump, struct forks *forks)
+void account_add_dump(struct process_account *account, const struct dump *dump, struct forks *forks)
 {
     follow_chain(account, dump, forks);
     account->last = *dump;
@@ -221,7 +221,7 @@ void account_add_dump(struct account *account, const struct dump *dump, struct f
                                            (account->forked && !account->fork_was_dumped)});
 }
 
-void account_add_exec(struct account *account, const char *name)
+void account_add_exec(struct process_account *account, const char *name)
 {
     int programs = program_count(account);
     if (account->chains <= programs) { /* otherwise the new program's first dump has done this */
@@ -237,20 +237,20 @@ void account_add_exec(struct account *account, const char *name)
     text_copy(account->name, sizeof account->name, name);
 }
 
-static void charge_slot(struct account *account, int index, double ns_per_instruction)
+static void charge_slot(struct process_account *account, int index, double ns_per_instruction)
 {
     struct account_slot *slot = &account->slots[index];
     if (slot->due[COST_IR] > 0) {
         struct target_spec thread = thread_of(account, tid_for(account, index));
-        struct usage usage = {.active_ns = 1 + (uint64_t)((double)slot->due[COST_IR] * ns_per_instruction)};
+        struct thread_usage usage = {.active_ns = 1 + (uint64_t)((double)slot->due[COST_IR] * ns_per_instruction)};
         memcpy(usage.costs, slot->due, sizeof usage.costs);
         thread.ended = !slot->next_tid;
         thread_totals_charge(account->thread_totals, &thread, &usage);
         if (account->late)
             mark_thread(account, thread.tid, reported_late);
         if (slot->tid && slot->tid != thread.tid) {
-            mark_thread(account, slot->tid, succeeded);
-            mark_thread(account, thread.tid, succeeded);
+            mark_thread(account, slot->tid, slot_reused);
+            mark_thread(account, thread.tid, slot_reused);
         }
     }
     if (slot->tid && slot->tid != slot->next_tid)
@@ -260,7 +260,7 @@ static void charge_slot(struct account *account, int index, double ns_per_instru
 }
 
 /* Valgrind runs one thread at a time, so they share the process's time by their instructions. */
-void account_charge(struct account *account)
+void account_charge(struct process_account *account)
 {
     double instructions = 0;
     for (int i = 0; i < account->slot_count; i++)
@@ -274,7 +274,7 @@ void account_charge(struct account *account)
     }
 }
 
-void account_miss_answer(struct account *account)
+void account_miss_answer(struct process_account *account)
 {
     if (account->cpu_ns < account->late_cpu_ns + LATE_FROM_NS)
         return;
@@ -286,7 +286,7 @@ void account_miss_answer(struct account *account)
             mark_thread(account, account->slots[i].tid, reported_late);
 }
 
-void account_close(struct account *account)
+void account_close(struct process_account *account)
 {
     account_charge(account);
     for (int i = 0; i < account->slot_count; i++)

@@ -18,7 +18,7 @@ struct account_slot {
 };
 
 /* Start with `pid` and `ledger` set, and with `forked` unless it is the command itself. */
-struct account {
+struct process_account {
     int pid;
     struct thread_totals *thread_totals;
     bool forked;    /* it still runs its parent's program */
@@ -41,27 +41,27 @@ struct account {
 };
 
 /* To be called as a query begins, once the dumps so far have been added. */
-void account_begin_query(struct account *account);
+void account_begin_query(struct process_account *account);
 
 /* Adds the answer, once the dumps so far have been added. */
-void account_add_answer(struct account *account, const struct answer *answer, const struct forks *forks);
+void account_add_answer(struct process_account *account, const struct answer *answer, const struct forks *forks);
 
 /* Dumps must come in the order in which they were written, for all processes together. */
-void account_add_dump(struct account *account, const struct dump *dump, struct forks *forks);
+void account_add_dump(struct process_account *account, const struct dump *dump, struct forks *forks);
 
 /* A log has announced a new program. To be called once the old program's dumps have been added. */
-void account_add_exec(struct account *account, const char *name);
+void account_add_exec(struct process_account *account, const char *name);
 
 /* Charges the threads' totals with what has been added. */
-void account_charge(struct account *account);
+void account_charge(struct process_account *account);
 
 /* A tick ends without an answer. If the process has run since it last reported, that work will be late. */
-void account_miss_answer(struct account *account);
+void account_miss_answer(struct process_account *account);
 
 /* Marks the row of its main thread as partial. The reason is a static text. */
-void account_mark(const struct account *account, const char *reason);
+void account_mark(const struct process_account *account, const char *reason);
 
 /* Charges what is due, ends its threads, and frees what it holds. */
-void account_close(struct account *account);
+void account_close(struct process_account *account);
 
 #endif

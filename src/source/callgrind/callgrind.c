@@ -13,7 +13,7 @@
 
 enum { MAX_SLOTS = 1 << 16, LINE_BYTES = 64, MAX_CACHE_BYTES = 1 << 30 };
 
-struct slot *slots_at(struct slots *slots, int index)
+struct valgrind_slot *slots_at(struct slots *slots, int index)
 {
     for (; slots->count <= index; slots->count++)
         slots->items = xgrow(slots->items, slots->count, sizeof *slots->items);
@@ -49,7 +49,7 @@ static const char *read_number(const char *text, uint64_t *number)
 }
 
 /* The slot that a number and then `ending` name, or NULL. */
-static struct slot *read_slot(const char **text, const char *ending, struct slots *slots)
+static struct valgrind_slot *read_slot(const char **text, const char *ending, struct slots *slots)
 {
     uint64_t number = 0;
     *text = after(read_number(*text, &number), ending);
@@ -64,7 +64,7 @@ static bool read_costs(const char *text, uint64_t costs[COSTS])
     return text && strchr(text, '\n');
 }
 
-static void read_tid(const char *text, struct slot *slot)
+static void read_tid(const char *text, struct valgrind_slot *slot)
 {
     const char *mark = strstr(text, "(lwpid ");
     uint64_t tid = 0;
@@ -90,7 +90,7 @@ bool callgrind_read_answer(const char *text, struct answer *answer)
         read_part(line, &answer->part);
 
         const char *rest = after(line, "events-");
-        struct slot *slot = read_slot(&rest, ": ", &answer->slots);
+        struct valgrind_slot *slot = read_slot(&rest, ": ", &answer->slots);
         if (slot && !read_costs(rest, slot->costs))
             return false;
 
@@ -169,18 +169,18 @@ struct run_log callgrind_read_log(const char *log, int pid)
     struct run_log facts = {0};
     for (const char *line = log; line; line = next_line(line)) {
         uint64_t writer = 0;
-        const char *words = after(read_number(after(line, "=="), &writer), "== ");
-        facts.complains = facts.complains || after(words ? words : line, "valgrind: ") || after(words, "Valgrind: ") ||
-                          after(line, "Callgrind: ");
-        facts.cannot_read_symbols = facts.cannot_read_symbols || after(words, "Valgrind: debuginfo reader");
+        const char *message = after(read_number(after(line, "=="), &writer), "== ");
+        facts.complains = facts.complains || after(message ? message : line, "valgrind: ") ||
+                          after(message, "Valgrind: ") || after(line, "Callgrind: ");
+        facts.cannot_read_symbols = facts.cannot_read_symbols || after(message, "Valgrind: debuginfo reader");
         facts.too_many_threads = facts.too_many_threads || after(line, "Use --max-threads=");
         if (writer != (uint64_t)pid)
             continue;
-        const char *command = after(words, "Command: ");
+        const char *command = after(message, "Command: ");
         if (command && !facts.name[0])
             read_name(command, facts.name, sizeof facts.name);
-        facts.from_exec = facts.from_exec || after(words, GREETING_END);
-        facts.finished = facts.finished || after(words, "Collected :");
+        facts.from_exec = facts.from_exec || after(message, GREETING_END);
+        facts.finished = facts.finished || after(message, "Collected :");
     }
     return facts;
 }

@@ -10,18 +10,18 @@
 enum cost { COST_IR, COST_DR, COST_DW, COST_I1MR, COST_D1MR, COST_D1MW, COST_ILMR, COST_DLMR, COST_DLMW, COSTS };
 
 /* Valgrind keeps each thread in a slot, which it reuses. A slot's costs run on from one thread to the next. */
-struct slot {
+struct valgrind_slot {
     uint64_t costs[COSTS];
     int tid; /* the OS's number for the thread that is in it now; 0 if it is empty, or that is not known */
 };
 
 /* Start from {0}. Slot 1, the main thread's, is items[0]. */
 struct slots {
-    struct slot *items;
+    struct valgrind_slot *items;
     int count;
 };
 
-struct slot *slots_at(struct slots *slots, int index); /* grows as needed */
+struct valgrind_slot *slots_at(struct slots *slots, int index); /* grows as needed */
 void slots_free(struct slots *slots);
 
 /* Start from {0}, and free the slots. */

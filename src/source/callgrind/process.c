@@ -13,7 +13,7 @@ enum { MAX_LOG_BYTES = 16 << 20 };
 struct process *process_new(const struct valgrind *valgrind, int pid, bool forked, struct thread_totals *thread_totals)
 {
     struct process *process = xcalloc(1, sizeof *process);
-    process->account = (struct account){.pid = pid, .thread_totals = thread_totals, .forked = forked};
+    process->account = (struct process_account){.pid = pid, .thread_totals = thread_totals, .forked = forked};
     process->log_path = xformat("%s/taken.%d", valgrind->folder, pid);
     return process;
 }
@@ -54,7 +54,7 @@ void process_take_log(struct process *process, const struct valgrind *valgrind)
 
 void process_observe(struct process *process, struct text *text)
 {
-    struct account *account = &process->account;
+    struct process_account *account = &process->account;
     struct text own = {0};
     if (!text)
         text = &own;

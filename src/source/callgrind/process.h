@@ -12,7 +12,7 @@ struct process {
     int execs;  /* that its logs have announced */
     bool ended; /* so all of its dumps are there */
     struct query query;
-    struct account account;
+    struct process_account account;
     int64_t awaited_until_ns, awaited_cpu_ns;
     int64_t answered_at_ns;
 };

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collector.h"
 #include "misstop/alloc.h"
-#include "watcher.h"
 
 enum { L1D_WAYS = 8, LAST_LEVEL_WAYS = 16, USUAL_L1D_BYTES = 32 << 10, USUAL_LAST_LEVEL_BYTES = 8 << 20 };
 
@@ -16,7 +16,7 @@ struct simulator {
     struct source source;
     struct valgrind valgrind;
     struct thread_totals *thread_totals;
-    struct watcher *watcher;
+    struct collector *collector;
 };
 
 struct simulated_group {
@@ -24,7 +24,7 @@ struct simulated_group {
     enum cost costs[MAX_GROUP_EVENTS];
     int count;
     bool started;
-    struct usage seen;
+    struct thread_usage seen;
     struct totals totals;
 };
 
@@ -56,7 +56,7 @@ static counters *simulator_open(struct source *source, const struct target_spec 
 static int simulator_read(struct source *source, counters *handle, struct totals *totals)
 {
     struct simulated_group *group = handle;
-    struct usage now = group->seen;
+    struct thread_usage now = group->seen;
     if (group->tid)
         thread_totals_read(simulator_of(source)->thread_totals, group->tid, &now);
     else
@@ -98,16 +98,16 @@ static void simulator_close(struct source *source, counters *group)
 
 static int simulator_tasks(struct source *source, const struct target_spec **targets)
 {
-    watcher_refresh(simulator_of(source)->watcher);
+    collector_refresh(simulator_of(source)->collector);
     return thread_totals_publish(simulator_of(source)->thread_totals, targets);
 }
 
 static void simulator_destroy(struct source *source)
 {
     struct simulator *simulator = simulator_of(source);
-    bool folder_in_use = simulator->watcher && watcher_has_survivors(simulator->watcher);
-    if (simulator->watcher)
-        watcher_free(simulator->watcher);
+    bool folder_in_use = simulator->collector && collector_has_survivors(simulator->collector);
+    if (simulator->collector)
+        collector_free(simulator->collector);
     valgrind_close(&simulator->valgrind, folder_in_use);
     thread_totals_free(simulator->thread_totals);
     machine_release(source->machine);
@@ -161,8 +161,8 @@ struct source *source_open_simulator(const struct machine *machine, char *const 
                                         .profile = embedded_callgrind};
     simulator->thread_totals = thread_totals_new();
     if (valgrind_open(&simulator->valgrind, l1d, last_level, command, error))
-        simulator->watcher = watcher_new(&simulator->valgrind, simulator->thread_totals, error);
-    if (simulator->watcher)
+        simulator->collector = collector_new(&simulator->valgrind, simulator->thread_totals, error);
+    if (simulator->collector)
         return &simulator->source;
     simulator_destroy(&simulator->source);
     return NULL;
@@ -175,15 +175,15 @@ char *const *simulator_command(struct source *source)
 
 void simulator_attach(struct source *source, int pid)
 {
-    watcher_start(simulator_of(source)->watcher, pid);
+    collector_start(simulator_of(source)->collector, pid);
 }
 
 void simulator_exited(struct source *source)
 {
-    watcher_finish(simulator_of(source)->watcher);
+    collector_finish(simulator_of(source)->collector);
 }
 
 const char *simulator_remarks(struct source *source)
 {
-    return watcher_remarks(simulator_of(source)->watcher);
+    return collector_remarks(simulator_of(source)->collector);
 }

@@ -1,11 +1,11 @@
-/* The simulated threads and their totals. The watcher writes, and the sampler reads; it has its own lock. */
+/* The simulated threads and their totals. The collector writes, and the sampler reads; it has its own lock. */
 #ifndef MISSTOP_SOURCE_CALLGRIND_THREAD_TOTALS_H
 #define MISSTOP_SOURCE_CALLGRIND_THREAD_TOTALS_H
 
 #include "callgrind.h"
 #include "misstop/source.h"
 
-struct usage {
+struct thread_usage {
     uint64_t active_ns;
     uint64_t costs[COSTS];
 };
@@ -13,23 +13,23 @@ struct usage {
 struct thread_totals;
 
 struct thread_totals *thread_totals_new(void);
-void thread_totals_free(struct thread_totals *thread_totals);
+void thread_totals_free(struct thread_totals *totals);
 
 /* Adds to a thread's totals, and enters the thread if it is new. */
-void thread_totals_charge(struct thread_totals *thread_totals, const struct target_spec *thread,
-                          const struct usage *usage);
+void thread_totals_charge(struct thread_totals *totals, const struct target_spec *thread,
+                          const struct thread_usage *usage);
 
 /* Makes the thread's row partial in the next tick, and enters the thread if it is new. The reason is a static text. */
-void thread_totals_mark(struct thread_totals *thread_totals, const struct target_spec *thread, const char *reason);
-void thread_totals_end(struct thread_totals *thread_totals, int tid);
+void thread_totals_mark(struct thread_totals *totals, const struct target_spec *thread, const char *reason);
+void thread_totals_end(struct thread_totals *totals, int tid);
 
 /* Fixes the totals that reads will give, and lists the threads. One that has ended is listed once. */
-int thread_totals_publish(struct thread_totals *thread_totals, const struct target_spec **threads);
+int thread_totals_publish(struct thread_totals *totals, const struct target_spec **threads);
 
 /* The published totals. False if the thread is not listed. */
-bool thread_totals_read(struct thread_totals *thread_totals, int tid, struct usage *usage);
+bool thread_totals_read(struct thread_totals *totals, int tid, struct thread_usage *usage);
 
 /* What the latest read gave, or zeros: counters that start from here lose nothing and count nothing twice. */
-bool thread_totals_last_read(struct thread_totals *thread_totals, int tid, struct usage *usage);
+bool thread_totals_last_read(struct thread_totals *totals, int tid, struct thread_usage *usage);
 
 #endif

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MAX_PROMOTIONS = 2 };
+enum { MAX_RETRIES = 2 };
 
 static uint32_t lowest_bits(int count)
 {
@@ -25,8 +25,8 @@ static uint32_t allowed_counters(const struct hwpmc_driver *driver, const struct
     if (owner_is_shared(event->owner))
         return UINT32_MAX;
     /* Nothing is known of an event that the user names, and many of Intel's need one of the first four counters. */
-    bool wary = event->type == CODE_BY_NAME && driver->general_class == PMC_CLASS_IAP;
-    uint32_t present = lowest_bits(wary ? 4 : core_counter_count(driver, &kind->identity));
+    bool limits_unknown = event->type == CODE_BY_NAME && driver->general_class == PMC_CLASS_IAP;
+    uint32_t present = lowest_bits(limits_unknown ? 4 : core_counter_count(driver, &kind->identity));
     return present & (kind->smt ? event->counters : event->counters_no_smt);
 }
 
@@ -117,7 +117,7 @@ static void release_first(const struct allocation *allocation, int count)
  * asks first the next time. */
 static int take_all(struct allocation *allocation, uint32_t half)
 {
-    for (int promotions = 0;; promotions++) {
+    for (int retries = 0;; retries++) {
         int taken = 0, error = 0;
         while (taken < allocation->count && (error = take_one(allocation, &allocation->pmcs[taken], half)) == 0)
             taken++;
@@ -126,7 +126,7 @@ static int take_all(struct allocation *allocation, uint32_t half)
         release_first(allocation, taken);
         if (error != EINVAL)
             return error;
-        if (taken == 0 || allocation->proven || promotions == MAX_PROMOTIONS)
+        if (taken == 0 || allocation->taken_before || retries == MAX_RETRIES)
             return EBUSY;
         move_counter(allocation, taken, 0);
     }
@@ -135,14 +135,14 @@ static int take_all(struct allocation *allocation, uint32_t half)
 int allocation_take(struct allocation *allocation)
 {
     /* A group is tried on one CPU and then used on all, so it must fit either half. */
-    if (allocation->siblings_half && !allocation->proven) {
+    if (allocation->siblings_half && !allocation->taken_before) {
         int error = take_all(allocation, allocation->siblings_half);
         if (error)
             return error;
         allocation_release(allocation);
     }
     int error = take_all(allocation, allocation->own_half);
-    allocation->proven |= !error;
+    allocation->taken_before |= !error;
     return error;
 }
 

@@ -18,7 +18,7 @@ struct allocation {
     const struct hwpmc_driver *driver;
     int cpu;                          /* or PMC_CPU_ANY, for this process */
     uint32_t own_half, siblings_half; /* of the general counters; all, and none, unless the group is halved */
-    bool proven;                      /* it has been taken before */
+    bool taken_before;                /* it has been taken before */
     struct allocated_counter pmcs[MAX_GROUP_EVENTS]; /* in the order of asking */
     int count;
 };

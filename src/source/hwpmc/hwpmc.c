@@ -11,7 +11,7 @@
 #include "misstop/tasks.h"
 #include "verify.h"
 
-enum { MAX_SWEEPS = 4, SWEEP_LIMIT_NS = 250000 };
+enum { MAX_SNAPSHOTS = 4, SNAPSHOT_LIMIT_NS = 250000 };
 
 /* hwpmc can follow a process, but adds to its count only at a context switch. Each turn of the groups would lose what
  * a busy process had done since its last one. */
@@ -33,7 +33,7 @@ struct hwpmc_source {
 };
 
 /* The counters, by seat, at nearly one instant. */
-struct sweep {
+struct snapshot {
     int64_t time_ns;
     pmc_value_t values[MAX_GROUP_EVENTS];
 };
@@ -42,7 +42,7 @@ struct hwpmc_group {
     struct allocation allocation;
     bool started;
     uint64_t masks[MAX_GROUP_EVENTS]; /* by seat: the bits that its counter has */
-    struct sweep last;
+    struct snapshot last;
     struct totals totals;
 };
 
@@ -69,28 +69,28 @@ static void remember(struct hwpmc_source *hwpmc, const struct target_spec *targe
 }
 
 /* Whether it can be for want of a counter that the event was refused. */
-static bool is_crowded_out(const struct allocation *allocation, const struct allocated_counter *pmc,
-                           enum name_check naming)
+static bool lacks_free_counter(const struct allocation *allocation, const struct allocated_counter *pmc,
+                               enum name_check name_check)
 {
     bool whole_cpu = allocation->cpu != PMC_CPU_ANY;
     struct hwpmc_holders holders = hwpmc_holders(allocation->driver, whole_cpu ? allocation->cpu : 0, whole_cpu);
-    return holders.any && (naming == NAME_RIGHT || (pmc->allowed & ~holders.general) == 0);
+    return holders.any && (name_check == NAME_RIGHT || (pmc->allowed & ~holders.general) == 0);
 }
 
 /* 0 if the event can be counted once a counter is free; else an errno. */
-static int vet(struct hwpmc_source *hwpmc, const struct target_spec *target, const struct allocation *allocation,
-               const struct allocated_counter *pmc)
+static int check_event(struct hwpmc_source *hwpmc, const struct target_spec *target,
+                       const struct allocation *allocation, const struct allocated_counter *pmc)
 {
     if (is_known(hwpmc, target, pmc->event))
         return 0;
     if (pmc->event->software || hwpmc->driver.general_count == 0)
         return ENOENT;
-    enum name_check naming = verify_name(pmc->event, &hwpmc->source.machine->kinds[target->kind].identity);
-    if (naming == NAME_WRONG)
+    enum name_check name_check = verify_name(pmc->event, &hwpmc->source.machine->kinds[target->kind].identity);
+    if (name_check == NAME_WRONG)
         return EOPNOTSUPP;
     int error = allocation_probe(allocation, pmc);
     if (error == EINVAL)
-        return is_crowded_out(allocation, pmc, naming) ? 0 : ENOENT;
+        return lacks_free_counter(allocation, pmc, name_check) ? 0 : ENOENT;
     if (!error)
         remember(hwpmc, target, pmc->event);
     return as_source_error(error);
@@ -122,7 +122,7 @@ static counters *open_group(struct source *source, const struct target_spec *tar
     struct allocation allocation;
     allocation_plan(&allocation, &hwpmc->driver, source->machine, target, events, count);
     for (int i = 0; i < count; i++) {
-        int error = vet(hwpmc, target, &allocation, &allocation.pmcs[i]);
+        int error = check_event(hwpmc, target, &allocation, &allocation.pmcs[i]);
         if (error) {
             *failure = (struct open_failure){fault_of(error), allocation.pmcs[i].member, error};
             return NULL;
@@ -135,18 +135,18 @@ static counters *open_group(struct source *source, const struct target_spec *tar
 
 /* Each counter takes a system call that first moves this thread to the counter's CPU. If that took long, or the thread
  * was preempted, the values are of different instants, and reading them again loses nothing. */
-static int take_sweep(const struct allocation *allocation, struct sweep *best)
+static int take_snapshot(const struct allocation *allocation, struct snapshot *best)
 {
     int64_t shortest_ns = INT64_MAX;
-    for (int attempt = 0; attempt < MAX_SWEEPS && shortest_ns > SWEEP_LIMIT_NS; attempt++) {
-        struct sweep sweep = {.time_ns = clock_now_ns()};
+    for (int attempt = 0; attempt < MAX_SNAPSHOTS && shortest_ns > SNAPSHOT_LIMIT_NS; attempt++) {
+        struct snapshot snapshot = {.time_ns = clock_now_ns()};
         for (int i = 0; i < allocation->count; i++)
-            if (pmc_read(allocation->pmcs[i].id, &sweep.values[i]) != 0)
+            if (pmc_read(allocation->pmcs[i].id, &snapshot.values[i]) != 0)
                 return errno;
-        int64_t took_ns = clock_now_ns() - sweep.time_ns;
+        int64_t took_ns = clock_now_ns() - snapshot.time_ns;
         if (took_ns < shortest_ns) {
             shortest_ns = took_ns;
-            *best = sweep;
+            *best = snapshot;
             best->time_ns += took_ns / 2;
         }
     }
@@ -161,8 +161,8 @@ static uint64_t counted_between(pmc_value_t before, pmc_value_t after, uint64_t 
 
 static int add_to_totals(struct hwpmc_group *group)
 {
-    struct sweep now = {0};
-    int error = take_sweep(&group->allocation, &now);
+    struct snapshot now = {0};
+    int error = take_snapshot(&group->allocation, &now);
     if (error)
         return error;
     for (int i = 0; i < group->allocation.count; i++)
@@ -183,7 +183,7 @@ static int start_counters(struct hwpmc_group *group)
             return errno;
         group->masks[i] = width >= 64 ? UINT64_MAX : (UINT64_C(1) << width) - 1;
     }
-    return take_sweep(&group->allocation, &group->last);
+    return take_snapshot(&group->allocation, &group->last);
 }
 
 static int start_group(struct source *source, counters *handle)

@@ -68,9 +68,9 @@ static int cpus_start(struct source *source, counters *handle)
     struct cpu_group *group = handle;
     (void)source;
     int error = perf_group_switch(&group->group, true);
-    if (!error && group->switch_records) {
-        switch_records_drain(group->switch_records);
-        accounting_started(&group->switch_records->accounting, &group->accounted);
+    if (!error && group->records) {
+        switch_records_drain(group->records);
+        accounting_started(&group->records->accounting, &group->accounted);
     }
     return error;
 }
@@ -80,9 +80,9 @@ static int cpus_read(struct source *source, counters *handle, struct totals *tot
     struct cpu_group *group = handle;
     (void)source;
     int error = perf_group_read(&group->group, totals);
-    if (!error && group->switch_records) {
-        switch_records_drain(group->switch_records);
-        accounting_settle(&group->switch_records->accounting, &group->accounted, totals);
+    if (!error && group->records) {
+        switch_records_drain(group->records);
+        accounting_read(&group->records->accounting, &group->accounted, totals);
     }
     return error;
 }
@@ -92,9 +92,9 @@ static int cpus_stop(struct source *source, counters *handle)
     struct cpu_group *group = handle;
     struct totals totals;
     int error = perf_group_switch(&group->group, false);
-    if (error || !group->switch_records)
+    if (error || !group->records)
         return error;
-    accounting_stopped(&group->switch_records->accounting, &group->accounted);
+    accounting_stopped(&group->records->accounting, &group->accounted);
     return cpus_read(source, group, &totals);
 }
 
@@ -102,9 +102,9 @@ static void cpus_close(struct source *source, counters *handle)
 {
     struct cpu_group *group = handle;
     perf_group_close(&group->group);
-    if (group->switch_records) {
-        accounting_remove(&group->switch_records->accounting, &group->accounted);
-        close_if_unused(records_of((struct cpu_counters *)source, group->switch_records->cpu));
+    if (group->records) {
+        accounting_remove(&group->records->accounting, &group->accounted);
+        close_if_unused(records_of((struct cpu_counters *)source, group->records->cpu));
     }
     free(group);
 }
@@ -166,14 +166,13 @@ static uint64_t cpus_collect(struct source *source, task_sample_visitor *visit, 
     cpus_drain(source);
     task_names_update(&cpus->task_names, latest_ns);
     for (int i = 0; i < source->machine->cpu_count; i++) {
-        struct switch_records *switch_records = cpus->records_by_cpu[i];
-        missed_records |=
-            switch_records ? switch_records->accounting.lost_work : source->machine->cpus[i].kind != NOWHERE;
-        if (!switch_records)
+        struct switch_records *records = cpus->records_by_cpu[i];
+        missed_records |= records ? records->accounting.lost_work : source->machine->cpus[i].kind != NOWHERE;
+        if (!records)
             continue;
-        accounting_collect(&switch_records->accounting, switch_records->cpu, now_ns, visit, context);
-        lost += switch_records->lost_records;
-        switch_records->lost_records = 0;
+        accounting_collect(&records->accounting, records->cpu, now_ns, visit, context);
+        lost += records->lost_records;
+        records->lost_records = 0;
         sampled = true;
     }
     if (!sampled)

@@ -71,7 +71,7 @@ static bool parse_stat(char *line, struct task_stat *stat)
         .cpu = (int)fields[PROCESSOR],
         .busy_ns = (fields[USER_TIME] + fields[SYSTEM_TIME]) * (uint64_t)(NS_PER_S / sysconf(_SC_CLK_TCK)),
         .children_faults = fields[CHILDREN_FAULTS],
-        .birth = fields[START_TIME],
+        .start_time = fields[START_TIME],
     };
     text_copy(stat->name, sizeof stat->name, name + 1);
     return true;
@@ -118,21 +118,22 @@ void procfs_add_threads(int pid, struct ids *tids)
     free(folder);
 }
 
-uint64_t procfs_birth_now(void)
+uint64_t procfs_start_time_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
     return (uint64_t)((now.tv_sec * NS_PER_S + now.tv_nsec) / (NS_PER_S / sysconf(_SC_CLK_TCK)));
 }
 
-bool procfs_has_child(int pid, uint64_t born_since)
+bool procfs_has_child(int pid, uint64_t started_since)
 {
     struct ids all = {0};
     struct task_stat stat;
     bool found = false;
     procfs_add_processes(&all);
     for (int i = 0; i < all.count; i++)
-        found |= procfs_stat(all.items[i], all.items[i], &stat) && stat.parent == pid && stat.birth >= born_since;
+        found |=
+            procfs_stat(all.items[i], all.items[i], &stat) && stat.parent == pid && stat.start_time >= started_since;
     free(all.items);
     return found;
 }

@@ -14,7 +14,7 @@ struct task_stat {
     int parent, thread_count, cpu;
     uint64_t busy_ns;
     uint64_t children_faults; /* of the children that its process has waited for */
-    uint64_t birth;           /* tells a task from a later one with its id */
+    uint64_t start_time;      /* tells a task from a later one with its id */
 };
 
 struct ids {
@@ -32,8 +32,8 @@ bool procfs_stat(int pid, int tid, struct task_stat *stat);
 void procfs_name(int pid, int tid, char name[TASK_NAME_BYTES]); /* leaves `name` as it is if the task has gone */
 void procfs_add_processes(struct ids *pids);
 void procfs_add_threads(int pid, struct ids *tids);
-uint64_t procfs_birth_now(void); /* the birth of a task that started now */
-bool procfs_has_child(int pid, uint64_t born_since);
+uint64_t procfs_start_time_now(void); /* the birth of a task that started now */
+bool procfs_has_child(int pid, uint64_t started_since);
 int procfs_process_of(int tid);        /* or -1 */
 char *procfs_cgroup(int pid, int tid); /* to be freed; or NULL */
 

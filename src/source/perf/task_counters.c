@@ -15,7 +15,7 @@ bool process_is_alive(const struct counted_process *process, struct task_stat *s
     /* Reading also fails for want of a descriptor. */
     if (!procfs_stat(process->pid, process->pid, stat))
         return kill(process->pid, 0) == 0 || errno == EPERM;
-    return stat->birth == process->birth && (!stat->exited || stat->thread_count > 1);
+    return stat->start_time == process->start_time && (!stat->exited || stat->thread_count > 1);
 }
 
 static void add_targets(struct task_counters *tasks, int pid, int tid, const char *name, unsigned reuses)
@@ -127,7 +127,7 @@ static bool add_process(struct task_counters *tasks, int pid, struct error *erro
         return FAIL(error, EXIT_UNCOUNTABLE,
                     "process %d belongs to another user, or has privileges; count it with sudo", pid);
     tasks->processes = xgrow(tasks->processes, tasks->process_count, sizeof *tasks->processes);
-    tasks->processes[tasks->process_count++] = (struct counted_process){.pid = pid, .birth = stat.birth};
+    tasks->processes[tasks->process_count++] = (struct counted_process){.pid = pid, .start_time = stat.start_time};
     return true;
 }
 

@@ -7,7 +7,7 @@
 
 struct counted_process {
     int pid;
-    uint64_t birth;
+    uint64_t start_time;
     unsigned changes, earlier_changes; /* of its root_state, at the last listing of threads and the one before */
 };
 

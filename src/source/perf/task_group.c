@@ -12,7 +12,7 @@ enum { OPEN_TRIES = 3 };
 
 enum { EVERY_PROCESS = -1, NO_PROCESS = -2 };
 
-struct part {
+struct group_copy {
     struct perf_place place;
     struct perf_group group, clock;
     struct totals last, last_clock; /* at the last read */
@@ -21,57 +21,57 @@ struct part {
 struct task_group {
     const struct event *events[MAX_GROUP_EVENTS];
     int event_count, kind;
-    struct part *parts;
-    int part_count;
+    struct group_copy *copies;
+    int copy_count;
     bool awaits_exec;
-    bool software;       /* it needs no counters, so it runs whenever it is on */
-    bool on, switched;   /* `switched` since the last read */
-    uint64_t active_ns;  /* up to the last read */
-    int process;         /* an index into the followed processes, EVERY_PROCESS or NO_PROCESS */
-    int tid;             /* of a thread's row, which covers nothing that the thread starts; otherwise 0 */
-    int detachments;     /* of its process, when it opened */
-    struct ids doubtful; /* tasks that started while it opened, and so may not have inherited it */
+    bool software;           /* it needs no counters, so it runs whenever it is on */
+    bool on, switched;       /* `switched` since the last read */
+    uint64_t active_ns;      /* up to the last read */
+    int process;             /* an index into the followed processes, EVERY_PROCESS or NO_PROCESS */
+    int tid;                 /* of a thread's row, which covers nothing that the thread starts; otherwise 0 */
+    int detachments;         /* of its process, when it opened */
+    struct ids maybe_missed; /* tasks that started while it opened, and so may not have inherited it */
 };
 
-static bool open_events(const struct task_counters *tasks, const struct task_group *group, struct part *part,
+static bool open_events(const struct task_counters *tasks, const struct task_group *group, struct group_copy *copy,
                         struct open_failure *failure)
 {
     /* A member may be refused if the task starts a thread just after the leader has opened. */
     for (int tries = 1;; tries++) {
-        if (perf_group_open(&part->group, &tasks->source, group->kind, &part->place, NULL, group->events,
+        if (perf_group_open(&copy->group, &tasks->source, group->kind, &copy->place, NULL, group->events,
                             group->event_count, failure))
             return true;
-        if (failure->fault != FAULT_GROUP || !part->place.inherit || tries == OPEN_TRIES)
+        if (failure->fault != FAULT_GROUP || !copy->place.inherit || tries == OPEN_TRIES)
             return false;
     }
 }
 
-static bool leaves_descriptors(const struct part *part, struct open_failure *failure)
+static bool leaves_descriptors(const struct group_copy *copy, struct open_failure *failure)
 {
-    if (procfs_has_descriptors_after(part->clock.fds[0]))
+    if (procfs_has_descriptors_after(copy->clock.fds[0]))
         return true;
     *failure = (struct open_failure){FAULT_DESCRIPTORS, 0, EMFILE};
     return false;
 }
 
-static void close_part(struct part *part)
+static void close_copy(struct group_copy *copy)
 {
-    perf_group_close(&part->group);
-    perf_group_close(&part->clock);
+    perf_group_close(&copy->group);
+    perf_group_close(&copy->clock);
 }
 
-static bool add_part(const struct task_counters *tasks, struct task_group *group, struct perf_place place,
+static bool add_copy(const struct task_counters *tasks, struct task_group *group, struct perf_place place,
                      struct open_failure *failure)
 {
-    struct part part = {.place = place};
+    struct group_copy copy = {.place = place};
     place.on_exec = group->awaits_exec;
-    if (!open_events(tasks, group, &part, failure) || !perf_clock_open(&part.clock, &place, failure) ||
-        !leaves_descriptors(&part, failure)) {
-        close_part(&part);
+    if (!open_events(tasks, group, &copy, failure) || !perf_clock_open(&copy.clock, &place, failure) ||
+        !leaves_descriptors(&copy, failure)) {
+        close_copy(&copy);
         return failure->error == ESRCH;
     }
-    group->parts = xgrow(group->parts, group->part_count, sizeof part);
-    group->parts[group->part_count++] = part;
+    group->copies = xgrow(group->copies, group->copy_count, sizeof copy);
+    group->copies[group->copy_count++] = copy;
     return true;
 }
 
@@ -100,7 +100,7 @@ static struct ids list_threads(const struct task_counters *tasks, const struct t
     return tids;
 }
 
-static void note_doubtful(const struct task_counters *tasks, struct task_group *group, const struct ids *opened)
+static void note_maybe_missed(const struct task_counters *tasks, struct task_group *group, const struct ids *opened)
 {
     struct ids now = list_threads(tasks, group);
     struct idmap known = {0};
@@ -108,7 +108,7 @@ static void note_doubtful(const struct task_counters *tasks, struct task_group *
         idmap_add(&known, opened->items[i]);
     for (int i = 0; i < now.count; i++)
         if (idmap_find(&known, now.items[i]) < 0)
-            ids_add(&group->doubtful, now.items[i]);
+            ids_add(&group->maybe_missed, now.items[i]);
     idmap_free(&known);
     free(now.items);
 }
@@ -120,21 +120,21 @@ static bool add_each_thread(const struct task_counters *tasks, struct task_group
     bool ok = true;
     for (int i = 0; i < tids.count; i++) {
         struct perf_place place = {.pid = tids.items[i], .cpu = cpu, .inherit = true};
-        ok = add_part(tasks, group, place, failure);
+        ok = add_copy(tasks, group, place, failure);
         if (!ok)
             break;
     }
     if (ok)
-        note_doubtful(tasks, group, &tids);
+        note_maybe_missed(tasks, group, &tids);
     free(tids.items);
     return ok;
 }
 
-static void close_parts(struct task_group *group)
+static void close_copies(struct task_group *group)
 {
-    while (group->part_count)
-        close_part(&group->parts[--group->part_count]);
-    group->doubtful.count = 0;
+    while (group->copy_count)
+        close_copy(&group->copies[--group->copy_count]);
+    group->maybe_missed.count = 0;
 }
 
 /* A thread that starts meanwhile inherits the group only if its parent already has it, and nothing tells which. */
@@ -144,22 +144,22 @@ static bool add_all_threads(const struct task_counters *tasks, struct task_group
     for (int tries = 1;; tries++) {
         if (!add_each_thread(tasks, group, cpu, failure))
             return false;
-        if (!group->doubtful.count || tries == OPEN_TRIES)
+        if (!group->maybe_missed.count || tries == OPEN_TRIES)
             return true;
-        close_parts(group);
+        close_copies(group);
     }
 }
 
-static bool add_parts(const struct task_counters *tasks, struct task_group *group, const struct target_spec *target,
-                      struct open_failure *failure)
+static bool add_copies(const struct task_counters *tasks, struct task_group *group, const struct target_spec *target,
+                       struct open_failure *failure)
 {
     int cpu = target->owner == OWNER_TASK ? -1 : target->cpu;
     if (target->self)
-        return add_part(tasks, group, perf_place_of(target), failure);
+        return add_copy(tasks, group, perf_place_of(target), failure);
     if (tasks->cgroup_fd >= 0)
-        return add_part(tasks, group, (struct perf_place){tasks->cgroup_fd, cpu, .cgroup = true}, failure);
+        return add_copy(tasks, group, (struct perf_place){tasks->cgroup_fd, cpu, .cgroup = true}, failure);
     if (group->tid)
-        return add_part(tasks, group, (struct perf_place){.pid = group->tid, .cpu = cpu}, failure);
+        return add_copy(tasks, group, (struct perf_place){.pid = group->tid, .cpu = cpu}, failure);
     return add_all_threads(tasks, group, cpu, failure);
 }
 
@@ -178,7 +178,7 @@ counters *task_group_open(struct source *source, const struct target_spec *targe
 {
     const struct task_counters *tasks = (struct task_counters *)source;
     struct task_group *group = xcalloc(1, sizeof *group);
-    group->parts = xcalloc(0, sizeof *group->parts); /* every thread may have gone */
+    group->copies = xcalloc(0, sizeof *group->copies); /* every thread may have gone */
     group->kind = target->kind;
     group->awaits_exec = tasks->awaits_exec && !target->self;
     group->software = true;
@@ -190,30 +190,30 @@ counters *task_group_open(struct source *source, const struct target_spec *targe
     group->tid = tasks->rows == ROWS_OF_THREADS && target->owner == OWNER_TASK ? target->tid : 0;
     if (group->process >= 0)
         group->detachments = task_tree_state(tasks->tree, group->process).detachments;
-    if (add_parts(tasks, group, target, failure))
+    if (add_copies(tasks, group, target, failure))
         return group;
     task_group_close(source, group);
     return NULL;
 }
 
 /* Only at open can an event be told to start at exec. Until then the command has no children to lose. */
-static int reopen_for_exec(const struct task_counters *tasks, const struct task_group *group, struct part *part,
+static int reopen_for_exec(const struct task_counters *tasks, const struct task_group *group, struct group_copy *copy,
                            bool on)
 {
     struct open_failure failure;
-    perf_group_close(&part->group);
-    part->place.on_exec = on;
-    return open_events(tasks, group, part, &failure) ? 0 : failure.error;
+    perf_group_close(&copy->group);
+    copy->place.on_exec = on;
+    return open_events(tasks, group, copy, &failure) ? 0 : failure.error;
 }
 
-static int switch_parts(const struct task_counters *tasks, struct task_group *group, bool on)
+static int switch_copies(const struct task_counters *tasks, struct task_group *group, bool on)
 {
     bool before_exec = group->awaits_exec && tasks->awaits_exec;
     /* Software events never take turns, so their start follows their opening at once. */
     group->switched |= !before_exec && !(on && group->software);
     group->on = on;
-    for (struct part *part = group->parts; part < group->parts + group->part_count; part++) {
-        int error = before_exec ? reopen_for_exec(tasks, group, part, on) : perf_group_switch(&part->group, on);
+    for (struct group_copy *copy = group->copies; copy < group->copies + group->copy_count; copy++) {
+        int error = before_exec ? reopen_for_exec(tasks, group, copy, on) : perf_group_switch(&copy->group, on);
         if (error)
             return error;
     }
@@ -222,12 +222,12 @@ static int switch_parts(const struct task_counters *tasks, struct task_group *gr
 
 int task_group_start(struct source *source, counters *group)
 {
-    return switch_parts((struct task_counters *)source, group, true);
+    return switch_copies((struct task_counters *)source, group, true);
 }
 
 int task_group_stop(struct source *source, counters *group)
 {
-    return switch_parts((struct task_counters *)source, group, false);
+    return switch_copies((struct task_counters *)source, group, false);
 }
 
 static uint64_t excess(uint64_t a, uint64_t b)
@@ -240,31 +240,31 @@ static uint64_t excess(uint64_t a, uint64_t b)
  * The clock and the group are read at different moments, and the kernel takes them from an ending task at different
  * moments. Where that makes the clock's time the longer, the counts would be scaled up although none is missing. So a
  * group that was on throughout is taken to have missed no more than its own two times show. */
-static uint64_t active_ns_of(const struct task_group *group, const struct part *part, const struct totals *own,
+static uint64_t active_ns_of(const struct task_group *group, const struct group_copy *copy, const struct totals *own,
                              const struct totals *clock)
 {
-    uint64_t clock_ns = clock->running_ns - part->last_clock.running_ns;
-    uint64_t running_ns = own->running_ns - part->last.running_ns;
+    uint64_t clock_ns = clock->running_ns - copy->last_clock.running_ns;
+    uint64_t running_ns = own->running_ns - copy->last.running_ns;
     if (!group->on || group->switched)
         return clock_ns;
     if (group->software)
         return running_ns;
     /* An event that is bound to a CPU is also enabled while its tasks run on the others. */
-    uint64_t elsewhere_ns = excess(clock->enabled_ns - part->last_clock.enabled_ns, clock_ns);
-    uint64_t enabled_ns = excess(own->enabled_ns - part->last.enabled_ns, elsewhere_ns);
+    uint64_t elsewhere_ns = excess(clock->enabled_ns - copy->last_clock.enabled_ns, clock_ns);
+    uint64_t enabled_ns = excess(own->enabled_ns - copy->last.enabled_ns, elsewhere_ns);
     return running_ns + excess(enabled_ns < clock_ns ? enabled_ns : clock_ns, running_ns);
 }
 
-static int read_part(struct task_group *group, struct part *part, struct totals *totals)
+static int read_copy(struct task_group *group, struct group_copy *copy, struct totals *totals)
 {
     struct totals own, clock;
     /* The clock first, so that a task which wakes in between is not taken for one that got no counters. */
-    int error = perf_group_read(&part->clock, &clock);
-    if (error || (error = perf_group_read(&part->group, &own)))
+    int error = perf_group_read(&copy->clock, &clock);
+    if (error || (error = perf_group_read(&copy->group, &own)))
         return error;
-    group->active_ns += active_ns_of(group, part, &own, &clock);
-    part->last = own;
-    part->last_clock = clock;
+    group->active_ns += active_ns_of(group, copy, &own, &clock);
+    copy->last = own;
+    copy->last_clock = clock;
     totals->enabled_ns += own.enabled_ns;
     totals->running_ns += own.running_ns;
     for (int i = 0; i < group->event_count; i++)
@@ -273,20 +273,20 @@ static int read_part(struct task_group *group, struct part *part, struct totals 
 }
 
 /* Returns whether any doubtful task was there at the last read. */
-static bool forget_ended_doubtful(struct ids *doubtful)
+static bool forget_ended_tasks(struct ids *maybe_missed)
 {
-    int count = doubtful->count;
-    doubtful->count = 0;
+    int count = maybe_missed->count;
+    maybe_missed->count = 0;
     for (int i = 0; i < count; i++)
-        if (procfs_process_of(doubtful->items[i]) > 0)
-            doubtful->items[doubtful->count++] = doubtful->items[i];
+        if (procfs_process_of(maybe_missed->items[i]) > 0)
+            maybe_missed->items[maybe_missed->count++] = maybe_missed->items[i];
     return count > 0;
 }
 
 /* Returns ESTALE if the group's own process was detached, so that all it could give is a false 0. */
 static int check_tasks(const struct task_counters *tasks, struct task_group *group, struct totals *totals)
 {
-    if (forget_ended_doubtful(&group->doubtful))
+    if (forget_ended_tasks(&group->maybe_missed))
         totals->partial = "a task that started while the counters were being opened may be left out";
     for (int i = 0; i < tasks->process_count; i++) {
         /* Only the main thread's id outlives an exec. */
@@ -305,8 +305,8 @@ int task_group_read(struct source *source, counters *handle, struct totals *tota
 {
     struct task_group *group = handle;
     *totals = (struct totals){0};
-    for (struct part *part = group->parts; part < group->parts + group->part_count; part++) {
-        int error = read_part(group, part, totals);
+    for (struct group_copy *copy = group->copies; copy < group->copies + group->copy_count; copy++) {
+        int error = read_copy(group, copy, totals);
         if (error)
             return error;
     }
@@ -319,8 +319,8 @@ void task_group_close(struct source *source, counters *handle)
 {
     struct task_group *group = handle;
     (void)source;
-    close_parts(group);
-    free(group->doubtful.items);
-    free(group->parts);
+    close_copies(group);
+    free(group->maybe_missed.items);
+    free(group->copies);
     free(group);
 }

@@ -46,14 +46,14 @@ static void close_all(struct ids *fds)
 }
 
 /* The rings belong to events on this process, since poll reports a hang-up for ever on a task that has ended. */
-static int open_owners(struct task_rings *rings)
+static int open_ring_events(struct task_rings *rings)
 {
     struct perf_event_attr attr = dummy_attr();
     attr.watermark = 1;
     attr.wakeup_watermark = WAKEUP_BYTES;
     for (int i = 0; i < rings->machine->cpu_count; i++) {
         int error =
-            open_into(&rings->owners, attr, (struct perf_place){.pid = getpid(), .cpu = rings->machine->cpus[i].id});
+            open_into(&rings->ring_fds, attr, (struct perf_place){.pid = getpid(), .cpu = rings->machine->cpus[i].id});
         if (error)
             return error;
     }
@@ -69,9 +69,9 @@ int task_rings_open(struct task_rings *rings)
     while (wanted > SMALLEST_WANTED_RING && (size_t)count > ALL_RINGS / wanted)
         wanted /= 2;
     rings->rings = xcalloc((size_t)count, sizeof *rings->rings);
-    int error = open_owners(rings);
+    int error = open_ring_events(rings);
     if (!error)
-        error = ring_share(rings->rings, rings->owners.items, count, wanted);
+        error = ring_share(rings->rings, rings->ring_fds.items, count, wanted);
     if (error)
         task_rings_close(rings);
     return error;
@@ -82,12 +82,12 @@ int task_rings_add(struct task_rings *rings, int tid)
     struct perf_event_attr attr = dummy_attr();
     attr.task = attr.comm = attr.comm_exec = attr.mmap = 1;
     attr.disabled = 0;
-    for (int i = 0; i < rings->owners.count; i++) {
+    for (int i = 0; i < rings->ring_fds.count; i++) {
         struct perf_place place = {.pid = tid, .cpu = rings->machine->cpus[i].id, .inherit = true};
         int error = open_into(&rings->events, attr, place);
         if (error)
             return error;
-        if (ioctl(rings->events.items[rings->events.count - 1], PERF_EVENT_IOC_SET_OUTPUT, rings->owners.items[i]))
+        if (ioctl(rings->events.items[rings->events.count - 1], PERF_EVENT_IOC_SET_OUTPUT, rings->ring_fds.items[i]))
             return errno;
     }
     return 0;
@@ -110,7 +110,7 @@ static void take_record(void *context, const struct perf_event_header *header, c
 
 static void drain_each(struct task_rings *rings)
 {
-    for (int i = 0; i < rings->owners.count; i++)
+    for (int i = 0; i < rings->ring_fds.count; i++)
         if (ring_drain(&rings->rings[i], take_record, rings))
             rings->lost = true;
 }
@@ -128,9 +128,9 @@ void task_rings_drain(struct task_rings *rings, task_record_visitor *visit, void
 void task_rings_close(struct task_rings *rings)
 {
     close_all(&rings->events);
-    for (int i = 0; i < rings->owners.count; i++)
+    for (int i = 0; i < rings->ring_fds.count; i++)
         ring_unmap(&rings->rings[i]);
-    close_all(&rings->owners);
+    close_all(&rings->ring_fds);
     free(rings->rings);
     rings->rings = NULL;
     task_records_free(&rings->records);

@@ -9,9 +9,9 @@
 /* Start from {.machine}. */
 struct task_rings {
     const struct machine *machine;
-    struct ids owners;  /* for each CPU, the descriptor of the event that holds its ring; poll these */
-    struct ring *rings; /* NULL until they are mapped */
-    struct ids events;  /* the descriptors of the tasks' events */
+    struct ids ring_fds; /* for each CPU, the descriptor of the event that holds its ring; poll these */
+    struct ring *rings;  /* NULL until they are mapped */
+    struct ids events;   /* the descriptors of the tasks' events */
     struct task_records records;
     bool lost; /* some record, at any time */
 };

@@ -140,10 +140,10 @@ static void update(struct task_tree *tree)
 static void *drain_until_stopped(void *context)
 {
     struct task_tree *tree = context;
-    int count = tree->rings.owners.count;
+    int count = tree->rings.ring_fds.count;
     struct pollfd *waited = xcalloc((size_t)count + 1, sizeof *waited);
     for (int i = 0; i <= count; i++)
-        waited[i] = (struct pollfd){i < count ? tree->rings.owners.items[i] : tree->stop.read_fd, POLLIN, 0};
+        waited[i] = (struct pollfd){i < count ? tree->rings.ring_fds.items[i] : tree->stop.read_fd, POLLIN, 0};
     /* If poll fails the rings fill, and that is noticed as a loss. */
     while (poll(waited, (nfds_t)count + 1, -1) >= 0 || errno == EINTR) {
         if (waited[count].revents)
@@ -204,7 +204,7 @@ static void begin_root(struct root *root, int pid)
     struct task_stat stat = {0};
     procfs_stat(pid, pid, &stat);
     *root = (struct root){
-        .state.complete = true, .pid = pid, .since = procfs_birth_now(), .children_faults = stat.children_faults};
+        .state.complete = true, .pid = pid, .since = procfs_start_time_now(), .children_faults = stat.children_faults};
 }
 
 void task_tree_watch(struct task_tree *tree, int root, int pid, const struct ids *tids)

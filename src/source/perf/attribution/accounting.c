@@ -11,7 +11,7 @@ enum { NO_ACCOUNT = -1 };
 
 static const struct task_id unknown = {UNKNOWN_TASK, UNKNOWN_TASK};
 
-struct account {
+struct task_account {
     struct task_id task;
     int cgroup;
     int older;   /* the same thread's account before this one, or NO_ACCOUNT */
@@ -19,7 +19,7 @@ struct account {
     uint64_t active_ns;
 };
 
-struct share {
+struct task_counts {
     uint64_t running_ns, counts[MAX_GROUP_EVENTS];
 };
 
@@ -49,7 +49,7 @@ static int add_account(struct accounting *accounting, struct task_id task, int c
         accounting->newest = xgrow(accounting->newest, accounting->index.count, sizeof *accounting->newest);
     accounting->newest[idmap_add(&accounting->index, task.tid)] = accounting->account_count;
     accounting->accounts = xgrow(accounting->accounts, accounting->account_count, sizeof *accounting->accounts);
-    accounting->accounts[accounting->account_count] = (struct account){task, cgroup, .older = older};
+    accounting->accounts[accounting->account_count] = (struct task_account){task, cgroup, .older = older};
     if (task.tid)
         task_names_look_up(accounting->task_names, task);
     return accounting->account_count++;
@@ -69,7 +69,7 @@ static int account_of(struct accounting *accounting, struct task_id task, int cg
     return index;
 }
 
-static struct share *share_of(struct accounted_group *group, int account)
+static struct task_counts *share_of(struct accounted_group *group, int account)
 {
     for (; group->share_count <= account; group->share_count++)
         group->shares = xgrow(group->shares, group->share_count, sizeof *group->shares);
@@ -87,34 +87,35 @@ static void assign_cgroup(struct accounting *accounting, struct task_id task, in
     accounting->accounts[from].active_ns = 0;
     accounting->accounts[from].closed = true;
     for (struct accounted_group *group = accounting->groups; group; group = group->next) {
-        struct share moved = *share_of(group, from), *share = share_of(group, to);
+        struct task_counts moved = *share_of(group, from), *share = share_of(group, to);
         share->running_ns += moved.running_ns;
         for (int i = 0; i < group->event_count; i++)
             share->counts[i] += moved.counts[i];
-        *share_of(group, from) = (struct share){0};
+        *share_of(group, from) = (struct task_counts){0};
     }
 }
 
 static void charge_counts(struct accounting *accounting, struct accounted_group *group, struct task_id task, int cgroup,
                           const struct totals *totals)
 {
-    const struct totals *settled = &group->settled;
+    const struct totals *charged = &group->charged;
     /* A read and a sample may overtake each other; the later one has it all. */
-    if (totals->running_ns <= settled->running_ns)
+    if (totals->running_ns <= charged->running_ns)
         return;
     for (int i = 0; i < group->event_count; i++)
-        if (totals->counts[i] < settled->counts[i])
+        if (totals->counts[i] < charged->counts[i])
             return;
-    uint64_t running_ns = totals->running_ns - settled->running_ns;
-    bool gap = totals->enabled_ns - settled->enabled_ns > running_ns + GAP_NS;
-    struct share *share = share_of(group, account_of(accounting, gap || group->tainted ? unknown : task, cgroup));
+    uint64_t running_ns = totals->running_ns - charged->running_ns;
+    bool gap = totals->enabled_ns - charged->enabled_ns > running_ns + GAP_NS;
+    struct task_counts *share =
+        share_of(group, account_of(accounting, gap || group->after_loss ? unknown : task, cgroup));
     share->running_ns += running_ns;
     for (int i = 0; i < group->event_count; i++)
-        share->counts[i] += totals->counts[i] - settled->counts[i];
-    group->whole &= !gap && !group->tainted;
-    accounting->lost_work |= group->tainted;
-    group->tainted = false;
-    group->settled = *totals;
+        share->counts[i] += totals->counts[i] - charged->counts[i];
+    group->unbroken &= !gap && !group->after_loss;
+    accounting->lost_work |= group->after_loss;
+    group->after_loss = false;
+    group->charged = *totals;
 }
 
 static void charge_time(struct accounting *accounting, struct task_id task, uint64_t until_ns)
@@ -122,7 +123,7 @@ static void charge_time(struct accounting *accounting, struct task_id task, uint
     if (until_ns <= accounting->since_ns)
         return;
     int account = account_of(accounting, task, accounting->running_cgroup);
-    accounting->lost_work |= accounting->tainted;
+    accounting->lost_work |= accounting->after_loss;
     accounting->accounts[account].active_ns += until_ns - accounting->since_ns;
     accounting->since_ns = until_ns;
 }
@@ -134,60 +135,59 @@ void accounting_sample(struct accounting *accounting, struct accounted_group *gr
     assign_cgroup(accounting, task, cgroup);
     charge_counts(accounting, group, task, cgroup, totals);
     accounting->running_cgroup = cgroup;
-    group->awaits_owner = true;
+    group->awaits_task = true;
 }
 
 void accounting_switch(struct accounting *accounting, struct task_id leaving, struct task_id coming, uint64_t time_ns)
 {
-    charge_time(accounting, is_known(leaving) && !accounting->tainted ? leaving : accounting->running, time_ns);
-    accounting->tainted = false;
+    charge_time(accounting, is_known(leaving) && !accounting->after_loss ? leaving : accounting->running, time_ns);
+    accounting->after_loss = false;
     accounting->running = coming;
     accounting->running_cgroup = UNKNOWN_CGROUP;
     for (struct accounted_group *group = accounting->groups; group; group = group->next) {
-        if (group->awaits_owner)
-            group->owner = coming;
-        group->awaits_owner = false;
+        if (group->awaits_task)
+            group->task = coming;
+        group->awaits_task = false;
     }
 }
 
-void accounting_spot(struct accounting *accounting, struct task_id running, uint64_t time_ns)
+void accounting_timer_sample(struct accounting *accounting, struct task_id running, uint64_t time_ns)
 {
     if (is_known(accounting->running))
         return;
-    if (accounting->tainted)
+    if (accounting->after_loss)
         charge_time(accounting, unknown, time_ns);
-    accounting->tainted = false;
+    accounting->after_loss = false;
     accounting->running = running;
 }
 
-void accounting_lose(struct accounting *accounting)
+void accounting_records_lost(struct accounting *accounting)
 {
     accounting->running = unknown;
     accounting->running_cgroup = UNKNOWN_CGROUP;
-    accounting->tainted = accounting->lost_work = true;
+    accounting->after_loss = accounting->lost_work = true;
     for (struct accounted_group *group = accounting->groups; group; group = group->next) {
-        group->tainted = true;
-        group->owner = unknown;
+        group->after_loss = true;
+        group->task = unknown;
     }
 }
 
 void accounting_started(struct accounting *accounting, struct accounted_group *group)
 {
-    group->whole |= !accounting->turned;
-    group->owner = accounting->running;
+    group->unbroken |= !accounting->rotated;
+    group->task = accounting->running;
     group->on = true;
 }
 
 void accounting_stopped(struct accounting *accounting, struct accounted_group *group)
 {
-    accounting->turned = true;
-    group->on = group->whole = false;
+    accounting->rotated = true;
+    group->on = group->unbroken = false;
 }
 
-void accounting_settle(struct accounting *accounting, struct accounted_group *group, const struct totals *totals)
+void accounting_read(struct accounting *accounting, struct accounted_group *group, const struct totals *totals)
 {
-    charge_counts(accounting, group, is_known(group->owner) ? group->owner : accounting->running, UNKNOWN_CGROUP,
-                  totals);
+    charge_counts(accounting, group, is_known(group->task) ? group->task : accounting->running, UNKNOWN_CGROUP, totals);
 }
 
 /* The cgroup of a task that has not been sampled since it last ran: its present one, or else its last known one. */
@@ -205,7 +205,7 @@ static int unsampled_cgroup(struct accounting *accounting, struct task_id task)
 static void assign_unsampled(struct accounting *accounting)
 {
     for (int i = 0; i < accounting->account_count; i++) {
-        struct account account = accounting->accounts[i];
+        struct task_account account = accounting->accounts[i];
         if (account.task.tid && account.cgroup == UNKNOWN_CGROUP && !account.closed)
             assign_cgroup(accounting, account.task, unsampled_cgroup(accounting, account.task));
     }
@@ -213,18 +213,18 @@ static void assign_unsampled(struct accounting *accounting)
 
 static void visit_account(struct accounting *accounting, int cpu, int index, task_sample_visitor *visit, void *context)
 {
-    const struct account *account = &accounting->accounts[index];
-    struct task_sample task_sample = {cpu, account->task.tid, account->task.pid, .active_ns = account->active_ns};
-    task_sample.lost_records = accounting->lost_work;
-    if (task_sample.tid)
-        task_names_fill(accounting->task_names, &task_sample, account->cgroup);
+    const struct task_account *account = &accounting->accounts[index];
+    struct task_sample sample = {cpu, account->task.tid, account->task.pid, .active_ns = account->active_ns};
+    sample.lost_records = accounting->lost_work;
+    if (sample.tid)
+        task_names_fill(accounting->task_names, &sample, account->cgroup);
     for (struct accounted_group *group = accounting->groups; group; group = group->next) {
-        const struct share *share = share_of(group, index);
-        task_sample.group = group->handle;
-        task_sample.counts = share->counts;
+        const struct task_counts *share = share_of(group, index);
+        sample.group = group->handle;
+        sample.counts = share->counts;
         /* The two clocks differ by moments, which must not scale a group that saw everything. */
-        task_sample.running_ns = group->whole ? account->active_ns : share->running_ns;
-        visit(context, &task_sample);
+        sample.running_ns = group->unbroken ? account->active_ns : share->running_ns;
+        visit(context, &sample);
     }
 }
 
@@ -239,16 +239,16 @@ void accounting_collect(struct accounting *accounting, int cpu, uint64_t now_ns,
             visit_account(accounting, cpu, i, visit, context);
     idmap_free(&accounting->index);
     accounting->account_count = 0;
-    accounting->turned = accounting->lost_work = false;
+    accounting->rotated = accounting->lost_work = false;
     for (struct accounted_group *group = accounting->groups; group; group = group->next) {
         group->share_count = 0;
-        group->whole = group->on;
+        group->unbroken = group->on;
     }
 }
 
 void accounting_add(struct accounting *accounting, struct accounted_group *group)
 {
-    group->owner = unknown;
+    group->task = unknown;
     group->next = accounting->groups;
     accounting->groups = group;
 }

@@ -17,13 +17,13 @@ struct accounted_group {
     const counters *handle;
     uint64_t id; /* of its samples */
     int event_count;
-    struct totals settled; /* up to here it has been charged */
-    struct task_id owner;  /* of what it counts after that */
-    bool awaits_owner;     /* it has been sampled, and the next task is not yet known */
-    bool tainted;          /* records were lost, so its next difference may be several tasks' */
+    struct totals charged; /* up to here it has been charged */
+    struct task_id task;   /* of what it counts after that */
+    bool awaits_task;      /* it has been sampled, and the next task is not yet known */
+    bool after_loss;       /* records were lost, so its next difference may be several tasks' */
     bool on;
-    bool whole;           /* it has counted without a break since the tick began */
-    struct share *shares; /* by account */
+    bool unbroken;              /* it has counted without a break since the tick began */
+    struct task_counts *shares; /* by account */
     int share_count;
     struct accounted_group *next;
 };
@@ -34,11 +34,11 @@ struct accounting {
     struct task_id running;
     int running_cgroup; /* known only from its sample to the switch that follows */
     uint64_t since_ns;
-    bool tainted;   /* records were lost since then */
-    bool lost_work; /* in this tick, lost records have kept some time or counts from their tasks */
-    bool turned;    /* a group has stopped in this tick, so one that starts now starts late */
+    bool after_loss; /* records were lost since then */
+    bool lost_work;  /* in this tick, lost records have kept some time or counts from their tasks */
+    bool rotated;    /* a group has stopped in this tick, so one that starts now starts late */
     struct accounted_group *groups;
-    struct account *accounts;
+    struct task_account *accounts;
     int account_count;
     struct idmap index; /* by tid, into the next */
     int *newest;        /* each thread's newest account */
@@ -51,14 +51,14 @@ void accounting_free(struct accounting *accounting);
 void accounting_sample(struct accounting *accounting, struct accounted_group *group, struct task_id leaving, int cgroup,
                        const struct totals *totals);
 void accounting_switch(struct accounting *accounting, struct task_id leaving, struct task_id coming, uint64_t time_ns);
-void accounting_spot(struct accounting *accounting, struct task_id running,
-                     uint64_t time_ns); /* seen other than at a switch */
-void accounting_lose(struct accounting *accounting);
+void accounting_timer_sample(struct accounting *accounting, struct task_id running,
+                             uint64_t time_ns); /* seen other than at a switch */
+void accounting_records_lost(struct accounting *accounting);
 
 /* After the records up to a group's start, or up to its being read or stopped. */
 void accounting_started(struct accounting *accounting, struct accounted_group *group);
 void accounting_stopped(struct accounting *accounting, struct accounted_group *group);
-void accounting_settle(struct accounting *accounting, struct accounted_group *group, const struct totals *totals);
+void accounting_read(struct accounting *accounting, struct accounted_group *group, const struct totals *totals);
 
 /* Visits the charges up to now, and starts afresh. */
 void accounting_collect(struct accounting *accounting, int cpu, uint64_t now_ns, task_sample_visitor *visit,

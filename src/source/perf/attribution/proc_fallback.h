@@ -11,8 +11,8 @@ struct proc_fallback {
 };
 
 /* Charges each thread's time since the last call to the CPU that it ran on last. `visit` may be NULL. */
-void proc_fallback_collect(struct proc_fallback *proc_fallback, struct task_names *task_names,
-                           task_sample_visitor *visit, void *context);
-void proc_fallback_free(struct proc_fallback *proc_fallback);
+void proc_fallback_collect(struct proc_fallback *fallback, struct task_names *names, task_sample_visitor *visit,
+                           void *context);
+void proc_fallback_free(struct proc_fallback *fallback);
 
 #endif

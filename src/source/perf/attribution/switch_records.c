@@ -7,7 +7,7 @@
 
 #include "misstop/alloc.h"
 
-enum { SPOTTER_PERIOD_NS = 200000 };
+enum { TIMER_PERIOD_NS = 200000 };
 
 /* A switch takes some 180 bytes, and a CPU can fill 512 KiB in less than the 20 ms between drains. The largest ring
  * holds the switches of 10,000 threads that wake together. Big machines get smaller ones, to bound the total. */
@@ -69,99 +69,98 @@ int switch_records_probe(int count, struct switch_records_settings *settings)
     return error;
 }
 
-static int send_to_ring(const struct switch_records *switch_records, int fd, uint64_t *id)
+static int send_to_ring(const struct switch_records *records, int fd, uint64_t *id)
 {
-    return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, switch_records->switches_fd) || ioctl(fd, PERF_EVENT_IOC_ID, id) ? errno
-                                                                                                                 : 0;
+    return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, records->switches_fd) || ioctl(fd, PERF_EVENT_IOC_ID, id) ? errno : 0;
 }
 
-static void arm_spotter(const struct switch_records *switch_records)
+static void arm_timer(const struct switch_records *records)
 {
-    ioctl(switch_records->spotter_fd, PERF_EVENT_IOC_REFRESH, 1);
+    ioctl(records->timer_fd, PERF_EVENT_IOC_REFRESH, 1);
 }
 
-static int open_events(struct switch_records *switch_records)
+static int open_events(struct switch_records *records)
 {
-    struct perf_place place = {.pid = -1, .cpu = switch_records->cpu};
+    struct perf_place place = {.pid = -1, .cpu = records->cpu};
     struct perf_event_attr switches = task_records_attr(PERF_COUNT_SW_DUMMY, MODE_BOTH);
-    struct perf_event_attr spotter = task_records_attr(PERF_COUNT_SW_CPU_CLOCK, MODE_BOTH);
-    spotter.sample_period = SPOTTER_PERIOD_NS;
+    struct perf_event_attr timer = task_records_attr(PERF_COUNT_SW_CPU_CLOCK, MODE_BOTH);
+    timer.sample_period = TIMER_PERIOD_NS;
     switches.context_switch = switches.comm = switches.task = 1;
-    switches.cgroup = switch_records->settings.samples_cgroup;
-    if ((switch_records->switches_fd = perf_open_one(&switches, &place, -1)) < 0)
-        return -switch_records->switches_fd;
-    if ((switch_records->spotter_fd = perf_open_one(&spotter, &place, -1)) < 0)
-        return -switch_records->spotter_fd;
-    int error = ring_map(&switch_records->ring, switch_records->switches_fd, switch_records->settings.ring_bytes);
-    if (error || (error = send_to_ring(switch_records, switch_records->spotter_fd, &switch_records->spotter_id)))
+    switches.cgroup = records->settings.samples_cgroup;
+    if ((records->switches_fd = perf_open_one(&switches, &place, -1)) < 0)
+        return -records->switches_fd;
+    if ((records->timer_fd = perf_open_one(&timer, &place, -1)) < 0)
+        return -records->timer_fd;
+    int error = ring_map(&records->ring, records->switches_fd, records->settings.ring_bytes);
+    if (error || (error = send_to_ring(records, records->timer_fd, &records->timer_id)))
         return error;
-    return ioctl(switch_records->switches_fd, PERF_EVENT_IOC_ENABLE, 0) ? errno : 0;
+    return ioctl(records->switches_fd, PERF_EVENT_IOC_ENABLE, 0) ? errno : 0;
 }
 
 struct switch_records *switch_records_open(int cpu, struct switch_records_settings settings,
                                            struct task_names *task_names, int *error)
 {
-    struct switch_records *switch_records = xcalloc(1, sizeof *switch_records);
-    *switch_records = (struct switch_records){settings, cpu, .switches_fd = -1, .spotter_fd = -1};
-    switch_records->accounting = (struct accounting){.task_names = task_names, .running = {UNKNOWN_TASK, UNKNOWN_TASK}};
-    *error = open_events(switch_records);
+    struct switch_records *records = xcalloc(1, sizeof *records);
+    *records = (struct switch_records){settings, cpu, .switches_fd = -1, .timer_fd = -1};
+    records->accounting = (struct accounting){.task_names = task_names, .running = {UNKNOWN_TASK, UNKNOWN_TASK}};
+    *error = open_events(records);
     if (*error) {
-        switch_records_close(switch_records);
+        switch_records_close(records);
         return NULL;
     }
-    switch_records->accounting.since_ns = (uint64_t)clock_now_ns();
-    arm_spotter(switch_records);
-    return switch_records;
+    records->accounting.since_ns = (uint64_t)clock_now_ns();
+    arm_timer(records);
+    return records;
 }
 
-void switch_records_close(struct switch_records *switch_records)
+void switch_records_close(struct switch_records *records)
 {
-    if (!switch_records)
+    if (!records)
         return;
-    ring_unmap(&switch_records->ring);
-    if (switch_records->spotter_fd >= 0)
-        close(switch_records->spotter_fd);
-    if (switch_records->switches_fd >= 0)
-        close(switch_records->switches_fd);
-    accounting_free(&switch_records->accounting);
-    free(switch_records);
+    ring_unmap(&records->ring);
+    if (records->timer_fd >= 0)
+        close(records->timer_fd);
+    if (records->switches_fd >= 0)
+        close(records->switches_fd);
+    accounting_free(&records->accounting);
+    free(records);
 }
 
-int switch_records_join(struct switch_records *switch_records, struct cpu_group *group)
+int switch_records_join(struct switch_records *records, struct cpu_group *group)
 {
-    int error = send_to_ring(switch_records, group->group.fds[0], &group->accounted.id);
+    int error = send_to_ring(records, group->group.fds[0], &group->accounted.id);
     if (error)
         return error;
-    group->switch_records = switch_records;
+    group->records = records;
     group->accounted.handle = group;
     group->accounted.event_count = group->group.fd_count - group->group.first;
-    accounting_add(&switch_records->accounting, &group->accounted);
+    accounting_add(&records->accounting, &group->accounted);
     return 0;
 }
 
-static void take_sample(struct switch_records *switch_records, const uint64_t *words, size_t count)
+static void take_sample(struct switch_records *records, const uint64_t *words, size_t count)
 {
     struct totals totals;
-    int cgroup = switch_records->settings.samples_cgroup ? (int)words[count - 1] : UNKNOWN_CGROUP;
-    if (words[SAMPLE_ID] == switch_records->spotter_id)
-        accounting_spot(&switch_records->accounting, task_id_in(words[SAMPLE_TASK]), words[SAMPLE_TIME]);
-    for (struct accounted_group *accounted = switch_records->accounting.groups; accounted; accounted = accounted->next)
+    int cgroup = records->settings.samples_cgroup ? (int)words[count - 1] : UNKNOWN_CGROUP;
+    if (words[SAMPLE_ID] == records->timer_id)
+        accounting_timer_sample(&records->accounting, task_id_in(words[SAMPLE_TASK]), words[SAMPLE_TIME]);
+    for (struct accounted_group *accounted = records->accounting.groups; accounted; accounted = accounted->next)
         if (accounted->id == words[SAMPLE_ID] && !perf_group_decode(&((struct cpu_group *)accounted)->group,
                                                                     words + SAMPLE_READ, count - SAMPLE_READ, &totals))
-            accounting_sample(&switch_records->accounting, accounted, task_id_in(words[SAMPLE_TASK]), cgroup, &totals);
+            accounting_sample(&records->accounting, accounted, task_id_in(words[SAMPLE_TASK]), cgroup, &totals);
 }
 
-static void lose(struct switch_records *switch_records)
+static void note_lost_records(struct switch_records *records)
 {
-    accounting_lose(&switch_records->accounting);
-    arm_spotter(switch_records);
+    accounting_records_lost(&records->accounting);
+    arm_timer(records);
 }
 
 static void take_record(void *context, const struct perf_event_header *header, const uint64_t *words, size_t count)
 {
-    struct switch_records *switch_records = context;
+    struct switch_records *records = context;
     if (header->type == PERF_RECORD_SAMPLE && count >= SAMPLE_READ)
-        take_sample(switch_records, words, count);
+        take_sample(records, words, count);
     if (header->type == PERF_RECORD_SAMPLE || count <= TRAILER_WORDS)
         return;
     const uint64_t *trailer = words + count - TRAILER_WORDS;
@@ -169,19 +168,19 @@ static void take_record(void *context, const struct perf_event_header *header, c
         /* A switch is reported twice, by the task that leaves and by the one that comes. */
         struct task_id own = task_id_in(trailer[TRAILER_TASK]), other = task_id_in(words[0]);
         if (header->misc & PERF_RECORD_MISC_SWITCH_OUT)
-            accounting_switch(&switch_records->accounting, own, other, trailer[TRAILER_TIME]);
-        else if (own.tid != switch_records->accounting.running.tid)
-            accounting_switch(&switch_records->accounting, other, own, trailer[TRAILER_TIME]);
+            accounting_switch(&records->accounting, own, other, trailer[TRAILER_TIME]);
+        else if (own.tid != records->accounting.running.tid)
+            accounting_switch(&records->accounting, other, own, trailer[TRAILER_TIME]);
     } else if (header->type == PERF_RECORD_LOST) {
-        switch_records->lost_records += words[1];
-        lose(switch_records);
+        records->lost_records += words[1];
+        note_lost_records(records);
     } else {
-        task_names_add_record(switch_records->accounting.task_names, header, words, count);
+        task_names_add_record(records->accounting.task_names, header, words, count);
     }
 }
 
-void switch_records_drain(struct switch_records *switch_records)
+void switch_records_drain(struct switch_records *records)
 {
-    if (ring_drain(&switch_records->ring, take_record, switch_records))
-        lose(switch_records);
+    if (ring_drain(&records->ring, take_record, records))
+        note_lost_records(records);
 }

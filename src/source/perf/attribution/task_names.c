@@ -12,71 +12,71 @@ struct named_task {
     bool exited;
 };
 
-static struct named_task *entry_of(struct task_names *task_names, int tid)
+static struct named_task *entry_of(struct task_names *names, int tid)
 {
-    int index = idmap_find(&task_names->index, tid);
+    int index = idmap_find(&names->index, tid);
     if (index < 0) {
-        task_names->entries = xgrow(task_names->entries, task_names->index.count, sizeof *task_names->entries);
-        index = idmap_add(&task_names->index, tid);
-        task_names->entries[index].tid = tid;
+        names->entries = xgrow(names->entries, names->index.count, sizeof *names->entries);
+        index = idmap_add(&names->index, tid);
+        names->entries[index].tid = tid;
     }
-    task_names->entries[index].seen = true;
-    return &task_names->entries[index];
+    names->entries[index].seen = true;
+    return &names->entries[index];
 }
 
-static void meet_thread(struct task_names *task_names, int pid, int tid)
+static void look_up_thread(struct task_names *names, int pid, int tid)
 {
-    struct named_task *entry = entry_of(task_names, tid);
+    struct named_task *entry = entry_of(names, tid);
     if (!entry->current)
         procfs_name(pid, tid, entry->name);
     entry->current = true;
 }
 
-void task_names_look_up(struct task_names *task_names, struct task_id task)
+void task_names_look_up(struct task_names *names, struct task_id task)
 {
-    meet_thread(task_names, task.pid, task.pid);
-    meet_thread(task_names, task.pid, task.tid);
+    look_up_thread(names, task.pid, task.pid);
+    look_up_thread(names, task.pid, task.tid);
 }
 
-static void add_cgroup(struct task_names *task_names, const uint64_t *words, size_t count)
+static void add_cgroup(struct task_names *names, const uint64_t *words, size_t count)
 {
     char *path = xstrndup((const char *)(words + 1), (count - 1) * sizeof *words);
-    cgroup_paths_add(&task_names->cgroups, (int)words[0], path);
+    cgroup_paths_add(&names->cgroups, (int)words[0], path);
     free(path);
 }
 
-void task_names_add_record(struct task_names *task_names, const struct perf_event_header *header, const uint64_t *words,
+void task_names_add_record(struct task_names *names, const struct perf_event_header *header, const uint64_t *words,
                            size_t count)
 {
     if (header->type == PERF_RECORD_CGROUP)
-        add_cgroup(task_names, words, count);
-    const struct task_record *record = task_records_add(&task_names->records, header, words, count);
+        add_cgroup(names, words, count);
+    const struct task_record *record = task_records_add(&names->records, header, words, count);
     if (!record || record->type != TASK_FORK || record->parent.tid <= 0)
         return;
-    task_names_look_up(task_names, record->parent);
-    if (task_names->has_every_record)
-        entry_of(task_names, record->task.tid)->current = true;
+    task_names_look_up(names, record->parent);
+    if (names->has_every_record)
+        entry_of(names, record->task.tid)->current = true;
 }
 
-static void apply_fork(struct task_names *task_names, const struct task_record *record)
+static void apply_fork(struct task_names *names, const struct task_record *record)
 {
     /* A copy, since the next entry may move this one. */
-    struct named_task parent = *entry_of(task_names, record->parent.tid);
-    struct named_task *child = entry_of(task_names, record->task.tid);
+    struct named_task parent = *entry_of(names, record->parent.tid);
+    struct named_task *child = entry_of(names, record->task.tid);
     child->exited = false;
     /* Where records are missing, the child may have called exec unseen, so a name from /proc is the better one. */
-    if (parent.name[0] && (task_names->has_every_record || !child->name[0]))
+    if (parent.name[0] && (names->has_every_record || !child->name[0]))
         text_copy(child->name, sizeof child->name, parent.name);
 }
 
 static void apply(void *context, const struct task_record *record)
 {
-    struct task_names *task_names = context;
+    struct task_names *names = context;
     if (record->type == TASK_FORK) {
-        apply_fork(task_names, record);
+        apply_fork(names, record);
         return;
     }
-    struct named_task *entry = entry_of(task_names, record->task.tid);
+    struct named_task *entry = entry_of(names, record->task.tid);
     entry->exited = record->type == TASK_EXIT;
     if (!entry->exited) {
         text_copy(entry->name, sizeof entry->name, record->name);
@@ -84,50 +84,50 @@ static void apply(void *context, const struct task_record *record)
     }
 }
 
-void task_names_update(struct task_names *task_names, uint64_t until_ns)
+void task_names_update(struct task_names *names, uint64_t until_ns)
 {
-    task_records_take(&task_names->records, until_ns, apply, task_names);
+    task_records_take(&names->records, until_ns, apply, names);
 }
 
-static const char *name_of(struct task_names *task_names, int pid, int tid)
+static const char *name_of(struct task_names *names, int pid, int tid)
 {
-    struct named_task *entry = entry_of(task_names, tid);
+    struct named_task *entry = entry_of(names, tid);
     if (!entry->name[0]) /* the record of its fork is still in the queue, or it has gone */
         procfs_name(pid, tid, entry->name);
     return entry->name[0] ? entry->name : NULL;
 }
 
-void task_names_fill(struct task_names *task_names, struct task_sample *task_sample, int cgroup)
+void task_names_fill(struct task_names *names, struct task_sample *sample, int cgroup)
 {
-    struct task_id task = {task_sample->pid, task_sample->tid};
-    task_names_look_up(task_names, task);
-    task_sample->thread_name = name_of(task_names, task.pid, task.tid);
-    task_sample->process_name = name_of(task_names, task.pid, task.pid);
-    task_sample->cgroup = cgroup_paths_find(&task_names->cgroups, cgroup, task);
+    struct task_id task = {sample->pid, sample->tid};
+    task_names_look_up(names, task);
+    sample->thread_name = name_of(names, task.pid, task.tid);
+    sample->process_name = name_of(names, task.pid, task.pid);
+    sample->cgroup = cgroup_paths_find(&names->cgroups, cgroup, task);
 }
 
 /* A task still runs for a while after the record of its exit, so its name is kept until a tick passes without it. */
-void task_names_end_tick(struct task_names *task_names, bool has_every_record)
+void task_names_end_tick(struct task_names *names, bool has_every_record)
 {
-    int count = task_names->index.count;
-    idmap_free(&task_names->index);
+    int count = names->index.count;
+    idmap_free(&names->index);
     for (int i = 0; i < count; i++) {
-        struct named_task entry = task_names->entries[i];
+        struct named_task entry = names->entries[i];
         if (!entry.seen && (entry.exited || !has_every_record))
             continue;
         entry.seen = false;
         entry.current &= has_every_record;
-        task_names->entries[idmap_add(&task_names->index, entry.tid)] = entry;
+        names->entries[idmap_add(&names->index, entry.tid)] = entry;
     }
-    task_names->has_every_record = has_every_record;
-    cgroup_paths_end_tick(&task_names->cgroups);
+    names->has_every_record = has_every_record;
+    cgroup_paths_end_tick(&names->cgroups);
 }
 
-void task_names_free(struct task_names *task_names)
+void task_names_free(struct task_names *names)
 {
-    idmap_free(&task_names->index);
-    free(task_names->entries);
-    task_records_free(&task_names->records);
-    cgroup_paths_free(&task_names->cgroups);
-    *task_names = (struct task_names){0};
+    idmap_free(&names->index);
+    free(names->entries);
+    task_records_free(&names->records);
+    cgroup_paths_free(&names->cgroups);
+    *names = (struct task_names){0};
 }

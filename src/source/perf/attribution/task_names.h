@@ -15,20 +15,20 @@ struct task_names {
 };
 
 /* Call it as soon as a task is seen, since the task may not last until the end of the tick. */
-void task_names_look_up(struct task_names *task_names, struct task_id task);
+void task_names_look_up(struct task_names *names, struct task_id task);
 
 /* Queues a record from a ring buffer, if it concerns a name. */
-void task_names_add_record(struct task_names *task_names, const struct perf_event_header *header, const uint64_t *words,
+void task_names_add_record(struct task_names *names, const struct perf_event_header *header, const uint64_t *words,
                            size_t count);
 
 /* Applies the queued records; task_records_take says which time to give. */
-void task_names_update(struct task_names *task_names, uint64_t until_ns);
+void task_names_update(struct task_names *names, uint64_t until_ns);
 
 /* Sets the names of a charge from its ids. They last until the table of task names next changes. */
-void task_names_fill(struct task_names *task_names, struct task_sample *task_sample, int cgroup);
+void task_names_fill(struct task_names *names, struct task_sample *sample, int cgroup);
 
 /* `has_every_record` is false if records were lost, or if some CPU has no ring buffer. */
-void task_names_end_tick(struct task_names *task_names, bool has_every_record);
-void task_names_free(struct task_names *task_names);
+void task_names_end_tick(struct task_names *names, bool has_every_record);
+void task_names_free(struct task_names *names);
 
 #endif

@@ -1,4 +1,4 @@
-#include "words.h"
+#include "describe.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -17,29 +17,29 @@ static int cells_of(const char *word)
     return cells;
 }
 
-void page_wrap(const struct page *page, const char *label, int indent, const char *words)
+void wrap_text(const struct wrapper *wrapper, const char *label, int indent, const char *words)
 {
-    int used = text_add_clean(page->out, label, -1, false);
-    if (page->width - indent < LEAST_ROOM)
+    int used = text_add_clean(wrapper->out, label, -1, false);
+    if (wrapper->width - indent < LEAST_ROOM)
         indent = indent < 4 ? indent : 4;
     struct text clean = {0};
     text_add_clean(&clean, words, -1, false);
     char *rest = clean.data;
     for (const char *word = rest ? text_next_word(&rest, " ") : NULL; word; word = text_next_word(&rest, " ")) {
         int length = cells_of(word), gap = used < indent ? indent - used : used > 0;
-        if (used >= indent && used > 0 && used + gap + length > page->width) {
-            text_add(page->out, "\n");
+        if (used >= indent && used > 0 && used + gap + length > wrapper->width) {
+            text_add(wrapper->out, "\n");
             used = 0;
             gap = indent;
         }
-        text_add(page->out, "%*s%s", gap, "", word);
+        text_add(wrapper->out, "%*s%s", gap, "", word);
         used += gap + length;
     }
-    text_add(page->out, "\n");
+    text_add(wrapper->out, "\n");
     text_free(&clean);
 }
 
-void page_field(const struct page *page, const char *label, const char *format, ...)
+void add_field(const struct wrapper *wrapper, const char *label, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -47,16 +47,16 @@ void page_field(const struct page *page, const char *label, const char *format, 
     text_add_list(&words, format, arguments);
     va_end(arguments);
     char *start = xformat("  %s", label);
-    page_wrap(page, start, FIELD_INDENT, text_string(&words));
+    wrap_text(wrapper, start, FIELD_INDENT, text_string(&words));
     free(start);
     text_free(&words);
 }
 
-void page_profile(const struct page *page, const struct profile *profile)
+void describe_profile(const struct wrapper *wrapper, const struct profile *profile)
 {
     char *line = profile->title ? xformat("%s (profile %s)", profile->title, profile->name)
                                 : xformat("Profile %s", profile->name);
-    page_wrap(page, "", 0, line);
+    wrap_text(wrapper, "", 0, line);
     free(line);
 }
 
@@ -89,7 +89,7 @@ static void add_limits(const struct profile *profile, const struct event *event,
         text_add(out, ", halves the usable counters under SMT");
 }
 
-void words_for_event(const struct profile *profile, const struct event *event, struct text *out)
+void describe_event(const struct profile *profile, const struct event *event, struct text *out)
 {
     static const char *const types[] = {
         [CODE_RAW] = "code",
@@ -118,7 +118,7 @@ void words_for_event(const struct profile *profile, const struct event *event, s
     }
 }
 
-static int binding(enum operation operation)
+static int precedence(enum operation operation)
 {
     if (operation == OP_ADD || operation == OP_SUBTRACT)
         return 1;
@@ -139,9 +139,9 @@ static char *words_for_node(const struct profile *profile, const struct formula 
         return xformat("%.10g", node->number);
     if (node->operation == OP_EVENT)
         return xstrdup(profile->events[node->event].name);
-    int own = binding(node->operation), right_binding = binding(formula->nodes[node->right].operation);
+    int own = precedence(node->operation), right_binding = precedence(formula->nodes[node->right].operation);
     bool plain_sum = node->operation == OP_ADD && formula->nodes[node->right].operation == OP_ADD;
-    char *left = operand(words[node->left], binding(formula->nodes[node->left].operation) < own);
+    char *left = operand(words[node->left], precedence(formula->nodes[node->left].operation) < own);
     char *right = operand(words[node->right], right_binding <= own && !plain_sum);
     char *both = xformat("%s %c %s", left, signs[node->operation], right);
     free(left);
@@ -149,7 +149,7 @@ static char *words_for_node(const struct profile *profile, const struct formula 
     return both;
 }
 
-void words_for_formula(const struct profile *profile, const struct formula *formula, struct text *out)
+void describe_formula(const struct profile *profile, const struct formula *formula, struct text *out)
 {
     char **words = (char **)xcalloc((size_t)formula->count, sizeof *words);
     for (int i = 0; i < formula->count; i++)

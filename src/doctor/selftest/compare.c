@@ -8,30 +8,30 @@
 enum { NAME_WIDTH = 17, RANGE_WIDTH = 8, VALUE_WIDTH = 5, FIELD_BYTES = 32 };
 
 struct check {
-    bool judged, counted, holds;
+    bool checked, counted, holds;
     struct range range;
     double value;
     const char *reason; /* unless counted */
 };
 
-static const struct profile *profile_of(const struct series *series)
+static const struct profile *profile_of(const struct kind_results *results)
 {
-    return series->plan->catalog->profiles[series->cpu->kind];
+    return results->plan->catalog->profiles[results->cpu->kind];
 }
 
-static struct check check_cell(const struct series *series, enum depth depth, int column)
+static struct check check_cell(const struct kind_results *results, enum depth depth, int column)
 {
-    const struct outcome *outcome = &series->outcomes[depth];
-    const struct column *definition = &series->plan->catalog->columns[column];
+    const struct chase_result *chase = &results->chases[depth];
+    const struct column *definition = &results->plan->catalog->columns[column];
     struct check check = {0};
-    if (!outcome->scene.bytes)
+    if (!chase->spec.bytes)
         return check;
-    const struct cell *cell = &outcome->table.rows[0].cells[column];
-    check.judged = expected_range(&outcome->scene, profile_of(series), definition, &check.range);
-    check.counted = cell->status == STATUS_OK && outcome->loads_per_s > 0;
+    const struct cell *cell = &chase->table.rows[0].cells[column];
+    check.checked = expected_range(&chase->spec, profile_of(results), definition, &check.range);
+    check.counted = cell->status == STATUS_OK && chase->loads_per_s > 0;
     check.reason = cell->reason;
     if (check.counted)
-        check.value = definition->unit == UNIT_RATE ? 100 * cell->value / outcome->loads_per_s : cell->value;
+        check.value = definition->unit == UNIT_RATE ? 100 * cell->value / chase->loads_per_s : cell->value;
     check.holds = check.counted && check.value >= check.range.low && check.value <= check.range.high;
     return check;
 }
@@ -55,40 +55,40 @@ static void add_check(const struct check *check, struct text *line)
 {
     char range[FIELD_BYTES] = "";
     char value[FIELD_BYTES] = "";
-    if (check->judged)
+    if (check->checked)
         format_range(check->range, range);
     if (check->counted)
         format_value(check->value, value);
-    else if (check->judged)
+    else if (check->checked)
         text_copy(value, sizeof value, "none");
-    text_add(line, "%*s%*s%c", RANGE_WIDTH, range, VALUE_WIDTH, value, check->judged && !check->holds ? '!' : ' ');
+    text_add(line, "%*s%*s%c", RANGE_WIDTH, range, VALUE_WIDTH, value, check->checked && !check->holds ? '!' : ' ');
 }
 
-enum result { RESULT_UNJUDGED, RESULT_PASSED, RESULT_FAILED };
+enum result { RESULT_UNCHECKED, RESULT_PASSED, RESULT_FAILED };
 
 /* A column passes only if some chase demands more than 0 of it: otherwise a dead event would pass. */
-static enum result judge_column(const struct series *series, int column, struct text *line)
+static enum result compare_column(const struct kind_results *results, int column, struct text *line)
 {
-    bool demanded = false;
+    bool must_count = false;
     bool failed = false;
-    text_add(line, "%-*s", NAME_WIDTH, series->plan->catalog->columns[column].name);
+    text_add(line, "%-*s", NAME_WIDTH, results->plan->catalog->columns[column].name);
     for (int depth = 0; depth < DEPTHS; depth++) {
-        struct check check = check_cell(series, (enum depth)depth, column);
-        demanded = demanded || (check.judged && check.range.low > 0);
-        failed = failed || (check.judged && !check.holds);
+        struct check check = check_cell(results, (enum depth)depth, column);
+        must_count = must_count || (check.checked && check.range.low > 0);
+        failed = failed || (check.checked && !check.holds);
         add_check(&check, line);
     }
     text_add(line, " %s\n", failed ? "FAIL" : "ok");
     if (failed)
         return RESULT_FAILED;
-    return demanded ? RESULT_PASSED : RESULT_UNJUDGED;
+    return must_count ? RESULT_PASSED : RESULT_UNCHECKED;
 }
 
-static void add_headings(const struct series *series, struct text *out)
+static void add_headings(const struct kind_results *results, struct text *out)
 {
     text_add(out, "%-*s", NAME_WIDTH, "chase");
     for (int depth = 0; depth < DEPTHS; depth++) {
-        unsigned long kib = (unsigned long)(series->outcomes[depth].scene.bytes >> 10);
+        unsigned long kib = (unsigned long)(results->chases[depth].spec.bytes >> 10);
         char title[FIELD_BYTES];
         if (kib)
             (void)snprintf(title, sizeof title, "%s %lu %s", depth_names[depth], kib < 10240 ? kib : kib >> 10,
@@ -100,29 +100,29 @@ static void add_headings(const struct series *series, struct text *out)
     text_add(out, "\n");
 }
 
-static void add_identity(const struct series *series, struct text *out)
+static void add_identity(const struct kind_results *results, struct text *out)
 {
-    const struct core_kind *kind = &series->plan->machine->kinds[series->cpu->kind];
+    const struct core_kind *kind = &results->plan->machine->kinds[results->cpu->kind];
     struct text identity = {0};
     identity_format(&kind->identity, &identity);
-    doctor_line(out, "core", "CPU %d: %s%s", series->cpu->id, identity.data, kind->smt ? ", with SMT" : "");
+    doctor_line(out, "core", "CPU %d: %s%s", results->cpu->id, identity.data, kind->smt ? ", with SMT" : "");
     text_free(&identity);
-    doctor_line(out, "profile", "%s, in %d groups", profile_of(series)->name,
-                series->plan->kinds[series->cpu->kind].group_count);
+    doctor_line(out, "profile", "%s, in %d groups", profile_of(results)->name,
+                results->plan->kinds[results->cpu->kind].group_count);
     doctor_line(out, "caches", "%lu, %lu and %lu KiB (0: none or unknown); the RAM chase had %s pages",
-                (unsigned long)(series->cpu->cache_bytes[CACHE_L1D] >> 10),
-                (unsigned long)(series->cpu->cache_bytes[CACHE_L2] >> 10),
-                (unsigned long)(series->cpu->cache_bytes[CACHE_L3] >> 10),
-                series->outcomes[DEPTH_RAM].scene.huge_pages ? "huge" : "small");
+                (unsigned long)(results->cpu->cache_bytes[CACHE_L1D] >> 10),
+                (unsigned long)(results->cpu->cache_bytes[CACHE_L2] >> 10),
+                (unsigned long)(results->cpu->cache_bytes[CACHE_L3] >> 10),
+                results->chases[DEPTH_RAM].spec.huge_pages ? "huge" : "small");
 }
 
 /* Pooled over the groups that counted it; negative if none did. */
-static double event_per_load(const struct series *series, const struct outcome *outcome, int event)
+static double event_per_load(const struct kind_results *results, const struct chase_result *chase, int event)
 {
-    if (!outcome->scene.bytes || outcome->loads_per_s <= 0)
+    if (!chase->spec.bytes || chase->loads_per_s <= 0)
         return -1;
-    const struct kind_plan *plan = &series->plan->kinds[series->cpu->kind];
-    const struct row *row = &outcome->table.frame->rows[0];
+    const struct kind_plan *plan = &results->plan->kinds[results->cpu->kind];
+    const struct row *row = &chase->table.frame->rows[0];
     double count = 0;
     double exposure_s = 0;
     for (int i = 0; i < plan->group_count; i++) {
@@ -132,12 +132,12 @@ static double event_per_load(const struct series *series, const struct outcome *
             exposure_s += row->readings[i].exposure_s;
         }
     }
-    return exposure_s > 0 ? count / exposure_s / outcome->loads_per_s : -1;
+    return exposure_s > 0 ? count / exposure_s / chase->loads_per_s : -1;
 }
 
-static void add_events(const struct series *series, struct text *out)
+static void add_events(const struct kind_results *results, struct text *out)
 {
-    const struct kind_plan *plan = &series->plan->kinds[series->cpu->kind];
+    const struct kind_plan *plan = &results->plan->kinds[results->cpu->kind];
     struct bits events = {{0}};
     for (int i = 0; i < plan->group_count; i++)
         events = bits_union(events, group_events(&plan->groups[i]));
@@ -146,16 +146,16 @@ static void add_events(const struct series *series, struct text *out)
     text_add(out, "  events per 100 loads\n");
     BITS_EACH (event, events) {
         for (int depth = 0; depth < DEPTHS; depth++) {
-            double count = event_per_load(series, &series->outcomes[depth], event);
+            double count = event_per_load(results, &results->chases[depth], event);
             if (count < 0)
                 text_add(out, "%8s", "-");
             else
                 text_add(out, " %7.1f", 100 * count);
         }
         text_add(out, "  ");
-        text_add_clean(out, profile_of(series)->events[event].name, -1, false);
-        if (series->by_code)
-            text_add(out, " %#llx", (unsigned long long)profile_of(series)->events[event].code);
+        text_add_clean(out, profile_of(results)->events[event].name, -1, false);
+        if (results->by_code)
+            text_add(out, " %#llx", (unsigned long long)profile_of(results)->events[event].code);
         text_add(out, "\n");
     }
 }
@@ -173,49 +173,49 @@ static bool is_of_interest(const struct column *column)
            !(column->column_group == COLUMN_GROUP_STALL && column->unit == UNIT_RATE);
 }
 
-void series_judge(const struct series *series, struct score *score, struct text *out, struct text *paste)
+void selftest_compare(const struct kind_results *results, struct score *score, struct text *out, struct text *paste)
 {
-    const struct catalog *catalog = series->plan->catalog;
+    const struct catalog *catalog = results->plan->catalog;
     struct text line = {0};
-    struct text unjudged = {0};
+    struct text unchecked = {0};
     struct text failures = {0};
     struct text refused = {0};
-    add_identity(series, out);
+    add_identity(results, out);
     text_add(out, "\n");
-    add_headings(series, out);
+    add_headings(results, out);
     text_add(out, "%-*s", NAME_WIDTH, "column");
     for (int depth = 0; depth < DEPTHS; depth++)
         text_add(out, "%*s%*s ", RANGE_WIDTH, "expected", VALUE_WIDTH, "got");
     text_add(out, "\n");
     for (int column = 0; column < catalog->column_count; column++) {
         const struct column *definition = &catalog->columns[column];
-        if (!is_of_interest(definition) || catalog_lacks(catalog, series->cpu->kind, column))
+        if (!is_of_interest(definition) || catalog_lacks(catalog, results->cpu->kind, column))
             continue;
-        const struct recipe *recipe = &series->plan->kinds[series->cpu->kind].recipes[column];
+        const struct recipe *recipe = &results->plan->kinds[results->cpu->kind].recipes[column];
         text_clear(&line);
-        enum result result = recipe->status == STATUS_OK ? judge_column(series, column, &line) : RESULT_UNJUDGED;
+        enum result result = recipe->status == STATUS_OK ? compare_column(results, column, &line) : RESULT_UNCHECKED;
         if (recipe->status == STATUS_UNSUPPORTED)
             doctor_line(&refused, "not counted", "%s: %s", definition->name, recipe->reason);
-        else if (result == RESULT_UNJUDGED)
-            text_add(&unjudged, " %s", definition->name);
+        else if (result == RESULT_UNCHECKED)
+            text_add(&unchecked, " %s", definition->name);
         else
             text_add(out, "%s", line.data);
         if (result == RESULT_FAILED)
             text_add(&failures, " %s", definition->name);
         score->passed += result == RESULT_PASSED;
         score->failed += result == RESULT_FAILED;
-        score->cache_columns += result != RESULT_UNJUDGED && definition->column_group != COLUMN_GROUP_ALWAYS;
+        score->cache_columns += result != RESULT_UNCHECKED && definition->column_group != COLUMN_GROUP_ALWAYS;
     }
     text_add(out, "\n");
-    add_list(out, "not judged", &unjudged);
+    add_list(out, "not judged", &unchecked);
     text_add(out, "%s", text_string(&refused));
 
-    add_identity(series, paste);
+    add_identity(results, paste);
     add_list(paste, "failed", &failures);
-    add_headings(series, paste);
-    add_events(series, paste);
+    add_headings(results, paste);
+    add_events(results, paste);
     text_free(&line);
-    text_free(&unjudged);
+    text_free(&unchecked);
     text_free(&failures);
     text_free(&refused);
 }

@@ -8,7 +8,7 @@
 enum { LINE_BYTES = 64, HUGE_PAGE_BYTES = 2 << 20 };
 #define SCRAMBLER UINT32_C(0x9e3779b1) /* odd, and near 2^32 over the golden ratio */
 
-struct line {
+struct cache_line {
     volatile uint32_t key;
     char rest[LINE_BYTES - sizeof(uint32_t)];
 };
@@ -47,7 +47,7 @@ int chase_open(struct chase *chase, size_t bytes)
 #ifdef MADV_HUGEPAGE
     (void)madvise(chase->mapping, chase->mapped_bytes, MADV_HUGEPAGE);
 #endif
-    chase->lines = (struct line *)((char *)chase->mapping + -(uintptr_t)chase->mapping % HUGE_PAGE_BYTES);
+    chase->lines = (struct cache_line *)((char *)chase->mapping + -(uintptr_t)chase->mapping % HUGE_PAGE_BYTES);
 
     /* Asking for huge pages does not mean getting them. With them, filling takes far fewer faults than pages. */
     long faults_before = page_faults();
@@ -64,7 +64,7 @@ void chase_close(struct chase *chase)
 /* A sanitizer's checks would be loads too. Adding the step's number keeps the state out of a short cycle. */
 __attribute__((no_sanitize("address", "thread", "undefined"))) void chase_run(struct chase *chase, uint32_t loads)
 {
-    const struct line *lines = chase->lines;
+    const struct cache_line *lines = chase->lines;
     uint32_t line_count = chase->line_count;
     uint32_t state = chase->state;
     for (uint32_t step = loads; step > 0; step--)

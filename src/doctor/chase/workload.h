@@ -1,6 +1,6 @@
 /* Running a chase on one CPU, and counting the calling thread there. The doctor and the self-test share this. */
-#ifndef MISSTOP_DOCTOR_SELFTEST_BENCH_H
-#define MISSTOP_DOCTOR_SELFTEST_BENCH_H
+#ifndef MISSTOP_DOCTOR_CHASE_WORKLOAD_H
+#define MISSTOP_DOCTOR_CHASE_WORKLOAD_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -28,7 +28,7 @@ struct real_workload {
 struct real_workload real_workload(void);
 
 /* The thread is pinned to this CPU. */
-struct bench {
+struct pinned_thread {
     struct source *source;
     struct workload *workload;
     const struct cpu *cpu;
@@ -36,13 +36,13 @@ struct bench {
 
 /* Pins the thread to the last CPU of the kind that it may use, as the first ones take most of the interrupts.
  * `cpu` is NULL if it may use none. */
-struct bench bench_on_kind(struct source *source, struct workload *workload, int kind);
+struct pinned_thread pin_to_kind(struct source *source, struct workload *workload, int kind);
 
 /* The chase that is served at this depth on the bench's CPU. */
-struct scene bench_scene(const struct bench *bench, enum depth depth);
+struct chase_spec pinned_chase_spec(const struct pinned_thread *thread, enum depth depth);
 
 /* Opens a group on the calling thread. The indices are into the profile's events, and may repeat. */
-counters *bench_open(const struct bench *bench, const struct profile *profile, const int *indices, int count,
-                     struct open_failure *failure);
+counters *pinned_open_group(const struct pinned_thread *thread, const struct profile *profile, const int *indices,
+                            int count, struct open_failure *failure);
 
 #endif

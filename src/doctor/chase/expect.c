@@ -46,67 +46,67 @@ uint64_t chase_bytes(const struct caches *caches, bool guest, enum depth depth, 
     return 2 * bytes >= 3 * inner ? bytes : 0;
 }
 
-static bool walks_pages(const struct scene *scene)
+static bool walks_pages(const struct chase_spec *spec)
 {
     /* A guest's huge page may lie on the host's small ones. */
-    return scene->depth >= DEPTH_L3 && (!scene->huge_pages || scene->guest);
+    return spec->depth >= DEPTH_L3 && (!spec->huge_pages || spec->guest);
 }
 
 /* Events that are not taken at retirement also see page walks, and those of all traffic see prefetches. */
-static double most_per_load(const struct scene *scene, bool wide)
+static double most_per_load(const struct chase_spec *spec, bool all_traffic)
 {
-    return 1.3 + (walks_pages(scene) ? 2 : 0) + (wide ? 2 : 0);
+    return 1.3 + (walks_pages(spec) ? 2 : 0) + (all_traffic ? 2 : 0);
 }
 
-static struct range loads(const struct scene *scene, bool wide)
+static struct range loads(const struct chase_spec *spec, bool all_traffic)
 {
-    return (struct range){0.9, scene->depth == DEPTH_L1D ? 1.3 : most_per_load(scene, wide)};
+    return (struct range){0.9, spec->depth == DEPTH_L1D ? 1.3 : most_per_load(spec, all_traffic)};
 }
 
 /* Per load. A chase that fits may still lose lines to a sibling thread or, in L3, to any program. */
-static struct range misses(const struct scene *scene, int level, bool wide)
+static struct range misses(const struct chase_spec *spec, int level, bool all_traffic)
 {
-    static const double strays[CACHE_LEVELS] = {0.05, 0.25, 0.4};
-    if ((int)scene->depth > level) {
-        double share = 1 - (double)held_up_to(&scene->caches, level) / (double)scene->bytes;
-        return (struct range){fmax(share, 0) * (scene->guest ? 0.5 : 0.7), most_per_load(scene, wide)};
+    static const double stray_misses[CACHE_LEVELS] = {0.05, 0.25, 0.4};
+    if ((int)spec->depth > level) {
+        double share = 1 - (double)held_up_to(&spec->caches, level) / (double)spec->bytes;
+        return (struct range){fmax(share, 0) * (spec->guest ? 0.5 : 0.7), most_per_load(spec, all_traffic)};
     }
-    if (scene->depth == DEPTH_L3 && scene->guest)
-        return (struct range){0, most_per_load(scene, wide)};
-    return (struct range){0, strays[scene->depth] * (wide ? 2 : 1)};
+    if (spec->depth == DEPTH_L3 && spec->guest)
+        return (struct range){0, most_per_load(spec, all_traffic)};
+    return (struct range){0, stray_misses[spec->depth] * (all_traffic ? 2 : 1)};
 }
 
-static struct range accesses(const struct scene *scene, int level, bool wide)
+static struct range accesses(const struct chase_spec *spec, int level, bool all_traffic)
 {
-    return level == CACHE_L1D ? loads(scene, wide) : misses(scene, level - 1, wide);
+    return level == CACHE_L1D ? loads(spec, all_traffic) : misses(spec, level - 1, all_traffic);
 }
 
-static struct range hits(const struct scene *scene, int level, bool wide)
+static struct range hits(const struct chase_spec *spec, int level, bool all_traffic)
 {
-    struct range in = accesses(scene, level, wide);
-    struct range out = misses(scene, level, wide);
-    bool serves = (int)scene->depth == level && out.high < 1;
+    struct range in = accesses(spec, level, all_traffic);
+    struct range out = misses(spec, level, all_traffic);
+    bool serves = (int)spec->depth == level && out.high < 1;
     return (struct range){serves ? fmax(in.low - out.high, 0.1) : 0, in.high - out.low};
 }
 
 /* The share of cycles stalled on a load that has missed this level. A step takes about 10 cycles besides the load. */
-static struct range stalls(const struct scene *scene, int level)
+static struct range stalls(const struct chase_spec *spec, int level)
 {
     static const double least[DEPTHS] = {0, 0.05, 0.15, 0.4};
     static const double most_if_served_before[CACHE_LEVELS] = {0.15, 0.5, 1.1};
-    if ((int)scene->depth <= level)
-        return (struct range){0, most_if_served_before[scene->depth]};
-    bool overflows = 2 * held_up_to(&scene->caches, level) <= scene->bytes;
-    return (struct range){overflows ? least[scene->depth] / (walks_pages(scene) ? 3 : 1) : 0, 1.1};
+    if ((int)spec->depth <= level)
+        return (struct range){0, most_if_served_before[spec->depth]};
+    bool overflows = 2 * held_up_to(&spec->caches, level) <= spec->bytes;
+    return (struct range){overflows ? least[spec->depth] / (walks_pages(spec) ? 3 : 1) : 0, 1.1};
 }
 
 /* The share of cycles stalled on a load that this level serves. */
-static struct range bound(const struct scene *scene, int level)
+static struct range bound(const struct chase_spec *spec, int level)
 {
-    if ((int)scene->depth < level)
-        return stalls(scene, level - 1);
-    bool serves = (int)scene->depth == level && !(scene->guest && level == CACHE_L3);
-    return (struct range){serves ? stalls(scene, level - 1).low / 2 : 0, 1.1};
+    if ((int)spec->depth < level)
+        return stalls(spec, level - 1);
+    bool serves = (int)spec->depth == level && !(spec->guest && level == CACHE_L3);
+    return (struct range){serves ? stalls(spec, level - 1).low / 2 : 0, 1.1};
 }
 
 enum behaviour { ACCESSES, MISSES, HITS, STALLS, ANY_STALLS, BOUND };
@@ -146,7 +146,7 @@ static bool is_proxy(const struct profile *profile, const char *name)
     return quantity && quantity->marks & MARK_PROXY;
 }
 
-static bool per_load(const struct scene *scene, const struct profile *profile, const char *quantity,
+static bool per_load(const struct chase_spec *spec, const struct profile *profile, const char *quantity,
                      struct range *range)
 {
     if (strcmp(quantity, "instructions") == 0) {
@@ -156,41 +156,43 @@ static bool per_load(const struct scene *scene, const struct profile *profile, c
     const struct rule *rule = rule_for(quantity);
     if (!rule || rule->behaviour > HITS)
         return false;
-    bool wide = rule->all_traffic || is_proxy(profile, quantity);
+    bool all_traffic = rule->all_traffic || is_proxy(profile, quantity);
     if (rule->behaviour == ACCESSES)
-        *range = accesses(scene, rule->level, wide);
+        *range = accesses(spec, rule->level, all_traffic);
     else
-        *range = rule->behaviour == MISSES ? misses(scene, rule->level, wide) : hits(scene, rule->level, wide);
+        *range =
+            rule->behaviour == MISSES ? misses(spec, rule->level, all_traffic) : hits(spec, rule->level, all_traffic);
     return true;
 }
 
-static bool per_cycle(const struct scene *scene, const struct profile *profile, const char *quantity,
+static bool per_cycle(const struct chase_spec *spec, const struct profile *profile, const char *quantity,
                       struct range *range)
 {
     if (strcmp(quantity, "instructions") == 0) {
-        *range = scene->depth == DEPTH_L1D ? (struct range){0.1, 3} : (struct range){0, 0.5};
-        return scene->depth == DEPTH_L1D || (scene->depth == DEPTH_RAM && stalls(scene, CACHE_L3).low > 0);
+        *range = spec->depth == DEPTH_L1D ? (struct range){0.1, 3} : (struct range){0, 0.5};
+        return spec->depth == DEPTH_L1D || (spec->depth == DEPTH_RAM && stalls(spec, CACHE_L3).low > 0);
     }
     /* A stand-in for stalls, such as a full queue, need not follow a single chain of loads. */
     const struct rule *rule = rule_for(quantity);
     if (!rule || rule->behaviour < STALLS || is_proxy(profile, quantity))
         return false;
     if (rule->behaviour == ANY_STALLS)
-        *range = (struct range){scene->depth >= DEPTH_L3 ? stalls(scene, CACHE_L1D).low : 0, 1.1};
+        *range = (struct range){spec->depth >= DEPTH_L3 ? stalls(spec, CACHE_L1D).low : 0, 1.1};
     else
-        *range = rule->behaviour == STALLS ? stalls(scene, rule->level) : bound(scene, rule->level);
+        *range = rule->behaviour == STALLS ? stalls(spec, rule->level) : bound(spec, rule->level);
     return true;
 }
 
 /* A page walk may count as a miss and not as an access. So may a prefetch, where they cannot be told from loads. */
-static bool can_pass_its_whole(const struct scene *scene, const struct profile *profile, const struct column *column)
+static bool can_exceed_100_pct(const struct chase_spec *spec, const struct profile *profile,
+                               const struct column *column)
 {
     const struct quantity *numerator = profile_find_quantity(profile, column->numerator);
-    return walks_pages(scene) ||
+    return walks_pages(spec) ||
            (numerator && (numerator->marks & MARK_PREFETCHES) && !is_proxy(profile, column->denominator));
 }
 
-bool expected_range(const struct scene *scene, const struct profile *profile, const struct column *column,
+bool expected_range(const struct chase_spec *spec, const struct profile *profile, const struct column *column,
                     struct range *range)
 {
     if (!column->numerator)
@@ -198,26 +200,25 @@ bool expected_range(const struct scene *scene, const struct profile *profile, co
     struct range numerator = {0};
     struct range denominator = {1, 1};
     if (column->denominator && strcmp(column->denominator, "cycles") == 0) {
-        if (!per_cycle(scene, profile, column->numerator, &numerator))
+        if (!per_cycle(spec, profile, column->numerator, &numerator))
             return false;
-    } else if (!per_load(scene, profile, column->numerator, &numerator) ||
+    } else if (!per_load(spec, profile, column->numerator, &numerator) ||
                (column->denominator &&
-                (!per_load(scene, profile, column->denominator, &denominator) || denominator.low == 0))) {
+                (!per_load(spec, profile, column->denominator, &denominator) || denominator.low == 0))) {
         return false;
     }
     double factor = column->denominator ? column->factor : 100;
     *range = (struct range){factor * numerator.low / denominator.high, factor * numerator.high / denominator.low};
     if (column->unit != UNIT_PERCENT)
         return true;
-    if (column->flags & COLUMN_BOUNDED && !can_pass_its_whole(scene, profile, column))
+    if (column->flags & COLUMN_BOUNDED && !can_exceed_100_pct(spec, profile, column))
         range->high = fmin(range->high, 110);
     return range->low > 0 || range->high < 100;
 }
 
-bool expects_counts(const struct scene *scene, const struct profile *profile, const char *quantity)
+bool expects_counts(const struct chase_spec *spec, const struct profile *profile, const char *quantity)
 {
     struct range range;
     return strcmp(quantity, "cycles") == 0 ||
-           ((per_load(scene, profile, quantity, &range) || per_cycle(scene, profile, quantity, &range)) &&
-            range.low > 0);
+           ((per_load(spec, profile, quantity, &range) || per_cycle(spec, profile, quantity, &range)) && range.low > 0);
 }

@@ -1,6 +1,6 @@
 /* How large each chase is, and what a right profile must then count. Pure. */
-#ifndef MISSTOP_DOCTOR_SELFTEST_EXPECT_H
-#define MISSTOP_DOCTOR_SELFTEST_EXPECT_H
+#ifndef MISSTOP_DOCTOR_CHASE_EXPECT_H
+#define MISSTOP_DOCTOR_CHASE_EXPECT_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,7 +19,7 @@ struct caches {
     bool lacks_l3;
 };
 
-struct scene {
+struct chase_spec {
     struct caches caches;
     bool guest; /* cache sizes may be invented, and other guests share the L3 */
     enum depth depth;
@@ -35,10 +35,10 @@ struct range {
 };
 
 /* The values that a column may have, a rate being per 100 loads. False if this chase cannot tell. */
-bool expected_range(const struct scene *scene, const struct profile *profile, const struct column *column,
+bool expected_range(const struct chase_spec *spec, const struct profile *profile, const struct column *column,
                     struct range *range);
 
 /* Whether the chase must make this quantity count. */
-bool expects_counts(const struct scene *scene, const struct profile *profile, const char *quantity);
+bool expects_counts(const struct chase_spec *spec, const struct profile *profile, const char *quantity);
 
 #endif

@@ -1,4 +1,4 @@
-#include "bench.h"
+#include "workload.h"
 
 #include <unistd.h>
 
@@ -47,33 +47,33 @@ struct real_workload real_workload(void)
         .workload = {clock_system(), memory_bytes(), real_pin, real_open, real_run, real_close}};
 }
 
-struct bench bench_on_kind(struct source *source, struct workload *workload, int kind)
+struct pinned_thread pin_to_kind(struct source *source, struct workload *workload, int kind)
 {
     const struct machine *machine = source->machine;
     for (int i = machine->cpu_count - 1; i >= 0; i--) {
         const struct cpu *cpu = &machine->cpus[i];
         if (cpu->kind == kind && !cpu->isolated && workload->pin(workload, cpu->id) == 0)
-            return (struct bench){source, workload, cpu};
+            return (struct pinned_thread){source, workload, cpu};
     }
-    return (struct bench){source, workload, NULL};
+    return (struct pinned_thread){source, workload, NULL};
 }
 
-struct scene bench_scene(const struct bench *bench, enum depth depth)
+struct chase_spec pinned_chase_spec(const struct pinned_thread *thread, enum depth depth)
 {
-    const struct machine *machine = bench->source->machine;
-    struct scene scene = {.caches = {bench->cpu->cache_bytes, machine->kinds[bench->cpu->kind].lacks_l3},
-                          .guest = machine->hypervisor[0],
-                          .depth = depth};
-    scene.bytes = chase_bytes(&scene.caches, scene.guest, depth, bench->workload->memory_bytes);
-    return scene;
+    const struct machine *machine = thread->source->machine;
+    struct chase_spec spec = {.caches = {thread->cpu->cache_bytes, machine->kinds[thread->cpu->kind].lacks_l3},
+                              .guest = machine->hypervisor[0],
+                              .depth = depth};
+    spec.bytes = chase_bytes(&spec.caches, spec.guest, depth, thread->workload->memory_bytes);
+    return spec;
 }
 
-counters *bench_open(const struct bench *bench, const struct profile *profile, const int *indices, int count,
-                     struct open_failure *failure)
+counters *pinned_open_group(const struct pinned_thread *thread, const struct profile *profile, const int *indices,
+                            int count, struct open_failure *failure)
 {
     const struct event *events[MAX_GROUP_EVENTS];
     for (int i = 0; i < count; i++)
         events[i] = &profile->events[indices[i]];
-    struct target_spec self = {.owner = OWNER_TASK, .self = true, .kind = bench->cpu->kind};
-    return bench->source->ops->open(bench->source, &self, events, count, failure);
+    struct target_spec self = {.owner = OWNER_TASK, .self = true, .kind = thread->cpu->kind};
+    return thread->source->ops->open(thread->source, &self, events, count, failure);
 }

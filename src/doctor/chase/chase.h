@@ -2,8 +2,8 @@
  *
  * The lines are drawn independently and the sequence never repeats. So no prefetcher or replacement policy can
  * help: a cache hits in the ratio of its size to the chase's, whatever its design. */
-#ifndef MISSTOP_DOCTOR_SELFTEST_CHASE_H
-#define MISSTOP_DOCTOR_SELFTEST_CHASE_H
+#ifndef MISSTOP_DOCTOR_CHASE_CHASE_H
+#define MISSTOP_DOCTOR_CHASE_CHASE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,7 +12,7 @@
 struct chase {
     void *mapping;
     size_t mapped_bytes;
-    struct line *lines;
+    struct cache_line *lines;
     uint32_t line_count, state;
     bool huge_pages; /* so that page walks add next to nothing */
 };

@@ -34,7 +34,7 @@ struct demo_group {
     struct demo_group *next;
     int pmu;
     struct seats needs;
-    enum demo_signal signals[MAX_GROUP_EVENTS];
+    enum demo_event signals[MAX_GROUP_EVENTS];
     int count;
     bool started;
     uint64_t enabled_ns;
@@ -166,21 +166,21 @@ static struct demo *advance(struct source *source)
     return demo;
 }
 
-static enum demo_signal signal_of(const struct event *event)
+static enum demo_event signal_of(const struct event *event)
 {
-    static const enum demo_signal software[] = {[2] = DEMO_PAGE_FAULTS, DEMO_CONTEXT_SWITCHES, DEMO_MIGRATIONS};
+    static const enum demo_event software[] = {[2] = DEMO_PAGE_FAULTS, DEMO_CONTEXT_SWITCHES, DEMO_MIGRATIONS};
     if (event->type == CODE_SOFTWARE && event->code < COUNT_OF(software))
         return software[event->code];
-    if (event->type == CODE_RAW && event->code < DEMO_HARDWARE_SIGNALS)
-        return (enum demo_signal)event->code;
-    return DEMO_NO_SIGNAL;
+    if (event->type == CODE_RAW && event->code < DEMO_HARDWARE_EVENTS)
+        return (enum demo_event)event->code;
+    return DEMO_NO_EVENT;
 }
 
-static struct seats seats_for(enum demo_signal signal)
+static struct seats seats_for(enum demo_event signal)
 {
     if (signal == DEMO_CYCLES || signal == DEMO_INSTRUCTIONS)
         return (struct seats){.fixed = 1U << signal};
-    return (struct seats){.general = signal < DEMO_HARDWARE_SIGNALS};
+    return (struct seats){.general = signal < DEMO_HARDWARE_EVENTS};
 }
 
 static counters *refuse(struct open_failure *failure, enum open_fault fault, int member, int error)
@@ -202,8 +202,8 @@ static counters *demo_open(struct source *source, const struct target_spec *targ
     bool shared = owner_is_shared(events[0]->owner);
     struct demo_group draft = {.pmu = shared ? DEMO_CPUS + l3_of(cpu) : cpu, .count = count};
     for (int i = 0; i < count; i++) {
-        enum demo_signal signal = signal_of(events[i]);
-        if (signal == DEMO_NO_SIGNAL)
+        enum demo_event signal = signal_of(events[i]);
+        if (signal == DEMO_NO_EVENT)
             return refuse(failure, FAULT_EVENT, i, ENOENT);
         if (i >= MAX_GROUP_EVENTS || !take_seats(&draft.needs, seats_for(signal)))
             return refuse(failure, FAULT_GROUP, i, EINVAL);

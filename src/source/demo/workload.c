@@ -8,34 +8,35 @@
 
 #define CYCLES_PER_S 3.2e9
 
-/* Cycles that a load waits beyond the level before. */
+/* The cycles that a load waits for each level of the hierarchy, on top of its wait for the levels before. */
 #define L1D_WAIT 0.04
 #define L2_WAIT 7.0
 #define L3_WAIT 32.0
 #define HITM_WAIT 70.0
 #define DRAM_WAIT 210.0
 
-/* The causes. Stalls and IPC follow from them, so the columns always tell one story. */
-enum trait {
-    BASE_CPI,    /* were there no stalls */
-    LOAD_SHARE,  /* of instructions */
-    STORE_SHARE, /* of instructions */
-    L1D_MISS,    /* of loads */
-    L2_MISS,     /* of L1D misses */
-    L3_MISS,     /* of L2 misses */
-    OVERLAP,     /* misses under way at once */
-    PREFETCHES,  /* lines fetched ahead for each load that misses L1D */
-    CONTENDED,   /* the part of L2 misses that finds the line modified in another core */
-    CODE_MISS,   /* of instructions */
-    IN_KERNEL,
-    SWITCHES, /* per second on a CPU */
-    FAULTS,   /* likewise */
-    TRAITS
+/* What describes a kind of work. Stalls and IPC are computed from these, so the columns always agree with each other.
+ */
+enum parameter {
+    BASE_CPI,    /* cycles per instruction, not counting memory stalls */
+    LOAD_SHARE,  /* loads per instruction */
+    STORE_SHARE, /* stores per instruction */
+    L1D_MISS,    /* L1D misses per load */
+    L2_MISS,     /* L2 misses per L1D miss */
+    L3_MISS,     /* L3 misses per L2 miss */
+    OVERLAP,     /* misses that are outstanding at once */
+    PREFETCHES,  /* lines prefetched for each load that misses L1D */
+    CONTENDED,   /* the share of L2 misses that find the line modified in another core */
+    CODE_MISS,   /* L1I misses per instruction */
+    IN_KERNEL,   /* the share of the time that is spent in kernel mode */
+    SWITCHES,    /* context switches per second of CPU time */
+    FAULTS,      /* page faults per second of CPU time */
+    PARAMETERS
 };
 
 enum style { COMPUTE, IN_L2, IN_L3, CHASE, STREAM, FALSE_SHARING, SERVER, COMPILER, KERNEL, STYLES };
 
-static const double styles[STYLES][TRAITS] = {
+static const double styles[STYLES][PARAMETERS] = {
     [COMPUTE] = {0.31, 0.26, 0.08, 0.003, 0.09, 0.05, 3.0, 0.3, 0.002, 0.0001, 0.01, 12, 20},
     [IN_L2] = {0.38, 0.36, 0.09, 0.310, 0.02, 0.06, 2.6, 0.2, 0.001, 0.0001, 0.01, 15, 10},
     [IN_L3] = {0.45, 0.32, 0.07, 0.200, 0.78, 0.03, 2.2, 0.1, 0.004, 0.0003, 0.02, 25, 60},
@@ -47,15 +48,15 @@ static const double styles[STYLES][TRAITS] = {
     [KERNEL] = {0.80, 0.28, 0.15, 0.060, 0.40, 0.20, 2.0, 0.3, 0.060, 0.0200, 1.00, 22000, 0},
 };
 
-struct task {
+struct demo_task {
     struct demo_identity identity;
     enum style style, other_style;
-    double phase_s; /* it drifts to the other style and back in this time; 0: never */
-    double load;    /* the share of a CPU that it wants while awake */
-    double awake;   /* roughly the part of the time for which it is */
+    double phase_s; /* the period in which it changes to other_style and back, or 0 */
+    double load;    /* the share of a CPU that it wants while it is awake */
+    double awake;   /* roughly the share of the time for which it is awake */
     double burst_s; /* how long it typically stays awake or asleep */
     int cpu, other_cpu;
-    double stay_s; /* it moves between the two this often; 0: never */
+    double stay_s; /* how long it stays on one of the two CPUs before it migrates, or 0 if it never does */
 };
 
 #define BATCH "/batch.slice/analytics.service"
@@ -64,8 +65,8 @@ struct task {
 #define QUEUE "/system.slice/docker-4f1c9a27be03.scope"
 #define DESKTOP "/user.slice/user-1000.slice/session-2.scope"
 
-/* CPUs n and n + 8 share a core. CPUs 13 and 15 stay idle. */
-static const struct task tasks[] = {
+/* CPUs n and n + 8 share a core. CPUs 13 and 15 stay idle. The last row is the work that belongs to no task. */
+static const struct demo_task tasks[] = {
     {{3120, 3120, "raytrace", "raytrace", DESKTOP}, COMPUTE, COMPUTE, 0, 1.00, 1, 1, 0, 0, 0},
     {{3121, 3120, "tile-worker", "raytrace", DESKTOP}, COMPUTE, IN_L2, 47, 0.96, 1, 1, 8, 8, 0},
     {{2750, 2750, "matmul", "matmul", BATCH}, IN_L2, IN_L2, 0, 0.97, 1, 1, 1, 1, 0},
@@ -95,40 +96,40 @@ const struct demo_identity *demo_identity(int task)
     return &tasks[task].identity;
 }
 
-/* From 0 to 1, with no pattern. */
-static double scatter(uint64_t stream, uint64_t index)
+/* A pseudo-random number from 0 to 1 that depends only on the arguments. */
+static double noise(uint64_t stream, uint64_t index)
 {
     uint64_t seed = ((stream << 40U) + index) * UINT64_C(0x9e3779b97f4a7c15); /* spreads neighbouring seeds */
     return random_unit(&seed);
 }
 
-/* Wanders between 0 and 1, taking a new direction at each whole `position`. */
-static double wander(uint64_t stream, double position)
+/* Interpolates between the noise at the whole numbers on either side of `position`. */
+static double smooth_noise(uint64_t stream, double position)
 {
     uint64_t index = (uint64_t)position;
     double part = position - (double)index;
-    return scatter(stream, index) * (1 - part) + scatter(stream, index + 1) * part;
+    return noise(stream, index) * (1 - part) + noise(stream, index + 1) * part;
 }
 
-/* Each task has a stream of chance for each trait, and these. */
-enum { CHANCE_AWAKE = TRAITS, CHANCE_LOAD, CHANCES };
+/* Each task has a separate stream of noise for each parameter, and two more. */
+enum { NOISE_AWAKE = PARAMETERS, NOISE_LOAD, NOISES_PER_TASK };
 
-static uint64_t stream_of(int task, int chance)
+static uint64_t stream_of(int task, int purpose)
 {
-    return (uint64_t)task * CHANCES + (uint64_t)chance;
+    return (uint64_t)task * NOISES_PER_TASK + (uint64_t)purpose;
 }
 
 static double wanted_share(int index, double seconds)
 {
-    const struct task *task = &tasks[index];
-    if (scatter(stream_of(index, CHANCE_AWAKE), (uint64_t)(seconds / task->burst_s)) >= task->awake)
+    const struct demo_task *task = &tasks[index];
+    if (noise(stream_of(index, NOISE_AWAKE), (uint64_t)(seconds / task->burst_s)) >= task->awake)
         return 0;
-    double room = fmin(task->load, 1 - task->load);
-    return task->load + room * (wander(stream_of(index, CHANCE_LOAD), seconds / 1.3) - 0.5);
+    double margin = fmin(task->load, 1 - task->load);
+    return task->load + margin * (smooth_noise(stream_of(index, NOISE_LOAD), seconds / 1.3) - 0.5);
 }
 
-/* How far the task is into its other style: it rests at each end, and slides between them. */
-static double phase_of(const struct task *task, double seconds)
+/* The weight of the task's other style. It stays at 0 for a while, rises to 1, stays there, and falls again. */
+static double other_style_weight(const struct demo_task *task, double seconds)
 {
     if (task->phase_s == 0)
         return 0;
@@ -136,83 +137,83 @@ static double phase_of(const struct task *task, double seconds)
     return fmin(1, fmax(0, 3 * triangle - 1));
 }
 
-static void find_traits(int index, double seconds, double traits[TRAITS])
+static void find_parameters(int index, double seconds, double params[PARAMETERS])
 {
-    const struct task *task = &tasks[index];
-    double phase = phase_of(task, seconds);
-    for (int trait = 0; trait < TRAITS; trait++)
-        traits[trait] = styles[task->style][trait] * (1 - phase) + styles[task->other_style][trait] * phase;
-    for (int trait = L1D_MISS; trait <= L3_MISS; trait++) {
-        double room = fmin(traits[trait], 1 - traits[trait]);
-        traits[trait] += room * 0.6 * (wander(stream_of(index, trait), seconds / 1.7) - 0.5);
+    const struct demo_task *task = &tasks[index];
+    double weight = other_style_weight(task, seconds);
+    for (int i = 0; i < PARAMETERS; i++)
+        params[i] = styles[task->style][i] * (1 - weight) + styles[task->other_style][i] * weight;
+    for (int i = L1D_MISS; i <= L3_MISS; i++) {
+        double margin = fmin(params[i], 1 - params[i]);
+        params[i] += margin * 0.6 * (smooth_noise(stream_of(index, i), seconds / 1.7) - 0.5);
     }
 }
 
-/* `each` is per instruction. */
-static void count_loads(const double traits[TRAITS], double each[DEMO_SIGNALS])
+/* These three functions fill `each` with the number of each event per instruction. */
+static void count_loads(const double params[PARAMETERS], double each[DEMO_EVENTS])
 {
-    each[DEMO_LOADS] = traits[LOAD_SHARE];
-    each[DEMO_LOAD_L1D_MISS] = each[DEMO_LOADS] * traits[L1D_MISS];
-    each[DEMO_LOAD_L2_MISS] = each[DEMO_LOAD_L1D_MISS] * traits[L2_MISS];
-    each[DEMO_LOAD_L3_MISS] = each[DEMO_LOAD_L2_MISS] * traits[L3_MISS];
-    each[DEMO_FILL_BUFFER_HIT] = each[DEMO_LOAD_L1D_MISS] * (0.1 + traits[PREFETCHES]);
-    each[DEMO_HITM] = (each[DEMO_LOAD_L2_MISS] - each[DEMO_LOAD_L3_MISS]) * traits[CONTENDED];
-    each[DEMO_HITM_REMOTE] = each[DEMO_LOAD_L3_MISS] * traits[CONTENDED];
+    each[DEMO_LOADS] = params[LOAD_SHARE];
+    each[DEMO_LOAD_L1D_MISS] = each[DEMO_LOADS] * params[L1D_MISS];
+    each[DEMO_LOAD_L2_MISS] = each[DEMO_LOAD_L1D_MISS] * params[L2_MISS];
+    each[DEMO_LOAD_L3_MISS] = each[DEMO_LOAD_L2_MISS] * params[L3_MISS];
+    each[DEMO_FILL_BUFFER_HIT] = each[DEMO_LOAD_L1D_MISS] * (0.1 + params[PREFETCHES]);
+    each[DEMO_HITM] = (each[DEMO_LOAD_L2_MISS] - each[DEMO_LOAD_L3_MISS]) * params[CONTENDED];
+    each[DEMO_HITM_REMOTE] = each[DEMO_LOAD_L3_MISS] * params[CONTENDED];
     double from_dram = each[DEMO_LOAD_L3_MISS] - each[DEMO_HITM_REMOTE];
     each[DEMO_DRAM_LOCAL] = from_dram * 0.85;
     each[DEMO_DRAM_REMOTE] = from_dram * 0.15;
-    each[DEMO_DTLB_WALK] = each[DEMO_LOAD_L3_MISS] * 0.6 / (1 + 8 * traits[PREFETCHES]);
+    each[DEMO_DTLB_WALK] = each[DEMO_LOAD_L3_MISS] * 0.6 / (1 + 8 * params[PREFETCHES]);
 }
 
-static void count_traffic(const double traits[TRAITS], double each[DEMO_SIGNALS])
+static void count_traffic(const double params[PARAMETERS], double each[DEMO_EVENTS])
 {
-    double lines_per_miss = 1 + traits[PREFETCHES] + traits[STORE_SHARE] / traits[LOAD_SHARE];
+    double lines_per_miss = 1 + params[PREFETCHES] + params[STORE_SHARE] / params[LOAD_SHARE];
     /* The L2's own prefetcher brings most of a stream in before any load asks for it. */
-    double ahead = each[DEMO_LOAD_L1D_MISS] * traits[PREFETCHES] * (1 - traits[L2_MISS]) * traits[L3_MISS];
-    each[DEMO_STORES] = traits[STORE_SHARE];
+    double ahead = each[DEMO_LOAD_L1D_MISS] * params[PREFETCHES] * (1 - params[L2_MISS]) * params[L3_MISS];
+    each[DEMO_STORES] = params[STORE_SHARE];
     each[DEMO_L1D_FILL] = each[DEMO_LOAD_L1D_MISS] * lines_per_miss;
-    each[DEMO_L1I_MISS] = traits[CODE_MISS];
+    each[DEMO_L1I_MISS] = params[CODE_MISS];
     each[DEMO_L2_REQUEST] = each[DEMO_L1D_FILL] + each[DEMO_L1I_MISS];
     each[DEMO_L2_MISS] = each[DEMO_LOAD_L2_MISS] * lines_per_miss + ahead + each[DEMO_L1I_MISS] * 0.1;
-    each[DEMO_L3_MISS] = each[DEMO_L2_MISS] * traits[L3_MISS];
+    each[DEMO_L3_MISS] = each[DEMO_L2_MISS] * params[L3_MISS];
 }
 
-static void count_cycles(const double traits[TRAITS], double each[DEMO_SIGNALS])
+static void count_cycles(const double params[PARAMETERS], double each[DEMO_EVENTS])
 {
-    double overlap = traits[OVERLAP];
+    double overlap = params[OVERLAP];
     double at_l3 = each[DEMO_LOAD_L2_MISS] * L3_WAIT + each[DEMO_HITM] * HITM_WAIT;
     each[DEMO_STALL_L3] = each[DEMO_LOAD_L3_MISS] * DRAM_WAIT / overlap;
     each[DEMO_STALL_L2] = each[DEMO_STALL_L3] + at_l3 / overlap;
     each[DEMO_STALL_L1D] = each[DEMO_STALL_L2] + each[DEMO_LOAD_L1D_MISS] * L2_WAIT / overlap;
     each[DEMO_STALL_LOAD] = each[DEMO_STALL_L1D] + each[DEMO_LOADS] * L1D_WAIT;
-    each[DEMO_STALL_STORE] = each[DEMO_STALL_L2] * 0.25 * traits[STORE_SHARE] / traits[LOAD_SHARE];
-    each[DEMO_STALL_BACKEND] = each[DEMO_STALL_LOAD] + each[DEMO_STALL_STORE] + traits[BASE_CPI] * 0.1;
-    each[DEMO_CYCLES] = each[DEMO_STALL_LOAD] + each[DEMO_STALL_STORE] + traits[BASE_CPI];
+    each[DEMO_STALL_STORE] = each[DEMO_STALL_L2] * 0.25 * params[STORE_SHARE] / params[LOAD_SHARE];
+    each[DEMO_STALL_BACKEND] = each[DEMO_STALL_LOAD] + each[DEMO_STALL_STORE] + params[BASE_CPI] * 0.1;
+    each[DEMO_CYCLES] = each[DEMO_STALL_LOAD] + each[DEMO_STALL_STORE] + params[BASE_CPI];
 }
 
 static void find_rates(int index, double seconds, struct demo_activity *activity)
 {
-    double traits[TRAITS];
-    double each[DEMO_SIGNALS] = {[DEMO_INSTRUCTIONS] = 1};
-    find_traits(index, seconds, traits);
-    count_loads(traits, each);
-    count_traffic(traits, each);
-    count_cycles(traits, each);
+    double params[PARAMETERS];
+    double each[DEMO_EVENTS] = {[DEMO_INSTRUCTIONS] = 1};
+    find_parameters(index, seconds, params);
+    count_loads(params, each);
+    count_traffic(params, each);
+    count_cycles(params, each);
 
     double instructions = activity->share * CYCLES_PER_S / each[DEMO_CYCLES];
-    for (int signal = 0; signal < DEMO_HARDWARE_SIGNALS; signal++)
-        activity->rates[signal] = each[signal] * instructions;
-    activity->rates[DEMO_CONTEXT_SWITCHES] = activity->share * traits[SWITCHES];
-    activity->rates[DEMO_MIGRATIONS] = tasks[index].stay_s > 0 ? activity->share * traits[SWITCHES] * 0.02 : 0;
-    activity->rates[DEMO_PAGE_FAULTS] = activity->share * traits[FAULTS];
-    activity->in_kernel = traits[IN_KERNEL];
+    for (int event = 0; event < DEMO_HARDWARE_EVENTS; event++)
+        activity->rates[event] = each[event] * instructions;
+    activity->rates[DEMO_CONTEXT_SWITCHES] = activity->share * params[SWITCHES];
+    activity->rates[DEMO_MIGRATIONS] = tasks[index].stay_s > 0 ? activity->share * params[SWITCHES] * 0.02 : 0;
+    activity->rates[DEMO_PAGE_FAULTS] = activity->share * params[FAULTS];
+    activity->in_kernel = params[IN_KERNEL];
 }
 
 void demo_activities(double seconds, struct demo_activity activities[DEMO_TASKS])
 {
     double demand[DEMO_CPUS] = {0};
     for (int i = 0; i < DEMO_TASKS; i++) {
-        const struct task *task = &tasks[i];
+        const struct demo_task *task = &tasks[i];
         bool away = task->stay_s > 0 && (uint64_t)(seconds / task->stay_s) % 2 == 1;
         activities[i].cpu = away ? task->other_cpu : task->cpu;
         activities[i].share = wanted_share(i, seconds);

@@ -1,12 +1,12 @@
-/* What the demo's machine is running: a pure function of time. */
+/* The tasks that run on the demo's machine, and the rates of their events as a pure function of time. */
 #ifndef MISSTOP_SOURCE_DEMO_WORKLOAD_H
 #define MISSTOP_SOURCE_DEMO_WORKLOAD_H
 
 enum { DEMO_CORES = 8, DEMO_CPUS = 2 * DEMO_CORES, DEMO_CORES_PER_L3 = 4, DEMO_TASKS = 20 };
 
-/* All that can be counted. The hardware's are numbered as in demo.ini. */
-enum demo_signal {
-    DEMO_NO_SIGNAL,
+/* The number of a hardware event is its code in demo.ini. */
+enum demo_event {
+    DEMO_NO_EVENT,
     DEMO_CYCLES,
     DEMO_INSTRUCTIONS,
     DEMO_LOADS,
@@ -31,11 +31,11 @@ enum demo_signal {
     DEMO_L2_MISS,
     DEMO_L3_MISS,
     DEMO_DTLB_WALK,
-    DEMO_HARDWARE_SIGNALS,
-    DEMO_CONTEXT_SWITCHES = DEMO_HARDWARE_SIGNALS,
+    DEMO_HARDWARE_EVENTS,
+    DEMO_CONTEXT_SWITCHES = DEMO_HARDWARE_EVENTS,
     DEMO_MIGRATIONS,
     DEMO_PAGE_FAULTS,
-    DEMO_SIGNALS
+    DEMO_EVENTS
 };
 
 struct demo_identity {
@@ -43,12 +43,12 @@ struct demo_identity {
     const char *thread, *process, *cgroup;
 };
 
-/* One task at one instant. */
+/* What one task is doing at one instant. */
 struct demo_activity {
     int cpu;
-    double share;               /* of that CPU's time; the shares on a CPU add up to at most 1 */
-    double in_kernel;           /* the part of its time and of its events that is the kernel's */
-    double rates[DEMO_SIGNALS]; /* per second of elapsed time */
+    double share;              /* of that CPU's time; the shares on a CPU add up to at most 1 */
+    double in_kernel;          /* the share of its time and of its events that is in kernel mode */
+    double rates[DEMO_EVENTS]; /* per second of elapsed time */
 };
 
 const struct demo_identity *demo_identity(int task);

@@ -15,8 +15,7 @@
 #define HITM_WAIT 70.0
 #define DRAM_WAIT 210.0
 
-/* What describes a kind of work. Stalls and IPC are computed from these, so the columns always agree with each other.
- */
+/* These describe a style of work. Stalls and IPC are computed from them, so the columns agree with each other. */
 enum parameter {
     BASE_CPI,    /* cycles per instruction, not counting memory stalls */
     LOAD_SHARE,  /* loads per instruction */
@@ -149,7 +148,7 @@ static void find_parameters(int index, double seconds, double params[PARAMETERS]
     }
 }
 
-/* These three functions fill `each` with the number of each event per instruction. */
+/* This function and the next two fill `each` with the events' counts per instruction. */
 static void count_loads(const double params[PARAMETERS], double each[DEMO_EVENTS])
 {
     each[DEMO_LOADS] = params[LOAD_SHARE];

@@ -20,7 +20,7 @@ def test_cpus_are_charged_with_their_own_work(busy: int) -> None:
 
 
 @pytest.mark.parametrize("mux", ["kernel", "sampler"])
-@pytest.mark.parametrize("profile", ["turns", "paced"])
+@pytest.mark.parametrize("profile", ["turns", "with_cycles"])
 def test_scaling_agrees_with_an_unmultiplexed_reference(profile: str, mux: str) -> None:
     result = kept(f"{profile}-{mux}")
     reference = re.search(r"reference: (\d+) a second, covering 1.0000", result.err)

@@ -219,15 +219,15 @@ TEST(every_profile_has_a_sample)
 }
 
 /* The counters that an event may use: the general ones in the low word, and the fixed ones in the high. */
-static uint64_t seats_of(const struct profile *profile, const struct event *event)
+static uint64_t counters_of(const struct profile *profile, const struct event *event)
 {
     int general = profile->smt ? profile->counters : profile->counters_no_smt;
-    uint64_t seats = (profile->smt ? event->counters : event->counters_no_smt) & ((UINT64_C(1) << general) - 1);
-    return seats | (event->fixed == NO_FIXED ? 0 : UINT64_C(1) << (32 + event->fixed));
+    uint64_t usable = (profile->smt ? event->counters : event->counters_no_smt) & ((UINT64_C(1) << general) - 1);
+    return usable | (event->fixed == NO_FIXED ? 0 : UINT64_C(1) << (32 + event->fixed));
 }
 
 /* By Hall's theorem, and so not by the planner's method: every subset needs as many counters as it has events. */
-static bool can_be_seated(const struct profile *profile, const struct group *group)
+static bool fits_the_counters(const struct profile *profile, const struct group *group)
 {
     int on_general = 0;
     bool halved = false;
@@ -236,11 +236,11 @@ static bool can_be_seated(const struct profile *profile, const struct group *gro
         halved |= profile->events[group->events[i]].halves && profile->smt;
     }
     for (unsigned subset = 1; subset < 1U << group->event_count; subset++) {
-        uint64_t seats = 0;
+        uint64_t usable = 0;
         for (int i = 0; i < group->event_count; i++)
             if (subset >> i & 1)
-                seats |= seats_of(profile, &profile->events[group->events[i]]);
-        if (__builtin_popcountll(seats) < __builtin_popcount(subset))
+                usable |= counters_of(profile, &profile->events[group->events[i]]);
+        if (__builtin_popcountll(usable) < __builtin_popcount(subset))
             return false;
     }
     return !halved || on_general <= profile->counters / 2;
@@ -251,7 +251,7 @@ static void check_plan(const struct plan *plan)
     const struct profile *profile = plan->catalog->profiles[0];
     const struct kind_plan *kind = &plan->kinds[0];
     for (const struct group *group = kind->groups; group < kind->groups + kind->group_count; group++) {
-        if (group_on_core(group) && !can_be_seated(profile, group))
+        if (group_on_core(group) && !fits_the_counters(profile, group))
             fail_msg("%s: group %d does not fit", profile->name, (int)(group - kind->groups));
         if (owner_is_shared(group->owner))
             assert_true(group->event_count <= profile->shared_counters);
@@ -295,12 +295,12 @@ TEST(the_modelled_cpus_get_the_fewest_groups)
     for (int i = 0; i < COUNT_OF(cpus); i++) {
         for (int wish = 0; wish < COUNT_OF(wishes); wish++) {
             struct plan *plan = plan_for(sample_of(cpus[i].profile), true, wishes[wish]);
-            int turns = 0;
+            int core_groups = 0;
             for (int group = 0; group < plan->kinds[0].group_count; group++)
-                turns += group_on_core(&plan->kinds[0].groups[group]);
-            if (turns != cpus[i].least[wish])
+                core_groups += group_on_core(&plan->kinds[0].groups[group]);
+            if (core_groups != cpus[i].least[wish])
                 fail_msg("%s has %d groups, not %d; only a change of columns or events may alter that", cpus[i].profile,
-                         turns, cpus[i].least[wish]);
+                         core_groups, cpus[i].least[wish]);
             check_plan(plan);
             plan_release(plan);
         }

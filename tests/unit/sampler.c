@@ -30,7 +30,7 @@ static void end(void)
     toy_close();
 }
 
-/* Steps until a frame comes, which it says, or until the time is up. */
+/* Steps the sampler until a frame comes or the time is up, and returns whether a frame came. */
 static bool run_for(int64_t duration_ns)
 {
     int64_t until_ns = fake.now_ns + duration_ns;
@@ -114,7 +114,7 @@ static int core_groups(void)
     return count;
 }
 
-TEST(every_group_gets_a_turn_and_rates_are_true)
+TEST(every_group_runs_and_rates_are_true)
 {
     static const int64_t lengths_ms[] = {50, 1000};
     for (enum mux mux = MUX_KERNEL; mux <= MUX_SAMPLER; mux++) {
@@ -136,7 +136,7 @@ TEST(every_group_gets_a_turn_and_rates_are_true)
     }
 }
 
-TEST(the_sampler_turns_the_groups_of_a_source_that_cannot)
+TEST(the_sampler_rotates_the_groups_of_a_source_that_cannot)
 {
     begin(TOY_CANNOT_MULTIPLEX, MUX_KERNEL, EVERY_LEVEL, 200 * MS);
     tick_until_full(1);
@@ -145,7 +145,7 @@ TEST(the_sampler_turns_the_groups_of_a_source_that_cannot)
     end();
 }
 
-TEST(without_turns_what_fits_is_counted_all_the_time)
+TEST(without_rotation_what_fits_is_counted_all_the_time)
 {
     begin(0, MUX_NONE, EVERY_LEVEL, NS_PER_S);
     tick();
@@ -412,10 +412,10 @@ TEST(a_tasks_rates_stay_true_while_the_plan_shrinks_and_grows)
 
 TEST(a_tasks_rates_stay_true_after_a_request)
 {
-    const struct bits wishes[] = {bits_with(EVERY_LEVEL, COL_L1D_HIT), ONE_GROUP}; /* the same groups, then others */
+    const struct bits requests[] = {bits_with(EVERY_LEVEL, COL_L1D_HIT), ONE_GROUP}; /* the same groups, then others */
     begin(TOY_COUNTS_TASK, MUX_KERNEL, EVERY_LEVEL, 100 * MS);
-    for (int i = 0; i < COUNT_OF(wishes); i++) {
-        sampler_request(sampler, &(struct request){wishes[i], 100 * MS, false});
+    for (int i = 0; i < COUNT_OF(requests); i++) {
+        sampler_request(sampler, &(struct request){requests[i], 100 * MS, false});
         for (int ticks = 0; ticks < 2; ticks++) {
             tick();
             assert_cell(of_task(COL_L1D_ACCESS), 400e6, CLOSE);
@@ -427,9 +427,9 @@ TEST(a_tasks_rates_stay_true_after_a_request)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_group_gets_a_turn_and_rates_are_true),
-        cmocka_unit_test(the_sampler_turns_the_groups_of_a_source_that_cannot),
-        cmocka_unit_test(without_turns_what_fits_is_counted_all_the_time),
+        cmocka_unit_test(every_group_runs_and_rates_are_true),
+        cmocka_unit_test(the_sampler_rotates_the_groups_of_a_source_that_cannot),
+        cmocka_unit_test(without_rotation_what_fits_is_counted_all_the_time),
         cmocka_unit_test(bursts_are_scaled_by_cycles_and_not_by_time),
         cmocka_unit_test(late_wake_ups_do_not_add_up),
         cmocka_unit_test(a_stall_makes_one_long_tick_and_no_burst),

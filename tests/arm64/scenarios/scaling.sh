@@ -2,11 +2,11 @@
 # Groups that take turns, beside an event that is pinned to a counter: scaled by time, and by activity.
 {
     cat turns.ini
-    printf '[events]\npace = 0x11\n[quantities]\ncycles = pace\n'
-} >/tmp/paced.ini
+    printf '[events]\nreference = 0x11\n[quantities]\ncycles = reference\n'
+} >/tmp/with_cycles.ini
 cp turns.ini /tmp
 spin 1
-for profile in turns paced; do
+for profile in turns with_cycles; do
     for mux in kernel sampler; do
         keep "$profile-$mux" reference 1 misstop -f csv -n 3 -C 1 --mux $mux --profile /tmp/$profile.ini \
             -c first,second,third,coverage_pct

@@ -1,62 +1,38 @@
-/* Written as text, not through a tree of values, so that each number has the digits that it has in CSV. */
+/* -f json: one object for each row and tick, on a line of its own. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
+#include "misstop/emit.h"
 #include "printer.h"
 
-static void add_string(struct text *out, const char *outside)
-{
-    if (outside)
-        printer_add_quoted(out, outside, '\\');
-    else
-        text_add(out, "null");
-}
-
-static void add_separator(struct text *out)
-{
-    if (!strchr("{[", out->data[out->length - 1]))
-        text_add_bytes(out, ",", 1);
-}
-
-static void add_key(struct text *out, const char *key)
-{
-    add_separator(out);
-    add_string(out, key);
-    text_add_bytes(out, ":", 1);
-}
-
+/* It has the same digits as in CSV. */
 static void add_number(struct text *out, const char *key, bool present, double value)
 {
     char digits[NUMBER_BYTES] = "null";
     if (present)
         number_exact(value, digits);
-    add_key(out, key);
-    text_add_bytes(out, digits, strlen(digits));
+    emit_key(out, key);
+    emit_raw(out, NULL, digits);
 }
 
 static void add_identity(struct text *out, const struct table *table, const struct table_row *row)
 {
     if (table->scope == SCOPE_CGROUP) {
-        add_key(out, "id");
-        add_string(out, printer_row_name(table, row));
+        emit_clean_string(out, "id", printer_row_name(table, row));
         return;
     }
     if (row->id == NOWHERE)
-        text_add(out, ",\"id\":null");
+        emit_raw(out, "id", "null");
     else
-        text_add(out, ",\"id\":%d", row->id);
-    if (printer_row_kind(table, row)) {
-        add_key(out, "kind");
-        add_string(out, printer_row_kind(table, row));
-    }
+        emit_integer(out, "id", row->id);
+    if (printer_row_kind(table, row))
+        emit_clean_string(out, "kind", printer_row_kind(table, row));
     if (table->scope == SCOPE_THREAD)
-        text_add(out, ",\"pid\":%d", row->pid);
-    if (scope_of_tasks(table->scope)) {
-        add_key(out, "command");
-        add_string(out, printer_row_name(table, row));
-    }
+        emit_integer(out, "pid", row->pid);
+    if (scope_of_tasks(table->scope))
+        emit_clean_string(out, "command", printer_row_name(table, row));
 }
 
 static void add_absence(struct text *out, const char *name, const struct cell *cell)
@@ -64,24 +40,22 @@ static void add_absence(struct text *out, const char *name, const struct cell *c
     char *reason = xstrdup(cell->reason ? cell->reason : status_reasons[cell->status]);
     for (char *at = reason; (at = strchr(at, '\n'));)
         *at = ' ';
-    add_key(out, name);
-    text_add(out, "{\"status\":\"%s\",\"reason\":", status_names[cell->status]);
-    add_string(out, reason);
-    text_add(out, "}");
+    emit_key(out, name);
+    emit_raw(out, NULL, "{");
+    emit_string(out, "status", status_names[cell->status]);
+    emit_clean_string(out, "reason", reason);
+    emit_close(out, "}");
     free(reason);
 }
 
 static void add_marks(struct text *out, const char *name, unsigned marks)
 {
-    add_key(out, name);
-    text_add(out, "[");
-    for (unsigned mark = 1; mark <= marks; mark <<= 1) {
-        if (marks & mark) {
-            add_separator(out);
-            add_string(out, printer_mark_name((enum mark)mark));
-        }
-    }
-    text_add(out, "]");
+    emit_key(out, name);
+    emit_raw(out, NULL, "[");
+    for (unsigned mark = 1; mark <= marks; mark <<= 1)
+        if (marks & mark)
+            emit_string(out, NULL, printer_mark_name((enum mark)mark));
+    emit_close(out, "]");
 }
 
 static void add_cells(struct printer *printer, const struct column_list *list, const struct cell *cells)
@@ -91,24 +65,27 @@ static void add_cells(struct printer *printer, const struct column_list *list, c
     const int *end = list->ids + list->count;
     for (const int *id = list->ids; id < end; id++)
         add_number(out, columns[*id].name, cells[*id].status == STATUS_OK, cells[*id].value);
-    text_add(out, ",\"absent\":{");
+    emit_raw(out, "absent", "{");
     for (const int *id = list->ids; id < end; id++)
         if (cells[*id].status != STATUS_OK)
             add_absence(out, columns[*id].name, &cells[*id]);
-    text_add(out, "},\"marks\":{");
+    emit_close(out, "}");
+    emit_raw(out, "marks", "{");
     for (const int *id = list->ids; id < end; id++)
         if (cells[*id].status == STATUS_OK && cells[*id].marks)
             add_marks(out, columns[*id].name, cells[*id].marks);
-    text_add(out, "}");
+    emit_close(out, "}");
 }
 
 static void add_partial(struct text *out, const struct table_row *row, const char *reason)
 {
-    text_add(out, ",\"partial\":{\"reason\":");
-    add_string(out, reason);
-    if (printer_row_lacks_cpus(row))
-        text_add(out, ",\"watched_cpus\":%d,\"cpus\":%d", row->members - row->unwatched, row->members);
-    text_add(out, "}");
+    emit_raw(out, "partial", "{");
+    emit_clean_string(out, "reason", reason);
+    if (printer_row_lacks_cpus(row)) {
+        emit_integer(out, "watched_cpus", row->members - row->unwatched);
+        emit_integer(out, "cpus", row->members);
+    }
+    emit_close(out, "}");
 }
 
 static void add_changes(struct printer *printer, const struct table *table, const struct table_row *row)
@@ -116,17 +93,18 @@ static void add_changes(struct printer *printer, const struct table *table, cons
     const struct column_list *list = &printer->settings->columns;
     const struct column *columns = printer->catalog->columns;
     unsigned marks[MAX_COLUMNS];
-    text_add(&printer->out, ",\"change\":{");
+    emit_raw(&printer->out, "change", "{");
     for (int i = 0; i < list->count; i++) {
         struct change change = printer_change(printer->settings->baseline, table, row, list->ids[i]);
         add_number(&printer->out, columns[list->ids[i]].name, change.present, change.value);
         marks[i] = change.marks;
     }
-    text_add(&printer->out, "},\"change_marks\":{");
+    emit_close(&printer->out, "}");
+    emit_raw(&printer->out, "change_marks", "{");
     for (int i = 0; i < list->count; i++)
         if (marks[i])
             add_marks(&printer->out, columns[list->ids[i]].name, marks[i]);
-    text_add(&printer->out, "}");
+    emit_close(&printer->out, "}");
 }
 
 static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
@@ -148,9 +126,11 @@ static void print(struct printer *printer, const struct table *table)
     clock_format_iso(frame->wall_ms, time);
     for (int i = 0; i < table->row_count; i++) {
         const struct table_row *row = &table->rows[i];
-        text_add(out, "{\"time\":\"%s\",\"scope\":\"%s\"", time, scope_names[table->scope]);
+        emit_raw(out, NULL, "{");
+        emit_string(out, "time", time);
+        emit_string(out, "scope", scope_names[table->scope]);
         add_identity(out, table, row);
-        text_add(out, ",\"origin\":\"%s\"", origin_names[frame->plan->method.origin]);
+        emit_string(out, "origin", origin_names[frame->plan->method.origin]);
         add_number(out, "duration_s", true, (double)frame->duration_ns / NS_PER_S);
         add_cells(printer, &columns, row->cells);
         const char *partial = printer_partial_reason(row, &columns);
@@ -158,7 +138,7 @@ static void print(struct printer *printer, const struct table *table)
             add_partial(out, row, partial);
         if (printer->settings->baseline)
             add_changes(printer, table, row);
-        text_add(out, "}\n");
+        emit_close(out, "}\n");
     }
 }
 

@@ -1,5 +1,5 @@
-#include "emit.h"
 #include "format.h"
+#include "misstop/emit.h"
 #include "write.h"
 
 static bool is_blank(const struct reading *reading, const uint64_t *counts, int count)

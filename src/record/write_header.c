@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "emit.h"
 #include "format.h"
+#include "misstop/emit.h"
 #include "write.h"
 
 static void emit_texts(struct text *out, const void *owner, const struct member *members)

@@ -18,8 +18,8 @@ NEVER_NULL char *xformat(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Makes room for element `count` of an array that only ever grew through this call, and zeroes it. */
 NEVER_NULL void *xgrow(void *array, int count, size_t size);
 
-/* Frees *slot and stores a copy of `text`, which may be NULL. */
-void xreplace(char **slot, const char *text);
+/* Frees *string and stores a copy of `text`, which may be NULL. */
+void xreplace(char **string, const char *text);
 
 /* `cleanup` runs, on any thread, before the message; the screen restores the terminal with it. */
 void alloc_on_exhaustion(void (*cleanup)(void));

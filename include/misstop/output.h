@@ -9,12 +9,24 @@
 #include "misstop/table.h"
 #include "misstop/text.h"
 
-enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_PROMETHEUS, FORMAT_COUNT };
+struct printer_ops;
 
-extern const char *const format_names[FORMAT_COUNT];
+struct format {
+    const char *name; /* for --format */
+    const struct printer_ops *ops;
+    bool for_people;  /* it prints the total row, and a command may write to the same stream */
+    bool lacks_marks; /* so the marks are explained on standard error */
+    bool exporter;    /* each tick replaces the file of -o, and shared caches are printed whatever the rows are */
+};
+
+/* The first is the default. A NULL name ends the table. */
+extern const struct format formats[];
+
+/* By its name in any case; else NULL, with the nearest right name in the error. */
+const struct format *format_find(const char *name, struct error *error);
 
 struct output_settings {
-    enum format format;
+    const struct format *format;
     const char *path; /* NULL or "-": standard output */
     enum scope scope;
     struct column_list columns;

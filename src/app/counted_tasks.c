@@ -39,8 +39,8 @@ static enum child_output choose_output(const struct run *run)
     bool table = sink_is_standard(options->output);
     if (run->on_screen)
         return CHILD_KEPT;
-    return is_standard_stream(options->record) || (table && options->format != FORMAT_TEXT) ? CHILD_TO_STDERR
-                                                                                            : CHILD_SHARES;
+    return is_standard_stream(options->record) || (table && !options->format->for_people) ? CHILD_TO_STDERR
+                                                                                          : CHILD_SHARES;
 }
 
 static bool fork_command(struct run *run, char *const *arguments, struct error *error)

@@ -90,9 +90,9 @@ static bool set_iterations(struct options *options, const struct option *option,
 
 static bool set_format(struct options *options, const struct option *option, const char *value, struct error *error)
 {
-    int format = text_choose(value, format_names, FORMAT_COUNT, option->name, error);
-    options->format = format < 0 ? FORMAT_TEXT : (enum format)format;
-    return options->has_format = format >= 0;
+    (void)option;
+    options->format = format_find(value, error);
+    return options->has_format = options->format != NULL;
 }
 
 static bool set_mux(struct options *options, const struct option *option, const char *value, struct error *error)
@@ -263,6 +263,7 @@ static bool parse_letters(struct options *options, const char *word, char ***nex
 
 bool options_parse(struct options *options, char **arguments, struct error *error)
 {
+    options->format = &formats[0];
     while (*arguments) {
         const char *word = *arguments++;
         if (strcmp(word, "--") == 0) {

@@ -28,7 +28,7 @@ struct options {
     struct settings settings;
     long iterations;
     bool batch, has_format, has_mux, has_cpus, demo, simulate, overwrite;
-    enum format format;
+    const struct format *format;
     enum mux mux;
     enum mode mode;
     struct cpulist cpus;

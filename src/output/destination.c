@@ -42,7 +42,7 @@ bool destination_open(struct destination *destination, const struct output_setti
         return sink_open(&destination->sink, path, SINK_OVERWRITE, error);
     if (record_recognise(path))
         return FAIL(error, EXIT_USAGE, "%s is a recording, which --output would destroy; choose another name", path);
-    if (settings->format != FORMAT_PROMETHEUS || !is_replaceable(path))
+    if (!settings->format->exporter || !is_replaceable(path))
         return sink_open(&destination->sink, path, SINK_OVERWRITE, error);
     destination->textfile = path;
     return check_folder(path, error) && sink_check_unlocked(path, error);

@@ -177,7 +177,7 @@ static void explain_watched_cpus(struct notes *notes, const struct table *table)
     text_free(&list);
 }
 
-static void explain_csv(struct notes *notes, const struct table *table)
+static void explain_marks(struct notes *notes, const struct table *table)
 {
     explain_watched_cpus(notes, table);
     explain_mark(notes, table, MARK_ESTIMATE, &notes->estimates, "some or all values are estimates");
@@ -203,8 +203,8 @@ void notes_on_table(struct notes *notes, const struct table *table)
         explain_absences(notes, table, &table->rows[i]);
         explain_partial(notes, table, &table->rows[i]);
     }
-    if (notes->settings->format == FORMAT_TEXT)
+    if (notes->settings->format->for_people)
         explain_partial(notes, table, &table->total);
-    if (notes->settings->format == FORMAT_CSV)
-        explain_csv(notes, table);
+    if (notes->settings->format->lacks_marks)
+        explain_marks(notes, table);
 }

@@ -10,11 +10,6 @@
 #include "notes.h"
 #include "printer.h"
 
-const char *const format_names[FORMAT_COUNT] = {"text", "csv", "json", "prometheus"};
-
-static const struct printer_ops *const printers[FORMAT_COUNT] = {&text_printer, &csv_printer, &json_printer,
-                                                                 &prometheus_printer};
-
 struct run {
     struct feed *feed;
     const struct output_settings *settings;
@@ -106,7 +101,7 @@ bool output_run(struct feed *feed, const struct output_settings *settings, bool 
     struct run run = {
         .feed = feed,
         .settings = settings,
-        .ops = printers[settings->format],
+        .ops = settings->format->ops,
         .printer = {.settings = settings, .catalog = feed->plan->catalog},
         .notes = {.settings = settings},
     };

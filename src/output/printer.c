@@ -61,7 +61,7 @@ bool printer_check_names(const struct printer *printer, const char *const *field
         for (int field = 0; field < count; field++)
             if (text_same(printer->catalog->columns[settings->columns.ids[i]].name, fields[field]))
                 return FAIL(error, EXIT_USAGE, "%s output has a field '%s' of its own; give your column another name",
-                            format_names[settings->format], fields[field]);
+                            settings->format->name, fields[field]);
     return true;
 }
 

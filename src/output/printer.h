@@ -21,8 +21,6 @@ struct printer_ops {
     void (*end)(struct printer *printer);
 };
 
-extern const struct printer_ops text_printer, csv_printer, json_printer, prometheus_printer;
-
 /* A task row's command, or a cgroup's path. Outside text; NULL if unknown. */
 const char *printer_row_name(const struct table *table, const struct table_row *row);
 

@@ -2,13 +2,10 @@
 
 #include <stdarg.h>
 #include <stdatomic.h>
-#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "misstop/file.h"
-#include "misstop/text.h"
 
 static void (*_Atomic on_exhaustion)(void);
 
@@ -19,11 +16,10 @@ void alloc_on_exhaustion(void (*cleanup)(void))
 
 _Noreturn void alloc_exhausted(void)
 {
-    static const char message[] = "misstop: out of memory; free some, or watch fewer CPUs with -C\n";
     void (*cleanup)(void) = atomic_exchange(&on_exhaustion, NULL);
     if (cleanup)
         cleanup();
-    file_write_all(STDERR_FILENO, message, sizeof message - 1);
+    fputs("misstop: out of memory; free some, or watch fewer CPUs with -C\n", stderr);
     /* Not exit(): another thread may be using what its handlers tear down. */
     _exit(EXIT_FAILED);
 }
@@ -60,12 +56,12 @@ char *xstrndup(const char *text, size_t length)
 
 char *xformat(const char *format, ...)
 {
-    struct text text = {0};
+    char *text;
     va_list arguments;
     va_start(arguments, format);
-    text_add_list(&text, format, arguments);
+    int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(text.data);
+    return checked(length < 0 ? NULL : text);
 }
 
 void *xgrow(void *array, int count, size_t size)
@@ -77,9 +73,9 @@ void *xgrow(void *array, int count, size_t size)
     return array;
 }
 
-void xreplace(char **slot, const char *text)
+void xreplace(char **string, const char *text)
 {
     char *copy = text ? xstrdup(text) : NULL;
-    free(*slot);
-    *slot = copy;
+    free(*string);
+    *string = copy;
 }

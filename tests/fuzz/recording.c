@@ -76,7 +76,10 @@ static void browse(struct feed *feed, int column)
 static void print(struct feed *feed, const struct baseline *baseline, size_t choice)
 {
     const struct catalog *catalog = feed->plan->catalog;
-    struct output_settings settings = {.format = (enum format)(choice % FORMAT_COUNT),
+    unsigned format_count = 1;
+    while (formats[format_count].name)
+        format_count++;
+    struct output_settings settings = {.format = &formats[choice % format_count],
                                        .path = "/dev/null",
                                        .scope = (enum scope)(choice % SCOPE_COUNT),
                                        .sort = (int)(choice % (size_t)catalog->column_count),

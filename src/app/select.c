@@ -1,0 +1,57 @@
+/* Chooses the columns that a run shows, from the settings and the user's own events. */
+#include <stdlib.h>
+
+#include "misstop/alloc.h"
+#include "run.h"
+
+static bool is_users_event(const struct options *options, const char *column)
+{
+    for (int i = 0; i < options->events.count; i++) {
+        char *name = xstrndup(options->events.items[i], strcspn(options->events.items[i], "="));
+        bool same = text_same(name, column) || text_same(options->events.items[i], column);
+        free(name);
+        if (same)
+            return true;
+    }
+    return false;
+}
+
+static void add_users_events(struct run *run, const struct catalog *catalog)
+{
+    struct selection *selection = &run->selection;
+    if (run->options->events.count)
+        selection->column_groups |= COLUMN_GROUP_BIT(COLUMN_GROUP_CUSTOM);
+    for (int column = BUILT_IN_COLUMNS; selection->named.count && column < catalog->column_count; column++)
+        if (is_users_event(run->options, catalog->columns[column].name))
+            column_list_add(&selection->named, column);
+}
+
+static void choose_printed(struct run *run, const struct catalog *catalog)
+{
+    bool of_tasks = scope_of_tasks(run->selection.scope);
+    const struct selection *selection = &run->selection;
+    /* The exporter gives each L3 a series of its own, whatever the rows are. */
+    bool has_caches = !of_tasks && (selection->scope >= SCOPE_L3 || run->options->format->exporter);
+    run->printed = selection->named;
+    if (!selection->named.count)
+        BITS_EACH (column, catalog_main_columns(catalog, selection->column_groups))
+            if ((has_caches || !owner_is_shared(catalog->columns[column].owner)) &&
+                !(of_tasks && column == COL_STEAL_PCT))
+                column_list_add(&run->printed, column);
+}
+
+bool run_select(struct run *run, const struct catalog *catalog, struct error *error)
+{
+    struct settings *settings = &run->options->settings;
+    settings_drop_unknown_columns(settings, catalog);
+    report_lines(text_string(&settings->warnings));
+    if (!settings_select(settings, catalog, &run->selection, error))
+        return false;
+    add_users_events(run, catalog);
+    choose_printed(run, catalog);
+    /* IPC comes with every group, so it alone does not answer a request for one. */
+    run->asked = column_list_bits(&run->printed);
+    if (!run->selection.named.count && settings->has_column_groups && run->selection.column_groups)
+        run->asked = bits_minus(run->asked, bits_of(COL_IPC));
+    return true;
+}

@@ -130,8 +130,9 @@ int child_reap(struct child *child)
     int status = 0;
     close_once(&child->gate_fd);
     close_once(&child->failure_fd);
-    while (child->pid > 0 && waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
-        continue;
+    if (child->pid > 0)
+        while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
+            continue;
     child_print_kept(child);
     if (child->kept)
         fclose(child->kept);

@@ -15,6 +15,23 @@ static bool open_source(struct run *run, struct error *error)
                                         : session_open_whole(&run->session, options, options->mode, error);
 }
 
+static bool check_cpus(const struct cpulist *chosen, const struct machine *machine, struct error *error)
+{
+    struct cpulist present = {{0}};
+    for (int i = 0; i < machine->cpu_count; i++)
+        cpulist_add(&present, machine->cpus[i].id);
+    for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+        if (!cpulist_has(chosen, cpu) || cpulist_has(&present, cpu))
+            continue;
+        struct text list = {0};
+        cpulist_format(&present, &list);
+        error_set(error, EXIT_USAGE, "--cpu: there is no CPU %d; this machine has %s", cpu, text_string(&list));
+        text_free(&list);
+        return false;
+    }
+    return true;
+}
+
 static bool check_source(const struct run *run, struct error *error)
 {
     const struct options *options = run->options;
@@ -26,19 +43,7 @@ static bool check_source(const struct run *run, struct error *error)
     if (options->has_mux && options->mux == MUX_KERNEL && !source->multiplexes && source->origin == ORIGIN_MEASURED)
         return FAIL(error, EXIT_UNCOUNTABLE,
                     "--mux kernel cannot be used here: %s cannot turn groups; use --mux sampler", source->name);
-    for (int cpu = 0; options->has_cpus && cpu < MAX_CPUS; cpu++) {
-        if (!cpulist_has(&options->cpus, cpu) || machine_cpu(source->machine, cpu))
-            continue;
-        struct cpulist present = {{0}};
-        struct text list = {0};
-        for (int i = 0; i < source->machine->cpu_count; i++)
-            cpulist_add(&present, source->machine->cpus[i].id);
-        cpulist_format(&present, &list);
-        error_set(error, EXIT_USAGE, "--cpu: there is no CPU %d; this machine has %s", cpu, text_string(&list));
-        text_free(&list);
-        return false;
-    }
-    return true;
+    return !options->has_cpus || check_cpus(&options->cpus, source->machine, error);
 }
 
 static struct bits wanted_columns(const struct run *run)
@@ -59,7 +64,9 @@ static const char *nothing_countable(const struct plan *plan, struct bits asked,
 {
     const char *reason = NULL;
     BITS_EACH (column, asked) {
-        for (int kind = 0; plan->catalog->columns[column].numerator && kind < plan->catalog->kind_count; kind++) {
+        if (!plan->catalog->columns[column].numerator)
+            continue;
+        for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
             const struct recipe *recipe = &plan->kinds[kind].recipes[column];
             if (recipe->status == STATUS_OK)
                 return NULL;

@@ -1,5 +1,6 @@
-/* One table gives the parser, the spelling hints and --help. Not getopt_long: the abbreviations that it accepts
- * would stop working in users' scripts as options are added. */
+/* Parses the command line. One table gives the options, the spelling hints and --help. getopt_long(3) is not used,
+ * because it matches names in only one case, and accepts abbreviations, which would stop working in users' scripts as
+ * options are added. Working around both takes more code than parse_long and parse_letters do. */
 #include "options.h"
 
 #include <limits.h>
@@ -82,10 +83,7 @@ static bool parse_positive(const char *text, const char *what, int *number, stru
 static bool set_iterations(struct options *options, const struct option *option, const char *value, struct error *error)
 {
     (void)option;
-    int count = 0;
-    bool ok = parse_positive(value, "number of ticks", &count, error);
-    options->iterations = count;
-    return ok;
+    return parse_positive(value, "number of ticks", &options->iterations, error);
 }
 
 static bool set_format(struct options *options, const struct option *option, const char *value, struct error *error)
@@ -118,26 +116,27 @@ static bool add_event(struct options *options, const struct option *option, cons
     return true;
 }
 
-static bool add_pid(struct options *options, const char *word, struct error *error)
+static void add_pid(struct options *options, int pid)
 {
-    int pid;
-    if (!parse_positive(word, "process id", &pid, error))
-        return false;
     for (int i = 0; i < options->pid_count; i++)
         if (options->pids[i] == pid)
-            return true;
+            return;
     options->pids = xgrow(options->pids, options->pid_count, sizeof *options->pids);
     options->pids[options->pid_count++] = pid;
-    return true;
 }
 
 static bool add_pids(struct options *options, const struct option *option, const char *value, struct error *error)
 {
     (void)option;
     char *copy = xstrdup(value), *rest = copy;
-    bool ok = true;
-    for (const char *word; ok && (word = text_next_word(&rest, ", \n"));)
-        ok = add_pid(options, word, error);
+    const char *word;
+    while ((word = text_next_word(&rest, ", \n"))) {
+        int pid;
+        if (!parse_positive(word, "process id", &pid, error))
+            break;
+        add_pid(options, pid);
+    }
+    bool ok = !word;
     free(copy);
     return ok && (options->pid_count || FAIL(error, EXIT_USAGE, "give process ids, as in 1234,5678"));
 }
@@ -232,15 +231,22 @@ static bool apply(struct options *options, const struct option *option, const ch
     return false;
 }
 
+/* By its name, or by its letter if `name` is NULL. */
+static const struct option *find_option(const char *name, char letter)
+{
+    for (const struct option *option = table; option < table + COUNT_OF(table); option++)
+        if (name ? text_same(option->name, name) : option->letter == letter)
+            return option;
+    return NULL;
+}
+
 static bool parse_long(struct options *options, const char *word, char ***next, struct error *error)
 {
     const char *equals = strchr(word, '=');
     char *name = xstrndup(word + 2, strcspn(word + 2, "="));
-    const struct option *option = table;
-    while (option < table + COUNT_OF(table) && !text_same(option->name, name))
-        option++;
-    bool ok = option < table + COUNT_OF(table) ? apply(options, option, equals ? equals + 1 : NULL, next, error)
-                                               : unknown_option(word, name, error);
+    const struct option *option = find_option(name, 0);
+    bool ok =
+        option ? apply(options, option, equals ? equals + 1 : NULL, next, error) : unknown_option(word, name, error);
     free(name);
     return ok;
 }
@@ -248,10 +254,8 @@ static bool parse_long(struct options *options, const char *word, char ***next, 
 static bool parse_letters(struct options *options, const char *word, char ***next, struct error *error)
 {
     for (const char *letter = word + 1; *letter; letter++) {
-        const struct option *option = table;
-        while (option < table + COUNT_OF(table) && option->letter != *letter)
-            option++;
-        if (option == table + COUNT_OF(table))
+        const struct option *option = find_option(NULL, *letter);
+        if (!option)
             return unknown_option(word, word + 1, error);
         if (option->value)
             return apply(options, option, letter[1] ? letter + 1 : NULL, next, error);

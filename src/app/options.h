@@ -26,7 +26,7 @@ struct options {
     enum action action;
     const char *word; /* the action's argument; or NULL */
     struct settings settings;
-    long iterations;
+    int iterations;
     bool batch, has_format, has_mux, has_cpus, demo, simulate, overwrite;
     const struct format *format;
     enum mux mux;

@@ -29,10 +29,12 @@ static bool list_names(const struct catalog *catalog, const char *word, struct t
     struct names names = kind == THEMES     ? ui_theme_names()
                          : kind == PROFILES ? profile_names(false)
                                             : (struct names){0};
-    for (int i = 0; kind == COLUMNS && i < catalog->column_count; i++)
-        names_add(&names, catalog->columns[i].name);
-    for (int column_group = COLUMN_GROUP_L1D; kind == GROUPS && column_group < COLUMN_GROUP_COUNT; column_group++)
-        names_add(&names, column_groups[column_group].name);
+    if (kind == COLUMNS)
+        for (int i = 0; i < catalog->column_count; i++)
+            names_add(&names, catalog->columns[i].name);
+    if (kind == GROUPS)
+        for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++)
+            names_add(&names, column_groups[column_group].name);
     for (int i = 0; i < names.count; i++) {
         text_add_clean(out, names.items[i], -1, false);
         text_add(out, "\n");
@@ -59,23 +61,25 @@ static bool describe(const struct session *session, const struct options *option
     return ok;
 }
 
-static bool report_on_paper(struct session *session, const struct options *options, struct error *error)
+static int report_on_paper(struct session *session, const struct options *options, struct error *error)
 {
     struct text out = {0};
-    bool ok = session_open_on_paper(session, options, error) && describe(session, options, &out, error);
-    if (ok)
+    if (session_open_on_paper(session, options, error) && describe(session, options, &out, error)) {
         fputs(text_string(&out), stdout);
+        error->status = 0;
+    }
     text_free(&out);
-    return ok;
+    return error->status;
 }
 
-/* Returns the exit status, or -1 after an error. */
-static int report_by_trial(struct session *session, const struct options *options, struct error *error)
+/* --doctor and --selftest open real counters, and print as they go. */
+static int report_by_probing(struct session *session, const struct options *options, struct error *error)
 {
     bool selftest = options->action == ACTION_SELFTEST;
     if (!session_open_whole(session, options, selftest ? MODE_USER : options->mode, error) ||
         !session_load_catalog(session, options, error))
-        return -1;
+        return error->status;
+    error->status = 0;
     platform_avoid_isolated(session->source->machine);
     return selftest ? selftest_run(session->source, session->catalog)
                     : doctor_run(session->source, session->catalog, session_mux(session, options));
@@ -84,12 +88,8 @@ static int report_by_trial(struct session *session, const struct options *option
 int app_report(const struct options *options, struct error *error)
 {
     struct session session = {0};
-    int status = options->action == ACTION_DOCTOR || options->action == ACTION_SELFTEST
-                     ? report_by_trial(&session, options, error)
-                 : report_on_paper(&session, options, error) ? EXIT_DONE
-                                                             : -1;
+    bool probes = options->action == ACTION_DOCTOR || options->action == ACTION_SELFTEST;
+    int status = (probes ? report_by_probing : report_on_paper)(&session, options, error);
     session_close(&session);
-    if (status >= 0)
-        error->status = 0;
-    return status < 0 ? error->status : status;
+    return status;
 }

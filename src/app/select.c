@@ -21,7 +21,9 @@ static void add_users_events(struct run *run, const struct catalog *catalog)
     struct selection *selection = &run->selection;
     if (run->options->events.count)
         selection->column_groups |= COLUMN_GROUP_BIT(COLUMN_GROUP_CUSTOM);
-    for (int column = BUILT_IN_COLUMNS; selection->named.count && column < catalog->column_count; column++)
+    if (!selection->named.count)
+        return;
+    for (int column = BUILT_IN_COLUMNS; column < catalog->column_count; column++)
         if (is_users_event(run->options, catalog->columns[column].name))
             column_list_add(&selection->named, column);
 }

@@ -50,21 +50,30 @@ static struct profile *load_profile(const struct session *session, const char *c
     return profile;
 }
 
-/* Takes the profiles over; any may be NULL after a failure. */
+static bool encode_events(const struct options *options, const struct machine *machine, struct profile **profiles,
+                          bool present, struct text *warning, struct error *error)
+{
+    for (int kind = 0; kind < machine->kind_count; kind++)
+        if (!profiles[kind] || !encode_profile(profiles[kind], present, error))
+            return false;
+    for (int i = 0; i < options->events.count; i++)
+        if (!encode_custom(options->events.items[i], machine, profiles, present, warning, error))
+            return false;
+    return true;
+}
+
+/* Takes the profiles over. Any of them may be NULL, if loading it failed. */
 static bool make_catalog(struct session *session, const struct options *options, const struct machine *machine,
                          struct profile **profiles, bool present, struct error *error)
 {
     struct text warning = {0};
-    bool ok = true;
-    for (int kind = 0; ok && kind < machine->kind_count; kind++)
-        ok = profiles[kind] && encode_profile(profiles[kind], present, error);
-    for (int i = 0; ok && i < options->events.count; i++)
-        ok = encode_custom(options->events.items[i], machine, profiles, present, &warning, error);
+    bool ok = encode_events(options, machine, profiles, present, &warning, error);
     if (ok && warning.length)
         report("%s", text_trim(warning.data));
     text_free(&warning);
-    for (int kind = 0; !ok && kind < machine->kind_count; kind++)
-        profile_free(profiles[kind]);
+    if (!ok)
+        for (int kind = 0; kind < machine->kind_count; kind++)
+            profile_free(profiles[kind]);
     session->catalog = ok ? catalog_new(profiles, machine->kind_count, error) : NULL;
     if (session->catalog && !session->source->profile) {
         profile_check_files(options->profile, machine->kinds[0].identity.vendor, &session->warnings);
@@ -78,8 +87,11 @@ bool session_load_catalog(struct session *session, const struct options *options
     const struct machine *machine = session->source->machine;
     struct profile *profiles[MAX_KINDS] = {0};
     session->present = !options->profile || suits_some_kind(session->source, options->profile);
-    for (int kind = 0; kind < machine->kind_count && (!kind || profiles[kind - 1]); kind++)
+    for (int kind = 0; kind < machine->kind_count; kind++) {
         profiles[kind] = load_profile(session, options->profile, kind, error);
+        if (!profiles[kind])
+            break;
+    }
     return make_catalog(session, options, machine, profiles, !session->source->profile, error);
 }
 

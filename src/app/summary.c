@@ -13,8 +13,9 @@
 struct bits summary_columns(struct bits columns)
 {
     static const int extras[] = {COL_L1D_MPKI, COL_L2_MPKI, COL_L3_MPKI, COL_RAM_PCT, COL_RAM_ALL_PCT};
-    bool usual = bits_has(columns, COL_L1D_MISS_PCT) && bits_has(columns, COL_RAM_PCT);
-    for (int i = 0; usual && i < COUNT_OF(extras); i++)
+    if (!bits_has(columns, COL_L1D_MISS_PCT) || !bits_has(columns, COL_RAM_PCT))
+        return columns;
+    for (int i = 0; i < COUNT_OF(extras); i++)
         columns = bits_with(columns, extras[i]);
     return columns;
 }

@@ -147,7 +147,9 @@ static void add_switched_off(const struct writing *writing)
 {
     const char *lead = "No total, as they were switched off for part of the run: ";
     bool any = false;
-    BITS_EACH (column, writing->summary->stretches > 1 ? writing->summary->sometimes : (struct bits){{0}}) {
+    if (writing->summary->stretches < 2)
+        return;
+    BITS_EACH (column, writing->summary->sometimes) {
         const struct column *about = &writing->plan->catalog->columns[column];
         if (about->numerator && writing->summary->totals[column].status == STATUS_OFF) {
             text_add(writing->out, "%s%s", any ? ", " : lead, about->name);

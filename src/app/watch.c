@@ -132,8 +132,9 @@ int app_watch(struct options *options, struct error *error)
 {
     struct run *run = xcalloc(1, sizeof *run);
     run->options = options;
-    for (char **word = options->command; word && *word; word++)
-        text_add(&run->command_line, "%s%s", word == options->command ? "" : " ", *word);
+    if (options->command)
+        for (char **word = options->command; *word; word++)
+            text_add(&run->command_line, "%s%s", word == options->command ? "" : " ", *word);
     run->summary.title = run->command_line.data;
     run->on_screen = wants_screen(options);
     if (start(run, error) && run_check_files(run, error) && start_recording(run, error) && show(run, error))

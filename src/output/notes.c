@@ -105,46 +105,49 @@ static void explain_absences(struct notes *notes, const struct table *table, con
     }
 }
 
-static void explain_mark(const struct notes *notes, const struct table *table, enum mark mark, struct bits *explained,
-                         const char *meaning)
+/* With a baseline, it looks at the baseline's cells and not at the table's. */
+static bool column_has_mark(const struct table *table, const struct baseline *baseline, int column, enum mark mark)
 {
-    const struct column_list *columns = &notes->settings->columns;
-    struct text names = {0};
-    for (int i = 0; i < columns->count; i++) {
-        int column = columns->ids[i];
-        for (int row = 0; row < table->row_count && !bits_has(*explained, column); row++) {
-            const struct cell *cell = &table->rows[row].cells[column];
-            if (cell->status == STATUS_OK && (cell->marks & mark)) {
-                add_name(&names, table, column);
-                *explained = bits_with(*explained, column);
-            }
-        }
+    for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
+        struct cell cell = baseline ? baseline_cell(baseline, table, row, column) : row->cells[column];
+        if ((baseline || cell.status == STATUS_OK) && (cell.marks & mark))
+            return true;
     }
-    if (names.length)
-        report("%s: %s; see --explain COLUMN", names.data, meaning);
-    text_free(&names);
+    return false;
 }
 
-/* A value that has no mark may still be held against a baseline that has one. */
-static void explain_baseline_mark(const struct notes *notes, const struct table *table, enum mark mark,
-                                  struct bits *explained)
+/* CSV has no place for marks, so the columns that have one are named, each once. */
+static void explain_marks(struct notes *notes, const struct table *table)
 {
+    static const struct {
+        enum mark mark;
+        bool of_baseline;
+        const char *text;
+    } meanings[MARK_NOTES] = {
+        {MARK_ESTIMATE, false, "some or all values are estimates"},
+        {MARK_PROXY, false, "this CPU offers only a proxy, or another scope"},
+        {MARK_IMPOSSIBLE, false, "some values are impossible, such as more misses than accesses"},
+        {MARK_UNSTEADY, false,
+         "some values are unsteady and may be far off, as the groups that took turns saw different work"},
+        {MARK_PARTIAL, true, "some values of the baseline are partial, and so are the changes from them"},
+        {MARK_UNSTEADY, true, "some values of the baseline are unsteady, and so are the changes from them"},
+    };
     const struct column_list *columns = &notes->settings->columns;
-    struct text names = {0};
-    for (const int *column = columns->ids; column < columns->ids + columns->count; column++) {
-        for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
-            if (bits_has(*explained, *column))
-                break;
-            if (baseline_cell(notes->settings->baseline, table, row, *column).marks & mark) {
+    for (int i = 0; i < MARK_NOTES; i++) {
+        const struct baseline *baseline = meanings[i].of_baseline ? notes->settings->baseline : NULL;
+        if (meanings[i].of_baseline && !baseline)
+            continue;
+        struct text names = {0};
+        for (const int *column = columns->ids; column < columns->ids + columns->count; column++) {
+            if (!bits_has(notes->marked[i], *column) && column_has_mark(table, baseline, *column, meanings[i].mark)) {
                 add_name(&names, table, *column);
-                *explained = bits_with(*explained, *column);
+                notes->marked[i] = bits_with(notes->marked[i], *column);
             }
         }
+        if (names.length)
+            report("%s: %s%s", names.data, meanings[i].text, baseline ? "" : "; see --explain COLUMN");
+        text_free(&names);
     }
-    if (names.length)
-        report("%s: some values of the baseline are %s, and so are the changes from them", names.data,
-               printer_mark_name(mark));
-    text_free(&names);
 }
 
 static void explain_partial(struct notes *notes, const struct table *table, const struct table_row *row)
@@ -177,21 +180,6 @@ static void explain_watched_cpus(struct notes *notes, const struct table *table)
     text_free(&list);
 }
 
-static void explain_marks(struct notes *notes, const struct table *table)
-{
-    explain_watched_cpus(notes, table);
-    explain_mark(notes, table, MARK_ESTIMATE, &notes->estimates, "some or all values are estimates");
-    explain_mark(notes, table, MARK_PROXY, &notes->proxies, "this CPU offers only a proxy, or another scope");
-    explain_mark(notes, table, MARK_IMPOSSIBLE, &notes->impossible,
-                 "some values are impossible, such as more misses than accesses");
-    explain_mark(notes, table, MARK_UNSTEADY, &notes->unsteady,
-                 "some values are unsteady and may be far off, as the groups that took turns saw different work");
-    if (notes->settings->baseline) {
-        explain_baseline_mark(notes, table, MARK_PARTIAL, &notes->partial_changes);
-        explain_baseline_mark(notes, table, MARK_UNSTEADY, &notes->unsteady_changes);
-    }
-}
-
 void notes_on_table(struct notes *notes, const struct table *table)
 {
     if (table->row_count == 0 && table->frame->row_count > 0 && !table->frame->attributed && !notes->said_no_rows) {
@@ -205,6 +193,8 @@ void notes_on_table(struct notes *notes, const struct table *table)
     }
     if (notes->settings->format->for_people)
         explain_partial(notes, table, &table->total);
-    if (notes->settings->format->lacks_marks)
+    if (notes->settings->format->lacks_marks) {
+        explain_watched_cpus(notes, table);
         explain_marks(notes, table);
+    }
 }

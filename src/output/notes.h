@@ -7,12 +7,13 @@
 #include "misstop/file.h"
 #include "misstop/output.h"
 
+enum { MARK_NOTES = 6 };
+
 /* Start with only `settings` set. */
 struct notes {
     const struct output_settings *settings;
     struct bits absences[STATUS_COUNT]; /* the columns that have been explained */
-    struct bits estimates, proxies, impossible, unsteady;
-    struct bits partial_changes, unsteady_changes;
+    struct bits marked[MARK_NOTES];     /* likewise, for each note about a mark */
     struct names partial_reasons;
     char *notice, *watched_cpus; /* the last of each */
     uint64_t lost_records;

@@ -54,7 +54,7 @@ static bool must_stop(struct run *run)
     return false;
 }
 
-static bool wait_for_news(const struct feed *feed, struct error *error)
+static bool wait_for_frame(const struct feed *feed, struct error *error)
 {
     struct pollfd waits[] = {{.fd = feed->fd, .events = POLLIN}, {.fd = signals_fd(), .events = POLLIN}};
     return poll(waits, COUNT_OF(waits), -1) >= 0 || errno == EINTR ||
@@ -64,25 +64,20 @@ static bool wait_for_news(const struct feed *feed, struct error *error)
 static bool print_frames(struct run *run, struct error *error)
 {
     long limit = run->settings->iterations;
-    bool fine = true;
-    for (long printed = 0; fine && (limit == 0 || printed < limit) && !run->destination.sink.gone && !must_stop(run);) {
+    for (long printed = 0; limit == 0 || printed < limit;) {
+        if (run->destination.sink.gone || must_stop(run))
+            break;
         struct frame *frame = NULL;
-        switch (run->feed->ops->next(run->feed, &frame, error)) {
-        case FEED_FRAME:
-            fine = print_frame(run, frame, error);
-            frame_release(frame);
-            printed++;
-            break;
-        case FEED_WAIT:
-            fine = wait_for_news(run->feed, error);
-            break;
-        case FEED_END:
-            return true;
-        case FEED_ERROR:
+        enum feed_result result = run->feed->ops->next(run->feed, &frame, error);
+        if (result == FEED_END || result == FEED_ERROR)
+            return result == FEED_END;
+        bool fine = result == FEED_FRAME ? print_frame(run, frame, error) : wait_for_frame(run->feed, error);
+        frame_release(frame);
+        if (!fine)
             return false;
-        }
+        printed += result == FEED_FRAME;
     }
-    return fine;
+    return true;
 }
 
 static bool print_to_destination(struct run *run, struct error *error)

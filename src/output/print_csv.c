@@ -57,8 +57,9 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
         add_heading(&printer->out, columns[settings->columns.ids[i]].name, "");
     if (has_command(settings->scope))
         text_add(&printer->out, ",command");
-    for (int i = 0; settings->baseline && i < settings->columns.count; i++)
-        add_heading(&printer->out, columns[settings->columns.ids[i]].name, "_change");
+    if (settings->baseline)
+        for (int i = 0; i < settings->columns.count; i++)
+            add_heading(&printer->out, columns[settings->columns.ids[i]].name, "_change");
     text_add(&printer->out, "\n");
     return printer_check_names(printer, fields, COUNT_OF(fields), error);
 }
@@ -79,9 +80,11 @@ static void print_row(struct printer *printer, const struct table *table, const 
         text_add_bytes(out, ",", 1);
         add_outside_text(out, printer_row_name(table, row));
     }
-    for (int i = 0; printer->settings->baseline && i < columns->count; i++) {
-        struct change change = printer_change(printer->settings->baseline, table, row, columns->ids[i]);
-        add_number(out, change.present, change.value);
+    if (printer->settings->baseline) {
+        for (int i = 0; i < columns->count; i++) {
+            struct change change = printer_change(printer->settings->baseline, table, row, columns->ids[i]);
+            add_number(out, change.present, change.value);
+        }
     }
     text_add_bytes(out, "\n", 1);
 }

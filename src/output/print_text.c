@@ -201,8 +201,9 @@ static void print(struct printer *printer, const struct table *table)
         print_titles(printer, &layout);
     print_headings(&printer->out, &layout, table->scope);
     unsigned marks = print_row(printer, &layout, table, &table->total);
-    for (int i = 0; table->scope != SCOPE_ALL && i < table->row_count; i++)
-        marks |= print_row(printer, &layout, table, &table->rows[i]);
+    if (table->scope != SCOPE_ALL)
+        for (int i = 0; i < table->row_count; i++)
+            marks |= print_row(printer, &layout, table, &table->rows[i]);
     if (marks & MARK_PARTIAL)
         text_add(&printer->out, "%s\n", PARTIAL_LEGEND);
     if (marks & MARK_UNSTEADY)

@@ -41,9 +41,11 @@ static bool add_file(struct check *check, const char *name, const struct documen
 static bool add_parents(struct check *check, const char *list, struct error *error)
 {
     char *copy = xstrdup(list), *rest = copy;
-    bool found = true;
-    for (const char *name; found && (name = text_next_word(&rest, ","));)
-        found = add_file(check, name, check->file, error);
+    const char *name;
+    while ((name = text_next_word(&rest, ",")))
+        if (!add_file(check, name, check->file, error))
+            break;
+    bool found = !name;
     free(copy);
     return found;
 }

@@ -103,12 +103,7 @@ bool heading_read(struct heading *heading, const struct document *document, cons
 {
     *heading = (struct heading){.score = -1};
     struct heading_visit visit = {heading, kind, document->built_in};
-    size_t length = document->length;
-    if (document->built_in) {
-        const char *section = strstr(document->bytes, "[profile]"), *end = section ? strstr(section, "\n[") : NULL;
-        length = end ? (size_t)(end - document->bytes) : length;
-    }
-    return inifile_parse(document->origin, document->bytes, length, take_heading_line, &visit, error);
+    return inifile_parse(document->origin, document->bytes, document->length, take_heading_line, &visit, error);
 }
 
 void heading_free(struct heading *heading)
@@ -148,11 +143,14 @@ static char *user_path_for(const char *name, const struct document *from)
         names_add(&paths, own.items[i]);
     bool built_in = embedded_find(embedded_profiles, name), own_name = from && text_same(from->name, name);
     char *found = NULL;
-    for (int i = 0; i < paths.count && !found; i++) {
+    for (int i = 0; i < paths.count; i++) {
         char *candidate = name_of_path(paths.items[i]);
-        if (text_same(candidate, name) && (!built_in || (!own_name && is_for_a_cpu(paths.items[i]))))
-            found = xstrdup(paths.items[i]);
+        bool same = text_same(candidate, name);
         free(candidate);
+        if (same && (!built_in || (!own_name && is_for_a_cpu(paths.items[i])))) {
+            found = xstrdup(paths.items[i]);
+            break;
+        }
     }
     names_free(&paths);
     names_free(&own);
@@ -237,29 +235,29 @@ static bool consider(struct choice *choice, struct document *document, const cha
     return true;
 }
 
-/* Whether a built-in profile names the vendor at all, which is far quicker to tell than whether it matches. */
-static bool may_match(const struct embedded *file, const struct core_kind *kind)
+/* A user's profile that matches wins over every built-in one. */
+static bool choose(struct choice *choice, const struct names *paths, const struct core_kind *kind, struct error *error)
 {
-    return !kind || strstr(file->text, kind->identity.vendor) || strstr(file->text, "match = any");
+    struct document document;
+    for (int i = 0; i < paths->count; i++)
+        if (!open_path(&document, paths->items[i], error) || !consider(choice, &document, paths->items[i], kind, error))
+            return false;
+    if (choice->name)
+        return true;
+    for (const struct embedded *file = embedded_profiles; file->name; file++) {
+        open_built_in(&document, file);
+        if (!consider(choice, &document, file->name, kind, error))
+            return false;
+    }
+    return true;
 }
 
 char *profile_match(const struct profile_setting *setting, struct error *error)
 {
     struct choice choice = {NULL, -1};
-    struct document document;
     struct names paths = setting->built_in_only ? (struct names){0} : user_profile_paths();
-    bool ok = true;
-    for (int i = 0; ok && i < paths.count; i++)
-        ok = open_path(&document, paths.items[i], error) &&
-             consider(&choice, &document, paths.items[i], setting->kind, error);
+    bool ok = choose(&choice, &paths, setting->kind, error);
     names_free(&paths);
-    bool users_own = choice.name;
-    for (const struct embedded *file = embedded_profiles; ok && !users_own && file->name; file++) {
-        if (!may_match(file, setting->kind))
-            continue;
-        open_built_in(&document, file);
-        ok = consider(&choice, &document, file->name, setting->kind, error);
-    }
     if (ok)
         return choice.name ? choice.name : xstrdup("base");
     free(choice.name);

@@ -34,26 +34,30 @@ static bool check_descent(const struct loader *loader, const struct document *pa
            FAIL(error, EXIT_USAGE, "profiles extend each other deeper than the limit of %d", MAX_EXTENDS_DEPTH);
 }
 
-static bool load_parents(struct loader *loader, const struct document *document, struct error *error)
+static bool find_parent(const struct loader *loader, const struct document *document, const char *name,
+                        struct document *parent, struct error *error)
 {
-    struct heading heading;
-    bool ok = heading_read(&heading, document, NULL, error);
-    loader->under_way[loader->depth++] = document;
-    for (int i = 0; ok && i < heading.extends.count; i++) {
+    /* A file may extend the built-in profile of its own name. If there is none, the name can only mean itself. */
+    if (text_same(name, document->name) && !embedded_find(embedded_profiles, name))
+        return check_descent(loader, document, error);
+    return document_find(parent, name, document, loader->setting->built_in_only, error) &&
+           check_descent(loader, parent, error);
+}
+
+static bool load_parents(struct loader *loader, const struct document *document, const struct heading *heading,
+                         struct error *error)
+{
+    for (int i = 0; i < heading->extends.count; i++) {
         struct document parent = {0};
-        const char *name = heading.extends.items[i];
-        if (text_same(name, document->name) && !embedded_find(embedded_profiles, name))
-            ok = check_descent(loader, document, error);
-        ok = ok && document_find(&parent, name, document, loader->setting->built_in_only, error) &&
-             check_descent(loader, &parent, error);
-        if (!ok)
-            error_prefix(error, "%s:%d: ", document->origin, heading.extends_line);
-        ok = ok && load_document(loader, &parent, false, error);
+        bool found = find_parent(loader, document, heading->extends.items[i], &parent, error);
+        if (!found)
+            error_prefix(error, "%s:%d: ", document->origin, heading->extends_line);
+        bool loaded = found && load_document(loader, &parent, false, error);
         document_free(&parent);
+        if (!loaded)
+            return false;
     }
-    loader->depth--;
-    heading_free(&heading);
-    return ok;
+    return true;
 }
 
 /* Takes the document over, leaving it empty, if it applies it. */
@@ -62,7 +66,12 @@ static bool load_document(struct loader *loader, struct document *document, bool
     for (int i = 0; i < loader->applied_count; i++)
         if (same_document(&loader->applied[i], document))
             return true;
-    if (!load_parents(loader, document, error))
+    struct heading heading;
+    loader->under_way[loader->depth++] = document;
+    bool ok = heading_read(&heading, document, NULL, error) && load_parents(loader, document, &heading, error);
+    loader->depth--;
+    heading_free(&heading);
+    if (!ok)
         return false;
     if (loader->applied_count == MAX_DOCUMENTS)
         return FAIL(error, EXIT_USAGE, "%s: a profile is made of at most %d files", document->origin, MAX_DOCUMENTS);
@@ -105,18 +114,26 @@ static bool is_extended(const char *name, const struct heading *headings, int co
     return false;
 }
 
+static bool load_add_ons_among(struct loader *loader, const struct names *paths, struct document *documents,
+                               struct heading *headings, struct error *error)
+{
+    for (int i = 0; i < paths->count; i++)
+        if (!document_find(&documents[i], paths->items[i], NULL, false, error) ||
+            !heading_read(&headings[i], &documents[i], NULL, error))
+            return false;
+    for (int i = 0; i < paths->count; i++)
+        if (is_add_on(loader, &headings[i]) && !is_extended(documents[i].name, headings, paths->count, i) &&
+            !load_document(loader, &documents[i], false, error))
+            return false;
+    return true;
+}
+
 static bool load_add_ons(struct loader *loader, struct error *error)
 {
     struct names paths = user_profile_paths();
     struct document *documents = xcalloc((size_t)paths.count, sizeof *documents);
     struct heading *headings = xcalloc((size_t)paths.count, sizeof *headings);
-    bool ok = true;
-    for (int i = 0; ok && i < paths.count; i++)
-        ok = document_find(&documents[i], paths.items[i], NULL, false, error) &&
-             heading_read(&headings[i], &documents[i], NULL, error);
-    for (int i = 0; ok && i < paths.count; i++)
-        if (is_add_on(loader, &headings[i]) && !is_extended(documents[i].name, headings, paths.count, i))
-            ok = load_document(loader, &documents[i], false, error);
+    bool ok = load_add_ons_among(loader, &paths, documents, headings, error);
     for (int i = 0; i < paths.count; i++) {
         document_free(&documents[i]);
         heading_free(&headings[i]);
@@ -173,8 +190,9 @@ static bool finish(struct loader *loader, struct error *error)
     if (setting->names && !renaming_apply(&loader->renaming, profile, setting->names, error))
         return false;
     profile->smt = !setting->kind || setting->kind->smt;
-    for (int i = 0; setting->kind && setting->machine && i < profile->event_count; i++)
-        check_presence(&profile->events[i], setting);
+    if (setting->kind && setting->machine)
+        for (int i = 0; i < profile->event_count; i++)
+            check_presence(&profile->events[i], setting);
     return profile_resolve(profile, error);
 }
 

@@ -68,22 +68,29 @@ static bool test_condition(char *word, const struct core_kind *kind, bool *holds
     }
 }
 
-bool match_score(const char *line, const struct core_kind *kind, int *score, struct error *error)
+static bool score_words(char *words, const struct core_kind *kind, int *score, struct error *error)
 {
     static const struct core_kind no_kind;
-    char *copy = xstrdup(line), *rest = copy;
-    const char *vendor = text_next_word(&rest, " \t");
-    bool ok = (vendor && !strchr(vendor, '=')) ||
-              FAIL(error, EXIT_USAGE, "a match starts with a vendor, such as GenuineIntel, arm or any");
-    bool any = ok && text_same(vendor, "any");
-    bool accepted = ok && kind && (any || text_same(vendor, kind->identity.vendor));
+    const char *vendor = text_next_word(&words, " \t");
+    if (!vendor || strchr(vendor, '='))
+        return FAIL(error, EXIT_USAGE, "a match starts with a vendor, such as GenuineIntel, arm or any");
+    bool any = text_same(vendor, "any");
+    bool accepted = kind && (any || text_same(vendor, kind->identity.vendor));
     int conditions = !any;
-    for (char *word; ok && (word = text_next_word(&rest, " \t")); conditions++) {
+    for (char *word; (word = text_next_word(&words, " \t")); conditions++) {
         bool holds = false;
-        ok = test_condition(word, kind ? kind : &no_kind, &holds, error);
+        if (!test_condition(word, kind ? kind : &no_kind, &holds, error))
+            return false;
         accepted &= holds;
     }
     *score = accepted ? conditions : -1;
+    return true;
+}
+
+bool match_score(const char *line, const struct core_kind *kind, int *score, struct error *error)
+{
+    char *copy = xstrdup(line);
+    bool ok = score_words(copy, kind, score, error);
     free(copy);
     return ok;
 }

@@ -92,13 +92,14 @@ bool field_flag(struct field field)
 int field_choice(struct field field, const char *const *names, int count)
 {
     const char *word = json_string_value(field.json);
-    for (int i = 0; word && i < count; i++)
+    if (!word) {
+        fail_type(field, "a word");
+        return 0;
+    }
+    for (int i = 0; i < count; i++)
         if (strcmp(word, names[i]) == 0)
             return i;
-    if (word)
-        check_fail(field.check, "'%s' cannot be '%.40s'", field.name, word);
-    else
-        fail_type(field, "a word");
+    check_fail(field.check, "'%s' cannot be '%.40s'", field.name, word);
     return 0;
 }
 

@@ -71,11 +71,13 @@ static bool scan_for_time(const struct recording *recording, int64_t offset, boo
     struct line line;
     struct error error;
     bool found = false;
-    while ((last || !found) && lines_next(&lines, &line, &error) == LINE_READ) {
+    while (lines_next(&lines, &line, &error) == LINE_READ) {
         int64_t frame_ms = 0;
         if (line_glance(&line, &frame_ms) == LINE_FRAME) {
             *wall_ms = frame_ms;
             found = true;
+            if (!last)
+                break;
         }
     }
     lines_free(&lines);

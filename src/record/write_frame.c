@@ -66,7 +66,8 @@ static void emit_row(struct text *out, const struct row *row, const struct plan 
     emit_count(out, NULL, row->total_ns);
     emit_close(out, "]");
     emit_raw(out, "groups", "[");
-    for (int i = 0; row->kind != NOWHERE && i < plan->kinds[row->kind].group_count; i++) {
+    int group_count = row->kind == NOWHERE ? 0 : plan->kinds[row->kind].group_count;
+    for (int i = 0; i < group_count; i++) {
         const struct group *group = &plan->kinds[row->kind].groups[i];
         emit_reading(out, &row->readings[i], row->counts + group->counts_offset, group->event_count);
     }

@@ -54,8 +54,8 @@ bool cpulist_parse(struct cpulist *list, const char *text)
     *list = (struct cpulist){{0}};
     char *copy = xstrdup(text), *rest = copy;
     bool ok = true;
-    for (char *range; ok && (range = text_next_word(&rest, ","));)
-        ok = add_range(list, range);
+    for (char *range; (range = text_next_word(&rest, ","));)
+        ok &= add_range(list, range);
     free(copy);
     return ok;
 }

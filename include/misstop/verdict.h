@@ -1,11 +1,10 @@
-/* Judging a row: what holds it up, in a word, and which of its numbers cost time. Pure. */
+/* Judges a row of a table: names what holds it up, and says which of its numbers cost time. */
 #ifndef MISSTOP_VERDICT_H
 #define MISSTOP_VERDICT_H
 
 #include <stdbool.h>
 
 #include "misstop/table.h"
-#include "ui/terminal/role.h"
 
 enum verdict_kind {
     VERDICT_NONE, /* what was measured supports no verdict */
@@ -30,8 +29,7 @@ struct verdict {
 
 struct verdict_info {
     const char *word;
-    enum role role;
-    const char *rule; /* or NULL */
+    const char *rule; /* the condition, as the help states it; or NULL */
 };
 
 enum { VERDICT_WIDTH = 12, BOUND_LEVELS = 4 };
@@ -41,14 +39,16 @@ extern const struct verdict_info verdicts[VERDICT_COUNT];
 /* The exclusive shares of stalled cycles, from L1 to DRAM. */
 extern const int bound_columns[BOUND_LEVELS];
 
-/* All that verdicts and costs look at. Any of them may be absent. */
+/* The columns that verdicts and costs are worked out from. Any of them may be absent. */
 struct bits verdict_columns(void);
 
 bool row_is_idle(const struct table_row *row, enum scope scope);
 struct verdict verdict_of(const struct table_row *row, enum scope scope);
 
-/* ROLE_TEXT, ROLE_WARM or ROLE_HOT, by the time that the column's events cost on this row. */
-enum role cost_role(const struct table_row *row, int column);
+enum cost { COST_LOW, COST_NOTABLE, COST_HIGH };
+
+/* How much of this row's time goes to the events that a column counts. It is COST_LOW if that is unknown. */
+enum cost column_cost(const struct table_row *row, int column);
 
 /* 1 if more of a column is better, -1 if less is, 0 if it is neither. */
 int column_merit(int column);

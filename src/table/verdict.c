@@ -8,13 +8,14 @@
 #define BACKEND_FROM_PCT 30
 #define SHARING_FROM_PCT 10
 #define SHARING_FROM_THOUSANDS 100
-#define WARM_FROM_PCT 10
-#define HOT_FROM_PCT 30
-/* So few L1D misses would stall under BOUND_FROM_PCT of cycles if each went to DRAM, at 400 cycles and an IPC of 4. */
+#define NOTABLE_FROM_PCT 10
+#define HIGH_FROM_PCT 30
+/* Below this rate, L1D misses could not stall BOUND_FROM_PCT of cycles even if each waited 400 cycles for DRAM at an
+ * IPC of 4. */
 #define NEGLIGIBLE_L1D_MPKI 0.1
-/* A miss that a prefetcher took stalls nothing. AWS's guide to Graviton, whose count includes those, warns from here.
- */
-#define HOT_MPKI_WITH_PREFETCHES 10
+/* Some cores include prefetches in their misses, and those stall nothing. AWS's guide to Graviton, which is such a
+ * core, warns from this rate on. */
+#define HIGH_MPKI_WITH_PREFETCHES 10
 
 #define SPELL(number) #number
 #define PERCENT(number) SPELL(number) "%"
@@ -23,21 +24,21 @@
 
 /* clang-format off */
 const struct verdict_info verdicts[VERDICT_COUNT] = {
-    [VERDICT_NONE] = {"", ROLE_DIM, NULL},
-    [VERDICT_OFFLINE] = {"offline", ROLE_DIM, NULL},
-    [VERDICT_ISOLATED] = {"isolated", ROLE_DIM, NULL},
-    [VERDICT_IDLE] = {"idle", ROLE_DIM, "busy for under " PERCENT(IDLE_BELOW_PCT) " of one CPU's time"},
-    [VERDICT_COMPUTE] = {"compute", ROLE_TEXT, "stalled on loads for under " PERCENT(COMPUTE_BELOW_PCT) " of cycles"},
-    [VERDICT_MIXED] = {"mixed", ROLE_TEXT,
+    [VERDICT_NONE] = {"", NULL},
+    [VERDICT_OFFLINE] = {"offline", NULL},
+    [VERDICT_ISOLATED] = {"isolated", NULL},
+    [VERDICT_IDLE] = {"idle", "busy for under " PERCENT(IDLE_BELOW_PCT) " of one CPU's time"},
+    [VERDICT_COMPUTE] = {"compute", "stalled on loads for under " PERCENT(COMPUTE_BELOW_PCT) " of cycles"},
+    [VERDICT_MIXED] = {"mixed",
         "stalled on loads, but no level takes " PERCENT(BOUND_FROM_PCT) " of cycles"},
-    [VERDICT_L1] = {"L1-bound", ROLE_L1, "waiting for L1D hits " LEADS},
-    [VERDICT_L2] = {"L2-bound", ROLE_L2, "waiting for L2 hits " LEADS},
-    [VERDICT_L3] = {"L3-bound", ROLE_L3, "waiting for L3 hits " LEADS},
-    [VERDICT_DRAM] = {"DRAM-bound", ROLE_DRAM, "waiting for L3 misses " LEADS},
-    [VERDICT_MEMORY] = {"memory-bound", ROLE_DRAM,
+    [VERDICT_L1] = {"L1-bound", "waiting for L1D hits " LEADS},
+    [VERDICT_L2] = {"L2-bound", "waiting for L2 hits " LEADS},
+    [VERDICT_L3] = {"L3-bound", "waiting for L3 hits " LEADS},
+    [VERDICT_DRAM] = {"DRAM-bound", "waiting for L3 misses " LEADS},
+    [VERDICT_MEMORY] = {"memory-bound",
         "stalled on loads for " PERCENT(BOUND_FROM_PCT) " of cycles or more, at an unknown level; or, as an estimate, "
         "back-end stalls of " PERCENT(BACKEND_FROM_PCT) " or more beside costly misses"},
-    [VERDICT_SHARING] = {"sharing", ROLE_HOT,
+    [VERDICT_SHARING] = {"sharing",
         "group 7 finds " PERCENT(SHARING_FROM_PCT) " of L3 accesses or more modified in another core, at least "
         THOUSANDS(SHARING_FROM_THOUSANDS) " a second, and the row is not compute"},
 };
@@ -45,12 +46,12 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
 
 const int bound_columns[BOUND_LEVELS] = {COL_BOUND_L1_PCT, COL_BOUND_L2_PCT, COL_BOUND_L3_PCT, COL_BOUND_DRAM_PCT};
 
-/* Where stalls are unknown, misses are judged by their MPKI. `warm_mpki` is what stalls WARM_FROM_PCT of cycles at
- * one instruction a cycle, if a miss holds the core up for 5, 20 or 100 cycles. */
-static const struct level {
+/* Where stalls are unknown, misses are judged by their MPKI. `notable_mpki` is what stalls NOTABLE_FROM_PCT of cycles
+ * at one instruction a cycle, if a miss holds the core up for 5, 20 or 100 cycles. */
+static const struct miss_level {
     int miss, miss_pct, mpki, stall_pct;
     int served_pct; /* the part of stall_pct in which the next level had the line */
-    double warm_mpki;
+    double notable_mpki;
 } levels[] = {
     {COL_L1D_MISS, COL_L1D_MISS_PCT, COL_L1D_MPKI, COL_STALL_L1D_PCT, COL_BOUND_L2_PCT, 20},
     {COL_L2_MISS, COL_L2_MISS_PCT, COL_L2_MPKI, COL_STALL_L2_PCT, COL_BOUND_L3_PCT, 5},
@@ -70,19 +71,19 @@ struct bits verdict_columns(void)
     return columns;
 }
 
-/* The cell, if it has a value that a judgement can rest on. */
-static const struct cell *sound(const struct table_row *row, int column)
+/* The cell, or NULL if it has no value, too few events or an impossible value. */
+static const struct cell *reliable(const struct table_row *row, int column)
 {
     const struct cell *cell = &row->cells[column];
     return cell->status == STATUS_OK && !(cell->marks & (MARK_FEW | MARK_IMPOSSIBLE)) ? cell : NULL;
 }
 
-/* The same for a level's exclusive share. One that came out negative still says that the level costs next to nothing.
- */
-static const struct cell *sound_level(const struct table_row *row, int column)
+/* The same for a level's exclusive share. A share that came out negative and was clamped to 0 is
+ * accepted, since it still shows that the level costs next to nothing. */
+static const struct cell *reliable_level(const struct table_row *row, int column)
 {
     const struct cell *cell = &row->cells[column];
-    return cell->status == STATUS_OK && cell->value == 0 && !(cell->marks & MARK_FEW) ? cell : sound(row, column);
+    return cell->status == STATUS_OK && cell->value == 0 && !(cell->marks & MARK_FEW) ? cell : reliable(row, column);
 }
 
 static bool is_unsteady_or_partial(const struct cell *cell)
@@ -113,48 +114,50 @@ bool row_is_idle(const struct table_row *row, enum scope scope)
     return busy->status == STATUS_OK && busy->value * cpus < IDLE_BELOW_PCT;
 }
 
-static enum role share_role(double percent)
+static enum cost share_cost(double percent)
 {
-    return percent >= HOT_FROM_PCT ? ROLE_HOT : percent >= WARM_FROM_PCT ? ROLE_WARM : ROLE_TEXT;
+    return percent >= HIGH_FROM_PCT ? COST_HIGH : percent >= NOTABLE_FROM_PCT ? COST_NOTABLE : COST_LOW;
 }
 
-/* Stalls nest, so by those alone a row that waits for DRAM would be red at every level and point at none. */
-static enum role level_role(const struct table_row *row, const struct level *level)
+/* A level's stalls include those of the levels beyond it, so by them a row that waits for DRAM would look costly at
+ * every level. The exclusive share is therefore preferred. */
+static enum cost level_cost(const struct table_row *row, const struct miss_level *level)
 {
-    const struct cell *served = sound_level(row, level->served_pct);
-    const struct cell *stall = served ? served : sound(row, level->stall_pct);
-    const struct cell *mpki = sound(row, level->mpki);
+    const struct cell *served = reliable_level(row, level->served_pct);
+    const struct cell *stall = served ? served : reliable(row, level->stall_pct);
+    const struct cell *mpki = reliable(row, level->mpki);
     if (stall)
-        return share_role(stall->value);
+        return share_cost(stall->value);
     if (mpki && (mpki->marks & MARK_PREFETCHES))
-        return share_role(mpki->value / HOT_MPKI_WITH_PREFETCHES * HOT_FROM_PCT);
-    return mpki ? share_role(mpki->value / level->warm_mpki * WARM_FROM_PCT) : ROLE_TEXT;
+        return share_cost(mpki->value / HIGH_MPKI_WITH_PREFETCHES * HIGH_FROM_PCT);
+    return mpki ? share_cost(mpki->value / level->notable_mpki * NOTABLE_FROM_PCT) : COST_LOW;
 }
 
 static bool has_costly_misses(const struct table_row *row)
 {
     for (int i = 0; i < COUNT_OF(levels); i++) {
-        if (level_role(row, &levels[i]) != ROLE_TEXT)
+        if (level_cost(row, &levels[i]) != COST_LOW)
             return true;
     }
     return false;
 }
 
-/* Back-end stalls include those on loads, so few of them settle it; many do only beside misses. */
+/* Back-end stalls include the stalls on loads. A low share therefore proves that a row is not memory-bound, but a high
+ * share suggests that it is only if there are costly misses too. */
 static struct verdict by_backend(const struct table_row *row)
 {
-    const struct cell *backend = sound(row, COL_STALL_BACKEND_PCT);
+    const struct cell *backend = reliable(row, COL_STALL_BACKEND_PCT);
     if (backend && backend->value < COMPUTE_BELOW_PCT)
         return resting_on(VERDICT_COMPUTE, backend);
     bool bound = backend && backend->value >= BACKEND_FROM_PCT && has_costly_misses(row);
     return (struct verdict){bound ? VERDICT_MEMORY : VERDICT_NONE, bound};
 }
 
-/* Stalls on loads include waits for L1D hits, and Zen cannot count those apart. With no misses they are all there is.
- */
+/* Stalls on loads include waits for L1D hits, and Zen cannot count those apart. If there are almost no
+ * misses, the stalls must be waits for hits. */
 static struct verdict by_unplaced_stalls(const struct table_row *row, const struct cell *memory)
 {
-    const struct cell *mpki = sound(row, COL_L1D_MPKI);
+    const struct cell *mpki = reliable(row, COL_L1D_MPKI);
     if (mpki && mpki->value < NEGLIGIBLE_L1D_MPKI && !(memory->marks & MARK_PROXY))
         return (struct verdict){VERDICT_L1, true};
     return resting_on(VERDICT_MEMORY, memory);
@@ -162,12 +165,12 @@ static struct verdict by_unplaced_stalls(const struct table_row *row, const stru
 
 static struct verdict by_stalls(const struct table_row *row)
 {
-    const struct cell *memory = sound(row, COL_STALL_MEM_PCT), *leader = NULL;
+    const struct cell *memory = reliable(row, COL_STALL_MEM_PCT), *leader = NULL;
     enum verdict_kind leading = VERDICT_NONE;
     double placed = 0;
     int known = 0;
     for (int i = 0; i < BOUND_LEVELS; i++) {
-        const struct cell *share = sound_level(row, bound_columns[i]);
+        const struct cell *share = reliable_level(row, bound_columns[i]);
         known += share != NULL;
         placed += share ? share->value : 0;
         if (share && (!leader || share->value >= leader->value)) {
@@ -186,17 +189,17 @@ static struct verdict by_stalls(const struct table_row *row)
     if (memory)
         return unplaced >= BOUND_FROM_PCT ? by_unplaced_stalls(row, memory) : resting_on(VERDICT_MIXED, memory);
     /* Some cores count the stalls of every level but L1, and no total. */
-    if (known >= BOUND_LEVELS - 1 && sound(row, COL_BOUND_DRAM_PCT))
+    if (known >= BOUND_LEVELS - 1 && reliable(row, COL_BOUND_DRAM_PCT))
         return (struct verdict){placed < COMPUTE_BELOW_PCT ? VERDICT_COMPUTE : VERDICT_MIXED, true};
     return by_backend(row);
 }
 
 /* A proxy may count speculative loads, and so pass 100% of the retired ones just when the sharing is at its worst. */
-static const struct cell *sound_hitm_share(const struct table_row *row)
+static const struct cell *reliable_hitm_share(const struct table_row *row)
 {
     const struct cell *share = &row->cells[COL_HITM_PCT];
     bool proxy = share->status == STATUS_OK && (share->marks & MARK_PROXY) && !(share->marks & MARK_FEW);
-    return proxy ? share : sound(row, COL_HITM_PCT);
+    return proxy ? share : reliable(row, COL_HITM_PCT);
 }
 
 struct verdict verdict_of(const struct table_row *row, enum scope scope)
@@ -206,7 +209,7 @@ struct verdict verdict_of(const struct table_row *row, enum scope scope)
     if (row_is_idle(row, scope))
         return resting_on(VERDICT_IDLE, &row->cells[COL_BUSY_PCT]);
     struct verdict verdict = by_stalls(row);
-    const struct cell *share = sound_hitm_share(row), *rate = sound(row, COL_HITM);
+    const struct cell *share = reliable_hitm_share(row), *rate = reliable(row, COL_HITM);
     if (verdict.kind != VERDICT_COMPUTE && share && rate && share->value >= SHARING_FROM_PCT &&
         rate->value >= SHARING_FROM_THOUSANDS * 1000.0) {
         verdict = resting_on(VERDICT_SHARING, share);
@@ -217,23 +220,23 @@ struct verdict verdict_of(const struct table_row *row, enum scope scope)
     return verdict;
 }
 
-enum role cost_role(const struct table_row *row, int column)
+enum cost column_cost(const struct table_row *row, int column)
 {
-    if (!sound(row, column))
-        return ROLE_TEXT;
+    if (!reliable(row, column))
+        return COST_LOW;
     if (column == COL_STALL_MEM_PCT || (column >= COL_BOUND_L1_PCT && column <= COL_BOUND_STORE_PCT))
-        return share_role(row->cells[column].value);
+        return share_cost(row->cells[column].value);
     if (column == COL_STALL_BACKEND_PCT)
-        return by_backend(row).kind == VERDICT_MEMORY ? share_role(row->cells[column].value) : ROLE_TEXT;
+        return by_backend(row).kind == VERDICT_MEMORY ? share_cost(row->cells[column].value) : COST_LOW;
     if (column == COL_HITM || column == COL_HITM_PCT)
-        return verdict_of(row, SCOPE_CPU).kind == VERDICT_SHARING ? ROLE_HOT : ROLE_TEXT;
+        return verdict_of(row, SCOPE_CPU).kind == VERDICT_SHARING ? COST_HIGH : COST_LOW;
     for (int i = 0; i < COUNT_OF(levels); i++) {
-        const struct level *level = &levels[i];
+        const struct miss_level *level = &levels[i];
         if (column == level->miss || column == level->miss_pct || column == level->mpki || column == level->stall_pct ||
             (column == COL_RAM_PCT && level->miss == COL_L3_MISS))
-            return level_role(row, level);
+            return level_cost(row, level);
     }
-    return ROLE_TEXT;
+    return COST_LOW;
 }
 
 int column_merit(int column)

@@ -106,25 +106,25 @@ static void one_busy_cpu_among_many_is_not_idleness(void **state)
     assert_true(row_is_idle(&row, SCOPE_PROCESS));
 }
 
-static enum role role_of_l3_misses(struct known other)
+static enum cost cost_of_l3_misses(struct known other)
 {
     struct cell cells[BUILT_IN_COLUMNS];
     struct table_row row = row_of((struct known[]){{COL_L3_MISS_PCT, 99, 0}, other}, 2, cells);
-    return cost_role(&row, COL_L3_MISS_PCT);
+    return column_cost(&row, COL_L3_MISS_PCT);
 }
 
-static void a_high_ratio_alone_has_no_colour(void **state)
+static void a_high_ratio_alone_has_no_cost(void **state)
 {
     (void)state;
-    assert_int_equal(role_of_l3_misses((struct known){COL_IPC, 1, 0}), ROLE_TEXT);
-    assert_int_equal(role_of_l3_misses((struct known){COL_STALL_L3_PCT, 9.9, 0}), ROLE_TEXT);
-    assert_int_equal(role_of_l3_misses((struct known){COL_STALL_L3_PCT, 10, 0}), ROLE_WARM);
-    assert_int_equal(role_of_l3_misses((struct known){COL_STALL_L3_PCT, 30, 0}), ROLE_HOT);
-    assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 1, 0}), ROLE_WARM);
-    assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 3, 0}), ROLE_HOT);
-    assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 3, MARK_PREFETCHES}), ROLE_TEXT);
-    assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 9.9, MARK_PREFETCHES}), ROLE_WARM);
-    assert_int_equal(role_of_l3_misses((struct known){COL_L3_MPKI, 10, MARK_PREFETCHES}), ROLE_HOT);
+    assert_int_equal(cost_of_l3_misses((struct known){COL_IPC, 1, 0}), COST_LOW);
+    assert_int_equal(cost_of_l3_misses((struct known){COL_STALL_L3_PCT, 9.9, 0}), COST_LOW);
+    assert_int_equal(cost_of_l3_misses((struct known){COL_STALL_L3_PCT, 10, 0}), COST_NOTABLE);
+    assert_int_equal(cost_of_l3_misses((struct known){COL_STALL_L3_PCT, 30, 0}), COST_HIGH);
+    assert_int_equal(cost_of_l3_misses((struct known){COL_L3_MPKI, 1, 0}), COST_NOTABLE);
+    assert_int_equal(cost_of_l3_misses((struct known){COL_L3_MPKI, 3, 0}), COST_HIGH);
+    assert_int_equal(cost_of_l3_misses((struct known){COL_L3_MPKI, 3, MARK_PREFETCHES}), COST_LOW);
+    assert_int_equal(cost_of_l3_misses((struct known){COL_L3_MPKI, 9.9, MARK_PREFETCHES}), COST_NOTABLE);
+    assert_int_equal(cost_of_l3_misses((struct known){COL_L3_MPKI, 10, MARK_PREFETCHES}), COST_HIGH);
 }
 
 static void a_level_whose_share_was_clamped_is_not_blamed_for_those_beyond_it(void **state)
@@ -134,7 +134,7 @@ static void a_level_whose_share_was_clamped_is_not_blamed_for_those_beyond_it(vo
         {COL_L1D_MISS_PCT, 45, 0}, {COL_STALL_L1D_PCT, 80, 0}, {COL_BOUND_L2_PCT, 0, MARK_IMPOSSIBLE}};
     struct cell cells[BUILT_IN_COLUMNS];
     struct table_row row = row_of(known, COUNT_OF(known), cells);
-    assert_int_equal(cost_role(&row, COL_L1D_MISS_PCT), ROLE_TEXT);
+    assert_int_equal(column_cost(&row, COL_L1D_MISS_PCT), COST_LOW);
 }
 
 int main(void)
@@ -142,7 +142,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(verdicts_rest_on_what_was_measured),
         cmocka_unit_test(one_busy_cpu_among_many_is_not_idleness),
-        cmocka_unit_test(a_high_ratio_alone_has_no_colour),
+        cmocka_unit_test(a_high_ratio_alone_has_no_cost),
         cmocka_unit_test(a_level_whose_share_was_clamped_is_not_blamed_for_those_beyond_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

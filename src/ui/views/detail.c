@@ -97,7 +97,7 @@ static void draw_summary(struct screen *screen, const struct entry *entry, const
     int focus = screen_focus(screen), stall = overall_stall_column(row);
     struct pieces pieces = {.count = 0};
     if (verdict.kind != VERDICT_NONE)
-        pieces_add(&pieces, 1, verdicts[verdict.kind].role | STYLE_BOLD, "%s%s", verdict.estimate ? "~" : "",
+        pieces_add(&pieces, 1, verdict_roles[verdict.kind] | STYLE_BOLD, "%s%s", verdict.estimate ? "~" : "",
                    verdicts[verdict.kind].word);
     if (row->status == STATUS_ISOLATED)
         pieces_add(&pieces, 2, ROLE_DIM, "left undisturbed; name it with --cpu to count it");

@@ -92,7 +92,7 @@ static int draw_verdict_rules(const struct box *box, int y)
     y = draw_heading(box, y, "Verdicts");
     for (int kind = 0; kind < VERDICT_COUNT; kind++) {
         if (verdicts[kind].rule)
-            y = draw_item(box, y, verdicts[kind].role, verdicts[kind].word, verdicts[kind].rule);
+            y = draw_item(box, y, verdict_roles[kind], verdicts[kind].word, verdicts[kind].rule);
     }
     return y;
 }

@@ -14,6 +14,19 @@ enum { EIGHTHS = 8, NOTABLE_POINTS = 2, NOTABLE_PERCENT = 10 };
 const uint32_t level_shades[BOUND_LEVELS] = {U'░', U'▒', U'▓', U'█'};
 const enum role level_roles[BOUND_LEVELS] = {ROLE_L1, ROLE_L2, ROLE_L3, ROLE_DRAM};
 
+const enum role verdict_roles[VERDICT_COUNT] = {
+    [VERDICT_NONE] = ROLE_DIM,  [VERDICT_OFFLINE] = ROLE_DIM,  [VERDICT_ISOLATED] = ROLE_DIM,
+    [VERDICT_IDLE] = ROLE_DIM,  [VERDICT_COMPUTE] = ROLE_TEXT, [VERDICT_MIXED] = ROLE_TEXT,
+    [VERDICT_L1] = ROLE_L1,     [VERDICT_L2] = ROLE_L2,        [VERDICT_L3] = ROLE_L3,
+    [VERDICT_DRAM] = ROLE_DRAM, [VERDICT_MEMORY] = ROLE_DRAM,  [VERDICT_SHARING] = ROLE_HOT,
+};
+
+enum role cost_role(const struct table_row *row, int column)
+{
+    static const enum role roles[] = {[COST_LOW] = ROLE_TEXT, [COST_NOTABLE] = ROLE_WARM, [COST_HIGH] = ROLE_HOT};
+    return roles[column_cost(row, column)];
+}
+
 enum role column_group_role(enum column_group column_group, enum role otherwise)
 {
     return column_group >= COLUMN_GROUP_L1D && column_group <= COLUMN_GROUP_L3
@@ -198,12 +211,12 @@ void draw_cell(const struct screen *screen, const struct box *box, int end, int 
 int draw_verdict(const struct box *box, int x, int y, const struct entry *entry, int width)
 {
     struct verdict verdict = verdict_of(entry->row, entry->table->scope);
-    const struct verdict_info *info = &verdicts[verdict.kind];
+    enum role role = verdict_roles[verdict.kind];
     if (verdict.estimate)
-        box_put(box, x, y, info->role, '~');
+        box_put(box, x, y, role, '~');
     /* Where there is room for the levels' names only, "memory" says as much as "memory-bound". */
-    return box_text(box, x + 1, y, info->role,
-                    verdict.kind == VERDICT_MEMORY && width <= VERDICT_WIDTH ? "memory" : info->word);
+    return box_text(box, x + 1, y, role,
+                    verdict.kind == VERDICT_MEMORY && width <= VERDICT_WIDTH ? "memory" : verdicts[verdict.kind].word);
 }
 
 double scale_top(enum unit unit, double highest)

@@ -10,6 +10,9 @@ enum { NAME_BYTES = 48, PID_WIDTH = 7, COMMAND_WIDTH = 15 };
 /* What a value takes over from those that it is worked out from. */
 enum { INHERITED_MARKS = MARK_ESTIMATE | MARK_IMPOSSIBLE | MARK_UNSTEADY | MARK_PARTIAL };
 
+extern const enum role verdict_roles[]; /* by enum verdict_kind */
+enum role cost_role(const struct table_row *row, int column);
+
 /* The hue of the cache level that a column or a column group is about, or `otherwise`. */
 enum role column_group_role(enum column_group column_group, enum role otherwise);
 enum role column_role(const struct screen *screen, int column);

@@ -21,7 +21,7 @@ enum { WAIT_SIGNALS, WAIT_KEYS, WAIT_OUTPUT, WAIT_FEED, WAIT_COUNT };
 
 static const int screen_signals[] = {SIGWINCH, SIGTSTP, SIGCONT};
 
-struct session {
+struct ui_loop {
     struct feed *feed;
     struct screen *screen;
     struct canvas canvas;
@@ -53,76 +53,76 @@ struct bits ui_first_columns(const struct selection *selection, const struct cat
     return selection_counted(selection, catalog);
 }
 
-static void draw(struct session *session)
+static void draw(struct ui_loop *loop)
 {
     int width, height;
-    if (!session->changed)
+    if (!loop->changed)
         return;
     terminal_size(&width, &height);
-    screen_draw(session->screen, &session->canvas, width, height);
-    session->changed = session->screen->history.unfinished;
-    session->unshown = true;
+    screen_draw(loop->screen, &loop->canvas, width, height);
+    loop->changed = loop->screen->history.unfinished;
+    loop->unshown = true;
 }
 
-static void show(struct session *session)
+static void show(struct ui_loop *loop)
 {
-    struct screen *screen = session->screen;
+    struct screen *screen = loop->screen;
     if (screen->redraw)
         terminal_refit();
     if (screen->theme_changed)
         terminal_use_theme(&screen->theme);
-    session->changed |= screen->redraw;
+    loop->changed |= screen->redraw;
     screen->redraw = screen->theme_changed = false;
     terminal_use_mouse(screen->mouse);
-    draw(session);
-    if (session->unshown)
-        terminal_show(&session->canvas);
-    session->unshown = false;
+    draw(loop);
+    if (loop->unshown)
+        terminal_show(&loop->canvas);
+    loop->unshown = false;
 }
 
-static void steer(struct session *session)
+static void send_request(struct ui_loop *loop)
 {
-    struct request wanted = screen_request(session->screen), *requested = &session->requested;
-    if (!session->screen->steerable || (bits_equal(wanted.columns, requested->columns) &&
-                                        wanted.tick_ns == requested->tick_ns && wanted.tasks == requested->tasks))
+    struct request wanted = screen_request(loop->screen), *requested = &loop->requested;
+    if (!loop->screen->takes_requests || (bits_equal(wanted.columns, requested->columns) &&
+                                          wanted.tick_ns == requested->tick_ns && wanted.tasks == requested->tasks))
         return;
     *requested = wanted;
-    session->feed->ops->request(session->feed, requested);
+    loop->feed->ops->request(loop->feed, requested);
 }
 
-static void take_signals(struct session *session)
+static void take_signals(struct ui_loop *loop)
 {
-    struct feed *feed = session->feed;
+    struct feed *feed = loop->feed;
     for (struct caught_signal caught; signals_next(&caught);) {
         if (caught.number == SIGTSTP)
             terminal_suspend();
         if (caught.number == SIGTSTP || caught.number == SIGWINCH || caught.number == SIGCONT)
-            session->screen->redraw = true;
+            loop->screen->redraw = true;
         else if (!feed->ops->interrupt || !feed->ops->interrupt(feed, &caught))
-            session->screen->quit = true;
+            loop->screen->quit = true;
     }
 }
 
-static bool turn_is_over(const struct session *session)
+static bool turn_is_over(const struct ui_loop *loop)
 {
-    return clock_now_ns() - session->screen->now_ns > TURN_MS * NS_PER_MS;
+    return clock_now_ns() - loop->screen->now_ns > TURN_MS * NS_PER_MS;
 }
 
-static void take_keys(struct session *session)
+static void take_keys(struct ui_loop *loop)
 {
-    struct screen *screen = session->screen;
-    bool first = session->canvas.cells != NULL;
-    session->empty_reads++;
+    struct screen *screen = loop->screen;
+    bool first = loop->canvas.cells != NULL;
+    loop->empty_reads++;
     for (struct input input; !screen->quit && terminal_read(&input);) {
         if (!first) /* what a key does may depend on where things are */
-            draw(session);
+            draw(loop);
         first = false;
-        screen_input(screen, &session->canvas, input);
-        session->changed = true;
-        session->empty_reads = 0;
+        screen_input(screen, &loop->canvas, input);
+        loop->changed = true;
+        loop->empty_reads = 0;
     }
     /* Not every system reports a hang-up; some only say for ever that there is something to read. */
-    screen->quit |= session->empty_reads > MAX_EMPTY_READS;
+    screen->quit |= loop->empty_reads > MAX_EMPTY_READS;
 }
 
 static bool has_enough(const struct screen *screen)
@@ -131,88 +131,88 @@ static bool has_enough(const struct screen *screen)
 }
 
 /* A piped file arrives all at once, and would be gone before it was seen. */
-static bool came_faster_than_life(const struct session *session)
+static bool came_faster_than_real_time(const struct ui_loop *loop)
 {
-    double elapsed_s = (double)(session->screen->now_ns - session->started_ns) / NS_PER_S;
-    return session->feed->replayed && session->fed_s > 2 * elapsed_s + 1;
+    double elapsed_s = (double)(loop->screen->now_ns - loop->started_ns) / NS_PER_S;
+    return loop->feed->replayed && loop->fed_s > 2 * elapsed_s + 1;
 }
 
-static bool take_frames(struct session *session, struct error *error)
+static bool take_frames(struct ui_loop *loop, struct error *error)
 {
-    struct screen *screen = session->screen;
+    struct screen *screen = loop->screen;
     enum feed_result result;
     do {
         struct frame *frame = NULL;
-        result = session->feed->ops->next(session->feed, &frame, error);
+        result = loop->feed->ops->next(loop->feed, &frame, error);
         if (result == FEED_FRAME) {
-            session->fed_s += (double)frame->duration_ns / NS_PER_S;
-            session->changed |= !screen->paused || !screen->frame;
+            loop->fed_s += (double)frame->duration_ns / NS_PER_S;
+            loop->changed |= !screen->paused || !screen->frame;
             screen_take(screen, frame);
             frame_release(frame);
         }
-    } while (result == FEED_FRAME && !has_enough(screen) && !turn_is_over(session));
-    session->feed_ready = result == FEED_FRAME;
+    } while (result == FEED_FRAME && !has_enough(screen) && !turn_is_over(loop));
+    loop->feed_ready = result == FEED_FRAME;
     if (result == FEED_END) {
-        screen->ended = session->changed = true;
-        screen->quit |= !came_faster_than_life(session);
+        screen->ended = loop->changed = true;
+        screen->quit |= !came_faster_than_real_time(loop);
     }
     return result != FEED_ERROR;
 }
 
-static int timeout_ms(const struct session *session)
+static int timeout_ms(const struct ui_loop *loop)
 {
-    if (session->feed_ready || session->changed)
+    if (loop->feed_ready || loop->changed)
         return 0;
-    if (session->wake_ns == INT64_MAX)
+    if (loop->wake_ns == INT64_MAX)
         return -1;
-    int64_t left_ms = (session->wake_ns - clock_now_ns() + NS_PER_MS - 1) / NS_PER_MS;
+    int64_t left_ms = (loop->wake_ns - clock_now_ns() + NS_PER_MS - 1) / NS_PER_MS;
     return left_ms < 0 ? 0 : left_ms > INT_MAX ? INT_MAX : (int)left_ms;
 }
 
-static bool take_turn(struct session *session, struct error *error)
+static bool take_turn(struct ui_loop *loop, struct error *error)
 {
-    struct screen *screen = session->screen;
+    struct screen *screen = loop->screen;
     bool streams = !screen->player.feed && !screen->ended;
     struct pollfd waits[WAIT_COUNT] = {
         [WAIT_SIGNALS] = {signals_fd(), POLLIN, 0},
         [WAIT_KEYS] = {terminal_key_fd(), POLLIN, 0},
         [WAIT_OUTPUT] = {STDOUT_FILENO, 0, 0},
-        [WAIT_FEED] = {streams ? session->feed->fd : -1, POLLIN, 0},
+        [WAIT_FEED] = {streams ? loop->feed->fd : -1, POLLIN, 0},
     };
-    if (poll(waits, WAIT_COUNT, timeout_ms(session)) < 0 && errno != EINTR)
+    if (poll(waits, WAIT_COUNT, timeout_ms(loop)) < 0 && errno != EINTR)
         return FAIL(error, EXIT_FAILED, "cannot wait for keys: %s", strerror(errno));
     screen->now_ns = clock_now_ns();
     screen->quit |= ((waits[WAIT_KEYS].revents | waits[WAIT_OUTPUT].revents) & (POLLHUP | POLLERR | POLLNVAL)) != 0;
     if (waits[WAIT_SIGNALS].revents)
-        take_signals(session);
+        take_signals(loop);
     if (waits[WAIT_KEYS].revents && !screen->quit)
-        take_keys(session);
+        take_keys(loop);
     if (screen->quit)
         return true;
     if (screen->player.feed)
-        session->wake_ns = player_run(screen, &session->changed);
-    else if (streams && (session->feed_ready || waits[WAIT_FEED].revents) && !take_frames(session, error))
+        loop->wake_ns = player_run(screen, &loop->changed);
+    else if (streams && (loop->feed_ready || waits[WAIT_FEED].revents) && !take_frames(loop, error))
         return false;
-    show(session);
-    steer(session);
-    session->changed |= screen_work_on_baseline(screen);
+    show(loop);
+    send_request(loop);
+    loop->changed |= screen_work_on_baseline(screen);
     screen->quit |= has_enough(screen) || (screen->ended && (screen->settings->iterations || terminal_key_fd() < 0));
     return true;
 }
 
-static bool run(struct session *session, struct error *error)
+static bool run(struct ui_loop *loop, struct error *error)
 {
-    struct screen *screen = session->screen;
+    struct screen *screen = loop->screen;
     screen->ascii = terminal_is_ascii();
     screen->colourless = !terminal_has_colour();
-    session->requested = screen_request(screen);
-    session->feed_ready = !screen->player.feed;
-    session->wake_ns = screen->player.feed ? 0 : INT64_MAX;
-    session->started_ns = clock_now_ns();
-    session->changed = true;
+    loop->requested = screen_request(screen);
+    loop->feed_ready = !screen->player.feed;
+    loop->wake_ns = screen->player.feed ? 0 : INT64_MAX;
+    loop->started_ns = clock_now_ns();
+    loop->changed = true;
     bool ok = true;
     while (ok && !screen->quit)
-        ok = take_turn(session, error);
+        ok = take_turn(loop, error);
     if (ok && screen->player.damage.status) {
         *error = screen->player.damage;
         return false;
@@ -229,8 +229,8 @@ static void stop_command(struct feed *feed)
 
 bool ui_run(struct feed *feed, const struct ui_settings *settings, struct error *error)
 {
-    struct session session = {.feed = feed, .screen = screen_new(feed, settings, clock_now_ns(), error)};
-    if (!session.screen)
+    struct ui_loop loop = {.feed = feed, .screen = screen_new(feed, settings, clock_now_ns(), error)};
+    if (!loop.screen)
         return false;
     /* Before curses starts, or it would install handlers of its own. */
     struct sigaction before[COUNT_OF(screen_signals)];
@@ -241,14 +241,14 @@ bool ui_run(struct feed *feed, const struct ui_settings *settings, struct error 
     }
     bool ok = terminal_open(error);
     if (ok) {
-        ok = run(&session, error);
+        ok = run(&loop, error);
         terminal_close();
     }
     for (int i = 0; i < COUNT_OF(screen_signals); i++)
         sigaction(screen_signals[i], &before[i], NULL);
-    if (session.screen->stop_command)
+    if (loop.screen->stop_command)
         stop_command(feed);
-    canvas_free(&session.canvas);
-    screen_free(session.screen);
+    canvas_free(&loop.canvas);
+    screen_free(loop.screen);
     return ok;
 }

@@ -7,7 +7,7 @@
 
 #include "check.h"
 #include "stage.h"
-#include "ui/views/grid_slots.h"
+#include "ui/views/grid_fields.h"
 
 static const struct shape shapes[] = {
     {1, 1, 1, 1, 0},  {1, 1, 1, 2, 0},   {1, 0, 4, 1, 0},  {1, 1, 6, 2, 8},    {2, 8, 8, 2, 0},  {8, 8, 8, 2, 0},
@@ -123,7 +123,7 @@ static void any_1024_cpus_fit_the_heat_map_in_120x40(void **state)
 static bool has_column(const struct grid_layout *layout, int column)
 {
     for (int i = 0; i < layout->count; i++) {
-        if (layout->slots[i].kind == SLOT_COLUMN && layout->slots[i].column == column)
+        if (layout->fields[i].kind == FIELD_COLUMN && layout->fields[i].column == column)
             return true;
     }
     return false;
@@ -136,13 +136,13 @@ static void grid_columns_fit_and_keep_the_sorted_one(void **state)
     struct grid_layout layout;
     for (int width = 12; width <= 260; width++) {
         for (int scroll = 0; scroll < 30; scroll += 1 + scroll) {
-            grid_offer_slots(stage->screen, &layout);
+            grid_offer_fields(stage->screen, &layout);
             grid_lay_out(&layout, 3, width, scroll);
             assert_true(has_column(&layout, COL_L3_MISS));
             assert_true(scroll > 0 || width < 24 || has_column(&layout, COL_CONTEXT_SWITCHES));
             for (int i = 0, end = 3; i < layout.count; i++) {
-                assert_in_range(layout.slots[i].x, end, width - layout.slots[i].width);
-                end = layout.slots[i].x + layout.slots[i].width;
+                assert_in_range(layout.fields[i].x, end, width - layout.fields[i].width);
+                end = layout.fields[i].x + layout.fields[i].width;
             }
         }
     }
@@ -158,7 +158,7 @@ static void the_promised_columns_fit_80_and_140(void **state)
                                  COL_STALL_L1D_PCT, COL_STALL_L2_PCT, COL_STALL_L3_PCT};
     struct stage *stage = open_at(hybrid, "m");
     struct grid_layout narrow, wide;
-    grid_offer_slots(stage->screen, &narrow);
+    grid_offer_fields(stage->screen, &narrow);
     wide = narrow;
     grid_lay_out(&narrow, 8, 80, 0); /* after the widest label: four digits and a kind of core */
     grid_lay_out(&wide, 8, 140, 0);

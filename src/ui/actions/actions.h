@@ -17,7 +17,7 @@ action act_toggle_column;
 
 /* act_move.c */
 action act_move;                      /* the INPUT_ key */
-action act_click_row, act_click_fold; /* the entry's index */
+action act_click_row, act_click_fold; /* the listed's index */
 action act_click_cpu;
 action act_view;      /* the view */
 action act_view_step; /* -1 or 1 */

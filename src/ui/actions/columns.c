@@ -42,7 +42,7 @@ void act_toggle_column_group(struct screen *screen, int column_group)
     }
     bool on = !screen_column_group_on(screen, column_group);
     set_column_group(screen, column_group, on);
-    if (on && !screen->steerable && !counts_column_group(screen, column_group))
+    if (on && !screen->takes_requests && !counts_column_group(screen, column_group))
         screen_say(screen, "Group %d (%s) was not being counted at this time.", column_group,
                    column_groups[column_group].name);
 }
@@ -164,7 +164,7 @@ void act_only(struct screen *screen, int unused)
 {
     (void)unused;
     int column = screen_focus(screen);
-    if (!screen->steerable) {
+    if (!screen->takes_requests) {
         screen_say(screen, "What is counted cannot be changed here.");
     } else if (!screen->catalog->columns[column].numerator) {
         screen_say(screen, "%s needs no counter; sort by a column that does.", screen->catalog->columns[column].label);

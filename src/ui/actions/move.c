@@ -61,7 +61,7 @@ static long heat_distance(const struct heat_tile *from, const struct heat_tile *
     }
 }
 
-static void move_in_heat(struct screen *screen, const struct entry *selected, int key)
+static void move_in_heat(struct screen *screen, const struct listed_row *selected, int key)
 {
     const struct heat_tile *tiles = screen->heat.tiles, *from = NULL, *nearest = NULL;
     struct cpulist listed = {{0}};
@@ -81,7 +81,7 @@ static void move_in_heat(struct screen *screen, const struct entry *selected, in
 }
 
 /* Right unfolds; left folds, or else goes to the parent. False if the key should scroll the columns instead. */
-static bool fold_or_climb(struct screen *screen, const struct entry *selected, int key)
+static bool fold_or_climb(struct screen *screen, const struct listed_row *selected, int key)
 {
     int index = screen_cursor(screen)->index;
     if (key == INPUT_RIGHT ? !selected->folded : screen->column_scroll > 0)
@@ -96,9 +96,9 @@ static bool fold_or_climb(struct screen *screen, const struct entry *selected, i
     return true;
 }
 
-static void move_in_list(struct screen *screen, const struct entry *selected, int key)
+static void move_in_list(struct screen *screen, const struct listed_row *selected, int key)
 {
-    struct cursor *cursor = screen_cursor(screen);
+    struct row_cursor *cursor = screen_cursor(screen);
     bool sideways = key == INPUT_LEFT || key == INPUT_RIGHT, wheel = key == INPUT_WHEEL_UP || key == INPUT_WHEEL_DOWN;
     if (sideways && screen->view == VIEW_TREE && fold_or_climb(screen, selected, key))
         return;
@@ -115,7 +115,7 @@ static void move_in_list(struct screen *screen, const struct entry *selected, in
 
 void act_move(struct screen *screen, int key)
 {
-    const struct entry *selected = screen_selected(screen);
+    const struct listed_row *selected = screen_selected(screen);
     bool arrow = key >= INPUT_UP && key <= INPUT_LEFT;
     if (screen->page != PAGE_NONE)
         screen->page_scroll = scrolled_to(screen, key, screen->page_scroll);
@@ -131,7 +131,7 @@ void act_move(struct screen *screen, int key)
 
 void act_click_row(struct screen *screen, int index)
 {
-    const struct cursor *cursor = screen_cursor(screen);
+    const struct row_cursor *cursor = screen_cursor(screen);
     bool again = cursor->pinned && cursor->index == index;
     screen_select(screen, index);
     if (again)
@@ -141,9 +141,9 @@ void act_click_row(struct screen *screen, int index)
 void act_click_fold(struct screen *screen, int index)
 {
     screen_select(screen, index);
-    const struct entry *entry = screen_selected(screen);
-    if (entry)
-        tree_fold(screen, entry_key(entry), !entry->folded);
+    const struct listed_row *listed = screen_selected(screen);
+    if (listed)
+        tree_fold(screen, listed_key(listed), !listed->folded);
 }
 
 void act_click_cpu(struct screen *screen, int cpu)
@@ -158,7 +158,7 @@ void act_click_cpu(struct screen *screen, int cpu)
 /* A selected CPU becomes its core, say, and a core its first CPU. */
 static void carry_selection(struct screen *screen)
 {
-    struct cursor *cursor = screen_cursor(screen);
+    struct row_cursor *cursor = screen_cursor(screen);
     const struct machine *machine = screen_plan(screen)->machine;
     enum scope scope = screen_scope(screen);
     if (cursor->key.scope == scope || screen->view == VIEW_TREE)

@@ -6,7 +6,7 @@
 
 void act_prompt(struct screen *screen, int prompt)
 {
-    if (prompt == PROMPT_DELAY && !screen->steerable) {
+    if (prompt == PROMPT_DELAY && !screen->takes_requests) {
         screen_refuse_tick(screen);
     } else if (prompt == PROMPT_JUMP && !screen->player.feed) {
         screen_say(screen, "Only a recording in a file can be jumped in; [ and ] step through the history.");

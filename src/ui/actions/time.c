@@ -71,7 +71,7 @@ void act_tick_step(struct screen *screen, int direction)
     if (screen->player.feed) {
         screen->player.speed = clamped(screen->player.speed + direction, SLOWEST, FASTEST);
         player_restart_clock(screen);
-    } else if (screen->steerable) {
+    } else if (screen->takes_requests) {
         screen->selection.tick_ns = next_tick_ns(screen->selection.tick_ns, direction);
     } else {
         screen_refuse_tick(screen);

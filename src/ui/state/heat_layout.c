@@ -27,7 +27,7 @@ static const struct density {
 };
 
 /* A run of tiles. */
-struct span {
+struct tile_range {
     int first, end;
 };
 
@@ -45,7 +45,8 @@ static int by_place(const void *a, const void *b)
 
 /* Moves `part`, which starts as {0}, on to the next socket, L3 or core of `whole`. A CPU of no known core stands
  * alone. */
-static bool next_part(const struct heat_layout *layout, struct span whole, enum scope scope, struct span *part)
+static bool next_part(const struct heat_layout *layout, struct tile_range whole, enum scope scope,
+                      struct tile_range *part)
 {
     part->first = greater(part->end, whole.first);
     if (part->first >= whole.end)
@@ -66,19 +67,19 @@ static int evenly(int count, int most)
     return greater((count + lines - 1) / lines, 1);
 }
 
-static int count_cores(const struct heat_layout *layout, struct span block)
+static int count_cores(const struct heat_layout *layout, struct tile_range block)
 {
     int cores = 0;
-    for (struct span core = {0}; next_part(layout, block, SCOPE_CORE, &core);)
+    for (struct tile_range core = {0}; next_part(layout, block, SCOPE_CORE, &core);)
         cores++;
     return cores;
 }
 
 /* Returns the line below the block. */
-static int place_block(struct heat_layout *layout, struct span block, int x, int y, int across, bool blank_lines)
+static int place_block(struct heat_layout *layout, struct tile_range block, int x, int y, int across, bool blank_lines)
 {
     int column = 0, threads = 0;
-    for (struct span core = {0}; next_part(layout, block, SCOPE_CORE, &core);) {
+    for (struct tile_range core = {0}; next_part(layout, block, SCOPE_CORE, &core);) {
         if (column == across) {
             y += threads * layout->tile_height + (blank_lines && layout->tile_height == 1 && threads > 1);
             column = threads = 0;
@@ -99,10 +100,10 @@ static void add_title(struct heat_layout *layout, enum scope scope, int tile, st
         (struct heat_title){scope, scope_id(scope, &layout->tiles[tile].cpu), place.x, place.y, place.width};
 }
 
-static int place_socket(struct heat_layout *layout, struct span socket, int y, int width, unsigned trimmings)
+static int place_socket(struct heat_layout *layout, struct tile_range socket, int y, int width, unsigned trimmings)
 {
     int blocks = 0, cores = 0, room = width - 2 * MARGIN;
-    for (struct span block = {0}; next_part(layout, socket, SCOPE_L3, &block);) {
+    for (struct tile_range block = {0}; next_part(layout, socket, SCOPE_L3, &block);) {
         blocks++;
         cores = greater(cores, count_cores(layout, block));
     }
@@ -115,7 +116,7 @@ static int place_socket(struct heat_layout *layout, struct span socket, int y, i
 
     add_title(layout, SCOPE_SOCKET, socket.first, (struct rect){0, y++, width, 1});
     int column = 0, bottom = y;
-    for (struct span block = {0}; next_part(layout, socket, SCOPE_L3, &block);) {
+    for (struct tile_range block = {0}; next_part(layout, socket, SCOPE_L3, &block);) {
         if (column == per_line) {
             column = 0;
             y = bottom + ((trimmings & BLANK_LINES) && layout->tile_height == 1 && layout->tile_width > 2);
@@ -130,7 +131,7 @@ static int place_socket(struct heat_layout *layout, struct span socket, int y, i
 
 static void place_all(struct heat_layout *layout, const struct density *density, int width)
 {
-    struct span all = {0, layout->tile_count};
+    struct tile_range all = {0, layout->tile_count};
     layout->tile_width = density->tile_width;
     layout->tile_height = density->tile_height;
     layout->title_count = layout->height = 0;
@@ -138,7 +139,7 @@ static void place_all(struct heat_layout *layout, const struct density *density,
         layout->height = place_block(layout, all, 0, 0, greater(width, 1), false);
         return;
     }
-    for (struct span socket = {0}; next_part(layout, all, SCOPE_SOCKET, &socket);) {
+    for (struct tile_range socket = {0}; next_part(layout, all, SCOPE_SOCKET, &socket);) {
         bool blank = socket.first > 0 && (density->trimmings & BLANK_LINES) && density->tile_height == 1;
         layout->height = place_socket(layout, socket, layout->height + blank, width, density->trimmings);
     }

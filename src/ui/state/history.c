@@ -14,7 +14,7 @@ struct point {
 };
 
 /* One column of one scope, in the last frames that it was asked of. */
-struct sheet {
+struct series_set {
     enum scope scope;
     int column;
     struct slice {
@@ -24,11 +24,11 @@ struct sheet {
     } slices[SERIES_LENGTH];
 };
 
-static void free_sheet(struct sheet *sheet)
+static void free_series_set(struct series_set *series_set)
 {
-    for (int i = 0; sheet && i < SERIES_LENGTH; i++)
-        free(sheet->slices[i].points);
-    free(sheet);
+    for (int i = 0; series_set && i < SERIES_LENGTH; i++)
+        free(series_set->slices[i].points);
+    free(series_set);
 }
 
 static void drop_oldest(struct history *history)
@@ -58,8 +58,8 @@ void history_clear(struct history *history)
 void history_free(struct history *history)
 {
     history_clear(history);
-    for (int i = 0; i < MAX_SHEETS; i++)
-        free_sheet(history->sheets[i]);
+    for (int i = 0; i < MAX_SERIES_SETS; i++)
+        free_series_set(history->series_sets[i]);
     table_free(&history->scratch);
     *history = (struct history){0};
 }
@@ -69,21 +69,22 @@ struct frame *history_at(const struct history *history, int64_t number)
     return number >= history->first && number < history->end ? history->frames[number % HISTORY_FRAMES] : NULL;
 }
 
-static struct sheet *find_sheet(struct history *history, struct series_key key)
+static struct series_set *find_series_set(struct history *history, struct series_key key)
 {
-    struct sheet **sheets = history->sheets;
+    struct series_set **series_sets = history->series_sets;
     int at = 0;
-    while (at < MAX_SHEETS && sheets[at] && (sheets[at]->scope != key.scope || sheets[at]->column != key.column))
+    while (at < MAX_SERIES_SETS && series_sets[at] &&
+           (series_sets[at]->scope != key.scope || series_sets[at]->column != key.column))
         at++;
-    if (at == MAX_SHEETS) {
-        free_sheet(sheets[--at]);
-        sheets[at] = NULL;
+    if (at == MAX_SERIES_SETS) {
+        free_series_set(series_sets[--at]);
+        series_sets[at] = NULL;
     }
-    struct sheet *sheet = sheets[at] ? sheets[at] : xcalloc(1, sizeof *sheet);
-    sheet->scope = key.scope;
-    sheet->column = key.column;
-    memmove(sheets + 1, sheets, (size_t)at * sizeof *sheets);
-    return sheets[0] = sheet;
+    struct series_set *series_set = series_sets[at] ? series_sets[at] : xcalloc(1, sizeof *series_set);
+    series_set->scope = key.scope;
+    series_set->column = key.column;
+    memmove(series_sets + 1, series_sets, (size_t)at * sizeof *series_sets);
+    return series_sets[0] = series_set;
 }
 
 /* A ratio of a handful of events would draw spikes that mean nothing, and a clamped value would pass for 0. */
@@ -120,7 +121,7 @@ static float value_at(struct history *history, struct series_key key, int64_t nu
         return NAN;
     if (key.scope == SCOPE_CPU)
         return plotted(table_cell(frame, SCOPE_CPU, key.id, key.column));
-    struct slice *slice = &find_sheet(history, key)->slices[number % SERIES_LENGTH];
+    struct slice *slice = &find_series_set(history, key)->slices[number % SERIES_LENGTH];
     if (slice->number != number + 1) {
         history->unfinished |= history->rows_rolled_up >= ROWS_PER_DRAWING;
         if (history->unfinished)

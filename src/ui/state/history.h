@@ -8,16 +8,16 @@
 #include "misstop/table.h"
 
 /* Ten minutes at the default tick, with some to spare for the short ticks that follow a change. */
-enum { HISTORY_FRAMES = 640, HISTORY_BYTES = 192 << 20, MAX_SHEETS = 12, SERIES_LENGTH = 256 };
+enum { HISTORY_FRAMES = 640, HISTORY_BYTES = 192 << 20, MAX_SERIES_SETS = 12, SERIES_LENGTH = 256 };
 
-struct sheet;
+struct series_set;
 
 /* Start from {0}. Frames are numbered as they come, and a number is never used again. */
 struct history {
     struct frame *frames[HISTORY_FRAMES];
     int64_t first, end; /* it holds those from `first` up to but not including `end` */
     size_t bytes;
-    struct sheet *sheets[MAX_SHEETS]; /* roll-ups that were worked out; the one used last comes first */
+    struct series_set *series_sets[MAX_SERIES_SETS]; /* roll-ups that were worked out; the one used last comes first */
     struct table scratch;
     int rows_rolled_up; /* since history_start_drawing */
     bool unfinished;    /* some values were left for the next drawing */

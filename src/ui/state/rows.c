@@ -164,18 +164,18 @@ bool screen_lists(const struct screen *screen, const struct table *table, const 
     return !screen->filter[0] || passes_filter(screen, table->scope, row);
 }
 
-struct entry *screen_add_entry(struct screen *screen, const struct table *table, const struct table_row *row)
+struct listed_row *screen_add_entry(struct screen *screen, const struct table *table, const struct table_row *row)
 {
     if (screen->entry_count == screen->entry_room) {
         screen->entry_room = 2 * screen->entry_room + 16;
         screen->entries = xrealloc(screen->entries, (size_t)screen->entry_room, sizeof *screen->entries);
     }
-    struct entry *entry = &screen->entries[screen->entry_count++];
-    *entry = (struct entry){.table = table, .row = row};
-    return entry;
+    struct listed_row *listed = &screen->entries[screen->entry_count++];
+    *listed = (struct listed_row){.table = table, .row = row};
+    return listed;
 }
 
-struct cursor *screen_cursor(struct screen *screen)
+struct row_cursor *screen_cursor(struct screen *screen)
 {
     return &screen->cursors[screen->view == VIEW_TASKS];
 }
@@ -183,10 +183,10 @@ struct cursor *screen_cursor(struct screen *screen)
 /* A row that has gone leaves the selection at its line, and takes it back if it returns. */
 static void place_cursor(struct screen *screen)
 {
-    struct cursor *cursor = screen_cursor(screen);
+    struct row_cursor *cursor = screen_cursor(screen);
     cursor->index = cursor->pinned ? clamped(cursor->index, 0, screen->entry_count - 1) : 0;
     for (int i = 0; cursor->pinned && i < screen->entry_count; i++) {
-        if (row_key_equal(entry_key(&screen->entries[i]), cursor->key))
+        if (row_key_equal(listed_key(&screen->entries[i]), cursor->key))
             cursor->index = i;
     }
 }
@@ -209,7 +209,7 @@ void screen_list(struct screen *screen)
     screen->listed = true;
 }
 
-const struct entry *screen_selected(struct screen *screen)
+const struct listed_row *screen_selected(struct screen *screen)
 {
     screen_list(screen);
     return screen->entry_count ? &screen->entries[screen_cursor(screen)->index] : NULL;
@@ -220,9 +220,9 @@ void screen_select(struct screen *screen, int index)
     screen_list(screen);
     if (screen->entry_count == 0)
         return;
-    struct cursor *cursor = screen_cursor(screen);
+    struct row_cursor *cursor = screen_cursor(screen);
     cursor->index = clamped(index, 0, screen->entry_count - 1);
-    cursor->key = entry_key(&screen->entries[cursor->index]);
+    cursor->key = listed_key(&screen->entries[cursor->index]);
     cursor->pinned = cursor->follows = true;
     screen->hold_order_until_ns = screen->now_ns + HOLD_ORDER_S * NS_PER_S;
 }

@@ -38,7 +38,7 @@ struct screen *screen_new(struct feed *feed, const struct ui_settings *settings,
     screen->first_plan = plan_hold(feed->plan);
     screen->settings = settings;
     screen->now_ns = now_ns;
-    screen->steerable = feed->ops->request != NULL;
+    screen->takes_requests = feed->ops->request != NULL;
     screen->replayed = feed->replayed;
     screen->selection = settings->selection;
     screen->task_scope = SCOPE_PROCESS;
@@ -172,7 +172,7 @@ static void tell_refusals(struct screen *screen, const struct plan *before, cons
 void screen_take(struct screen *screen, struct frame *frame)
 {
     const struct frame *latest = history_at(&screen->history, screen->history.end - 1);
-    if (screen->steerable)
+    if (screen->takes_requests)
         tell_refusals(screen, latest ? latest->plan : screen->first_plan, frame->plan);
     history_add(&screen->history, frame);
     screen->frames_taken += screen->replayed || frame_is_whole_tick(frame);
@@ -217,7 +217,7 @@ struct request screen_request(const struct screen *screen)
     else
         request.columns = selection_counted(&screen->selection, screen->catalog);
     /* Attribution costs something at every context switch, so it is on only while its result can be seen. */
-    const struct cursor *cursor = &screen->cursors[0];
+    const struct row_cursor *cursor = &screen->cursors[0];
     bool lists_tasks = screen->view == VIEW_TASKS || (screen->detail && cursor->key.scope == SCOPE_CPU);
     /* A run of tasks alone has nothing to attribute, and a change of mind would only cut its tick short. */
     request.tasks = screen_has_only_tasks(screen) ? scope_of_tasks(screen->settings->selection.scope) : lists_tasks;

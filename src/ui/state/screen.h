@@ -24,7 +24,7 @@ struct row_key {
 };
 
 /* A line of the grid, the tree or the task list. */
-struct entry {
+struct listed_row {
     const struct table *table;
     const struct table_row *row;
     int depth;       /* in the tree */
@@ -32,7 +32,7 @@ struct entry {
     bool folded;
 };
 
-struct cursor {
+struct row_cursor {
     struct row_key key;
     bool pinned;  /* the user has chosen a row; until then it is the first */
     bool follows; /* scrolling keeps it in sight */
@@ -49,7 +49,7 @@ struct screen {
     const struct catalog *catalog;
     struct plan *first_plan;
     const struct ui_settings *settings;
-    bool steerable; /* the feed takes requests */
+    bool takes_requests; /* the feed takes requests */
     bool replayed, ascii, colourless;
     int64_t now_ns; /* the caller sets it */
 
@@ -67,7 +67,7 @@ struct screen {
     enum page page;
     enum prompt prompt;
     char typed[TYPED_BYTES];
-    struct cursor cursors[2]; /* among CPUs, and among tasks */
+    struct row_cursor cursors[2]; /* among CPUs, and among tasks */
     int64_t hold_order_until_ns;
     int column_scroll, page_scroll, detail_scroll, setup_index;
     struct row_key *folded;
@@ -92,7 +92,7 @@ struct screen {
     struct table tables[SCOPE_COUNT], tasks_on_cpu;
     int tasks_cpu;           /* the CPU that tasks_on_cpu is up to date for; or NOWHERE */
     unsigned built, ordered; /* a bit for each of the tables that is up to date */
-    struct entry *entries;
+    struct listed_row *entries;
     int entry_count, entry_room;
     bool listed;
     struct heat_layout heat;
@@ -146,17 +146,17 @@ const struct table *screen_table(struct screen *screen, enum scope scope); /* ne
 const struct table *screen_tasks_on_cpu(struct screen *screen, int cpu);   /* processes, by id */
 bool screen_lists(const struct screen *screen, const struct table *table, const struct table_row *row);
 void screen_list(struct screen *screen);
-struct entry *screen_add_entry(struct screen *screen, const struct table *table, const struct table_row *row);
-struct cursor *screen_cursor(struct screen *screen);
-const struct entry *screen_selected(struct screen *screen); /* or NULL */
+struct listed_row *screen_add_entry(struct screen *screen, const struct table *table, const struct table_row *row);
+struct row_cursor *screen_cursor(struct screen *screen);
+const struct listed_row *screen_selected(struct screen *screen); /* or NULL */
 void screen_select(struct screen *screen, int index);
 
 /* The profile's label for the row's kind of core on a hybrid part; else "". */
 const char *screen_kind_label(const struct screen *screen, const struct table_row *row);
 
-static inline struct row_key entry_key(const struct entry *entry)
+static inline struct row_key listed_key(const struct listed_row *listed)
 {
-    return (struct row_key){entry->table->scope, entry->row->id};
+    return (struct row_key){listed->table->scope, listed->row->id};
 }
 
 static inline bool row_key_equal(struct row_key a, struct row_key b)

@@ -54,7 +54,7 @@ void act_theme_step(struct screen *screen, int direction)
 
 static void change_item(struct screen *screen, struct setup_item item, int direction)
 {
-    if (item.kind == SETUP_TICK && !screen->steerable)
+    if (item.kind == SETUP_TICK && !screen->takes_requests)
         screen_refuse_tick(screen);
     else if (item.kind == SETUP_TICK)
         act_tick_step(screen, direction);

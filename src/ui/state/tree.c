@@ -7,20 +7,20 @@
 
 enum { MAX_LEVELS = 5, UNPLACED = INT_MAX };
 
-struct levels {
+struct tree_levels {
     const struct table *tables[MAX_LEVELS]; /* from the widest down to CPUs */
     int count;
 };
 
 /* A CPU, by the places of its ancestors and itself in their sorted tables. */
-struct path {
+struct tree_path {
     int places[MAX_LEVELS];
 };
 
-static struct levels find_levels(struct screen *screen)
+static struct tree_levels find_levels(struct screen *screen)
 {
     static const enum scope scopes[MAX_LEVELS] = {SCOPE_SOCKET, SCOPE_NODE, SCOPE_L3, SCOPE_CORE, SCOPE_CPU};
-    struct levels levels = {0};
+    struct tree_levels levels = {0};
     int cpus = screen_table(screen, SCOPE_CPU)->row_count;
     for (int i = 0; i < MAX_LEVELS; i++) {
         const struct table *table = screen_table(screen, scopes[i]);
@@ -38,7 +38,7 @@ static struct levels find_levels(struct screen *screen)
 
 static int by_path(const void *a, const void *b)
 {
-    const struct path *left = a, *right = b;
+    const struct tree_path *left = a, *right = b;
     for (int level = 0; level < MAX_LEVELS; level++) {
         if (left->places[level] != right->places[level])
             return left->places[level] < right->places[level] ? -1 : 1;
@@ -46,7 +46,7 @@ static int by_path(const void *a, const void *b)
     return 0;
 }
 
-static int find_paths(struct screen *screen, const struct levels *levels, struct path *paths)
+static int find_paths(struct screen *screen, const struct tree_levels *levels, struct tree_path *paths)
 {
     const struct table *cpus = screen_table(screen, SCOPE_CPU);
     int count = 0;
@@ -76,8 +76,8 @@ static int find_folded(const struct screen *screen, struct row_key key)
 }
 
 /* Lists the part of a path that the one before did not, down to the first fold. */
-static void list_path(struct screen *screen, const struct levels *levels, const struct path *path,
-                      const struct path *before)
+static void list_path(struct screen *screen, const struct tree_levels *levels, const struct tree_path *path,
+                      const struct tree_path *before)
 {
     bool shared = before != NULL;
     for (int level = 0, depth = 0; level < levels->count; level++) {
@@ -88,9 +88,9 @@ static void list_path(struct screen *screen, const struct levels *levels, const 
         const struct table_row *row = &table->rows[path->places[level]];
         bool folded = table->scope != SCOPE_CPU && find_folded(screen, (struct row_key){table->scope, row->id}) >= 0;
         if (!shared) {
-            struct entry *entry = screen_add_entry(screen, table, row);
-            entry->depth = depth;
-            entry->folded = folded;
+            struct listed_row *listed = screen_add_entry(screen, table, row);
+            listed->depth = depth;
+            listed->folded = folded;
         }
         if (folded)
             return;
@@ -100,8 +100,8 @@ static void list_path(struct screen *screen, const struct levels *levels, const 
 
 void tree_list(struct screen *screen)
 {
-    struct levels levels = find_levels(screen);
-    struct path *paths = xcalloc((size_t)screen_table(screen, SCOPE_CPU)->row_count + 1, sizeof *paths);
+    struct tree_levels levels = find_levels(screen);
+    struct tree_path *paths = xcalloc((size_t)screen_table(screen, SCOPE_CPU)->row_count + 1, sizeof *paths);
     int count = find_paths(screen, &levels, paths);
     for (int i = 0; i < count; i++)
         list_path(screen, &levels, &paths[i], i > 0 ? &paths[i - 1] : NULL);
@@ -109,10 +109,10 @@ void tree_list(struct screen *screen)
 
     unsigned following = 0;
     for (int i = screen->entry_count - 1; i >= 0; i--) {
-        struct entry *entry = &screen->entries[i];
-        unsigned own = 1U << entry->depth;
-        entry->guides = following & (own | (own - 1));
-        following = entry->guides | own;
+        struct listed_row *listed = &screen->entries[i];
+        unsigned own = 1U << listed->depth;
+        listed->guides = following & (own | (own - 1));
+        following = listed->guides | own;
     }
 }
 

@@ -32,7 +32,7 @@ static struct {
     bool shown_is_stale;
     struct termios modes;
     bool has_modes;
-    struct text farewell; /* undoes all that was sent */
+    struct text reset_sequence; /* undoes all that was sent */
     struct sigaction crash_actions[COUNT_OF(crash_signals)];
 } terminal;
 
@@ -76,7 +76,7 @@ static void send_bytes(const char *bytes)
 /* Safe in a signal handler, and on any thread. */
 static void restore_at_once(void)
 {
-    send_bytes(terminal.farewell.data);
+    send_bytes(terminal.reset_sequence.data);
     if (terminal.has_modes)
         tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
 }
@@ -103,9 +103,9 @@ static void add_capability(struct text *out, const char *name)
 static void guard_against_crashes(void)
 {
     static const char *const undoing[] = {"sgr0", "op", "cnorm", "rmkx", "rmcup"};
-    text_add(&terminal.farewell, "%s\r\n", terminal.has_mouse ? mouse_off : "");
+    text_add(&terminal.reset_sequence, "%s\r\n", terminal.has_mouse ? mouse_off : "");
     for (int i = 0; i < COUNT_OF(undoing); i++)
-        add_capability(&terminal.farewell, undoing[i]);
+        add_capability(&terminal.reset_sequence, undoing[i]);
     struct sigaction guard = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
     sigemptyset(&guard.sa_mask);
     for (int i = 0; i < COUNT_OF(crash_signals); i++)
@@ -170,7 +170,7 @@ void terminal_close(void)
     delscreen(terminal.curses);
     fclose(terminal.keys);
     canvas_free(&terminal.shown);
-    text_free(&terminal.farewell);
+    text_free(&terminal.reset_sequence);
 }
 
 bool terminal_is_ascii(void)

@@ -146,9 +146,9 @@ static char *own_path(const char *name)
     char *path = NULL;
     for (int i = 0; i < own.count && !path; i++) {
         if (text_same(own.items[i], name)) {
-            char *denominator = xformat("themes/%s.ini", own.items[i]);
-            path = file_config_path(denominator);
-            free(denominator);
+            char *relative = xformat("themes/%s.ini", own.items[i]);
+            path = file_config_path(relative);
+            free(relative);
         }
     }
     names_free(&own);

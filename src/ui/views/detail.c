@@ -41,13 +41,13 @@ static void add_place(struct pieces *pieces, const struct screen *screen, const 
 }
 
 /* The rule with the row's name and place. Returns where they end. */
-static int draw_identity(struct screen *screen, const struct entry *entry, const struct box *box, int room)
+static int draw_identity(struct screen *screen, const struct listed_row *listed, const struct box *box, int room)
 {
-    const struct table_row *row = entry->row;
-    enum scope scope = entry->table->scope;
+    const struct table_row *row = listed->row;
+    enum scope scope = listed->table->scope;
     const struct cpu *cpu = scope == SCOPE_CPU ? machine_cpu(screen_plan(screen)->machine, row->id) : NULL;
     draw_rule(box, 0);
-    int x = draw_row_name(box, box_put(box, 2, 0, ROLE_TEXT, ' '), 0, ROLE_HEADING, entry, room - 4);
+    int x = draw_row_name(box, box_put(box, 2, 0, ROLE_TEXT, ' '), 0, ROLE_HEADING, listed, room - 4);
     const char *kind = scope_of_tasks(scope) ? "" : screen_kind_label(screen, row);
     if (*kind)
         x = box_outside(box, box_put(box, x, 0, ROLE_TEXT, ' '), 0, ROLE_TEXT, kind, 8);
@@ -89,10 +89,11 @@ static void add_figure(struct pieces *pieces, int priority, const struct screen 
 }
 
 /* The verdict and the few figures that bear it out, on one line. */
-static void draw_summary(struct screen *screen, const struct entry *entry, const struct box *box, int y, bool in_words)
+static void draw_summary(struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
+                         bool in_words)
 {
-    const struct table_row *row = entry->row;
-    struct verdict verdict = verdict_of(row, entry->table->scope);
+    const struct table_row *row = listed->row;
+    struct verdict verdict = verdict_of(row, listed->table->scope);
     const struct cell *ram = &row->cells[COL_RAM_PCT];
     int focus = screen_focus(screen), stall = overall_stall_column(row);
     struct pieces pieces = {.count = 0};
@@ -118,14 +119,14 @@ static void draw_summary(struct screen *screen, const struct entry *entry, const
 }
 
 /* A titled graph over the whole box; in a box of one line, a sparkline between its name and its span. */
-static void draw_history(struct screen *screen, const struct entry *entry, const struct box *box, int column)
+static void draw_history(struct screen *screen, const struct listed_row *listed, const struct box *box, int column)
 {
     const struct column *about = &screen->catalog->columns[column];
     bool line = box->height == 1;
     int left = line ? 15 : 1, count = clamped(box->width - left - (line ? 12 : AXIS_WIDTH), 0, SERIES_LENGTH);
     float values[SERIES_LENGTH];
     char span[NAME_BYTES], text[NUMBER_BYTES];
-    history_values(&screen->history, (struct series_key){entry->table->scope, entry->row->id, column},
+    history_values(&screen->history, (struct series_key){listed->table->scope, listed->row->id, column},
                    screen->frame_number, count, values);
     format_duration(history_span_ns(&screen->history, screen->frame_number, count), span);
     double highest = highest_of(values, count), top = scale_top(about->unit, highest);
@@ -141,7 +142,7 @@ static void draw_history(struct screen *screen, const struct entry *entry, const
     draw_rule(box, 0);
     int x = draw_column_label(screen, box, box_put(box, 2, 0, ROLE_TEXT, ' '), 0, ROLE_HEADING, column, 24);
     x = box_print(box, x, 0, ROLE_DIM, ", last %s ", span);
-    cell_brief(&entry->row->cells[column], about->unit, text);
+    cell_brief(&listed->row->cells[column], about->unit, text);
     draw_rule_end(box, 0, x, ROLE_TEXT, text);
     format_scale(top, about->unit, text);
     for (int y = 1; y < box->height; y++) {
@@ -159,7 +160,8 @@ static struct box nth_of(const struct box *box, int n, int count, int y, int hei
 }
 
 /* The sorted column, and beside it the stalls, or else whatever says most about cost. */
-static void draw_histories(struct screen *screen, const struct entry *entry, const struct box *box, int y, int height)
+static void draw_histories(struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
+                           int height)
 {
     static const int companions[] = {COL_STALL_MEM_PCT, COL_STALL_BACKEND_PCT, COL_L3_MISS_PCT, COL_IPC, COL_BUSY_PCT};
     int columns[2] = {screen_focus(screen)}, count = 1;
@@ -170,7 +172,7 @@ static void draw_histories(struct screen *screen, const struct entry *entry, con
     }
     for (int i = 0; i < count; i++) {
         struct box part = nth_of(box, i, count, y, height);
-        draw_history(screen, entry, &part, columns[i]);
+        draw_history(screen, listed, &part, columns[i]);
     }
 }
 
@@ -182,28 +184,28 @@ struct titled_panel {
 static const struct titled_panel funnel = {panel_funnel, "How far loads go, per second"};
 static const struct titled_panel cycles = {panel_cycles, "Where cycles go"};
 
-static const char *neighbours_title(const struct entry *entry)
+static const char *neighbours_title(const struct listed_row *listed)
 {
-    return entry->table->scope == SCOPE_CPU ? "Shares a cache with" : "Its CPUs";
+    return listed->table->scope == SCOPE_CPU ? "Shares a cache with" : "Its CPUs";
 }
 
 enum titles { NO_TITLES, PLAIN_TITLES, RULED_TITLES };
 
 /* Puts those of the panels that have something to show side by side, and returns the lines used. */
-static int draw_side_by_side(struct screen *screen, const struct entry *entry, const struct box *box, int y,
+static int draw_side_by_side(struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
                              const struct titled_panel *panels, int count, int height, enum titles titles)
 {
     struct titled_panel present[3];
     int shown = 0, used = 0, title_lines = titles != NO_TITLES;
     for (int i = 0; i < count; i++) {
-        if (count == 1 || panel_height(panels[i].draw, screen, entry, box->width / count, height))
+        if (count == 1 || panel_height(panels[i].draw, screen, listed, box->width / count, height))
             present[shown++] = panels[i];
     }
     for (int i = 0; i < shown; i++) {
         struct box part = nth_of(box, i, greater(shown, lesser(count, 2)), y, TALL);
         struct box content = box_part(&part, 0, title_lines, part.width, TALL);
         content.height = height;
-        int lines = present[i].draw(screen, entry, &content);
+        int lines = present[i].draw(screen, listed, &content);
         if (lines && titles == RULED_TITLES)
             draw_rule_title(&part, 0, present[i].title);
         else if (lines && titles == PLAIN_TITLES)
@@ -215,52 +217,52 @@ static int draw_side_by_side(struct screen *screen, const struct entry *entry, c
 
 void draw_selection(struct screen *screen, const struct box *box)
 {
-    const struct entry *entry = screen_selected(screen);
-    if (!entry || box->height < 2)
+    const struct listed_row *listed = screen_selected(screen);
+    if (!listed || box->height < 2)
         return;
     int airy = box->height >= 16, y = box->height > 2 && box->height != PICTURE_LINES + 1;
     struct box rule = box_part(box, 0, y++, box->width, 1);
-    int x = draw_identity(screen, entry, &rule, box->width - 2);
+    int x = draw_identity(screen, listed, &rule, box->width - 2);
     draw_rule_end(&rule, 0, x, ROLE_DIM, "Enter for more");
     box_hotspot(&rule, (struct rect){0, 0, rule.width, 1}, act_open, 0);
 
-    const struct titled_panel panels[] = {funnel, cycles, {panel_neighbours, neighbours_title(entry)}};
+    const struct titled_panel panels[] = {funnel, cycles, {panel_neighbours, neighbours_title(listed)}};
     int count = box->width >= TRIPLE_FROM ? 3 : box->width >= PAIR_FROM ? 2 : 1, used = 0;
     if (box->height - y >= PICTURE_LINES) {
         enum titles titles = box->height - y >= PICTURE_LINES + 4 ? PLAIN_TITLES : NO_TITLES;
-        used = draw_side_by_side(screen, entry, box, y + airy, panels, count, PICTURE_LINES, titles);
+        used = draw_side_by_side(screen, listed, box, y + airy, panels, count, PICTURE_LINES, titles);
     }
     if (used == 0)
-        draw_summary(screen, entry, box, y + airy, false);
+        draw_summary(screen, listed, box, y + airy, false);
     y += airy + (used ? greater(used, lesser(PICTURE_LINES + airy, box->height - y)) : 1);
     int left = box->height - y;
     if (left >= 1)
-        draw_histories(screen, entry, box, y + (left > 1), left < 4 ? 1 : lesser(left - 1, 1 + 2 * MAX_GRAPH_LINES));
+        draw_histories(screen, listed, box, y + (left > 1), left < 4 ? 1 : lesser(left - 1, 1 + 2 * MAX_GRAPH_LINES));
 }
 
-static int draw_find_code(struct screen *screen, const struct entry *entry, const struct box *box, int y)
+static int draw_find_code(struct screen *screen, const struct listed_row *listed, const struct box *box, int y)
 {
     static const char lead[] = "Find the code: ";
     struct text command = {0};
-    if (entry->table->scope != SCOPE_CPU || entry->row->status != STATUS_OK)
+    if (listed->table->scope != SCOPE_CPU || listed->row->status != STATUS_OK)
         return 0;
-    explain_find_code(screen_plan(screen), entry->row->id, verdict_of(entry->row, SCOPE_CPU).kind == VERDICT_SHARING,
+    explain_find_code(screen_plan(screen), listed->row->id, verdict_of(listed->row, SCOPE_CPU).kind == VERDICT_SHARING,
                       &command);
     /* A command that is broken over lines is hard to copy, so it rather takes a line of its own. */
-    int denominator = cells_wide(lead) + cells_wide(text_string(&command)) + 2 > box->width, lines = 0;
+    int own_line = cells_wide(lead) + cells_wide(text_string(&command)) + 2 > box->width, lines = 0;
     if (command.length) {
         int x = box_text(box, 1, y, ROLE_DIM, lead);
-        struct box text = box_part(box, denominator ? 1 : x, y + denominator, box->width - (denominator ? 2 : x), TALL);
-        lines = denominator + box_wrapped(&text, 0, ROLE_TEXT, command.data);
+        struct box text = box_part(box, own_line ? 1 : x, y + own_line, box->width - (own_line ? 2 : x), TALL);
+        lines = own_line + box_wrapped(&text, 0, ROLE_TEXT, command.data);
     }
     text_free(&command);
     return lines;
 }
 
 /* Returns the lines used. */
-static int draw_partial_reason(const struct entry *entry, const struct box *box, int y)
+static int draw_partial_reason(const struct listed_row *listed, const struct box *box, int y)
 {
-    const char *reason = partial_reason(entry->table, entry->row);
+    const char *reason = partial_reason(listed->table, listed->row);
     if (!reason)
         return 0;
     int x = box_text(box, 1, y, ROLE_NOTICE, "^ partial: ");
@@ -273,33 +275,33 @@ struct spacing {
     int task_lines; /* 0 leaves the tasks out */
 };
 
-static int draw_sections(struct screen *screen, const struct entry *entry, const struct box *box,
+static int draw_sections(struct screen *screen, const struct listed_row *listed, const struct box *box,
                          struct spacing spacing)
 {
-    enum scope scope = entry->table->scope;
+    enum scope scope = listed->table->scope;
     const struct titled_panel pictures[] = {funnel, cycles};
     const struct titled_panel tasks = {panel_tasks, scope == SCOPE_CPU       ? "Who ran here"
                                                     : scope == SCOPE_PROCESS ? "Its threads"
                                                                              : "Its processes"};
-    const struct titled_panel lists[] = {{panel_neighbours, neighbours_title(entry)},
+    const struct titled_panel lists[] = {{panel_neighbours, neighbours_title(listed)},
                                          {panel_counted, "Counted this tick: coverage, raw counts"}};
-    draw_identity(screen, entry, box, box->width - 2);
-    draw_summary(screen, entry, box, 1, true);
-    int y = 2 + draw_partial_reason(entry, box, 2) + spacing.gap, used, across = box->width >= PAIR_FROM ? 2 : 1;
+    draw_identity(screen, listed, box, box->width - 2);
+    draw_summary(screen, listed, box, 1, true);
+    int y = 2 + draw_partial_reason(listed, box, 2) + spacing.gap, used, across = box->width >= PAIR_FROM ? 2 : 1;
     for (int i = 0; i < COUNT_OF(pictures); i += across) {
-        used = draw_side_by_side(screen, entry, box, y, pictures + i, across, PICTURE_LINES, RULED_TITLES);
+        used = draw_side_by_side(screen, listed, box, y, pictures + i, across, PICTURE_LINES, RULED_TITLES);
         y += used ? used + spacing.gap : 0;
     }
     if (box->clip.height > 0)
-        draw_histories(screen, entry, box, y, 1 + spacing.graph_lines);
+        draw_histories(screen, listed, box, y, 1 + spacing.graph_lines);
     y += 1 + spacing.graph_lines + spacing.gap;
     used =
-        spacing.task_lines ? draw_side_by_side(screen, entry, box, y, &tasks, 1, spacing.task_lines, RULED_TITLES) : 0;
-    used += draw_find_code(screen, entry, box, y + used);
+        spacing.task_lines ? draw_side_by_side(screen, listed, box, y, &tasks, 1, spacing.task_lines, RULED_TITLES) : 0;
+    used += draw_find_code(screen, listed, box, y + used);
     y += used ? used + spacing.gap : 0;
     across = box->width >= TRIPLE_FROM - 10 ? 2 : 1;
     for (int i = 0; i < COUNT_OF(lists); i += across) {
-        used = draw_side_by_side(screen, entry, box, y, lists + i, across, spacing.list_lines + 1, RULED_TITLES);
+        used = draw_side_by_side(screen, listed, box, y, lists + i, across, spacing.list_lines + 1, RULED_TITLES);
         y += used ? used + spacing.gap : 0;
     }
     return y - spacing.gap;
@@ -309,22 +311,22 @@ static int draw_sections(struct screen *screen, const struct entry *entry, const
  * graphs keep still as tasks come and go. The tasks take whatever is left. */
 static int draw_detail_page(struct screen *screen, const struct box *page)
 {
-    const struct entry *entry = screen_selected(screen);
+    const struct listed_row *listed = screen_selected(screen);
     int height = page->clip.height, gap = height >= 25, spare = greater(height - 20 - 4 * gap, 0);
     int list_lines = lesser(4 + spare / 4, MAX_LIST_LINES);
     struct spacing spacing = {gap, lesser(2 + spare / 2, MAX_GRAPH_LINES), list_lines, 0};
     struct box unseen = {.canvas = page->canvas, .width = page->width, .height = TALL};
-    int vacant = greater(height - draw_sections(screen, entry, &unseen, spacing) - (gap + 1 + list_lines), 0);
+    int vacant = greater(height - draw_sections(screen, listed, &unseen, spacing) - (gap + 1 + list_lines), 0);
     spacing.graph_lines = lesser(spacing.graph_lines + vacant * 2 / 3, MAX_GRAPH_LINES);
     spacing.task_lines = list_lines;
-    spacing.task_lines += greater(height - draw_sections(screen, entry, &unseen, spacing), 0);
-    return draw_sections(screen, entry, page, spacing);
+    spacing.task_lines += greater(height - draw_sections(screen, listed, &unseen, spacing), 0);
+    return draw_sections(screen, listed, page, spacing);
 }
 
 void draw_detail(struct screen *screen, const struct box *box)
 {
-    const struct entry *entry = screen_selected(screen);
-    if (entry && row_key_equal(entry_key(entry), screen_cursor(screen)->key))
+    const struct listed_row *listed = screen_selected(screen);
+    if (listed && row_key_equal(listed_key(listed), screen_cursor(screen)->key))
         draw_scrolled(screen, box, &screen->detail_scroll, draw_detail_page);
     else
         box_text(box, 1, 0, ROLE_DIM, "This row is not listed in this tick. Esc goes back.");

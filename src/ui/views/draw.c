@@ -99,8 +99,8 @@ void draw_scrolled(struct screen *screen, const struct box *box, int *scroll,
     screen->lines = (struct extent){*scroll, lesser(box->height, height), height};
 }
 
-int panel_height(panel *draw, struct screen *screen, const struct entry *entry, int width, int height)
+int panel_height(panel *draw, struct screen *screen, const struct listed_row *listed, int width, int height)
 {
     struct canvas nowhere = {.ascii = screen->ascii};
-    return draw(screen, entry, &(struct box){.canvas = &nowhere, .width = width, .height = height});
+    return draw(screen, listed, &(struct box){.canvas = &nowhere, .width = width, .height = height});
 }

@@ -30,11 +30,11 @@ void draw_scrolled(struct screen *screen, const struct box *box, int *scroll,
 
 /* panels.c and panel_lists.c: parts of the detail of one row. Each returns the lines that it needs, which is 0 if it
  * has nothing to show; lists stop at the box's height. */
-typedef int panel(struct screen *screen, const struct entry *entry, const struct box *box);
+typedef int panel(struct screen *screen, const struct listed_row *listed, const struct box *box);
 
 panel panel_funnel, panel_cycles, panel_neighbours, panel_tasks, panel_counted;
 
 /* Draws the same without leaving a mark, to learn its height. */
-int panel_height(panel *draw, struct screen *screen, const struct entry *entry, int width, int height);
+int panel_height(panel *draw, struct screen *screen, const struct listed_row *listed, int width, int height);
 
 #endif

@@ -4,7 +4,7 @@
 #include <uchar.h>
 
 #include "draw.h"
-#include "grid_slots.h"
+#include "grid_fields.h"
 #include "misstop/verdict.h"
 #include "ui/actions/actions.h"
 #include "widgets.h"
@@ -100,37 +100,38 @@ static void draw_band_title(const struct box *box, int column_group, bool only_s
 
 static bool has_only_shares(const struct grid *grid, int band)
 {
-    for (const struct slot *slot = grid->layout.slots; slot < grid->layout.slots + grid->layout.count; slot++) {
-        if (slot->band == band && slot->kind == SLOT_COLUMN &&
-            grid->screen->catalog->columns[slot->column].unit != UNIT_PERCENT)
+    for (const struct grid_field *field = grid->layout.fields; field < grid->layout.fields + grid->layout.count;
+         field++) {
+        if (field->band == band && field->kind == FIELD_COLUMN &&
+            grid->screen->catalog->columns[field->column].unit != UNIT_PERCENT)
             return false;
     }
     return true;
 }
 
 static const char *const plain_headings[] = {
-    [SLOT_BAR] = "", [SLOT_STALL_BAR] = "by level", [SLOT_VERDICT] = "verdict", [SLOT_CGROUP] = "cgroup"};
+    [FIELD_BAR] = "", [FIELD_STALL_BAR] = "by level", [FIELD_VERDICT] = "verdict", [FIELD_CGROUP] = "cgroup"};
 
-static void draw_slot_heading(const struct grid *grid, const struct box *box, const struct slot *slot)
+static void draw_field_heading(const struct grid *grid, const struct box *box, const struct grid_field *field)
 {
     const struct screen *screen = grid->screen;
     struct text heading = {0};
     char span[NAME_BYTES];
-    switch (slot->kind) {
-    case SLOT_COLUMN:
-        grid_heading(screen, slot->column, &heading);
-        box_right(box, slot->x + slot->width, 1, slot->column == grid->sort ? ROLE_HEADING : ROLE_DIM,
+    switch (field->kind) {
+    case FIELD_COLUMN:
+        grid_heading(screen, field->column, &heading);
+        box_right(box, field->x + field->width, 1, field->column == grid->sort ? ROLE_HEADING : ROLE_DIM,
                   text_string(&heading));
-        box_hotspot(box, (struct rect){slot->x, 0, slot->width, HEADING_LINES}, act_click_heading, slot->column);
+        box_hotspot(box, (struct rect){field->x, 0, field->width, HEADING_LINES}, act_click_heading, field->column);
         break;
-    case SLOT_SPARKLINE:
-        draw_column_label(screen, box, slot->x + 1, 0, column_role(screen, slot->column), slot->column,
-                          slot->width - 1);
-        format_duration(history_span_ns(&screen->history, screen->frame_number, slot->width - 1), span);
-        box_print(box, slot->x + 1, 1, ROLE_DIM, "%s%s", cells_wide(span) + 6 <= slot->width ? "last " : "", span);
+    case FIELD_SPARKLINE:
+        draw_column_label(screen, box, field->x + 1, 0, column_role(screen, field->column), field->column,
+                          field->width - 1);
+        format_duration(history_span_ns(&screen->history, screen->frame_number, field->width - 1), span);
+        box_print(box, field->x + 1, 1, ROLE_DIM, "%s%s", cells_wide(span) + 6 <= field->width ? "last " : "", span);
         break;
     default:
-        box_text(box, slot->x + 1, 1, ROLE_DIM, plain_headings[slot->kind]);
+        box_text(box, field->x + 1, 1, ROLE_DIM, plain_headings[field->kind]);
     }
     text_free(&heading);
 }
@@ -138,51 +139,51 @@ static void draw_slot_heading(const struct grid *grid, const struct box *box, co
 static void draw_headings(const struct grid *grid, const struct box *box)
 {
     const struct screen *screen = grid->screen;
-    const struct slot *slots = grid->layout.slots;
+    const struct grid_field *fields = grid->layout.fields;
     unsigned style = grid->sort == NO_COLUMN ? ROLE_HEADING : ROLE_DIM;
     box_right(box, end_of_label(grid, label_heading(screen)), 1, style, label_heading(screen));
     if (screen->view == VIEW_TASKS && screen->task_scope != SCOPE_CGROUP)
         box_text(box, PID_WIDTH + 1, 1, ROLE_DIM, screen->task_scope == SCOPE_THREAD ? "thread" : "command");
     box_hotspot(box, (struct rect){0, 0, grid->label_width, HEADING_LINES}, act_click_heading, NO_COLUMN);
     for (int i = 0, first = 0; i < grid->layout.count; i++) {
-        draw_slot_heading(grid, box, &slots[i]);
-        if (i + 1 < grid->layout.count && slots[i + 1].band == slots[i].band)
+        draw_field_heading(grid, box, &fields[i]);
+        if (i + 1 < grid->layout.count && fields[i + 1].band == fields[i].band)
             continue;
-        if (slots[i].band > COLUMN_GROUP_ALWAYS && slots[i].band < COLUMN_GROUP_COUNT)
-            draw_band_title(box, slots[i].band, has_only_shares(grid, slots[i].band), slots[first].x + 1,
-                            slots[i].x + slots[i].width);
+        if (fields[i].band > COLUMN_GROUP_ALWAYS && fields[i].band < COLUMN_GROUP_COUNT)
+            draw_band_title(box, fields[i].band, has_only_shares(grid, fields[i].band), fields[first].x + 1,
+                            fields[i].x + fields[i].width);
         first = i + 1;
     }
 }
 
-static void draw_tree_label(const struct box *line, const struct entry *entry, unsigned style, int index)
+static void draw_tree_label(const struct box *line, const struct listed_row *listed, unsigned style, int index)
 {
     int x = 1;
-    for (int depth = 1; depth <= entry->depth; depth++, x += INDENT) {
-        bool more = entry->guides >> depth & 1;
-        box_put(line, x, 0, ROLE_RULE, depth == entry->depth ? (more ? U'├' : U'└') : more ? U'│' : ' ');
+    for (int depth = 1; depth <= listed->depth; depth++, x += INDENT) {
+        bool more = listed->guides >> depth & 1;
+        box_put(line, x, 0, ROLE_RULE, depth == listed->depth ? (more ? U'├' : U'└') : more ? U'│' : ' ');
     }
-    int end = draw_row_name(line, x, 0, style, entry, 0);
-    if (entry->table->scope == SCOPE_CPU)
+    int end = draw_row_name(line, x, 0, style, listed, 0);
+    if (listed->table->scope == SCOPE_CPU)
         return;
-    if (entry->folded)
+    if (listed->folded)
         box_put(line, end + 1, 0, ROLE_KEY, U'▸');
     box_hotspot(line, (struct rect){x, 0, end + 2 - x, 1}, act_click_fold, index);
 }
 
-static void draw_label(const struct grid *grid, const struct box *line, const struct entry *entry, unsigned style,
+static void draw_label(const struct grid *grid, const struct box *line, const struct listed_row *listed, unsigned style,
                        int index)
 {
-    const struct table_row *row = entry->row;
-    enum scope scope = entry->table->scope;
+    const struct table_row *row = listed->row;
+    enum scope scope = listed->table->scope;
     if (grid->screen->view == VIEW_TREE) {
-        draw_tree_label(line, entry, style, index);
+        draw_tree_label(line, listed, style, index);
     } else if (scope == SCOPE_CGROUP) {
         draw_path(line, 1, 0, style, task_name(scope, row), grid->label_width - 1);
     } else if (scope_of_tasks(scope)) {
         if (row->id != UNATTRIBUTED)
             box_print(line, 0, 0, ROLE_DIM, "%*d", PID_WIDTH, row->id);
-        draw_row_name(line, PID_WIDTH + 1, 0, row->id == UNATTRIBUTED ? ROLE_DIM : style, entry,
+        draw_row_name(line, PID_WIDTH + 1, 0, row->id == UNATTRIBUTED ? ROLE_DIM : style, listed,
                       grid->label_width - PID_WIDTH - 1);
     } else if (scope == SCOPE_ALL || row->id == NOWHERE) {
         box_right(line, grid->name_width, 0, style, scope == SCOPE_ALL ? "all" : "-");
@@ -193,105 +194,111 @@ static void draw_label(const struct grid *grid, const struct box *line, const st
                 grid->label_width - grid->name_width - 1);
 }
 
-static int sparkline_values(const struct grid *grid, const struct slot *slot, const struct entry *entry, float *values)
+static int sparkline_values(const struct grid *grid, const struct grid_field *field, const struct listed_row *listed,
+                            float *values)
 {
     struct screen *screen = grid->screen;
-    int count = lesser(slot->width - 1, MAX_SPARKLINE);
-    struct series_key key = {entry->table->scope, entry->row->id, slot->column};
-    if (entry->row == &entry->table->total)
-        key = (struct series_key){SCOPE_ALL, 0, slot->column};
+    int count = lesser(field->width - 1, MAX_SPARKLINE);
+    struct series_key key = {listed->table->scope, listed->row->id, field->column};
+    if (listed->row == &listed->table->total)
+        key = (struct series_key){SCOPE_ALL, 0, field->column};
     history_values(&screen->history, key, screen->frame_number, count, values);
     return count;
 }
 
-static void draw_sparkline(const struct grid *grid, const struct box *line, const struct slot *slot,
-                           const struct entry *entry)
+static void draw_sparkline(const struct grid *grid, const struct box *line, const struct grid_field *field,
+                           const struct listed_row *listed)
 {
     float values[MAX_SPARKLINE];
-    int count = sparkline_values(grid, slot, entry, values);
+    int count = sparkline_values(grid, field, listed, values);
     /* Rows of one kind share a scale, so that they can be compared. A roll-up of them needs its own. */
-    bool own_scale = entry->row == &entry->table->total || entry->table != grid->table;
-    enum unit unit = grid->screen->catalog->columns[slot->column].unit;
-    struct box graph = box_part(line, slot->x + 1, 0, count, 1);
+    bool own_scale = listed->row == &listed->table->total || listed->table != grid->table;
+    enum unit unit = grid->screen->catalog->columns[field->column].unit;
+    struct box graph = box_part(line, field->x + 1, 0, count, 1);
     draw_graph(&graph, values, own_scale ? scale_top(unit, highest_of(values, count)) : grid->sparkline_top,
-               column_role(grid->screen, slot->column));
+               column_role(grid->screen, field->column));
 }
 
-static void draw_number_or_bar(const struct grid *grid, const struct box *line, const struct slot *slot,
-                               const struct entry *entry, unsigned style)
+static void draw_number_or_bar(const struct grid *grid, const struct box *line, const struct grid_field *field,
+                               const struct listed_row *listed, unsigned style)
 {
-    const struct cell *cell = &entry->row->cells[slot->column];
-    bool on_scale = entry->table == grid->table && entry->row != &entry->table->total;
-    unsigned weight = slot->column == grid->sort ? STYLE_BOLD : 0;
-    if (slot->kind == SLOT_COLUMN)
-        draw_cell(grid->screen, line, slot->x + slot->width, 0, slot->width - 1, entry, slot->column, style | weight);
-    else if (slot->kind == SLOT_BAR && on_scale && cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
-        draw_bar(line, slot->x + 1, 0, slot->width - 1, cell->value / grid->bar_top,
-                 style == ROLE_DIM ? ROLE_DIM : column_role(grid->screen, slot->column));
+    const struct cell *cell = &listed->row->cells[field->column];
+    bool on_scale = listed->table == grid->table && listed->row != &listed->table->total;
+    unsigned weight = field->column == grid->sort ? STYLE_BOLD : 0;
+    if (field->kind == FIELD_COLUMN)
+        draw_cell(grid->screen, line, field->x + field->width, 0, field->width - 1, listed, field->column,
+                  style | weight);
+    else if (field->kind == FIELD_BAR && on_scale && cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
+        draw_bar(line, field->x + 1, 0, field->width - 1, cell->value / grid->bar_top,
+                 style == ROLE_DIM ? ROLE_DIM : column_role(grid->screen, field->column));
 }
 
-static void draw_slots(const struct grid *grid, const struct box *line, const struct entry *entry, unsigned style)
+static void draw_fields(const struct grid *grid, const struct box *line, const struct listed_row *listed,
+                        unsigned style)
 {
-    bool total = entry->row == &entry->table->total;
-    for (const struct slot *slot = grid->layout.slots; slot < grid->layout.slots + grid->layout.count; slot++) {
-        if (slot->kind == SLOT_COLUMN || slot->kind == SLOT_BAR)
-            draw_number_or_bar(grid, line, slot, entry, style);
-        else if (slot->kind == SLOT_STALL_BAR && style != ROLE_DIM)
-            draw_stall_bar(line, slot->x + 1, 0, slot->width - 1, entry->row);
-        else if (slot->kind == SLOT_VERDICT && !total)
-            draw_verdict(line, slot->x, 0, entry, slot->width);
-        else if (slot->kind == SLOT_SPARKLINE)
-            draw_sparkline(grid, line, slot, entry);
-        else if (slot->kind == SLOT_CGROUP && !total)
-            draw_path(line, slot->x + 1, 0, ROLE_DIM, entry->row->cgroup, slot->width - 1);
+    bool total = listed->row == &listed->table->total;
+    for (const struct grid_field *field = grid->layout.fields; field < grid->layout.fields + grid->layout.count;
+         field++) {
+        if (field->kind == FIELD_COLUMN || field->kind == FIELD_BAR)
+            draw_number_or_bar(grid, line, field, listed, style);
+        else if (field->kind == FIELD_STALL_BAR && style != ROLE_DIM)
+            draw_stall_bar(line, field->x + 1, 0, field->width - 1, listed->row);
+        else if (field->kind == FIELD_VERDICT && !total)
+            draw_verdict(line, field->x, 0, listed, field->width);
+        else if (field->kind == FIELD_SPARKLINE)
+            draw_sparkline(grid, line, field, listed);
+        else if (field->kind == FIELD_CGROUP && !total)
+            draw_path(line, field->x + 1, 0, ROLE_DIM, listed->row->cgroup, field->width - 1);
     }
 }
 
 static void draw_total(const struct grid *grid, const struct box *line)
 {
     box_right(line, end_of_label(grid, "all"), 0, STYLE_BOLD, "all");
-    draw_slots(grid, line, &(struct entry){.table = grid->table, .row = &grid->table->total}, STYLE_BOLD);
+    draw_fields(grid, line, &(struct listed_row){.table = grid->table, .row = &grid->table->total}, STYLE_BOLD);
 }
 
-static void draw_entry(const struct grid *grid, const struct box *line, int index)
+static void draw_row(const struct grid *grid, const struct box *line, int index)
 {
     struct screen *screen = grid->screen;
-    const struct entry *entry = &screen->entries[index];
-    bool resting = entry->row->status != STATUS_OK || row_is_idle(entry->row, entry->table->scope);
+    const struct listed_row *listed = &screen->entries[index];
+    bool resting = listed->row->status != STATUS_OK || row_is_idle(listed->row, listed->table->scope);
     struct rect whole = {0, 0, line->width, 1};
     box_hotspot(line, whole, act_click_row, index);
-    draw_label(grid, line, entry, resting ? ROLE_DIM : ROLE_TEXT, index);
-    draw_slots(grid, line, entry, resting ? ROLE_DIM : ROLE_TEXT);
+    draw_label(grid, line, listed, resting ? ROLE_DIM : ROLE_TEXT, index);
+    draw_fields(grid, line, listed, resting ? ROLE_DIM : ROLE_TEXT);
     if (index != screen_cursor(screen)->index)
         return;
     box_restyle(line, whole, STYLE_SELECTED);
-    for (const struct slot *slot = grid->layout.slots; slot < grid->layout.slots + grid->layout.count; slot++) {
-        if (slot->kind == SLOT_BAR || slot->kind == SLOT_STALL_BAR || slot->kind == SLOT_SPARKLINE)
-            box_restyle(line, (struct rect){slot->x + 1, 0, slot->width - 1, 1}, STYLE_PICTURE);
+    for (const struct grid_field *field = grid->layout.fields; field < grid->layout.fields + grid->layout.count;
+         field++) {
+        if (field->kind == FIELD_BAR || field->kind == FIELD_STALL_BAR || field->kind == FIELD_SPARKLINE)
+            box_restyle(line, (struct rect){field->x + 1, 0, field->width - 1, 1}, STYLE_PICTURE);
     }
 }
 
 static void find_scales(struct grid *grid)
 {
     struct screen *screen = grid->screen;
-    for (const struct slot *slot = grid->layout.slots; slot < grid->layout.slots + grid->layout.count; slot++) {
-        if (slot->kind != SLOT_BAR && slot->kind != SLOT_SPARKLINE)
+    for (const struct grid_field *field = grid->layout.fields; field < grid->layout.fields + grid->layout.count;
+         field++) {
+        if (field->kind != FIELD_BAR && field->kind != FIELD_SPARKLINE)
             continue;
-        enum unit unit = screen->catalog->columns[slot->column].unit;
-        double highest = table_highest(grid->table, slot->column);
-        for (int i = 0; slot->kind == SLOT_SPARKLINE && unit != UNIT_PERCENT && i < screen->lines.shown; i++) {
-            const struct entry *entry = &screen->entries[screen->lines.first + i];
+        enum unit unit = screen->catalog->columns[field->column].unit;
+        double highest = table_highest(grid->table, field->column);
+        for (int i = 0; field->kind == FIELD_SPARKLINE && unit != UNIT_PERCENT && i < screen->lines.shown; i++) {
+            const struct listed_row *listed = &screen->entries[screen->lines.first + i];
             float values[MAX_SPARKLINE];
-            if (entry->table == grid->table)
-                highest = fmax(highest, highest_of(values, sparkline_values(grid, slot, entry, values)));
+            if (listed->table == grid->table)
+                highest = fmax(highest, highest_of(values, sparkline_values(grid, field, listed, values)));
         }
-        *(slot->kind == SLOT_BAR ? &grid->bar_top : &grid->sparkline_top) = scale_top(unit, highest);
+        *(field->kind == FIELD_BAR ? &grid->bar_top : &grid->sparkline_top) = scale_top(unit, highest);
     }
 }
 
 static void scroll_to_cursor(struct screen *screen, int room)
 {
-    struct cursor *cursor = screen_cursor(screen);
+    struct row_cursor *cursor = screen_cursor(screen);
     if (cursor->follows)
         cursor->top = clamped(cursor->top, cursor->index - room + 1, cursor->index);
     cursor->top = clamped(cursor->top, 0, screen->entry_count - greater(room, 1));
@@ -303,7 +310,7 @@ static void lay_out(struct grid *grid, int width)
 {
     struct screen *screen = grid->screen;
     measure_label(grid, width);
-    grid_offer_slots(screen, &grid->layout);
+    grid_offer_fields(screen, &grid->layout);
     grid_lay_out(&grid->layout, grid->label_width, width, screen->column_scroll);
     screen->column_scroll = lesser(screen->column_scroll, grid->layout.max_scroll);
     screen->columns = (struct extent){screen->column_scroll, 0, grid->layout.hidden_values};
@@ -337,7 +344,7 @@ int draw_grid(struct screen *screen, const struct box *box)
     }
     for (int i = 0; i < screen->lines.shown; i++) {
         struct box line = box_part(box, 0, y++, box->width, 1);
-        draw_entry(&grid, &line, screen->lines.first + i);
+        draw_row(&grid, &line, screen->lines.first + i);
     }
     struct box remark = box_part(box, 1, y + 1, box->width - 2, box->height);
     if (screen->entry_count == 0)

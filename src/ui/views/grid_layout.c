@@ -8,17 +8,17 @@ static int width_of(const struct grid_layout *layout, struct bits kept)
 {
     int width = 0, band = -1;
     BITS_EACH (i, kept) {
-        width += layout->slots[i].width + (band >= 0 && band != layout->slots[i].band);
-        band = layout->slots[i].band;
+        width += layout->fields[i].width + (band >= 0 && band != layout->fields[i].band);
+        band = layout->fields[i].band;
     }
     return width;
 }
 
-static struct bits pinned_slots(const struct grid_layout *layout)
+static struct bits pinned_fields(const struct grid_layout *layout)
 {
     struct bits kept = {{0}};
     for (int i = 0; i < layout->count; i++) {
-        if (layout->slots[i].priority == PRIORITY_PINNED)
+        if (layout->fields[i].priority == PRIORITY_PINNED)
             kept = bits_with(kept, i);
     }
     return kept;
@@ -26,10 +26,10 @@ static struct bits pinned_slots(const struct grid_layout *layout)
 
 static struct bits keep_by_priority(const struct grid_layout *layout, int room)
 {
-    struct bits kept = pinned_slots(layout);
+    struct bits kept = pinned_fields(layout);
     for (int priority = PRIORITY_PINNED + 1; priority <= LAST_PRIORITY; priority++) {
         for (int i = 0; i < layout->count; i++) {
-            if (layout->slots[i].priority == priority && width_of(layout, bits_with(kept, i)) <= room)
+            if (layout->fields[i].priority == priority && width_of(layout, bits_with(kept, i)) <= room)
                 kept = bits_with(kept, i);
         }
     }
@@ -38,16 +38,16 @@ static struct bits keep_by_priority(const struct grid_layout *layout, int room)
 
 static struct bits keep_from(const struct grid_layout *layout, int first, int room)
 {
-    struct bits kept = pinned_slots(layout);
+    struct bits kept = pinned_fields(layout);
     for (int i = first; i < layout->count && width_of(layout, bits_with(kept, i)) <= room; i++)
         kept = bits_with(kept, i);
     return kept;
 }
 
-/* The scroll at which the last slot comes into sight. */
+/* The scroll at which the last field comes into sight. */
 static int find_max_scroll(const struct grid_layout *layout, int room)
 {
-    struct bits kept = pinned_slots(layout);
+    struct bits kept = pinned_fields(layout);
     int first = layout->count;
     for (; first > 0 && width_of(layout, bits_with(kept, first - 1)) <= room; first--)
         kept = bits_with(kept, first - 1);
@@ -59,8 +59,8 @@ static void grow(struct grid_layout *layout, int spare)
     for (bool grew = true; grew;) {
         grew = false;
         for (int i = 0; i < layout->count && spare > 0; i++) {
-            if (layout->slots[i].width < layout->slots[i].max_width) {
-                layout->slots[i].width++;
+            if (layout->fields[i].width < layout->fields[i].max_width) {
+                layout->fields[i].width++;
                 spare--;
                 grew = true;
             }
@@ -79,15 +79,15 @@ void grid_lay_out(struct grid_layout *layout, int left, int right, int scroll)
     layout->hidden_values = 0;
     for (int i = 0; i < layout->count; i++) {
         if (bits_has(kept, i))
-            layout->slots[count++] = layout->slots[i];
+            layout->fields[count++] = layout->fields[i];
         else
-            layout->hidden_values += layout->slots[i].kind == SLOT_COLUMN;
+            layout->hidden_values += layout->fields[i].kind == FIELD_COLUMN;
     }
     layout->count = count;
     grow(layout, spare);
     for (int i = 0, x = left; i < count; i++) {
-        x += i > 0 && layout->slots[i].band != layout->slots[i - 1].band;
-        layout->slots[i].x = x;
-        x += layout->slots[i].width;
+        x += i > 0 && layout->fields[i].band != layout->fields[i - 1].band;
+        layout->fields[i].x = x;
+        x += layout->fields[i].width;
     }
 }

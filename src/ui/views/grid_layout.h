@@ -4,11 +4,11 @@
 
 #include "misstop/column.h"
 
-enum slot_kind { SLOT_COLUMN, SLOT_BAR, SLOT_STALL_BAR, SLOT_VERDICT, SLOT_SPARKLINE, SLOT_CGROUP };
-enum { MAX_SLOTS = MAX_COLUMNS + 8, PRIORITY_PINNED = 0, LAST_PRIORITY = 99 };
+enum field_kind { FIELD_COLUMN, FIELD_BAR, FIELD_STALL_BAR, FIELD_VERDICT, FIELD_SPARKLINE, FIELD_CGROUP };
+enum { MAX_FIELDS = MAX_COLUMNS + 8, PRIORITY_PINNED = 0, LAST_PRIORITY = 99 };
 
-struct slot {
-    enum slot_kind kind;
+struct grid_field {
+    enum field_kind kind;
     int column;    /* or NO_COLUMN */
     int band;      /* neighbours of one band share a title, and bands are a space apart */
     int priority;  /* the highest number is dropped first */
@@ -18,14 +18,14 @@ struct slot {
 };
 
 struct grid_layout {
-    struct slot slots[MAX_SLOTS];
+    struct grid_field fields[MAX_FIELDS];
     int count;
     int hidden_values; /* numbers that were left out */
     int max_scroll;
 };
 
-/* Keeps the slots that fit between `left` and `right`, and places them. Unscrolled, they are chosen by priority.
- * Scrolled by n, they are those from the n-th on. A pinned slot is kept either way. */
+/* Keeps the fields that fit between `left` and `right`, and places them. Unscrolled, they are chosen by priority.
+ * Scrolled by n, they are those from the n-th on. A pinned field is kept either way. */
 void grid_lay_out(struct grid_layout *layout, int left, int right, int scroll);
 
 #endif

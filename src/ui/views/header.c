@@ -87,13 +87,14 @@ static void add_caches(struct pieces *pieces, const struct machine *machine)
     text_free(&sizes);
 }
 
-static void add_pace(struct pieces *pieces, struct screen *screen)
+static void add_method(struct pieces *pieces, struct screen *screen)
 {
     const struct method *method = &screen_plan(screen)->method;
     char text[NUMBER_BYTES];
     pieces_add(pieces, method->mode == MODE_BOTH ? 9 : 2, method->mode == MODE_BOTH ? ROLE_DIM : ROLE_NOTICE, "%s%s",
                mode_names[method->mode], method->mode == MODE_BOTH ? "" : " only");
-    format_duration(screen->steerable || !screen->frame ? screen->selection.tick_ns : screen->frame->tick_ns, text);
+    format_duration(screen->takes_requests || !screen->frame ? screen->selection.tick_ns : screen->frame->tick_ns,
+                    text);
     pieces_add(pieces, 4, ROLE_TEXT, "tick %s", text);
     if (!screen->frame)
         return;
@@ -122,7 +123,7 @@ void draw_title(struct screen *screen, const struct box *box)
         pieces_add(&pieces, 8, ROLE_DIM, "%d core%s", machine->core_count, machine->core_count == 1 ? "" : "s");
     add_caches(&pieces, machine);
     int on_left = pieces.count;
-    add_pace(&pieces, screen);
+    add_method(&pieces, screen);
     pieces_fit(&pieces, box->width - x - 1, DOT_GAP);
     pieces_draw(&pieces, 0, on_left, box, x, 0);
     pieces_draw(&pieces, on_left, pieces.count, box,

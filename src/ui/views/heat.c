@@ -23,7 +23,7 @@ struct heat {
     double top;
 };
 
-struct sign {
+struct tile_sign {
     uint32_t code;
     enum role role;
     char mark; /* of a height that is partial or unsteady; or '\0' */
@@ -40,53 +40,53 @@ static uint32_t idle_code(const struct heat *heat)
     return heat->screen->ascii ? '-' : U'·';
 }
 
-static struct sign sign_of(const struct heat *heat, const struct table_row *row)
+static struct tile_sign sign_of(const struct heat *heat, const struct table_row *row)
 {
     const struct cell *cell = &row->cells[heat->column];
     if (row->status == STATUS_OFFLINE || row->status == STATUS_ISOLATED)
-        return (struct sign){row->status == STATUS_OFFLINE ? 'x' : 'i', ROLE_DIM, 0};
+        return (struct tile_sign){row->status == STATUS_OFFLINE ? 'x' : 'i', ROLE_DIM, 0};
     if (cell->status != STATUS_OK && cell->status != STATUS_UNDEFINED)
-        return (struct sign){'?', ROLE_DIM, 0};
+        return (struct tile_sign){'?', ROLE_DIM, 0};
     bool is_rate = heat->screen->catalog->columns[heat->column].unit == UNIT_RATE;
     if (cell->status == STATUS_UNDEFINED || (cell->marks & MARK_FEW) ||
         (row_is_idle(row, SCOPE_CPU) && (!is_rate || cell->value < limits[0] * heat->top)))
-        return (struct sign){idle_code(heat), ROLE_DIM, 0};
+        return (struct tile_sign){idle_code(heat), ROLE_DIM, 0};
     if (cell->marks & MARK_IMPOSSIBLE)
-        return (struct sign){'!', ROLE_NOTICE, 0};
+        return (struct tile_sign){'!', ROLE_NOTICE, 0};
     int level = 0;
     while (level < HEATS - 1 && cell->value >= limits[level] * heat->top)
         level++;
-    return (struct sign){heights[level], heat_role(heat, level),
-                         mark_sign(cell->marks & (MARK_PARTIAL | MARK_UNSTEADY))};
+    return (struct tile_sign){heights[level], heat_role(heat, level),
+                              mark_sign(cell->marks & (MARK_PARTIAL | MARK_UNSTEADY))};
 }
 
 /* A height or the sign of idleness fills its tile; any other stands once. */
-static void draw_sign(const struct box *tile, int y, struct sign sign)
+static void draw_sign(const struct box *tile, int y, struct tile_sign sign)
 {
     box_repeat(tile, 0, y, sign.role, sign.code, sign.code != '-' && sign.code < 0x80 ? 1 : tile->width);
 }
 
 /* It has no number to carry a mark, so the mark takes its first cell, in the colour of its heat. */
-static void draw_small_tile(const struct box *tile, struct sign sign)
+static void draw_small_tile(const struct box *tile, struct tile_sign sign)
 {
     draw_sign(tile, 0, sign);
     if (sign.mark)
         box_put(tile, 0, 0, sign.role, (uint32_t)sign.mark);
 }
 
-static void draw_large_tile(const struct heat *heat, const struct box *tile, const struct entry *entry,
-                            struct sign sign)
+static void draw_large_tile(const struct heat *heat, const struct box *tile, const struct listed_row *listed,
+                            struct tile_sign sign)
 {
-    const struct table_row *row = entry->row;
+    const struct table_row *row = listed->row;
     unsigned style = sign.role == ROLE_DIM ? ROLE_DIM : ROLE_TEXT;
     int x = box_print(tile, 0, 0, ROLE_DIM, tile->height > 2 ? "CPU %d" : tile->height > 1 ? "%d" : "%4d", row->id);
     if (tile->height == 1)
         box_put(tile, x, 0, sign.role, sign.code);
     else
         draw_sign(tile, 1, sign);
-    draw_cell(heat->screen, tile, tile->width, 0, tile->width - x - 1, entry, heat->column, style);
+    draw_cell(heat->screen, tile, tile->width, 0, tile->width - x - 1, listed, heat->column, style);
     if (tile->height > 2)
-        draw_verdict(tile, verdict_of(row, SCOPE_CPU).estimate ? 0 : -1, 2, entry, tile->width);
+        draw_verdict(tile, verdict_of(row, SCOPE_CPU).estimate ? 0 : -1, 2, listed, tile->width);
     if (tile->height > 1)
         box_outside(tile, x + 1, 0, ROLE_DIM, screen_kind_label(heat->screen, row), tile->width - x - BRIEF_WIDTH - 2);
 }
@@ -94,16 +94,16 @@ static void draw_large_tile(const struct heat *heat, const struct box *tile, con
 static void draw_tile(const struct heat *heat, const struct box *map, const struct heat_tile *tile, bool selected)
 {
     const struct heat_layout *layout = &heat->screen->heat;
-    struct entry entry = {.table = heat->table, .row = heat->rows[tile->cpu.id]};
-    if (!screen_lists(heat->screen, heat->table, entry.row))
+    struct listed_row listed = {.table = heat->table, .row = heat->rows[tile->cpu.id]};
+    if (!screen_lists(heat->screen, heat->table, listed.row))
         return;
-    struct sign sign = sign_of(heat, entry.row);
+    struct tile_sign sign = sign_of(heat, listed.row);
     struct box box = box_part(map, tile->x, tile->y, layout->tile_width - heat_tile_gap(layout),
                               greater(layout->tile_height - 1, 1));
     box_hotspot(map, (struct rect){tile->x, tile->y, layout->tile_width, box.height}, act_click_cpu, tile->cpu.id);
     bool labelled = layout->tile_width >= HEAT_LABELLED_WIDTH;
     if (labelled)
-        draw_large_tile(heat, &box, &entry, sign);
+        draw_large_tile(heat, &box, &listed, sign);
     else
         draw_small_tile(&box, sign);
     if (selected && layout->tile_width > 1) {
@@ -116,7 +116,8 @@ static void draw_tile(const struct heat *heat, const struct box *map, const stru
         box_restyle(&box, (struct rect){0, 0, box.width, 1}, STYLE_SELECTED);
 }
 
-static void draw_socket_title(const struct heat *heat, const struct box *line, int socket, const struct entry *entry)
+static void draw_socket_title(const struct heat *heat, const struct box *line, int socket,
+                              const struct listed_row *listed)
 {
     struct screen *screen = heat->screen;
     struct cpulist cpus = {{0}};
@@ -135,11 +136,11 @@ static void draw_socket_title(const struct heat *heat, const struct box *line, i
 
     int value_width = screen->baseline ? CHANGE_WIDTH + 1 : BRIEF_WIDTH + 1;
     int label_width = column_label_width(screen, heat->column, 24), start = line->width - 3 - value_width - label_width;
-    if (!entry->row || start <= x + 1)
+    if (!listed->row || start <= x + 1)
         return;
     box_repeat(line, start - 1, 0, ROLE_TEXT, ' ', label_width + value_width + 2);
     draw_column_label(screen, line, start, 0, ROLE_DIM, heat->column, label_width);
-    draw_cell(screen, line, line->width - 3, 0, value_width, entry, heat->column, STYLE_BOLD);
+    draw_cell(screen, line, line->width - 3, 0, value_width, listed, heat->column, STYLE_BOLD);
 }
 
 static void draw_titles(const struct heat *heat, const struct box *map)
@@ -150,18 +151,18 @@ static void draw_titles(const struct heat *heat, const struct box *map)
         if (!box_shows_line(map, title->y))
             continue;
         const struct table *table = screen_table(screen, title->scope);
-        struct entry entry = {.table = table, .row = table_find(table, title->id)};
+        struct listed_row listed = {.table = table, .row = table_find(table, title->id)};
         struct box line = box_part(map, title->x, title->y, title->width, 1);
         char name[NAME_BYTES];
         if (title->scope == SCOPE_SOCKET) {
-            draw_socket_title(heat, &line, title->id, &entry);
+            draw_socket_title(heat, &line, title->id, &listed);
             continue;
         }
         row_name(SCOPE_L3, title->id, name);
         int x = box_text(&line, 0, 0, ROLE_L3, name);
         int end = lesser(line.width, x + 12);
-        if (entry.row)
-            draw_cell(screen, &line, end, 0, end - x - 1, &entry, heat->column, ROLE_TEXT);
+        if (listed.row)
+            draw_cell(screen, &line, end, 0, end - x - 1, &listed, heat->column, ROLE_TEXT);
     }
 }
 
@@ -206,7 +207,7 @@ static int lay_out(const struct heat *heat, const struct box *box)
 
 int draw_heat(struct screen *screen, const struct box *box)
 {
-    const struct entry *selected = screen_selected(screen);
+    const struct listed_row *selected = screen_selected(screen);
     const struct machine *machine = screen_plan(screen)->machine;
     struct heat heat = {screen, screen_table(screen, SCOPE_CPU), .column = screen_focus(screen)};
     heat.rows = xcalloc((size_t)machine->cpus[machine->cpu_count - 1].id + 1, sizeof *heat.rows);
@@ -214,7 +215,7 @@ int draw_heat(struct screen *screen, const struct box *box)
     int shown = lay_out(&heat, box);
 
     const struct heat_layout *layout = &screen->heat;
-    struct cursor *cursor = screen_cursor(screen);
+    struct row_cursor *cursor = screen_cursor(screen);
     for (int i = 0; i < layout->tile_count; i++) {
         if (selected && layout->tiles[i].cpu.id == selected->row->id)
             cursor->top = clamped(cursor->top, layout->tiles[i].y - shown + 1, layout->tiles[i].y);

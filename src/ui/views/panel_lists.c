@@ -79,34 +79,35 @@ static void draw_value_heading(const struct screen *screen, const struct box *bo
     draw_column_label(screen, box, end - width, 0, ROLE_DIM, column, width);
 }
 
-static int find_neighbours(struct screen *screen, const struct entry *entry, int column, struct ranked *found)
+static int find_neighbours(struct screen *screen, const struct listed_row *listed, int column, struct ranked *found)
 {
     const struct machine *machine = screen_plan(screen)->machine;
     const struct table *cpus = screen_table(screen, SCOPE_CPU);
-    enum scope scope = entry->table->scope;
-    const struct cpu *self = scope == SCOPE_CPU ? machine_cpu(machine, entry->row->id) : NULL;
+    enum scope scope = listed->table->scope;
+    const struct cpu *self = scope == SCOPE_CPU ? machine_cpu(machine, listed->row->id) : NULL;
     int count = 0;
     for (const struct table_row *row = cpus->rows; row < cpus->rows + cpus->row_count; row++) {
         const struct cpu *other = machine_cpu(machine, row->id);
         if (!other || other == self)
             continue;
         bool sibling = self && self->core != NOWHERE && other->core == self->core;
-        if (self ? sibling || (self->l3 != NOWHERE && other->l3 == self->l3) : scope_id(scope, other) == entry->row->id)
+        if (self ? sibling || (self->l3 != NOWHERE && other->l3 == self->l3)
+                 : scope_id(scope, other) == listed->row->id)
             found[count++] = rank(row, column, sibling);
     }
     qsort(found, (size_t)count, sizeof *found, by_weight);
     return count;
 }
 
-int panel_neighbours(struct screen *screen, const struct entry *entry, const struct box *box)
+int panel_neighbours(struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
-    if (scope_of_tasks(entry->table->scope))
+    if (scope_of_tasks(listed->table->scope))
         return 0;
     const struct table *cpus = screen_table(screen, SCOPE_CPU);
     struct ranked *found = xcalloc((size_t)cpus->row_count + 1, sizeof *found);
-    int column = blame_column(screen, &cpus->total), count = find_neighbours(screen, entry, column, found);
+    int column = blame_column(screen, &cpus->total), count = find_neighbours(screen, listed, column, found);
     int shown = lines_that_fit(count, box);
-    bool of_cpu = entry->table->scope == SCOPE_CPU;
+    bool of_cpu = listed->table->scope == SCOPE_CPU;
     box_text(box, 1, 0, ROLE_DIM, of_cpu ? " CPU  shares" : " CPU");
     draw_value_heading(screen, box, VALUE_END, column);
     bool judged = box->width > VALUE_END + VERDICT_WIDTH && screen_column_group_on(screen, COLUMN_GROUP_STALL);
@@ -118,7 +119,7 @@ int panel_neighbours(struct screen *screen, const struct entry *entry, const str
             box_text(box, 7, i + 1, found[i].first ? ROLE_L1 : ROLE_L3, found[i].first ? "core L1D L2" : "L3");
         draw_value(screen, box, VALUE_END, i + 1, row, column, ROLE_TEXT);
         if (judged)
-            draw_verdict(box, VALUE_END + 1, i + 1, &(struct entry){.table = cpus, .row = row},
+            draw_verdict(box, VALUE_END + 1, i + 1, &(struct listed_row){.table = cpus, .row = row},
                          box->width - VALUE_END - 1);
     }
     if (shown < count)
@@ -128,20 +129,20 @@ int panel_neighbours(struct screen *screen, const struct entry *entry, const str
 }
 
 /* A CPU's processes, a process's threads or a cgroup's processes; NULL for other rows. */
-static const struct table *table_of_members(struct screen *screen, const struct entry *entry)
+static const struct table *table_of_members(struct screen *screen, const struct listed_row *listed)
 {
-    enum scope scope = entry->table->scope;
+    enum scope scope = listed->table->scope;
     if (scope == SCOPE_PROCESS || scope == SCOPE_CGROUP)
         return screen_table(screen, scope == SCOPE_PROCESS ? SCOPE_THREAD : SCOPE_PROCESS);
-    return scope == SCOPE_CPU ? screen_tasks_on_cpu(screen, entry->row->id) : NULL;
+    return scope == SCOPE_CPU ? screen_tasks_on_cpu(screen, listed->row->id) : NULL;
 }
 
-static bool is_member(const struct entry *entry, const struct table_row *task)
+static bool is_member(const struct listed_row *listed, const struct table_row *task)
 {
-    if (entry->table->scope == SCOPE_PROCESS)
-        return task->pid == entry->row->pid;
-    return entry->table->scope != SCOPE_CGROUP ||
-           (task->cgroup && entry->row->cgroup && strcmp(task->cgroup, entry->row->cgroup) == 0);
+    if (listed->table->scope == SCOPE_PROCESS)
+        return task->pid == listed->row->pid;
+    return listed->table->scope != SCOPE_CGROUP ||
+           (task->cgroup && listed->row->cgroup && strcmp(task->cgroup, listed->row->cgroup) == 0);
 }
 
 struct task_columns {
@@ -151,7 +152,7 @@ struct task_columns {
 };
 
 static void draw_task(const struct screen *screen, const struct box *box, int y, const struct task_columns *at,
-                      const struct entry *task)
+                      const struct listed_row *task)
 {
     const struct table_row *row = task->row;
     if (row->id != UNATTRIBUTED)
@@ -180,7 +181,7 @@ static struct task_columns place_task_columns(int column, int width)
     return at;
 }
 
-static int draw_tasks(struct screen *screen, const struct entry *entry, const struct table *tasks,
+static int draw_tasks(struct screen *screen, const struct listed_row *listed, const struct table *tasks,
                       const struct box *box)
 {
     struct ranked *found = xcalloc((size_t)tasks->row_count + 1, sizeof *found);
@@ -189,7 +190,7 @@ static int draw_tasks(struct screen *screen, const struct entry *entry, const st
         column = tasks->rows[i].id == UNATTRIBUTED ? column : blame_column(screen, &tasks->rows[i]);
     struct task_columns at = place_task_columns(column, box->width);
     for (const struct table_row *row = tasks->rows; row < tasks->rows + tasks->row_count; row++) {
-        if (is_member(entry, row)) {
+        if (is_member(listed, row)) {
             const struct cell *cell = &row->cells[column];
             found[count++] = rank(row, column, false);
             at.whole.value += cell->status == STATUS_OK ? cell->value : 0;
@@ -207,22 +208,22 @@ static int draw_tasks(struct screen *screen, const struct entry *entry, const st
     box_text(box, at.bar, 0, ROLE_DIM, at.bar ? "share" : "");
     int shown = lines_that_fit(count, box), y = 1;
     for (int i = 0; i < shown; i++)
-        draw_task(screen, box, y++, &at, &(struct entry){.table = tasks, .row = found[i].row});
+        draw_task(screen, box, y++, &at, &(struct listed_row){.table = tasks, .row = found[i].row});
     if (shown < count)
         draw_rest(screen, box, y++, found + shown, count - shown, column, at.value_end);
     free(found);
     return y;
 }
 
-int panel_tasks(struct screen *screen, const struct entry *entry, const struct box *box)
+int panel_tasks(struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
-    const struct table *tasks = table_of_members(screen, entry);
+    const struct table *tasks = table_of_members(screen, listed);
     if (!tasks)
         return 0;
     struct box text = box_part(box, 1, 0, box->width - 2, box->height + 2);
     if (tasks->row_count == 0)
         return box_wrapped(&text, 0, ROLE_DIM, why_no_tasks(screen));
-    int y = draw_tasks(screen, entry, tasks, box);
+    int y = draw_tasks(screen, listed, tasks, box);
     return y + (knows_only_who_ran(screen, tasks) ? box_wrapped(&text, y, ROLE_DIM, only_who_ran) : 0);
 }
 
@@ -270,11 +271,11 @@ static int draw_group(const struct box *box, int y, const struct profile *profil
     return y + 1;
 }
 
-int panel_counted(struct screen *screen, const struct entry *entry, const struct box *box)
+int panel_counted(struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
-    enum scope scope = entry->table->scope;
+    enum scope scope = listed->table->scope;
     const struct row *row = scope == SCOPE_CPU || scope == SCOPE_L3
-                                ? frame_find(screen->frame, scope == SCOPE_CPU ? OWNER_CPU : OWNER_L3, entry->row->id)
+                                ? frame_find(screen->frame, scope == SCOPE_CPU ? OWNER_CPU : OWNER_L3, listed->row->id)
                                 : NULL;
     if (!row || row->status != STATUS_OK)
         return 0;

@@ -7,7 +7,7 @@
 
 enum { STEP_LABEL_WIDTH = 9, VALUE_WIDTH = BRIEF_WIDTH + 1, SHARE_WIDTH = VALUE_WIDTH + 1, LEGEND_WIDTH = 17 };
 
-static const struct step {
+static const struct load_step {
     const char *label;
     int rate, share; /* the share of all loads, where a column measures it */
 } steps[BOUND_LEVELS] = {
@@ -22,7 +22,7 @@ static void draw_name(const struct box *box, int x, int y, unsigned style, const
     box_print(box, x, y, style, "%s%s", name, proxy ? "*" : "");
 }
 
-static struct cell share_of_loads(const struct table_row *row, const struct step *step)
+static struct cell share_of_loads(const struct table_row *row, const struct load_step *step)
 {
     const struct cell *loads = &row->cells[COL_L1D_ACCESS], *rate = &row->cells[step->rate];
     const struct cell *coverage = &row->cells[COL_COVERAGE_PCT];
@@ -38,22 +38,22 @@ static struct cell share_of_loads(const struct table_row *row, const struct step
     return cell_of_share(100 * rate->value / loads->value, marks | (together ? 0 : MARK_ESTIMATE));
 }
 
-int panel_funnel(struct screen *screen, const struct entry *entry, const struct box *box)
+int panel_funnel(struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
     int y = 0, bar = STEP_LABEL_WIDTH + VALUE_WIDTH + 1;
     for (int level = 0; level < BOUND_LEVELS; level++) {
-        const struct step *step = &steps[level];
+        const struct load_step *step = &steps[level];
         enum column_group column_group = screen->catalog->columns[step->rate].column_group;
         if (!screen_column_group_on(screen, column_group) || !screen_can_have(screen, step->rate) ||
             (screen->only && !screen_counts(screen, step->rate)))
             continue;
-        struct cell share = share_of_loads(entry->row, step);
+        struct cell share = share_of_loads(listed->row, step);
         bool has_next = level == 0 || level == BOUND_LEVELS - 1 || screen_can_have(screen, steps[level + 1].rate) ||
                         (level == 2 && screen_plan(screen)->machine->l3_count > 0);
         const char *name = has_next ? step->label : level == 1 ? "past L1" : "past L2";
         draw_name(box, 1, y, level_roles[level], name,
                   screen_is_proxy(screen, step->rate) || (share.marks & MARK_PROXY));
-        draw_value(screen, box, bar - 1, y, entry->row, step->rate, ROLE_TEXT);
+        draw_value(screen, box, bar - 1, y, listed->row, step->rate, ROLE_TEXT);
         if (share.status == STATUS_OK)
             draw_bar(box, bar, y, box->width - bar - SHARE_WIDTH - 1, share.value / 100, level_roles[level]);
         draw_percent(box, box->width - 1, y++, share.status == STATUS_OK ? ROLE_TEXT : ROLE_DIM, &share);
@@ -101,9 +101,9 @@ static int explain_no_stalls(const struct screen *screen, const struct table_row
     return why ? lesser(box_wrapped(&text, 0, ROLE_DIM, why), BOUND_LEVELS) : 0;
 }
 
-int panel_cycles(struct screen *screen, const struct entry *entry, const struct box *box)
+int panel_cycles(struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
-    const struct table_row *row = entry->row;
+    const struct table_row *row = listed->row;
     if (!draw_stall_bar(box, 1, 0, box->width - 2, row))
         return explain_no_stalls(screen, row, box);
     struct cell waiting = {0};

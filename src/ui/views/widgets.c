@@ -69,13 +69,13 @@ const char *task_name(enum scope scope, const struct table_row *row)
     return row->id == UNATTRIBUTED ? UNATTRIBUTED_NAME : name && *name ? name : "(unknown)";
 }
 
-int draw_row_name(const struct box *box, int x, int y, unsigned style, const struct entry *entry, int width)
+int draw_row_name(const struct box *box, int x, int y, unsigned style, const struct listed_row *listed, int width)
 {
     char name[NAME_BYTES];
-    enum scope scope = entry->table->scope;
+    enum scope scope = listed->table->scope;
     if (scope_of_tasks(scope))
-        return box_outside(box, x, y, style, task_name(scope, entry->row), width);
-    row_name(scope, entry->row->id, name);
+        return box_outside(box, x, y, style, task_name(scope, listed->row), width);
+    row_name(scope, listed->row->id, name);
     return box_text(box, x, y, style, name);
 }
 
@@ -94,7 +94,7 @@ const char *why_no_tasks(const struct screen *screen)
 {
     if (screen->frame->attributed || screen_has_only_tasks(screen))
         return "No task was seen in this tick.";
-    if (!screen->steerable || screen->paused)
+    if (!screen->takes_requests || screen->paused)
         return "Tasks were not being followed at this time.";
     return screen->notes.length ? "No tasks yet; if they cannot be followed here, n says why." : "Waiting for tasks...";
 }
@@ -151,7 +151,7 @@ void format_wall_time(int64_t wall_ms, bool with_date, char out[NAME_BYTES])
 /* A group that was just switched on has no values until the next frame. */
 static bool is_awaited(const struct screen *screen, const struct cell *cell, int column)
 {
-    return cell->status == STATUS_OFF && screen->steerable && !screen->paused &&
+    return cell->status == STATUS_OFF && screen->takes_requests && !screen->paused &&
            !bits_has(screen_plan(screen)->wanted, column) && bits_has(screen_request(screen).columns, column);
 }
 
@@ -184,16 +184,16 @@ void draw_percent(const struct box *box, int end, int y, unsigned style, const s
         box_put(box, end - 1, y, ROLE_DIM, '%');
 }
 
-void draw_cell(const struct screen *screen, const struct box *box, int end, int y, int room, const struct entry *entry,
-               int column, unsigned flags)
+void draw_cell(const struct screen *screen, const struct box *box, int end, int y, int room,
+               const struct listed_row *listed, int column, unsigned flags)
 {
-    const struct cell *now = &entry->row->cells[column];
+    const struct cell *now = &listed->row->cells[column];
     if (!screen->baseline || now->status != STATUS_OK) {
-        draw_value_within(screen, box, end, y, room, entry->row, column, flags);
+        draw_value_within(screen, box, end, y, room, listed->row, column, flags);
         return;
     }
     enum unit unit = screen->catalog->columns[column].unit;
-    struct cell before = baseline_cell(screen->baseline, entry->table, entry->row, column);
+    struct cell before = baseline_cell(screen->baseline, listed->table, listed->row, column);
     double change;
     if (!baseline_change(now, &before, unit, &change)) {
         box_right(box, end, y, ROLE_DIM, "new");
@@ -208,9 +208,9 @@ void draw_cell(const struct screen *screen, const struct box *box, int end, int 
     box_right(box, end, y, role | (notable ? flags & STYLE_BOLD : 0), text);
 }
 
-int draw_verdict(const struct box *box, int x, int y, const struct entry *entry, int width)
+int draw_verdict(const struct box *box, int x, int y, const struct listed_row *listed, int width)
 {
-    struct verdict verdict = verdict_of(entry->row, entry->table->scope);
+    struct verdict verdict = verdict_of(listed->row, listed->table->scope);
     enum role role = verdict_roles[verdict.kind];
     if (verdict.estimate)
         box_put(box, x, y, role, '~');

@@ -26,7 +26,7 @@ int draw_column_label(const struct screen *screen, const struct box *box, int x,
 void row_name(enum scope scope, int id, char out[NAME_BYTES]);
 
 /* The same for any row, with a task's name, which is outside text. */
-int draw_row_name(const struct box *box, int x, int y, unsigned style, const struct entry *entry, int width);
+int draw_row_name(const struct box *box, int x, int y, unsigned style, const struct listed_row *listed, int width);
 
 /* Outside text that is cut at its start, since paths differ at their ends. */
 int draw_path(const struct box *box, int x, int y, unsigned style, const char *path, int width);
@@ -53,11 +53,11 @@ void draw_value(const struct screen *screen, const struct box *box, int end, int
 /* A share with its percent sign, ending before `end`. */
 void draw_percent(const struct box *box, int end, int y, unsigned style, const struct cell *cell);
 /* The change since the baseline, if there is one; else the value, which fits its sign into the last `room` cells. */
-void draw_cell(const struct screen *screen, const struct box *box, int end, int y, int room, const struct entry *entry,
-               int column, unsigned flags);
+void draw_cell(const struct screen *screen, const struct box *box, int end, int y, int room,
+               const struct listed_row *listed, int column, unsigned flags);
 
 /* The word starts one cell after `x`, which is for the mark of an estimate. Returns the column after it. */
-int draw_verdict(const struct box *box, int x, int y, const struct entry *entry, int width);
+int draw_verdict(const struct box *box, int x, int y, const struct listed_row *listed, int width);
 
 /* The top of a graph's scale: 100 for a share, else a round number no less than `highest`. */
 double scale_top(enum unit unit, double highest);

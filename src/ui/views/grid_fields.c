@@ -1,4 +1,4 @@
-#include "grid_slots.h"
+#include "grid_fields.h"
 
 #include "misstop/verdict.h"
 #include "widgets.h"
@@ -20,9 +20,9 @@ void grid_heading(const struct screen *screen, int column, struct text *out)
         text_add(out, "*");
 }
 
-static void offer(struct grid_layout *layout, struct slot slot)
+static void offer(struct grid_layout *layout, struct grid_field field)
 {
-    layout->slots[layout->count++] = slot;
+    layout->fields[layout->count++] = field;
 }
 
 static int priority_of(const struct screen *screen, int column)
@@ -52,9 +52,9 @@ static void offer_column(const struct screen *screen, struct grid_layout *layout
 
     bool sorted = column == screen_sort(screen);
     offer(layout,
-          (struct slot){SLOT_COLUMN, column, about->column_group, priority_of(screen, column), width + 1, 0, 0});
+          (struct grid_field){FIELD_COLUMN, column, about->column_group, priority_of(screen, column), width + 1, 0, 0});
     if (sorted && !screen->baseline)
-        offer(layout, (struct slot){SLOT_BAR, column, about->column_group, AMONG_COLUMNS(6) + 5, 7, 13, 0});
+        offer(layout, (struct grid_field){FIELD_BAR, column, about->column_group, AMONG_COLUMNS(6) + 5, 7, 13, 0});
 }
 
 /* Raises the `count` most important columns of a column group. */
@@ -64,15 +64,15 @@ static void promote(struct grid_layout *layout, int column_group, int count, int
     for (; count > 0; count--) {
         int best = -1;
         for (int i = 0; i < layout->count; i++) {
-            const struct slot *slot = &layout->slots[i];
-            if (slot->kind == SLOT_COLUMN && slot->band == column_group && !bits_has(raised, i) &&
-                (best < 0 || slot->priority < layout->slots[best].priority))
+            const struct grid_field *field = &layout->fields[i];
+            if (field->kind == FIELD_COLUMN && field->band == column_group && !bits_has(raised, i) &&
+                (best < 0 || field->priority < layout->fields[best].priority))
                 best = i;
         }
         if (best < 0)
             return;
         raised = bits_with(raised, best);
-        layout->slots[best].priority = lesser(layout->slots[best].priority, priority);
+        layout->fields[best].priority = lesser(layout->fields[best].priority, priority);
     }
 }
 
@@ -91,7 +91,7 @@ static bool can_judge(const struct screen *screen, int column)
            screen_can_have(screen, column) && (!screen->only || screen_counts(screen, column));
 }
 
-void grid_offer_slots(const struct screen *screen, struct grid_layout *layout)
+void grid_offer_fields(const struct screen *screen, struct grid_layout *layout)
 {
     struct column_list columns;
     screen_columns(screen, &columns);
@@ -107,7 +107,7 @@ void grid_offer_slots(const struct screen *screen, struct grid_layout *layout)
             (i + 1 == columns.count || screen->catalog->columns[columns.ids[i + 1]].column_group != COLUMN_GROUP_STALL);
         if (ends_stalls && levels && !screen->baseline)
             offer(layout,
-                  (struct slot){SLOT_STALL_BAR, NO_COLUMN, COLUMN_GROUP_STALL, AMONG_COLUMNS(5) + 5, 11, 21, 0});
+                  (struct grid_field){FIELD_STALL_BAR, NO_COLUMN, COLUMN_GROUP_STALL, AMONG_COLUMNS(5) + 5, 11, 21, 0});
     }
     for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++)
         promote(layout, column_group, 1, PRIORITY_FIRST_OF_COLUMN_GROUP);
@@ -117,9 +117,10 @@ void grid_offer_slots(const struct screen *screen, struct grid_layout *layout)
 
     int verdict_width = 1 + (has_all_levels(screen) ? LEVEL_VERDICT_WIDTH : VERDICT_WIDTH);
     if (stalls || can_judge(screen, COL_HITM_PCT))
-        offer(layout, (struct slot){SLOT_VERDICT, NO_COLUMN, BAND_VERDICT, AMONG_COLUMNS(1) + 5, verdict_width, 0, 0});
+        offer(layout,
+              (struct grid_field){FIELD_VERDICT, NO_COLUMN, BAND_VERDICT, AMONG_COLUMNS(1) + 5, verdict_width, 0, 0});
     int focus = screen_focus(screen), width = 1 + greater(column_label_width(screen, focus, 12), 8);
-    offer(layout, (struct slot){SLOT_SPARKLINE, focus, BAND_SPARKLINE, AMONG_COLUMNS(5) + 6, width, 41, 0});
+    offer(layout, (struct grid_field){FIELD_SPARKLINE, focus, BAND_SPARKLINE, AMONG_COLUMNS(5) + 6, width, 41, 0});
     if (screen->view == VIEW_TASKS && screen->task_scope != SCOPE_CGROUP && screen_knows_cgroups(screen))
-        offer(layout, (struct slot){SLOT_CGROUP, NO_COLUMN, BAND_CGROUP, AMONG_COLUMNS(4) + 5, 21, 41, 0});
+        offer(layout, (struct grid_field){FIELD_CGROUP, NO_COLUMN, BAND_CGROUP, AMONG_COLUMNS(4) + 5, 21, 41, 0});
 }

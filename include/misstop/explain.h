@@ -10,6 +10,9 @@
 /* The meaning, formula, events and codes, what is left out, errata, and a perf command, in lines of `width`. */
 void explain_column(const struct plan *plan, int column, int width, struct text *out);
 
+/* The events of a column's numerator and denominator. */
+struct bits column_events(const struct profile *profile, const struct column *column);
+
 /* The command that finds the code behind a CPU's misses, or with `sharing` its contended lines. One line. */
 void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct text *out);
 

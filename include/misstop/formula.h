@@ -38,6 +38,9 @@ void formula_free(struct formula *formula);
 struct bits formula_events_at(const struct formula *formula, int node);
 struct bits formula_events(const struct formula *formula);
 
+/* The value of a formula that is not empty, from a count for each event. A division by 0 gives 0. */
+double formula_value(const struct formula *formula, const double *counts);
+
 /* Whether `name` can stand in a formula. */
 bool formula_is_name(const char *name);
 

@@ -14,7 +14,6 @@ struct hwpmc_driver {
     int general_class; /* the class of the general counters */
     int first_row;     /* of that class */
     int general_count; /* 0 where there are only software events */
-    int fixed_count;
 };
 
 struct hwpmc_driver hwpmc_driver_open(void);

@@ -3,33 +3,18 @@
 
 #include "examine.h"
 
-/* A property that sorts CPUs into sets; 0 where a CPU has none. */
-typedef uint64_t cpu_property(const struct cpu *cpu, int level);
-
-static uint64_t cache_bytes_of(const struct cpu *cpu, int level)
-{
-    return cpu->cache_bytes[level];
-}
-
-static uint64_t node_plus_one(const struct cpu *cpu, int level)
-{
-    (void)level;
-    return cpu->node == NOWHERE ? 0 : (uint64_t)cpu->node + 1;
-}
-
-/* The least value above `after` that some CPU has, or 0, and the CPUs that have it. */
-static uint64_t next_value(const struct machine *machine, cpu_property *property, int level, uint64_t after,
-                           struct cpulist *cpus)
+/* The least size above `after` that some CPU has at this level, or 0, and the CPUs that have it. */
+static uint64_t next_cache_size(const struct machine *machine, int level, uint64_t after, struct cpulist *cpus)
 {
     uint64_t least = 0;
     for (int i = 0; i < machine->cpu_count; i++) {
-        uint64_t value = property(&machine->cpus[i], level);
-        if (value > after && (!least || value < least))
-            least = value;
+        uint64_t bytes = machine->cpus[i].cache_bytes[level];
+        if (bytes > after && (!least || bytes < least))
+            least = bytes;
     }
     *cpus = (struct cpulist){{0}};
     for (int i = 0; i < machine->cpu_count; i++)
-        if (property(&machine->cpus[i], level) == least)
+        if (machine->cpus[i].cache_bytes[level] == least)
             cpulist_add(cpus, machine->cpus[i].id);
     return least;
 }
@@ -46,7 +31,7 @@ static void describe_cache(const struct machine *machine, int level, struct text
 {
     struct text sizes = {0};
     struct cpulist cpus;
-    for (uint64_t bytes = 0; (bytes = next_value(machine, cache_bytes_of, level, bytes, &cpus));) {
+    for (uint64_t bytes = 0; (bytes = next_cache_size(machine, level, bytes, &cpus));) {
         double kib = (double)bytes / 1024;
         text_add(&sizes, "%s%g %s", sizes.length ? "; " : "", kib < 1024 ? kib : kib / 1024,
                  kib < 1024 ? "KiB" : "MiB");
@@ -66,12 +51,21 @@ static void describe_cache(const struct machine *machine, int level, struct text
 
 static void describe_nodes(const struct machine *machine, struct text *report)
 {
-    struct cpulist cpus;
-    for (uint64_t number = 0; (number = next_value(machine, node_plus_one, 0, number, &cpus));) {
+    int last_node = NOWHERE;
+    for (int i = 0; i < machine->cpu_count; i++)
+        if (machine->cpus[i].node > last_node)
+            last_node = machine->cpus[i].node;
+    for (int node = 0; node <= last_node; node++) {
+        struct cpulist cpus = {{0}};
+        for (int i = 0; i < machine->cpu_count; i++)
+            if (machine->cpus[i].node == node)
+                cpulist_add(&cpus, machine->cpus[i].id);
+        if (!cpulist_count(&cpus))
+            continue;
         struct text list = {0};
         cpulist_format(&cpus, &list);
         char label[32];
-        (void)snprintf(label, sizeof label, "  node %d", (int)number - 1);
+        (void)snprintf(label, sizeof label, "  node %d", node);
         doctor_line(report, label, "CPU%s %s", plural(cpulist_count(&cpus)), text_string(&list));
         text_free(&list);
     }

@@ -1,6 +1,5 @@
 #include "examine.h"
 
-#include <string.h>
 #include <sys/resource.h>
 
 #include "advice.h"
@@ -54,19 +53,6 @@ long descriptors_needed(const struct plan *plan)
     return needed;
 }
 
-void identity_format(const struct identity *identity, struct text *out)
-{
-    text_add_clean(out, identity->vendor[0] ? identity->vendor : "unknown vendor", -1, true);
-    if (strcmp(identity->vendor, "arm") == 0) {
-        text_add(out, " implementer %#x part %#x", identity->family, identity->model);
-    } else if (identity->variant[0]) {
-        text_add(out, " ");
-        text_add_clean(out, identity->variant, -1, true);
-    } else {
-        text_add(out, " family %u model %#x stepping %u", identity->family, identity->model, identity->stepping);
-    }
-}
-
 /* It spins rather than sleeps: only on a busy CPU can a counter at zero be called dead. */
 static struct frame *count_one_tick(struct sampler *sampler)
 {
@@ -84,7 +70,8 @@ static struct bits columns_with_values(const struct table *table, struct bits wa
         BITS_EACH (column, wanted)
             if (table->rows[row].cells[column].status == STATUS_OK)
                 counted = bits_with(counted, column);
-    BITS_EACH (column, wanted) /* those of a whole cache have values only here */
+    /* The columns of shared counters have a value only in the total. */
+    BITS_EACH (column, wanted)
         if (table->total.cells[column].status == STATUS_OK)
             counted = bits_with(counted, column);
     return counted;
@@ -159,7 +146,7 @@ static bool lacks_counters(const struct machine *machine, const struct capacity 
 static void find_busy(struct examination *exam, struct bits wanted)
 {
     struct finding *finding = &exam->findings[DIAGNOSIS_BUSY];
-    for (int kind = 0; kind < exam->plan->catalog->kind_count && !finding->cause.length; kind++) {
+    for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++) {
         const struct capacity *capacity = &exam->capacities[kind];
         if (capacity->silent) {
             text_add(&finding->cause,
@@ -169,17 +156,19 @@ static void find_busy(struct examination *exam, struct bits wanted)
             advise_on_silent_counters(exam->plan->machine, &finding->remedy);
             return;
         }
-        if (lacks_counters(exam->plan->machine, capacity))
+        if (lacks_counters(exam->plan->machine, capacity)) {
             text_add(&finding->cause,
                      "The counters are busy: %d of this CPU's %d general counters can be used.\n"
                      "Another tool, the NMI watchdog, the firmware or a hypervisor has the rest.",
                      capacity->general, capacity_of(capacity->profile).general);
+            doctor_os_advise_busy(&finding->remedy);
+            return;
+        }
     }
-    bool all_starved = examination_counts_no_cache(exam) && find_cell(&exam->table, wanted, STATUS_STARVED);
-    if (!finding->cause.length && all_starved)
+    if (examination_counts_no_cache(exam) && find_cell(&exam->table, wanted, STATUS_STARVED)) {
         text_add(&finding->cause, "The counters are busy: events open, but are given no time on them.");
-    if (finding->cause.length)
         doctor_os_advise_busy(&finding->remedy);
+    }
 }
 
 static void find_dead(struct examination *exam, struct bits wanted)
@@ -215,7 +204,7 @@ static void find_unknown_cpu(struct examination *exam)
 {
     const struct catalog *catalog = exam->plan->catalog;
     struct finding *finding = &exam->findings[DIAGNOSIS_UNKNOWN_CPU];
-    for (int kind = 0; kind < catalog->kind_count && !finding->cause.length; kind++) {
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
         if (!catalog->profiles[kind]->fallback)
             continue;
         text_add(&finding->cause, "Unknown CPU model: ");
@@ -227,6 +216,7 @@ static void find_unknown_cpu(struct examination *exam)
         if (exam->plan->machine->kinds[kind].unknown_to_kernel)
             text_add(&finding->remedy, "\nThe kernel does not know this model either. If it is a hybrid CPU, update\n"
                                        "the kernel first: a profile needs it to tell the kinds of core apart.");
+        return;
     }
 }
 

@@ -59,9 +59,6 @@ void finding_format(const struct finding *finding, struct text *out);
 /* Adds the ways to use misstop in spite of the obstacles. */
 void alternatives_format(const struct probes *probes, struct text *out);
 
-/* Writes to standard output. False, after a message, if that failed for another reason than a closed pipe. */
-bool doctor_print(const struct text *text);
-
 static inline const char *plural(int count)
 {
     return count == 1 ? "" : "s";

@@ -1,6 +1,7 @@
 /* Runs the doctor's chase on each kind of core, and words what it finds. */
 #include "advice.h"
 #include "examine.h"
+#include "misstop/explain.h"
 
 static void chase_on_each_kind(struct examination *exam, struct source *source)
 {
@@ -9,22 +10,14 @@ static void chase_on_each_kind(struct examination *exam, struct source *source)
     struct source *own = source_open_native(source->machine, MODE_USER, &ignored);
     if (!own)
         return;
-    struct real_workload real = real_workload();
+    struct workload workload = real_workload();
     const struct catalog *catalog = exam->plan->catalog;
     for (int kind = 0; kind < catalog->kind_count; kind++) {
-        struct pinned_thread thread = pin_to_kind(own, &real.workload, kind);
+        struct pinned_thread thread = pin_to_kind(own, &workload, kind);
         exam->silences[kind] =
             thread.cpu ? silence_find(&thread, catalog->profiles[kind]) : (struct silence){.tried = true};
     }
     own->ops->destroy(own);
-}
-
-static bool needs_any(const struct profile *profile, const char *name, struct bits events)
-{
-    const struct quantity *quantity = name ? profile_find_quantity(profile, name) : NULL;
-    if (!quantity || quantity->absent)
-        return false;
-    return !bits_within(events, bits_minus(events, formula_events(&quantity->formula)));
 }
 
 /* The columns that need a silent event on every kind of core that has them. */
@@ -36,10 +29,8 @@ static struct bits silenced_columns(const struct examination *exam)
         for (int column = 0; column < catalog->column_count; column++) {
             if (catalog_lacks(catalog, kind, column))
                 continue;
-            bool silent =
-                needs_any(catalog->profiles[kind], catalog->columns[column].numerator, exam->silences[kind].silent) ||
-                needs_any(catalog->profiles[kind], catalog->columns[column].denominator, exam->silences[kind].silent);
-            if (silent)
+            struct bits events = column_events(catalog->profiles[kind], &catalog->columns[column]);
+            if (!bits_equal(events, bits_minus(events, exam->silences[kind].silent)))
                 silenced = bits_with(silenced, column);
             else
                 working = bits_with(working, column);

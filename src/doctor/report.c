@@ -1,14 +1,11 @@
 /* The report of --doctor. */
-#include <errno.h>
-#include <stdarg.h>
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "examine.h"
 #include "misstop/doctor.h"
-
-enum { LABEL_WIDTH = 14, PAGE_WIDTH = 79 };
 
 static const char *const verdict_names[DIAGNOSES] = {
     [DIAGNOSIS_UNSUPPORTED_OS] = "unsupported-os",
@@ -23,37 +20,6 @@ static const char *const verdict_names[DIAGNOSES] = {
     [DIAGNOSIS_UNKNOWN_CPU] = "unknown-cpu",
     [DIAGNOSIS_OK] = "ok",
 };
-
-/* The value may hold outside text. It is folded at spaces, under its own first line. */
-void doctor_line(struct text *report, const char *label, const char *format, ...)
-{
-    char value[4096];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(value, sizeof value, format, arguments);
-    va_end(arguments);
-
-    text_add(report, "%-*s", LABEL_WIDTH - 1, label);
-    int used = LABEL_WIDTH - 1;
-    char *rest = value;
-    for (const char *word = text_next_word(&rest, " "); word; word = text_next_word(&rest, " ")) {
-        if (used >= LABEL_WIDTH && used + 1 + (int)strlen(word) > PAGE_WIDTH) {
-            used = LABEL_WIDTH - 1;
-            text_add(report, "\n%*s", used, "");
-        }
-        text_add(report, " ");
-        used += 1 + text_add_clean(report, word, -1, false);
-    }
-    text_add(report, "\n");
-}
-
-bool doctor_print(const struct text *text)
-{
-    int failure = fputs(text_string(text), stdout) < 0 || fflush(stdout) != 0 ? errno : 0;
-    if (failure && failure != EPIPE)
-        report("cannot write to standard output: %s", strerror(failure));
-    return !failure || failure == EPIPE;
-}
 
 static void describe_pmus(const struct machine *machine, struct text *report)
 {
@@ -261,9 +227,7 @@ int doctor_run(struct source *source, struct catalog *catalog, enum mux mux)
     }
     text_add(&out, "\nverdict: %s\n", verdict_names[verdict_of(&exam, wanted)]);
     examination_free(&exam);
-    bool printed = doctor_print(&out);
+    fputs(out.data, stdout);
     text_free(&out);
-    if (!printed)
-        return EXIT_FAILED;
     return countable ? EXIT_DONE : EXIT_UNCOUNTABLE;
 }

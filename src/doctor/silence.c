@@ -7,12 +7,8 @@
 #define LEAST_PER_S 1e4
 
 #define TURN_NS (3 * NS_PER_MS)
-#define PATIENCE_NS (200 * NS_PER_MS)
 #define QUICK_RAM_BYTES (UINT64_C(32) << 20)
 #define NOT_COUNTED NAN
-
-/* So many that an event passes for live even if the host takes the CPU away for half a second of the turn. */
-enum { BATCH_LOADS = 20000 };
 
 struct silence_search {
     const struct pinned_thread *thread;
@@ -26,27 +22,12 @@ struct silence_search {
 /* Counts a few milliseconds of the chase. False if the group got no counters. */
 static bool count_turn(const struct silence_search *search, const int *events, int count, double *per_s)
 {
-    struct source *source = search->thread->source;
-    struct workload *workload = search->thread->workload;
-    struct open_failure ignored;
-    counters *group = pinned_open_group(search->thread, search->profile, events, count, &ignored);
-    if (!group)
+    struct totals totals = pinned_count(search->thread, search->profile, events, count, TURN_NS, TURN_NS);
+    if (totals.running_ns < TURN_NS / 3)
         return false;
-    struct totals totals = {0};
-    bool ran = source->ops->start(source, group) == 0;
-    /* A thread's events are enabled only while it runs, so other work on its CPU does not shorten the turn. */
-    int64_t deadline_ns = workload->clock->now_ns(workload->clock) + PATIENCE_NS;
-    for (bool more = ran; more;) {
-        workload->run(workload, BATCH_LOADS);
-        ran = source->ops->read(source, group, &totals) == 0;
-        more = ran && totals.enabled_ns < TURN_NS && workload->clock->now_ns(workload->clock) < deadline_ns;
-    }
-    source->ops->stop(source, group);
-    source->ops->close(source, group);
-    ran = ran && totals.running_ns >= TURN_NS / 3;
-    for (int i = 0; ran && i < count; i++)
+    for (int i = 0; i < count; i++)
         per_s[i] = (double)totals.counts[i] * (double)NS_PER_S / (double)totals.running_ns;
-    return ran;
+    return true;
 }
 
 static int counters_for(const struct silence_search *search, int event)
@@ -81,29 +62,11 @@ static double count_event(const struct silence_search *search, int event)
     return highest;
 }
 
-static double evaluate(const struct formula *formula, int index, const double *per_s)
-{
-    const struct node *node = &formula->nodes[index];
-    if (node->operation == OP_NUMBER || node->operation == OP_EVENT)
-        return node->operation == OP_NUMBER ? node->number : per_s[node->event];
-    double left = evaluate(formula, node->left, per_s), right = evaluate(formula, node->right, per_s);
-    switch (node->operation) {
-    case OP_ADD:
-        return left + right;
-    case OP_SUBTRACT:
-        return left - right;
-    case OP_MULTIPLY:
-        return left * right;
-    default:
-        return right == 0 ? 0 : left / right;
-    }
-}
-
 /* The quantities that the chase must move and that have not yet been seen to count. */
 static struct bits unproven_quantities(const struct silence_search *search, const struct chase_spec *spec)
 {
     struct bits quantities = {{0}};
-    for (int i = 0; spec->bytes && i < search->profile->quantity_count; i++) {
+    for (int i = 0; i < search->profile->quantity_count; i++) {
         const struct quantity *quantity = &search->profile->quantities[i];
         if (!quantity->absent && expects_counts(spec, search->profile, quantity->name))
             quantities = bits_with(quantities, i);
@@ -127,8 +90,7 @@ static struct bits count_quantities(struct silence_search *search, struct bits q
             search->live = bits_with(search->live, event);
     }
     BITS_EACH (quantity, quantities) {
-        const struct formula *formula = &profile->quantities[quantity].formula;
-        double value = evaluate(formula, formula->count - 1, per_s);
+        double value = formula_value(&profile->quantities[quantity].formula, per_s);
         if (value >= LEAST_PER_S)
             search->live_quantities = bits_with(search->live_quantities, quantity);
         else if (!isnan(value))
@@ -173,6 +135,8 @@ static void run_quick_chase(struct silence_search *search, const struct chase_sp
 
 static void run_chase(struct silence_search *search, const struct chase_spec *spec)
 {
+    if (!spec->bytes)
+        return;
     struct bits quantities = unproven_quantities(search, spec);
     if (bits_empty(quantities) || !open_chase(search, spec->bytes))
         return;

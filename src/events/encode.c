@@ -57,13 +57,15 @@ static int find_code(const struct profile *profile, const struct event *event)
 {
     const char *quantity = encode_generic_quantity(event);
     int index = quantity ? profile_plain_event(profile, quantity) : -1;
-    for (int i = 0; index < 0 && event->type != CODE_BY_NAME && i < profile->event_count; i++) {
+    if (index >= 0 || event->type == CODE_BY_NAME)
+        return index;
+    for (int i = 0; i < profile->event_count; i++) {
         const struct event *known = &profile->events[i];
         if (!known->pmu && !encode_is_removed(known) && known->type == event->type && known->code == event->code &&
             known->code1 == event->code1)
-            index = i;
+            return i;
     }
-    return index;
+    return -1;
 }
 
 static enum lookup parse_raw(const char *name, struct event *event, struct error *error)
@@ -205,7 +207,9 @@ enum lookup encode_find(const struct profile *profile, bool present, const char 
 
 bool encode_profile(struct profile *profile, bool present, struct error *error)
 {
-    for (int i = 0; encode_to_codes && i < profile->event_count; i++) {
+    if (!encode_to_codes)
+        return profile_resolve(profile, error);
+    for (int i = 0; i < profile->event_count; i++) {
         struct event *event = &profile->events[i];
         if (event->type != CODE_BY_NAME || event->absent)
             continue;

@@ -77,7 +77,9 @@ static bool table_at(int number, pfm_pmu_info_t *table)
 
 static bool find_table(const char *name, pfm_pmu_info_t *table)
 {
-    for (int i = 0; name && load() && i < MOST_TABLES; i++)
+    if (!name || !load())
+        return false;
+    for (int i = 0; i < MOST_TABLES; i++)
         if (table_at(i, table) && text_same(table->name, name))
             return true;
     return false;
@@ -91,8 +93,10 @@ bool encode_has_table(const char *table)
 
 const char *encode_detect_table(bool architectural)
 {
+    if (!load())
+        return NULL;
     const char *common = NULL;
-    for (int i = 0; load() && i < MOST_TABLES; i++) {
+    for (int i = 0; i < MOST_TABLES; i++) {
         pfm_pmu_info_t table;
         if (!table_at(i, &table) || !table.is_present || table.type != PFM_PMU_TYPE_CORE)
             continue;

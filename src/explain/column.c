@@ -178,9 +178,13 @@ void explain_column(const struct plan *plan, int column, int width, struct text 
         text_add(&meaning, " (group %d, %s)", (int)about->column_group, column_groups[about->column_group].name);
     wrap_text(&wrapper, "", 0, meaning.data);
     text_free(&meaning);
-    for (int kind = 0; about->numerator && kind < plan->catalog->kind_count; kind++) {
+    if (!about->numerator) {
+        add_paragraph(&wrapper, source_without_counters(column));
+        return;
+    }
+    for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
         text_add(out, "\n");
         add_kind(&wrapper, plan, kind, column);
     }
-    add_paragraph(&wrapper, about->numerator ? group_background(about) : source_without_counters(column));
+    add_paragraph(&wrapper, group_background(about));
 }

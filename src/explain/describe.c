@@ -3,41 +3,10 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "misstop/alloc.h"
-
-enum { LEAST_ROOM = 20 };
-
-static int cells_of(const char *word)
-{
-    struct text clean = {0};
-    int cells = text_add_clean(&clean, word, -1, false);
-    text_free(&clean);
-    return cells;
-}
-
-void wrap_text(const struct wrapper *wrapper, const char *label, int indent, const char *words)
-{
-    int used = text_add_clean(wrapper->out, label, -1, false);
-    if (wrapper->width - indent < LEAST_ROOM)
-        indent = indent < 4 ? indent : 4;
-    struct text clean = {0};
-    text_add_clean(&clean, words, -1, false);
-    char *rest = clean.data;
-    for (const char *word = rest ? text_next_word(&rest, " ") : NULL; word; word = text_next_word(&rest, " ")) {
-        int length = cells_of(word), gap = used < indent ? indent - used : used > 0;
-        if (used >= indent && used > 0 && used + gap + length > wrapper->width) {
-            text_add(wrapper->out, "\n");
-            used = 0;
-            gap = indent;
-        }
-        text_add(wrapper->out, "%*s%s", gap, "", word);
-        used += gap + length;
-    }
-    text_add(wrapper->out, "\n");
-    text_free(&clean);
-}
+#include "misstop/cpulist.h"
+#include "misstop/explain.h"
 
 void add_field(const struct wrapper *wrapper, const char *label, const char *format, ...)
 {
@@ -63,19 +32,7 @@ void describe_profile(const struct wrapper *wrapper, const struct profile *profi
 static void add_counters(uint32_t counters, struct text *out)
 {
     text_add(out, ", counter%s ", counters & (counters - 1) ? "s" : "");
-    const char *separator = "";
-    for (int first = 0; first < MAX_COUNTERS; first++) {
-        if (!(counters >> first & 1))
-            continue;
-        int last = first;
-        while (last + 1 < MAX_COUNTERS && counters >> (last + 1) & 1)
-            last++;
-        text_add(out, "%s%d", separator, first);
-        if (last > first)
-            text_add(out, "-%d", last);
-        separator = ",";
-        first = last;
-    }
+    cpulist_format(&(struct cpulist){{counters}}, out);
 }
 
 static void add_limits(const struct profile *profile, const struct event *event, struct text *out)
@@ -125,40 +82,30 @@ static int precedence(enum operation operation)
     return operation == OP_MULTIPLY || operation == OP_DIVIDE ? 2 : 3;
 }
 
-static char *operand(const char *words, bool enclosed)
-{
-    return enclosed ? xformat("(%s)", words) : xstrdup(words);
-}
-
-/* `words` holds those of the earlier nodes. */
-static char *words_for_node(const struct profile *profile, const struct formula *formula, int at, char *const *words)
+static void add_node(const struct profile *profile, const struct formula *formula, int index, bool enclosed,
+                     struct text *out)
 {
     static const char signs[] = {[OP_ADD] = '+', [OP_SUBTRACT] = '-', [OP_MULTIPLY] = '*', [OP_DIVIDE] = '/'};
-    const struct node *node = &formula->nodes[at];
-    if (node->operation == OP_NUMBER)
-        return xformat("%.10g", node->number);
-    if (node->operation == OP_EVENT)
-        return xstrdup(profile->events[node->event].name);
-    int own = precedence(node->operation), right_binding = precedence(formula->nodes[node->right].operation);
-    bool plain_sum = node->operation == OP_ADD && formula->nodes[node->right].operation == OP_ADD;
-    char *left = operand(words[node->left], precedence(formula->nodes[node->left].operation) < own);
-    char *right = operand(words[node->right], right_binding <= own && !plain_sum);
-    char *both = xformat("%s %c %s", left, signs[node->operation], right);
-    free(left);
-    free(right);
-    return both;
+    const struct node *node = &formula->nodes[index];
+    if (node->operation == OP_NUMBER) {
+        text_add(out, "%.10g", node->number);
+    } else if (node->operation == OP_EVENT) {
+        text_add(out, "%s", profile->events[node->event].name);
+    } else {
+        enum operation left = formula->nodes[node->left].operation, right = formula->nodes[node->right].operation;
+        bool plain_sum = node->operation == OP_ADD && right == OP_ADD;
+        text_add(out, "%s", enclosed ? "(" : "");
+        add_node(profile, formula, node->left, precedence(left) < precedence(node->operation), out);
+        text_add(out, " %c ", signs[node->operation]);
+        add_node(profile, formula, node->right, precedence(right) <= precedence(node->operation) && !plain_sum, out);
+        text_add(out, "%s", enclosed ? ")" : "");
+    }
 }
 
 void describe_formula(const struct profile *profile, const struct formula *formula, struct text *out)
 {
-    char **words = (char **)xcalloc((size_t)formula->count, sizeof *words);
-    for (int i = 0; i < formula->count; i++)
-        words[i] = words_for_node(profile, formula, i, words);
     if (formula->count)
-        text_add(out, "%s", words[formula->count - 1]);
-    for (int i = 0; i < formula->count; i++)
-        free(words[i]);
-    free((void *)words);
+        add_node(profile, formula, formula->count - 1, false, out);
 }
 
 struct bits column_events(const struct profile *profile, const struct column *column)

@@ -33,8 +33,10 @@ static void add_description(const struct wrapper *wrapper, const char *table, co
 
 static void add_columns_fed(const struct catalog *catalog, int kind, int event, struct text *out)
 {
+    if (event < 0)
+        return;
     int listed = 0;
-    for (int i = 0; event >= 0 && i < catalog->column_count; i++) {
+    for (int i = 0; i < catalog->column_count; i++) {
         const struct column *column = &catalog->columns[i];
         if (bits_has(column_events(catalog->profiles[kind], column), event) && !catalog_lacks(catalog, kind, i))
             text_add(out, "%s%s", listed++ ? ", " : "", column->name);
@@ -45,7 +47,7 @@ static void add_columns_fed(const struct catalog *catalog, int kind, int event, 
 static void add_meaning(const struct wrapper *wrapper, const struct catalog *catalog, int kind, int event)
 {
     const struct profile *profile = catalog->profiles[kind];
-    for (int i = 0; event >= 0 && i < BUILT_IN_COLUMNS; i++) {
+    for (int i = 0; i < BUILT_IN_COLUMNS; i++) {
         const struct column *column = &catalog->columns[i];
         if (!column->numerator || column->denominator || profile_plain_event(profile, column->numerator) != event)
             continue;
@@ -67,7 +69,8 @@ static void add_event(const struct wrapper *wrapper, const struct plan *plan, in
     describe_event(profile, event, &details);
     add_field(wrapper, "Event", "%s: %s", event->name, details.data);
     add_description(wrapper, encode_table(profile, present), event);
-    add_meaning(wrapper, plan->catalog, kind, index);
+    if (index >= 0)
+        add_meaning(wrapper, plan->catalog, kind, index);
     text_clear(&details);
     add_columns_fed(plan->catalog, kind, index, &details);
     if (details.length)

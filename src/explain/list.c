@@ -15,18 +15,25 @@ static const char *kind_lacks(const struct plan *plan, int kind, int column)
     return lack || recipe->status != STATUS_UNSUPPORTED ? lack : recipe->reason;
 }
 
+/* Why no kind of core has the column, if the reason is the same for all; otherwise NULL. */
+static const char *common_reason(const struct plan *plan, int column)
+{
+    const char *first = kind_lacks(plan, 0, column);
+    for (int kind = 1; kind < plan->catalog->kind_count; kind++) {
+        const char *reason = kind_lacks(plan, kind, column);
+        if (!first || !reason || strcmp(reason, first) != 0)
+            return NULL;
+    }
+    return first;
+}
+
 /* Returns the number of kinds of core that lack the column. */
 static int add_reasons(const struct plan *plan, int column, struct text *out)
 {
     int kinds = plan->catalog->kind_count, lacking = 0;
-    const char *first = kind_lacks(plan, 0, column);
-    bool alike = first != NULL;
-    for (int kind = 1; alike && kind < kinds; kind++) {
-        const char *lack = kind_lacks(plan, kind, column);
-        alike = lack && strcmp(lack, first) == 0;
-    }
-    if (alike) {
-        text_add(out, "%s", first);
+    const char *common = common_reason(plan, column);
+    if (common) {
+        text_add(out, "%s", common);
         return kinds;
     }
     for (int kind = 0; kind < kinds; kind++) {

@@ -148,18 +148,21 @@ static bool parse_operand(struct parser *parser)
 static bool parse_chain(struct parser *parser, bool sum)
 {
     const char *signs = sum ? "+-" : "*/";
-    bool ok = sum ? parse_chain(parser, false) : parse_operand(parser);
-    while (ok && peek(parser) && strchr(signs, *parser->at)) {
+    if (!(sum ? parse_chain(parser, false) : parse_operand(parser)))
+        return false;
+    while (peek(parser) && strchr(signs, *parser->at)) {
         struct node node = {.left = parser->formula->count - 1};
         if (*parser->at++ == signs[0])
             node.operation = sum ? OP_ADD : OP_MULTIPLY;
         else
             node.operation = sum ? OP_SUBTRACT : OP_DIVIDE;
-        ok = sum ? parse_chain(parser, false) : parse_operand(parser);
+        if (!(sum ? parse_chain(parser, false) : parse_operand(parser)))
+            return false;
         node.right = parser->formula->count - 1;
-        ok = ok && add_node(parser->formula, node, parser->error);
+        if (!add_node(parser->formula, node, parser->error))
+            return false;
     }
-    return ok;
+    return true;
 }
 
 bool formula_parse(const char *text, formula_resolver *resolve, void *context, struct formula *formula,
@@ -167,4 +170,27 @@ bool formula_parse(const char *text, formula_resolver *resolve, void *context, s
 {
     struct parser parser = {text, 0, resolve, context, formula, error};
     return parse_chain(&parser, true) && (!peek(&parser) || expected(&parser, "+, -, * or /"));
+}
+
+static double value_at(const struct formula *formula, int index, const double *counts)
+{
+    const struct node *node = &formula->nodes[index];
+    if (node->operation == OP_NUMBER || node->operation == OP_EVENT)
+        return node->operation == OP_NUMBER ? node->number : counts[node->event];
+    double left = value_at(formula, node->left, counts), right = value_at(formula, node->right, counts);
+    switch (node->operation) {
+    case OP_ADD:
+        return left + right;
+    case OP_SUBTRACT:
+        return left - right;
+    case OP_MULTIPLY:
+        return left * right;
+    default:
+        return right == 0 ? 0 : left / right;
+    }
+}
+
+double formula_value(const struct formula *formula, const double *counts)
+{
+    return value_at(formula, formula->count - 1, counts);
 }

@@ -147,7 +147,7 @@ int main(int argc, char **argv)
     }
     open_source(kind_count);
     int64_t start_ns = fake.now_ns;
-    struct workload workload = {fake.clock, UINT64_C(16) << 30, pin, open_chase, run_loads, close_chase};
+    struct workload workload = {fake.clock, UINT64_C(16) << 30, pin, open_chase, run_loads, .close = close_chase};
     bool doctor = argc > 1 && text_same(argv[1], "doctor");
     int status =
         doctor ? print_silences(&fake.source, catalog, &workload) : selftest_with(&fake.source, catalog, &workload);

@@ -5,10 +5,7 @@
 #include "misstop/file.h"
 #include "misstop/platform.h"
 
-static struct chase *chase_of(struct workload *workload)
-{
-    return &((struct real_workload *)workload)->chase;
-}
+#define COUNT_TIMEOUT_NS (200 * NS_PER_MS)
 
 static int real_pin(struct workload *workload, int cpu)
 {
@@ -18,19 +15,19 @@ static int real_pin(struct workload *workload, int cpu)
 
 static int real_open(struct workload *workload, size_t bytes, bool *huge_pages)
 {
-    int failure = chase_open(chase_of(workload), bytes);
-    *huge_pages = chase_of(workload)->huge_pages;
+    int failure = chase_open(&workload->chase, bytes);
+    *huge_pages = workload->chase.huge_pages;
     return failure;
 }
 
 static void real_run(struct workload *workload, uint32_t loads)
 {
-    chase_run(chase_of(workload), loads);
+    chase_run(&workload->chase, loads);
 }
 
 static void real_close(struct workload *workload)
 {
-    chase_close(chase_of(workload));
+    chase_close(&workload->chase);
 }
 
 /* Inside a container, the root of the cgroup tree has the container's limit. A process that passes it is killed. */
@@ -41,10 +38,9 @@ static uint64_t memory_bytes(void)
     return limit > 0 && (uint64_t)limit < installed ? (uint64_t)limit : installed;
 }
 
-struct real_workload real_workload(void)
+struct workload real_workload(void)
 {
-    return (struct real_workload){
-        .workload = {clock_system(), memory_bytes(), real_pin, real_open, real_run, real_close}};
+    return (struct workload){clock_system(), memory_bytes(), real_pin, real_open, real_run, .close = real_close};
 }
 
 struct pinned_thread pin_to_kind(struct source *source, struct workload *workload, int kind)
@@ -76,4 +72,28 @@ counters *pinned_open_group(const struct pinned_thread *thread, const struct pro
         events[i] = &profile->events[indices[i]];
     struct target_spec self = {.owner = OWNER_TASK, .self = true, .kind = thread->cpu->kind};
     return thread->source->ops->open(thread->source, &self, events, count, failure);
+}
+
+struct totals pinned_count(const struct pinned_thread *thread, const struct profile *profile, const int *indices,
+                           int count, uint64_t running_ns, uint64_t enabled_ns)
+{
+    struct source *source = thread->source;
+    struct clock *clock = thread->workload->clock;
+    struct totals totals = {0};
+    struct open_failure ignored;
+    counters *group = pinned_open_group(thread, profile, indices, count, &ignored);
+    if (!group)
+        return totals;
+    /* A thread's events are enabled only while it runs, so other work on its CPU does not shorten the count. */
+    int64_t deadline_ns = clock->now_ns(clock) + COUNT_TIMEOUT_NS;
+    int error = source->ops->start(source, group);
+    while (!error) {
+        thread->workload->run(thread->workload, BATCH_LOADS);
+        error = source->ops->read(source, group, &totals);
+        if (totals.running_ns >= running_ns || totals.enabled_ns >= enabled_ns || clock->now_ns(clock) >= deadline_ns)
+            break;
+    }
+    source->ops->stop(source, group);
+    source->ops->close(source, group);
+    return error ? (struct totals){0} : totals;
 }

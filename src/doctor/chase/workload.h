@@ -9,6 +9,10 @@
 #include "expect.h"
 #include "misstop/source.h"
 
+/* The loads between two looks at the clock. They are so many that an event still passes for live if the host takes the
+ * CPU away for half a second while it is counted. */
+enum { BATCH_LOADS = 20000 };
+
 /* The chase, behind an interface so that tests can supply a model. */
 struct workload {
     struct clock *clock;
@@ -18,14 +22,10 @@ struct workload {
     int (*open)(struct workload *workload, size_t bytes, bool *huge_pages);
     void (*run)(struct workload *workload, uint32_t loads);
     void (*close)(struct workload *workload);
+    struct chase chase; /* unused by a model */
 };
 
-struct real_workload {
-    struct workload workload;
-    struct chase chase;
-};
-
-struct real_workload real_workload(void);
+struct workload real_workload(void);
 
 /* The thread is pinned to this CPU. */
 struct pinned_thread {
@@ -44,5 +44,10 @@ struct chase_spec pinned_chase_spec(const struct pinned_thread *thread, enum dep
 /* Opens a group on the calling thread. The indices are into the profile's events, and may repeat. */
 counters *pinned_open_group(const struct pinned_thread *thread, const struct profile *profile, const int *indices,
                             int count, struct open_failure *failure);
+
+/* Runs the chase with a group of these events, until the group has been on the counters for `running_ns` or has been
+ * enabled for `enabled_ns`. Returns zeros if it could not be opened, started or read. */
+struct totals pinned_count(const struct pinned_thread *thread, const struct profile *profile, const int *indices,
+                           int count, uint64_t running_ns, uint64_t enabled_ns);
 
 #endif

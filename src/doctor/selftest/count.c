@@ -1,22 +1,15 @@
-#include "count.h"
+/* Counts the calling thread over a known number of loads, into a frame like the sampler's. */
+#include "selftest.h"
 
 #include <string.h>
 
 #include "misstop/alloc.h"
 
 /* Many short turns, so that a change of clock speed or of the neighbours' work touches all groups alike. */
-enum { ROUNDS = 16, BATCH_LOADS = 20000 };
+enum { ROUNDS = 16 };
 
 #define PROBE_NS (20 * NS_PER_MS) /* several of the kernel's turns, should another user's groups be there too */
 #define WARM_UP_NS (100 * NS_PER_MS)
-
-static counters *open_group(const struct pinned_thread *thread, const struct plan *plan, int index)
-{
-    const struct group *group = &plan->kinds[thread->cpu->kind].groups[index];
-    struct open_failure ignored;
-    return pinned_open_group(thread, plan->catalog->profiles[thread->cpu->kind], group->events, group->event_count,
-                             &ignored);
-}
 
 static bool count_loads(const struct pinned_thread *thread, counters *group, uint32_t loads)
 {
@@ -27,26 +20,12 @@ static bool count_loads(const struct pinned_thread *thread, counters *group, uin
     return source->ops->stop(source, group) == 0;
 }
 
-static bool group_runs(const struct pinned_thread *thread, const struct plan *plan, int index)
-{
-    struct source *source = thread->source;
-    struct clock *clock = thread->workload->clock;
-    counters *group = open_group(thread, plan, index);
-    if (!group)
-        return false;
-    struct totals totals = {0};
-    int64_t deadline_ns = clock->now_ns(clock) + PROBE_NS;
-    while (count_loads(thread, group, BATCH_LOADS) && source->ops->read(source, group, &totals) == 0)
-        if (totals.running_ns > 0 || clock->now_ns(clock) >= deadline_ns)
-            break;
-    source->ops->close(source, group);
-    return totals.running_ns > 0;
-}
-
 static bool all_groups_run(const struct pinned_thread *thread, const struct plan *plan)
 {
-    for (int i = 0; i < plan->kinds[thread->cpu->kind].group_count; i++)
-        if (!group_runs(thread, plan, i))
+    const struct kind_plan *kind = &plan->kinds[thread->cpu->kind];
+    const struct profile *profile = plan->catalog->profiles[thread->cpu->kind];
+    for (int i = 0; i < kind->group_count; i++)
+        if (!pinned_count(thread, profile, kind->groups[i].events, kind->groups[i].event_count, 1, PROBE_NS).running_ns)
             return false;
     return true;
 }
@@ -146,9 +125,11 @@ struct frame *selftest_count(const struct pinned_thread *thread, struct plan *pl
 {
     const struct kind_plan *kind = &plan->kinds[thread->cpu->kind];
     uint32_t loads = loads_per_turn(thread->workload, duration_ns / ROUNDS / (kind->group_count + 1));
+    const struct profile *profile = plan->catalog->profiles[thread->cpu->kind];
     counters *groups[MAX_GROUPS] = {0};
+    struct open_failure ignored;
     for (int i = 0; i < kind->group_count; i++)
-        groups[i] = open_group(thread, plan, i);
+        groups[i] = pinned_open_group(thread, profile, kind->groups[i].events, kind->groups[i].event_count, &ignored);
     for (int round = 0; round < ROUNDS; round++)
         for (int i = 0; i < kind->group_count; i++)
             if (groups[i] && !count_loads(thread, groups[i], loads))

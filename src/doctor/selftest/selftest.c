@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "doctor/chase/chase.h"
 #include "doctor/examine.h"
 #include "misstop/doctor.h"
 
@@ -16,8 +15,10 @@ static struct bits checked_columns(const struct pinned_thread *thread, const str
     struct bits columns = {{0}};
     for (int depth = 0; depth < DEPTHS; depth++) {
         struct chase_spec spec = pinned_chase_spec(thread, (enum depth)depth);
+        if (!spec.bytes)
+            continue;
         struct range range;
-        for (int column = 0; spec.bytes && column < BUILT_IN_COLUMNS; column++)
+        for (int column = 0; column < BUILT_IN_COLUMNS; column++)
             if (expected_range(&spec, catalog->profiles[thread->cpu->kind], &catalog->columns[column], &range))
                 columns = bits_with(columns, column);
     }
@@ -50,13 +51,19 @@ static bool run_chase(const struct pinned_thread *thread, struct catalog *catalo
     return true;
 }
 
+static bool run_chases(const struct pinned_thread *thread, struct catalog *catalog, struct kind_results *results)
+{
+    for (int depth = 0; depth < DEPTHS; depth++)
+        if (!run_chase(thread, catalog, results, (enum depth)depth))
+            return false;
+    return true;
+}
+
 static bool test_kind(const struct pinned_thread *thread, struct catalog *catalog, struct score *score,
                       struct text *out, struct text *paste)
 {
     struct kind_results results = {.cpu = thread->cpu, .by_code = !thread->source->names};
-    bool ran = true;
-    for (int depth = 0; ran && depth < DEPTHS; depth++)
-        ran = run_chase(thread, catalog, &results, (enum depth)depth);
+    bool ran = run_chases(thread, catalog, &results);
     if (ran)
         selftest_compare(&results, score, out, paste);
     for (int depth = 0; depth < DEPTHS; depth++)
@@ -97,11 +104,13 @@ int selftest_with(struct source *source, struct catalog *catalog, struct workloa
     doctor_line(&paste, "misstop", "%s, source %s, %s mode", PACKAGE_VERSION, source->name, mode_names[source->mode]);
     doctor_line(&paste, "CPU", "%s; hypervisor: %s", machine->model,
                 machine->hypervisor[0] ? machine->hypervisor : "none");
-    for (int kind = 0; ran && kind < catalog->kind_count; kind++) {
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
         struct pinned_thread thread = pin_to_kind(source, workload, kind);
         text_add(&out, "\n");
         if (thread.cpu) {
             ran = test_kind(&thread, catalog, &score, &out, &paste);
+            if (!ran)
+                break;
         } else {
             doctor_line(&out, "not tested", "%s: this process may run on none of those cores",
                         catalog->profiles[kind]->name);
@@ -110,11 +119,11 @@ int selftest_with(struct source *source, struct catalog *catalog, struct workloa
     }
     text_add(&out, "\nTo report the result, passed or failed, paste this:\n```\n%s```\n\n", paste.data);
     int status = conclude(&score, untested_kinds, &out);
-    if (!ran || !doctor_print(&out))
-        status = EXIT_FAILED;
+    if (ran)
+        fputs(out.data, stdout);
     text_free(&out);
     text_free(&paste);
-    return status;
+    return ran ? status : EXIT_FAILED;
 }
 
 int selftest_run(struct source *source, struct catalog *catalog)
@@ -129,6 +138,6 @@ int selftest_run(struct source *source, struct catalog *catalog)
         report("this build is not optimised, so the self-test's loads cannot be known; build with CFLAGS=-O2");
         return EXIT_FAILED;
     }
-    struct real_workload real = real_workload();
-    return selftest_with(source, catalog, &real.workload);
+    struct workload workload = real_workload();
+    return selftest_with(source, catalog, &workload);
 }

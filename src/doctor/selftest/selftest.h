@@ -2,8 +2,7 @@
 #ifndef MISSTOP_DOCTOR_SELFTEST_SELFTEST_H
 #define MISSTOP_DOCTOR_SELFTEST_SELFTEST_H
 
-#include "count.h"
-#include "doctor/chase/expect.h"
+#include "doctor/chase/workload.h"
 #include "misstop/table.h"
 
 struct chase_result {
@@ -24,6 +23,14 @@ struct score {
     int passed, failed; /* columns */
     int cache_columns;  /* how many of those are more than IPC */
 };
+
+/* A bound plan for the thread. Its groups are made smaller until each is seen to run, or they cannot shrink further. */
+struct plan *selftest_plan(const struct pinned_thread *thread, struct catalog *catalog, struct bits wanted);
+
+/* Rotates the groups for about `duration_ns`. The frame has one row; divide its rates by *loads_per_s to get counts per
+ * load. */
+struct frame *selftest_count(const struct pinned_thread *thread, struct plan *plan, int64_t duration_ns,
+                             double *loads_per_s);
 
 /* Adds the table of expected against counted to `out`, and what a maintainer needs to `paste`. */
 void selftest_compare(const struct kind_results *results, struct score *score, struct text *out, struct text *paste);

@@ -59,9 +59,14 @@ static struct valgrind_slot *read_slot(const char **text, const char *ending, st
 /* Callgrind leaves out the zeros at the end. A line that has no end may have been cut short. */
 static bool read_costs(const char *text, uint64_t costs[COSTS])
 {
-    for (int i = 0; i < COSTS && text && *text != '\n'; i++)
+    if (!text || !strchr(text, '\n'))
+        return false;
+    for (int i = 0; i < COSTS && *text != '\n'; i++) {
         text = read_number(text + strspn(text, " "), &costs[i]);
-    return text && strchr(text, '\n');
+        if (!text)
+            return false;
+    }
+    return true;
 }
 
 static void read_tid(const char *text, struct valgrind_slot *slot)

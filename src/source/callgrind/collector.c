@@ -336,14 +336,10 @@ struct collector *collector_new(const struct valgrind *valgrind, struct thread_t
                                 struct error *error)
 {
     struct collector *collector = xcalloc(1, sizeof *collector);
-    collector->valgrind = valgrind;
-    collector->thread_totals = thread_totals;
-    if (wakeup_open(&collector->asking, error)) {
-        if (wakeup_open(&collector->answering, error))
-            return collector;
-        wakeup_close(&collector->asking);
-    }
-    free(collector);
+    *collector = (struct collector){valgrind, thread_totals, .asking = NO_WAKEUP, .answering = NO_WAKEUP};
+    if (wakeup_open(&collector->asking, error) && wakeup_open(&collector->answering, error))
+        return collector;
+    collector_free(collector);
     return NULL;
 }
 

@@ -33,7 +33,9 @@ static uint32_t allowed_counters(const struct hwpmc_driver *driver, const struct
 static bool is_first_sibling(const struct machine *machine, int id)
 {
     const struct cpu *cpu = machine_cpu(machine, id);
-    for (const struct cpu *other = machine->cpus; cpu && other < cpu; other++)
+    if (!cpu)
+        return true;
+    for (const struct cpu *other = machine->cpus; other < cpu; other++)
         if (other->core == cpu->core)
             return false;
     return true;

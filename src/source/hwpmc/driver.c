@@ -25,8 +25,6 @@ struct hwpmc_driver hwpmc_driver_open(void)
             driver.general_class = class->pm_class;
             driver.first_row = row;
             driver.general_count = (int)class->pm_num;
-        } else if (class->pm_class == PMC_CLASS_IAF) {
-            driver.fixed_count = (int)class->pm_num;
         }
         row += (int)class->pm_num;
     }

@@ -85,6 +85,14 @@ bool procfs_stat(int pid, int tid, struct task_stat *stat)
     return ok;
 }
 
+bool procfs_is_alive(int pid, uint64_t start_time, struct task_stat *stat)
+{
+    /* Reading /proc also fails when we have run out of descriptors, so ask the kernel in another way. */
+    if (!procfs_stat(pid, pid, stat))
+        return kill(pid, 0) == 0 || errno == EPERM;
+    return stat->start_time == start_time && (!stat->exited || stat->thread_count > 1);
+}
+
 void procfs_name(int pid, int tid, char name[TASK_NAME_BYTES])
 {
     char *path = xformat("/proc/%d/task/%d/comm", pid, tid);
@@ -98,12 +106,13 @@ void procfs_name(int pid, int tid, char name[TASK_NAME_BYTES])
 static void add_numbered(const char *folder, struct ids *ids)
 {
     DIR *listing = opendir(folder);
+    if (!listing)
+        return;
     uint64_t id;
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+    for (const struct dirent *entry; (entry = readdir(listing));)
         if (text_to_u64(entry->d_name, &id))
             ids_add(ids, (int)id);
-    if (listing)
-        closedir(listing);
+    closedir(listing);
 }
 
 void procfs_add_processes(struct ids *pids)
@@ -166,13 +175,14 @@ char *procfs_cgroup(int pid, int tid)
 char *procfs_cgroup_mount(void)
 {
     FILE *mounts = setmntent("/proc/self/mounts", "re");
+    if (!mounts)
+        return NULL;
     char *found = NULL;
-    for (const struct mntent *mount; mounts && (mount = getmntent(mounts));)
+    for (const struct mntent *mount; (mount = getmntent(mounts));)
         if ((strcmp(mount->mnt_type, "cgroup") == 0 && hasmntopt(mount, "perf_event")) ||
             (strcmp(mount->mnt_type, "cgroup2") == 0 && !found))
             xreplace(&found, mount->mnt_dir);
-    if (mounts)
-        endmntent(mounts);
+    endmntent(mounts);
     return found;
 }
 

@@ -33,6 +33,9 @@ void procfs_name(int pid, int tid, char name[TASK_NAME_BYTES]); /* leaves `name`
 void procfs_add_processes(struct ids *pids);
 void procfs_add_threads(int pid, struct ids *tids);
 uint64_t procfs_start_time_now(void); /* the birth of a task that started now */
+
+/* Whether the process that has this pid is still the one that started at that time, and has a thread left. */
+bool procfs_is_alive(int pid, uint64_t start_time, struct task_stat *stat);
 bool procfs_has_child(int pid, uint64_t started_since);
 int procfs_process_of(int tid);        /* or -1 */
 char *procfs_cgroup(int pid, int tid); /* to be freed; or NULL */

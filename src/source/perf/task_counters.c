@@ -2,21 +2,12 @@
 #include "task_counters.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "misstop/alloc.h"
 #include "misstop/frame.h"
-
-bool process_is_alive(const struct counted_process *process, struct task_stat *stat)
-{
-    /* Reading also fails for want of a descriptor. */
-    if (!procfs_stat(process->pid, process->pid, stat))
-        return kill(process->pid, 0) == 0 || errno == EPERM;
-    return stat->start_time == process->start_time && (!stat->exited || stat->thread_count > 1);
-}
 
 static void add_targets(struct task_counters *tasks, int pid, int tid, const char *name, unsigned reuses)
 {
@@ -53,7 +44,7 @@ static void add_whole(struct task_counters *tasks)
     struct task_stat stat = {0};
     bool single = tasks->process_count == 1;
     if (single)
-        process_is_alive(tasks->processes, &stat);
+        procfs_stat(tasks->processes->pid, tasks->processes->pid, &stat);
     add_targets(tasks, single ? tasks->processes->pid : UNATTRIBUTED, UNATTRIBUTED, stat.name, 0);
     for (int i = 0; i < tasks->process_count; i++) {
         tasks->processes[i].earlier_changes = tasks->processes[i].changes;
@@ -67,12 +58,12 @@ static int list_tasks(struct source *source, const struct target_spec **targets)
     tasks->target_count = 0;
     if (tasks->rows == ROWS_OF_THREADS)
         add_whole(tasks);
-    for (const struct counted_process *process = tasks->processes; process < tasks->processes + tasks->process_count;
-         process++) {
+    for (int i = 0; i < tasks->process_count; i++) {
+        const struct counted_process *process = &tasks->processes[i];
         struct task_stat stat = {0};
-        bool alive = process_is_alive(process, &stat);
+        bool alive = procfs_is_alive(process->pid, process->start_time, &stat);
         if (alive && tasks->rows == ROWS_OF_THREADS)
-            add_threads(tasks, (int)(process - tasks->processes));
+            add_threads(tasks, i);
         else if (alive || tasks->command) /* which is not reaped while we count, so it still has its name */
             add_targets(tasks, process->pid, process->pid, stat.name, 0);
     }
@@ -131,6 +122,14 @@ static bool add_process(struct task_counters *tasks, int pid, struct error *erro
     return true;
 }
 
+static bool add_processes(struct task_counters *tasks, const struct task_choice *choice, struct error *error)
+{
+    for (int i = 0; i < choice->pid_count; i++)
+        if (!add_process(tasks, choice->pids[i], error))
+            return false;
+    return true;
+}
+
 static bool choose_cgroup(struct task_counters *tasks, const char *path, bool *is_root, struct error *error)
 {
     tasks->cgroup_fd = procfs_open_cgroup(path, is_root);
@@ -163,9 +162,9 @@ struct source *source_open_tasks(struct machine *machine, enum mode mode, const 
                                     .machine = machine_hold(machine)};
     tasks->processes = xcalloc(0, sizeof *tasks->processes);
     tasks->tree = task_tree_new(machine, choice->pid_count);
-    bool is_root = false, ok = !choice->cgroup || choose_cgroup(tasks, choice->cgroup, &is_root, error);
-    for (int i = 0; ok && i < choice->pid_count; i++)
-        ok = add_process(tasks, choice->pids[i], error);
+    bool is_root = false;
+    bool ok = (!choice->cgroup || choose_cgroup(tasks, choice->cgroup, &is_root, error)) &&
+              add_processes(tasks, choice, error);
     if (ok && !is_root)
         return &tasks->source;
     destroy(&tasks->source);
@@ -185,7 +184,7 @@ bool tasks_remain(const struct source *source)
     if (!source->per_task)
         return true;
     for (int i = 0; i < tasks->process_count; i++)
-        if (process_is_alive(&tasks->processes[i], &stat))
+        if (procfs_is_alive(tasks->processes[i].pid, tasks->processes[i].start_time, &stat))
             return true;
     return tasks->cgroup_fd >= 0 && faccessat(tasks->cgroup_fd, "cgroup.procs", F_OK, 0) == 0;
 }

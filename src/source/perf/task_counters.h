@@ -23,9 +23,6 @@ struct task_counters {
     int target_count;
 };
 
-/* Whether the process is still the one that was chosen, and has a thread left. */
-bool process_is_alive(const struct counted_process *process, struct task_stat *stat);
-
 /* task_group.c: the source's operations on groups. */
 counters *task_group_open(struct source *source, const struct target_spec *target, const struct event *const *events,
                           int count, struct open_failure *failure);

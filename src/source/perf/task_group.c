@@ -89,7 +89,7 @@ static struct ids list_threads(const struct task_counters *tasks, const struct t
         struct task_stat stat;
         if (!covers(group, i))
             continue;
-        if (process_is_alive(&tasks->processes[i], &stat))
+        if (procfs_is_alive(tasks->processes[i].pid, tasks->processes[i].start_time, &stat))
             procfs_add_threads(tasks->processes[i].pid, &own);
         task_tree_watch(tasks->tree, i, tasks->processes[i].pid, &own);
         task_tree_add_descendants(tasks->tree, i, &tids);

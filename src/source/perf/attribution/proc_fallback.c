@@ -15,14 +15,28 @@ static void add_process(struct proc_fallback *fallback, int pid)
     struct ids tids = {0};
     struct task_stat stat;
     procfs_add_threads(pid, &tids);
-    for (const int *tid = tids.items; tid && tid < tids.items + tids.count; tid++) {
-        if (idmap_find(&fallback->index, *tid) >= 0 || !procfs_stat(pid, *tid, &stat))
+    for (int i = 0; i < tids.count; i++) {
+        int tid = tids.items[i];
+        if (idmap_find(&fallback->index, tid) >= 0 || !procfs_stat(pid, tid, &stat))
             continue;
         fallback->entries = xgrow(fallback->entries, fallback->index.count, sizeof *fallback->entries);
-        fallback->entries[idmap_add(&fallback->index, *tid)] =
-            (struct thread_time){{pid, *tid}, stat.cpu, stat.start_time, stat.busy_ns};
+        fallback->entries[idmap_add(&fallback->index, tid)] =
+            (struct thread_time){{pid, tid}, stat.cpu, stat.start_time, stat.busy_ns};
     }
     free(tids.items);
+}
+
+static void visit_thread(const struct proc_fallback *before, const struct thread_time *now, struct task_names *names,
+                         task_sample_visitor *visit, void *context)
+{
+    int index = idmap_find(&before->index, now->task.tid);
+    bool seen = index >= 0 && before->entries[index].start_time == now->start_time;
+    uint64_t before_ns = seen ? before->entries[index].busy_ns : 0;
+    if (now->busy_ns <= before_ns)
+        return;
+    struct task_sample sample = {now->cpu, now->task.tid, now->task.pid, .active_ns = now->busy_ns - before_ns};
+    task_names_fill(names, &sample, cgroup_paths_current(&names->cgroups, now->task));
+    visit(context, &sample);
 }
 
 void proc_fallback_collect(struct proc_fallback *fallback, struct task_names *names, task_sample_visitor *visit,
@@ -34,19 +48,9 @@ void proc_fallback_collect(struct proc_fallback *fallback, struct task_names *na
     for (int i = 0; i < pids.count; i++)
         add_process(&fresh, pids.items[i]);
     free(pids.items);
-    for (int i = 0; visit && fallback->index.count && i < fresh.index.count; i++) {
-        const struct thread_time *entry = &fresh.entries[i];
-        int known = idmap_find(&fallback->index, entry->task.tid);
-        uint64_t before_ns = known >= 0 && fallback->entries[known].start_time == entry->start_time
-                                 ? fallback->entries[known].busy_ns
-                                 : 0;
-        if (entry->busy_ns <= before_ns)
-            continue;
-        struct task_sample sample = {entry->cpu, entry->task.tid, entry->task.pid,
-                                     .active_ns = entry->busy_ns - before_ns};
-        task_names_fill(names, &sample, cgroup_paths_current(&names->cgroups, entry->task));
-        visit(context, &sample);
-    }
+    if (visit && fallback->index.count)
+        for (int i = 0; i < fresh.index.count; i++)
+            visit_thread(fallback, &fresh.entries[i], names, visit, context);
     proc_fallback_free(fallback);
     *fallback = fresh;
 }

@@ -71,7 +71,9 @@ int switch_records_probe(int count, struct switch_records_settings *settings)
 
 static int send_to_ring(const struct switch_records *records, int fd, uint64_t *id)
 {
-    return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, records->switches_fd) || ioctl(fd, PERF_EVENT_IOC_ID, id) ? errno : 0;
+    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, records->switches_fd) || ioctl(fd, PERF_EVENT_IOC_ID, id))
+        return errno;
+    return 0;
 }
 
 static void arm_timer(const struct switch_records *records)

@@ -10,23 +10,24 @@
 
 #define PLUGINS_VARIABLE "HWLOC_PLUGINS_PATH"
 
-/* Plugins bring XML, PCI and GPU libraries that we have no use for, and only the environment turns them off. */
+/* hwloc's plugins bring in XML, PCI and GPU libraries that we have no use for, and only the environment turns them off.
+ * The environment cannot be changed when a CPU comes online, since other threads are running by then. But hwloc looks
+ * for plugins only when no other topology exists, so the first call makes an empty one and keeps it until exit. */
 static int init_without_plugins(hwloc_topology_t *topology)
 {
-    /* Later, when a CPU comes online, other threads may be reading it. */
-    static atomic_flag called = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&called))
+    static hwloc_topology_t kept;
+    if (kept)
         return hwloc_topology_init(topology);
     char *saved = NULL;
     xreplace(&saved, getenv(PLUGINS_VARIABLE));
     setenv(PLUGINS_VARIABLE, "/dev/null", 1);
-    int result = hwloc_topology_init(topology);
+    int result = hwloc_topology_init(&kept);
     if (saved)
         setenv(PLUGINS_VARIABLE, saved, 1);
     else
         unsetenv(PLUGINS_VARIABLE);
     free(saved);
-    return result;
+    return result ? result : hwloc_topology_init(topology);
 }
 
 static bool load_topology(hwloc_topology_t *topology, struct error *error)

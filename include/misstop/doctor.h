@@ -1,4 +1,4 @@
-/* Finding out what can be counted here, and why not more. */
+/* Finds out what can be counted on this machine, and why the rest cannot. */
 #ifndef MISSTOP_DOCTOR_H
 #define MISSTOP_DOCTOR_H
 
@@ -15,7 +15,7 @@ int doctor_run(struct source *source, struct catalog *catalog, enum mux mux);
  * It tries the counters, so free any sampler first. */
 bool doctor_diagnose(struct source *source, struct catalog *catalog, struct bits wanted, struct error *error);
 
-/* Holds the profile against workloads of known behaviour, on each kind of core. The source is the native one.
+/* Checks the profile against workloads of known behaviour, on each kind of core. The source must be the native one.
  * Returns the exit status. */
 int selftest_run(struct source *source, struct catalog *catalog);
 

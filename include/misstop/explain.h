@@ -1,4 +1,4 @@
-/* Showing the working: what a column means, and how this CPU measures it. Pure; the text is ASCII. */
+/* Explains what a column or an event means, and how this CPU measures it. It does no I/O, and the text is ASCII. */
 #ifndef MISSTOP_EXPLAIN_H
 #define MISSTOP_EXPLAIN_H
 

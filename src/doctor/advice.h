@@ -1,4 +1,4 @@
-/* How to get counters from the hypervisor that is there. Each function adds a finding's remedy. */
+/* Advice on getting counters from each hypervisor. Each function adds the remedy of a finding. */
 #ifndef MISSTOP_DOCTOR_ADVICE_H
 #define MISSTOP_DOCTOR_ADVICE_H
 

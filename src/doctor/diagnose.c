@@ -1,4 +1,4 @@
-/* The doctor's short form: the error of a run that can count nothing. */
+/* The doctor's short form, which becomes the error message of a run that can count nothing. */
 #include "examine.h"
 #include "misstop/doctor.h"
 

@@ -6,7 +6,7 @@
 #include "misstop/alloc.h"
 #include "misstop/sampler.h"
 
-/* Long enough for every group to have its turns, and for the OS to see a CPU as busy. */
+/* The tick is long enough for every group to be rotated in, and for the OS to see a CPU as busy. */
 #define PROBE_TICK_NS (400 * NS_PER_MS)
 
 struct bits cache_columns(const struct catalog *catalog, struct bits columns)
@@ -53,7 +53,7 @@ long descriptors_needed(const struct plan *plan)
     return needed;
 }
 
-/* It spins rather than sleeps: only on a busy CPU can a counter at zero be called dead. */
+/* This spins instead of sleeping, because a counter at 0 can be called dead only on a busy CPU. */
 static struct frame *count_one_tick(struct sampler *sampler)
 {
     struct frame *frame = NULL;
@@ -135,8 +135,8 @@ bool knows_counter_count(const struct profile *profile)
     return !profile->fallback && profile->counters < MOST_THAT_ARM_ALLOWS;
 }
 
-/* One missing counter is usual, as the NMI watchdog takes it. A guest that is shown no SMT may still run on a thread
- * of a core, and then has that thread's counters. */
+/* One missing counter is usual, since the NMI watchdog takes it. A guest that is shown no SMT may still run on one
+ * thread of a core, and then has only that thread's counters. */
 static bool lacks_counters(const struct machine *machine, const struct capacity *capacity)
 {
     int expected = machine->hypervisor[0] ? capacity->profile->counters : capacity_of(capacity->profile).general;
@@ -183,7 +183,8 @@ static void find_dead(struct examination *exam, struct bits wanted)
 static void find_failed(struct examination *exam, struct bits wanted)
 {
     const struct cell *cell = find_cell(&exam->table, wanted, STATUS_FAILED);
-    /* An event that is refused outright only makes its columns unsupported, which matters if that leaves none. */
+    /* An event that is refused only makes its columns unsupported. That is a failure only if no cache column is
+     * left. */
     if (!cell && examination_counts_no_cache(exam) && !examination_found(exam, DIAGNOSIS_BUSY) &&
         !examination_found(exam, DIAGNOSIS_DEAD))
         cell = find_cell(&exam->table, wanted, STATUS_UNSUPPORTED);

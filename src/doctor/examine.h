@@ -1,4 +1,4 @@
-/* Trying the counters, for the doctor's report and for its short form. */
+/* Tries the counters, for the doctor's report and for its short form. */
 #ifndef MISSTOP_DOCTOR_EXAMINE_H
 #define MISSTOP_DOCTOR_EXAMINE_H
 
@@ -11,20 +11,20 @@
 struct examination {
     struct probes probes;
     struct finding findings[DIAGNOSES];
-    struct plan *plan;                     /* as measured, or else on paper */
-    bool measured;                         /* the rest is known */
+    struct plan *plan;                     /* the sampler's, or an untried one if nothing was measured */
+    bool measured;                         /* the sampler ran, so the fields below are set */
     struct capacity capacities[MAX_KINDS]; /* by kind of core */
     struct table table;                    /* one tick, by CPU */
     struct bits counted;                   /* the columns that had a value on some CPU */
     struct silence silences[MAX_KINDS];    /* by kind of core; set by examine_events */
-    struct bits silenced;                  /* the columns that every kind of core takes from a silent event */
+    struct bits silenced;                  /* the columns that need a silent event on every kind of core */
 };
 
 /* Opens events to find the obstacles. If there are none, and the source counts CPUs, it counts for a moment. */
 void examine(struct examination *exam, struct source *source, struct catalog *catalog, enum mux mux,
              struct bits wanted);
 
-/* Goes on to settle with a chase which events really count. That leaves the thread pinned to a CPU. */
+/* Runs a pointer chase to learn which events really count. It leaves the thread pinned to a CPU. */
 void examine_events(struct examination *exam, struct source *source);
 
 void examination_free(struct examination *exam);
@@ -42,10 +42,10 @@ bool knows_counter_count(const struct profile *profile);
 /* The cell that best says why a column was not counted; NULL if there are no CPUs. */
 const struct cell *examination_failure(const struct examination *exam, int column);
 
-/* Those of the columns that a core's or a cache's counters feed, less IPC. */
+/* The columns among these that need hardware counters, other than those that are always on, such as IPC. */
 struct bits cache_columns(const struct catalog *catalog, struct bits columns);
 
-/* Those of the columns that some kind of core has, by the plan's word. */
+/* The columns among these that the plan can count on some kind of core. */
 struct bits available_columns(const struct plan *plan, struct bits columns);
 
 /* How many descriptors the plan holds open at once, if each event takes one. */

@@ -1,4 +1,4 @@
-/* Runs the doctor's chase on each kind of core, and words what it finds. */
+/* Runs the pointer chase on each kind of core, and turns silent events and counters into a finding. */
 #include "advice.h"
 #include "examine.h"
 #include "misstop/explain.h"
@@ -74,7 +74,7 @@ static void explain_silent_events(const struct examination *exam, struct finding
     text_free(&list);
 }
 
-/* Those that the sampler found, and plans around, are merely busy. */
+/* Silent counters that the sampler has found and avoids are left out, since they are reported as busy. */
 static void explain_silent_counters(const struct examination *exam, struct finding *finding)
 {
     int most = 0;
@@ -106,7 +106,7 @@ void examine_events(struct examination *exam, struct source *source)
     explain_silent_counters(exam, &finding);
     if (!finding.cause.length)
         return;
-    /* It says more than the tick's own finding. */
+    /* This finding names the events, so it replaces the one from the sampler's tick. */
     text_free(&exam->findings[DIAGNOSIS_DEAD].cause);
     text_free(&exam->findings[DIAGNOSIS_DEAD].remedy);
     exam->findings[DIAGNOSIS_DEAD] = finding;

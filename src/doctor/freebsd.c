@@ -1,4 +1,4 @@
-/* What stands in the way of counting on FreeBSD. */
+/* Finds what prevents counting on FreeBSD. */
 #include "os.h"
 
 #include <errno.h>
@@ -92,7 +92,7 @@ void doctor_os_find_obstacles(const struct probes *probes, struct finding findin
     }
 }
 
-/* Only a counter of a whole CPU shows its owner, and each CPU may have another. */
+/* hwpmc gives the owner only of a system-wide counter, and the owner may differ from CPU to CPU. */
 static int find_holder(void)
 {
     struct hwpmc_driver driver = hwpmc_driver_open();

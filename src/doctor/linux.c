@@ -1,4 +1,4 @@
-/* Reads perf_event_open's refusals, with what /proc says of the kernel and of this process. */
+/* Finds what prevents counting on Linux, from the errors of perf_event_open and the settings in /proc. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -95,7 +95,7 @@ void doctor_os_describe(const struct probes *probes, struct text *report)
                 outcome(&probes->self_software));
 }
 
-/* A refusal hides a missing PMU, so sysfs decides; but a container may have no sysfs. */
+/* A permission error would hide a missing PMU, so sysfs decides. A container may have no sysfs, though. */
 static bool lacks_pmu(const struct probes *probes)
 {
     if (probes->cpu_hardware.opened || probes->self_hardware.opened)
@@ -130,7 +130,7 @@ static void explain_no_driver(const struct machine *machine, struct finding *fin
         text_add(&finding->remedy, "Boot a kernel built with CONFIG_PERF_EVENTS=y. gVisor has none.");
 }
 
-/* Above level 2, only the kernels of Debian and Ubuntu refuse more, so this goes by what was refused. */
+/* Only the kernels of Debian and Ubuntu refuse more above perf_event_paranoid 2, so this checks what was refused. */
 static bool needs_admin(const struct probes *probes, const struct permissions *permissions)
 {
     return !permissions->kernel_has_perfmon || (permissions->paranoid > 2 && !probes->self_software.opened);
@@ -167,7 +167,7 @@ static void explain_security_module(int error, struct finding *finding)
                                "  sudo dmesg | grep -iE 'avc|apparmor|lockdown'");
 }
 
-/* As a word for the shell. A path that quoting cannot make safe is left for the user to fill in. */
+/* Adds this program's path for a shell command. A path with special characters is left for the shell to find. */
 static void add_own_path(struct text *out)
 {
     char path[256] = "";
@@ -229,7 +229,7 @@ static void explain_refusal(const struct probes *probes, const struct permission
 void doctor_os_find_obstacles(const struct probes *probes, struct finding findings[DIAGNOSES])
 {
     struct permissions permissions = read_permissions();
-    /* A software event has no other reason to fail, so it tells a refusal from a lack of hardware. */
+    /* A software event needs no PMU, so it can fail only for lack of permission or of perf_event itself. */
     int error = error_of(&probes->cpu_software);
     if (error == ENOSYS && permissions.paranoid == NO_LEVEL) {
         explain_no_driver(probes->source->machine, &findings[DIAGNOSIS_NO_DRIVER]);

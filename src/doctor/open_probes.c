@@ -5,7 +5,7 @@
 #include "misstop/alloc.h"
 #include "misstop/platform.h"
 
-/* The quantity's event, or else any of its sort. NULL if there is none. */
+/* The quantity's event, or else any software or hardware event of a CPU. NULL if there is none. */
 static const struct event *sample_event(const struct profile *profile, const char *quantity, bool software)
 {
     int preferred = profile_plain_event(profile, quantity);
@@ -36,7 +36,7 @@ static void attempt_both(struct source *source, const struct catalog *catalog, c
     *hardware = attempt(source, target, sample_event(profile, "cycles", false));
 }
 
-/* The first CPU that is online and may be interrupted. */
+/* The first CPU that is online and not isolated. */
 static struct target_spec first_cpu(struct source *source)
 {
     const struct machine *machine = source->machine;

@@ -33,7 +33,7 @@ struct attempt {
 /* A software event and a hardware one. `cpu_` is on an online CPU or, if the source has tasks, on the first of
  * them. `self_` is on the calling thread, in user mode only where the system allows that. */
 struct probes {
-    const struct source *source; /* with the machine and the mode; `follows_tasks` for -p, -G or a command */
+    const struct source *source; /* it has the machine and the mode, and `per_task` for -p, -G or a command */
     struct attempt cpu_software, cpu_hardware, self_software, self_hardware;
 };
 
@@ -51,11 +51,11 @@ struct alternatives {
     bool simulator;    /* --simulate, if Valgrind were installed */
 };
 
-/* Adds "label   value" to the doctor's report. The portable part supplies this one. */
+/* Adds "label   value" to the doctor's report, wrapping the value, which may hold outside text. */
 void doctor_line(struct text *report, const char *label, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Adds the system's own lines: its driver, its permission settings, its watchdog. The portable part has the CPU,
- * the profile, the hypervisor, the PMUs' names, the usable counters, the descriptor limit and the plan. */
+/* Adds the lines on the system's driver, permission settings and watchdog. The portable code adds the CPU, the profile,
+ * the hypervisor, the PMUs' names, the usable counters, the descriptor limit and the plan. */
 void doctor_os_describe(const struct probes *probes, struct text *report);
 
 /* Fills findings[D] for each D up to DIAGNOSIS_PERMISSION that stands in the way. Only if none does will the

@@ -177,7 +177,7 @@ static struct bits columns_to_try(const struct catalog *catalog)
     return catalog_main_columns(catalog, COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT) - 1);
 }
 
-/* "permission" promises that root could count, so it yields to a CPU that has nothing to count. */
+/* The verdict "permission" tells the user that root could count, so it is not given if the CPU has no cache column. */
 static enum diagnosis verdict_of(const struct examination *exam, struct bits wanted)
 {
     bool has_cache_columns = !bits_empty(cache_columns(exam->plan->catalog, available_columns(exam->plan, wanted)));

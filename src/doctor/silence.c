@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* A chase makes a million loads a second even from the slowest memory, and hundreds of thousands of any event that it
- * must move. A virtual PMU that only pretends may still count a few hundred. */
+/* A chase makes a million loads a second even from the slowest memory, and so hundreds of thousands of any event that
+ * it causes. A virtual PMU that does not pass an event on may still count a few hundred. */
 #define LEAST_PER_S 1e4
 
 #define TURN_NS (3 * NS_PER_MS)
@@ -13,9 +13,8 @@
 struct silence_search {
     const struct pinned_thread *thread;
     const struct profile *profile;
-    struct bits counted, live; /* events */
-    struct bits live_quantities,
-        silent_quantities; /* quantities: seen to count, and near 0 in a chase that must move them */
+    struct bits counted, live;                      /* events */
+    struct bits live_quantities, silent_quantities; /* seen to count; and near 0 in a chase that causes them */
     int silent_counters;
 };
 
@@ -36,8 +35,7 @@ static int counters_for(const struct silence_search *search, int event)
     return __builtin_popcount(capacity_counters_for(profile, &profile->events[event]));
 }
 
-/* Counts the first `count` events and as many copies of `filler` as will run with them. Returns the group's size, or 0.
- */
+/* Counts the first `count` events with as many copies of `filler` as fit. Returns the group's size, or 0. */
 static int count_full_group(const struct silence_search *search, int events[MAX_GROUP_EVENTS], int count, int filler,
                             double per_s[MAX_GROUP_EVENTS])
 {
@@ -51,7 +49,7 @@ static int count_full_group(const struct silence_search *search, int events[MAX_
     return 0;
 }
 
-/* On every counter that can count it, so that a silent counter is not taken for a silent event. */
+/* The event is counted on every counter that it can use, so that a silent counter is not taken for a silent event. */
 static double count_event(const struct silence_search *search, int event)
 {
     int events[MAX_GROUP_EVENTS];
@@ -62,7 +60,7 @@ static double count_event(const struct silence_search *search, int event)
     return highest;
 }
 
-/* The quantities that the chase must move and that have not yet been seen to count. */
+/* The quantities that this chase must make non-zero, and that have not yet been seen to count. */
 static struct bits unproven_quantities(const struct silence_search *search, const struct chase_spec *spec)
 {
     struct bits quantities = {{0}};
@@ -99,8 +97,8 @@ static struct bits count_quantities(struct silence_search *search, struct bits q
     return silent_quantities;
 }
 
-/* KVM runs out of the host's counters only when the guest uses nearly all of its own, the fixed ones included. So fill
- * them all with events that the present chase moves. */
+/* KVM runs out of the host's counters only when the guest uses nearly all of its own, the fixed ones included. So this
+ * fills them all with events that are live in the present chase. */
 static int count_silent_counters(const struct silence_search *search)
 {
     int events[MAX_GROUP_EVENTS], count = 0, filler = -1, silent = 0;
@@ -123,7 +121,8 @@ static bool open_chase(const struct silence_search *search, uint64_t bytes)
     return search->thread->workload->open(search->thread->workload, (size_t)bytes, &huge_pages) == 0;
 }
 
-/* A chase that is too small to prove an L3 event silent still shows most events to be live, and saves the large one. */
+/* A small chase cannot prove an L3 event silent, but it shows most events to be live, which often saves the large
+ * one. */
 static void run_quick_chase(struct silence_search *search, const struct chase_spec *ram)
 {
     if (!open_chase(search, ram->bytes < QUICK_RAM_BYTES ? ram->bytes : QUICK_RAM_BYTES))
@@ -144,8 +143,8 @@ static void run_chase(struct silence_search *search, const struct chase_spec *sp
     search->thread->workload->close(search->thread->workload);
 }
 
-/* A quantity may have terms that the chase rightly leaves at 0, such as stores beside loads. So an event that alone
- * explains one stuck quantity is taken to explain every other that it is part of. */
+/* A quantity may have terms that the chase rightly leaves at 0, such as stores beside loads. So the quantities with the
+ * fewest events at 0 are taken first, and one that includes an event already found silent adds no others. */
 static struct bits silent_events(const struct silence_search *search)
 {
     struct bits silent = {{0}};

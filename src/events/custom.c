@@ -1,4 +1,4 @@
-/* A user's -e [NAME=]EVENT, as an event, a quantity and a column of every profile. */
+/* Adds a user's -e [NAME=]EVENT to every profile, as an event, a quantity and a column. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -100,7 +100,7 @@ static bool has_column(const struct profile *profile, const char *name)
     return false;
 }
 
-/* A column is fed by the quantity of its name, which must not change what the profile's own formulas mean. */
+/* A column reads the quantity that has its name. That name must not hide one that the profile's own formulas use. */
 static bool add_quantity(const struct custom_event *custom, struct profile *profile, int index, struct error *error)
 {
     int namesake = profile_find_event(profile, custom->column);
@@ -143,7 +143,7 @@ static bool add_everywhere(const struct custom_event *custom, const struct machi
     int indices[MAX_KINDS], kinds_with_it = 0;
     bool found[MAX_KINDS];
     struct error why = {0};
-    for (int kind = machine->kind_count - 1; kind >= 0; kind--) { /* so that the first kind's error stands */
+    for (int kind = machine->kind_count - 1; kind >= 0; kind--) { /* backwards, to end on the first kind's error */
         enum lookup result = encode_find(profiles[kind], present, custom->event, &events[kind], &indices[kind], &why);
         if (result == LOOKUP_REFUSED)
             return FAIL(error, why.status, "%s", why.text);

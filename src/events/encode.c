@@ -1,4 +1,4 @@
-/* From a name, in any of its spellings, to an event. */
+/* Finds an event by name, in any of its spellings. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,7 +40,7 @@ const char *encode_table(const struct profile *profile, bool present)
         return NULL;
     if (encode_has_table(table))
         return table;
-    /* It detects one kind of core, which on a hybrid part may not be this one. */
+    /* libpfm4 detects only one kind of core, which on a hybrid CPU may not be this one. */
     return present ? encode_detect_table(profile->label != NULL) : NULL;
 }
 
@@ -52,7 +52,8 @@ static int find_name(const struct profile *profile, const char *name)
     return -1;
 }
 
-/* The profile's entry knows the event's counters and errata, and is counted once however many columns use it. */
+/* The index of the profile's event with the same code, or -1. That one is preferred, since it has the counter
+ * constraints and errata, and is counted once however many columns use it. */
 static int find_code(const struct profile *profile, const struct event *event)
 {
     const char *quantity = encode_generic_quantity(event);

@@ -1,4 +1,4 @@
-/* The one file that touches libpfm4. Loading it costs 2 MiB and 2 ms, which a run that needs no name is spared. */
+/* Looks up events in libpfm4. It is loaded with dlopen, to save 2 MiB and 2 ms in the many runs that need no name. */
 #include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 
 const bool encode_to_codes = true;
 
-/* A later library may know more tables than the header did. */
+/* A newer libpfm4 may have more tables than PFM_PMU_MAX in the header that we were built with. */
 enum { MOST_TABLES = 4096 };
 
 static struct {
@@ -128,8 +128,8 @@ static enum lookup explain_failure(int failure, const char *name, struct error *
     }
 }
 
-/* For perf_event, libpfm4 encodes a cache's events only where their PMU is present, so the register's value is taken.
- */
+/* With PFM_OS_PERF_EVENT, libpfm4 encodes an uncore event only if its PMU is present. So this asks for the raw register
+ * value instead. */
 static int encode_uncore(const char *name, struct perf_event_attr *attr)
 {
     const uint64_t control_bits = 0x530000; /* enable, interrupt and the modes, which the kernel sets */

@@ -59,7 +59,7 @@ static void add_quantity(const struct wrapper *wrapper, const struct profile *pr
     text_free(&formula);
 }
 
-/* The numerator and the denominator often have the same to say. Sentences are added once each. */
+/* The numerator's and the denominator's notes often repeat each other, so each sentence is added only once. */
 static void add_new_sentences(struct text *joined, const char *text)
 {
     while (text && *text) {

@@ -8,7 +8,7 @@
 #include "misstop/encode.h"
 #include "misstop/explain.h"
 
-/* Users paste these commands, and a profile or a recording may come from anyone. */
+/* Replaces characters that a shell would act on. Users paste these commands, and a profile may come from anyone. */
 static void add_shell_safe(struct text *out, const char *word, size_t length)
 {
     for (size_t i = 0; i < length && word[i]; i++) {
@@ -25,7 +25,8 @@ static const char *core_pmu(const struct plan *plan, int kind)
     return plan->machine->kind_count > 1 && *pmu ? pmu : NULL;
 }
 
-/* A CPU that is not present has no identity, and its profile has the codes that perf takes. */
+/* Whether the command is for FreeBSD's pmcstat, which takes names. The profile of another CPU than this one has no
+ * identity and holds perf's codes, so it gets a perf command. */
 static bool takes_names(const struct plan *plan, int kind, const struct event *event)
 {
     return event->type == CODE_BY_NAME || (!encode_to_codes && plan->machine->kinds[kind].identity.vendor[0]);
@@ -180,7 +181,7 @@ void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct te
         add_shell_safe(out, miss->name, SIZE_MAX);
         return;
     }
-    if (sharing) { /* on every CPU, as a contended line has two ends */
+    if (sharing) { /* on every CPU, since at least two contend for a line */
         text_add(out, "perf c2c record -a -- sleep 10 && perf c2c report");
         return;
     }

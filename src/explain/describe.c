@@ -54,7 +54,7 @@ void describe_event(const struct profile *profile, const struct event *event, st
         [CODE_CACHE] = "the kernel's generic cache event",
         [CODE_SOFTWARE] = "the kernel's software event",
     };
-    /* Where a source counts an event as a sum, each term bears the code and the name of the whole. */
+    /* If a source counts an event as a sum of several, each term has the code of the whole, and its name in `masks`. */
     bool term = event->masks && profile_find_event(profile, event->masks) >= 0;
     if (term)
         text_add(out, "a part of %s", event->masks);

@@ -1,4 +1,4 @@
-/* The pieces that explanations are made of. */
+/* Describes profiles, events and formulas for --explain and the listings. */
 #ifndef MISSTOP_EXPLAIN_DESCRIBE_H
 #define MISSTOP_EXPLAIN_DESCRIBE_H
 
@@ -9,19 +9,19 @@ enum { FIELD_INDENT = 12 };
 
 extern const char why_stall_events[];
 
-/* A labelled part of an explanation. */
+/* Adds an indented label and its wrapped text. */
 void add_field(const struct wrapper *wrapper, const char *label, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Says which CPU the fields that follow are about. */
+/* Adds the heading that names the profile. */
 void describe_profile(const struct wrapper *wrapper, const struct profile *profile);
 
-/* Its code, and the counters that it needs. */
+/* Adds an event's code, and the counters that it needs. */
 void describe_event(const struct profile *profile, const struct event *event, struct text *out);
 
-/* Over events alone. */
+/* Adds a formula with every quantity expanded to its events. */
 void describe_formula(const struct profile *profile, const struct formula *formula, struct text *out);
 
-/* The field with the command that counts these events. `events` are the profile's or like them. */
+/* Adds the Check field, a perf or pmcstat command that counts these events. They need not be in the profile. */
 void add_check_command(const struct wrapper *wrapper, const struct plan *plan, int kind,
                        const struct event *const *events, int count, bool together);
 

@@ -43,7 +43,7 @@ static void add_columns_fed(const struct catalog *catalog, int kind, int event, 
     }
 }
 
-/* The meaning and scope of the first column that is this event and nothing else. */
+/* Adds the meaning and scope of the first column that counts just this event. */
 static void add_meaning(const struct wrapper *wrapper, const struct catalog *catalog, int kind, int event)
 {
     const struct profile *profile = catalog->profiles[kind];

@@ -49,7 +49,7 @@ int chase_open(struct chase *chase, size_t bytes)
 #endif
     chase->lines = (struct cache_line *)((char *)chase->mapping + -(uintptr_t)chase->mapping % HUGE_PAGE_BYTES);
 
-    /* Asking for huge pages does not mean getting them. With them, filling takes far fewer faults than pages. */
+    /* MADV_HUGEPAGE is only a hint. If it worked, filling the memory takes far fewer faults than there are pages. */
     long faults_before = page_faults();
     fill(chase);
     chase->huge_pages = (page_faults() - faults_before) * 20 < (long)(bytes / (size_t)sysconf(_SC_PAGESIZE));
@@ -61,7 +61,7 @@ void chase_close(struct chase *chase)
     (void)munmap(chase->mapping, chase->mapped_bytes);
 }
 
-/* A sanitizer's checks would be loads too. Adding the step's number keeps the state out of a short cycle. */
+/* Sanitizers are off because their checks would add loads. Adding `step` keeps the state out of a short cycle. */
 __attribute__((no_sanitize("address", "thread", "undefined"))) void chase_run(struct chase *chase, uint32_t loads)
 {
     const struct cache_line *lines = chase->lines;

@@ -1,7 +1,8 @@
-/* The self-test's workload: a chain of loads, each from a random cache line that the one before chose.
+/* The pointer chase that the doctor and the self-test count. Each load is from a random cache line, chosen by the value
+ * of the load before.
  *
- * The lines are drawn independently and the sequence never repeats. So no prefetcher or replacement policy can
- * help: a cache hits in the ratio of its size to the chase's, whatever its design. */
+ * The lines are drawn independently and the sequence never repeats, so no prefetcher or replacement policy can help. A
+ * cache's hit rate is its size over the chase's size, whatever its design. */
 #ifndef MISSTOP_DOCTOR_CHASE_CHASE_H
 #define MISSTOP_DOCTOR_CHASE_CHASE_H
 

@@ -1,4 +1,5 @@
-/* The ranges are as narrow as every CPU allows. They tell one event from another, not 1% from 2%. */
+/* The ranges must hold on every CPU. They are narrow enough to catch a wrong event, but not an error of a few per
+ * cent. */
 #include "expect.h"
 
 #include <math.h>
@@ -30,8 +31,8 @@ static uint64_t held_up_to(const struct caches *caches, int level)
     return bytes;
 }
 
-/* A chase is sized by the caches that it must overflow, and only capped by the one that it must fit. A guest may
- * be told the L3 of a whole socket, of which a core can use a small part, or a size that is made up. */
+/* The size follows from the caches that the chase must overflow, and the one that it must fit only sets a limit. A
+ * guest may be told the L3 of a whole socket, of which a core can use a small part, or a size that is made up. */
 uint64_t chase_bytes(const struct caches *caches, bool guest, enum depth depth, uint64_t memory_bytes)
 {
     if (depth == DEPTH_RAM) {
@@ -52,7 +53,7 @@ static bool walks_pages(const struct chase_spec *spec)
     return spec->depth >= DEPTH_L3 && (!spec->huge_pages || spec->guest);
 }
 
-/* Events that are not taken at retirement also see page walks, and those of all traffic see prefetches. */
+/* Events that are not counted at retirement include page walks, and events for all traffic include prefetches. */
 static double most_per_load(const struct chase_spec *spec, bool all_traffic)
 {
     return 1.3 + (walks_pages(spec) ? 2 : 0) + (all_traffic ? 2 : 0);
@@ -63,7 +64,7 @@ static struct range loads(const struct chase_spec *spec, bool all_traffic)
     return (struct range){0.9, spec->depth == DEPTH_L1D ? 1.3 : most_per_load(spec, all_traffic)};
 }
 
-/* Per load. A chase that fits may still lose lines to a sibling thread or, in L3, to any program. */
+/* The misses per load. A chase that fits may still lose lines to an SMT sibling or, in the L3, to any program. */
 static struct range misses(const struct chase_spec *spec, int level, bool all_traffic)
 {
     static const double stray_misses[CACHE_LEVELS] = {0.05, 0.25, 0.4};
@@ -172,7 +173,7 @@ static bool per_cycle(const struct chase_spec *spec, const struct profile *profi
         *range = spec->depth == DEPTH_L1D ? (struct range){0.1, 3} : (struct range){0, 0.5};
         return spec->depth == DEPTH_L1D || (spec->depth == DEPTH_RAM && stalls(spec, CACHE_L3).low > 0);
     }
-    /* A stand-in for stalls, such as a full queue, need not follow a single chain of loads. */
+    /* A proxy for stalls, such as cycles with a full queue, may not respond to a single chain of loads. */
     const struct rule *rule = rule_for(quantity);
     if (!rule || rule->behaviour < STALLS || is_proxy(profile, quantity))
         return false;
@@ -183,7 +184,7 @@ static bool per_cycle(const struct chase_spec *spec, const struct profile *profi
     return true;
 }
 
-/* A page walk may count as a miss and not as an access. So may a prefetch, where they cannot be told from loads. */
+/* A page walk may count as a miss and not as an access. So may a prefetch, on CPUs that count those with loads. */
 static bool can_exceed_100_pct(const struct chase_spec *spec, const struct profile *profile,
                                const struct column *column)
 {

@@ -1,4 +1,4 @@
-/* How large each chase is, and what a right profile must then count. Pure. */
+/* Chooses the size of each chase, and gives the values that a correct profile must then count. It does no I/O. */
 #ifndef MISSTOP_DOCTOR_CHASE_EXPECT_H
 #define MISSTOP_DOCTOR_CHASE_EXPECT_H
 
@@ -13,7 +13,7 @@ enum depth { DEPTH_L1D, DEPTH_L2, DEPTH_L3, DEPTH_RAM, DEPTHS };
 
 extern const char *const depth_names[DEPTHS];
 
-/* Those of the CPU that runs the chase. */
+/* The caches of the CPU that runs the chase. */
 struct caches {
     const uint64_t *bytes; /* by level; 0 if unknown */
     bool lacks_l3;
@@ -27,14 +27,14 @@ struct chase_spec {
     bool huge_pages;
 };
 
-/* A size that fits the cache and overflows those before it; 0 if there is none, or the sizes are unknown. */
+/* A size that fits the cache at this depth and overflows the levels before it. It is 0 if there is no such size. */
 uint64_t chase_bytes(const struct caches *caches, bool guest, enum depth depth, uint64_t memory_bytes);
 
 struct range {
     double low, high;
 };
 
-/* The values that a column may have, a rate being per 100 loads. False if this chase cannot tell. */
+/* The range in which a column's value must lie; rates are per 100 loads. False if this chase does not test it. */
 bool expected_range(const struct chase_spec *spec, const struct profile *profile, const struct column *column,
                     struct range *range);
 

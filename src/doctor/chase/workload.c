@@ -30,7 +30,7 @@ static void real_close(struct workload *workload)
     chase_close(&workload->chase);
 }
 
-/* Inside a container, the root of the cgroup tree has the container's limit. A process that passes it is killed. */
+/* In a container, memory.max at the root of the cgroup tree is the container's limit. Exceeding it gets us killed. */
 static uint64_t memory_bytes(void)
 {
     uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);

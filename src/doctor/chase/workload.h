@@ -1,4 +1,4 @@
-/* Running a chase on one CPU, and counting the calling thread there. The doctor and the self-test share this. */
+/* Runs the pointer chase on one CPU, and counts the calling thread there. */
 #ifndef MISSTOP_DOCTOR_CHASE_WORKLOAD_H
 #define MISSTOP_DOCTOR_CHASE_WORKLOAD_H
 
@@ -27,18 +27,18 @@ struct workload {
 
 struct workload real_workload(void);
 
-/* The thread is pinned to this CPU. */
+/* The calling thread, pinned to one CPU, with the source that counts it. */
 struct pinned_thread {
     struct source *source;
     struct workload *workload;
     const struct cpu *cpu;
 };
 
-/* Pins the thread to the last CPU of the kind that it may use, as the first ones take most of the interrupts.
- * `cpu` is NULL if it may use none. */
+/* Pins the thread to the last CPU of this kind that it may use, since the first ones take most of the interrupts. `cpu`
+ * is NULL if it may use none. */
 struct pinned_thread pin_to_kind(struct source *source, struct workload *workload, int kind);
 
-/* The chase that is served at this depth on the bench's CPU. */
+/* Describes the chase whose loads are served at this depth on the thread's CPU. */
 struct chase_spec pinned_chase_spec(const struct pinned_thread *thread, enum depth depth);
 
 /* Opens a group on the calling thread. The indices are into the profile's events, and may repeat. */

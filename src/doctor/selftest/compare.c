@@ -1,4 +1,4 @@
-/* Holds the self-test's counts against what was expected, and lays them out. */
+/* Compares the self-test's counts with the expected ranges, and formats the tables. */
 #include <stdio.h>
 #include <string.h>
 
@@ -36,7 +36,7 @@ static struct check check_cell(const struct kind_results *results, enum depth de
     return check;
 }
 
-/* At most four characters. */
+/* The result has at most four characters. */
 static void format_value(double value, char out[FIELD_BYTES])
 {
     if (value >= 9999.5)
@@ -66,7 +66,7 @@ static void add_check(const struct check *check, struct text *line)
 
 enum result { RESULT_UNCHECKED, RESULT_PASSED, RESULT_FAILED };
 
-/* A column passes only if some chase demands more than 0 of it: otherwise a dead event would pass. */
+/* A column passes only if some chase should make it non-zero. Otherwise a dead event would pass. */
 static enum result compare_column(const struct kind_results *results, int column, struct text *line)
 {
     bool must_count = false;
@@ -116,7 +116,7 @@ static void add_identity(const struct kind_results *results, struct text *out)
                 results->chases[DEPTH_RAM].spec.huge_pages ? "huge" : "small");
 }
 
-/* Pooled over the groups that counted it; negative if none did. */
+/* The count per load, over all the groups that counted the event. It is negative if none did. */
 static double event_per_load(const struct kind_results *results, const struct chase_result *chase, int event)
 {
     if (!chase->spec.bytes || chase->loads_per_s <= 0)
@@ -166,7 +166,7 @@ static void add_list(struct text *out, const char *label, const struct text *nam
         doctor_line(out, label, "%s", names->data);
 }
 
-/* A stall as a rate says nothing that its share of the cycles does not. */
+/* Stalls per second are left out, since the same events are checked as a share of the cycles. */
 static bool is_of_interest(const struct column *column)
 {
     return column->numerator && column->column_group != COLUMN_GROUP_OS &&

@@ -5,10 +5,10 @@
 
 #include "misstop/alloc.h"
 
-/* Many short turns, so that a change of clock speed or of the neighbours' work touches all groups alike. */
+/* Each group runs many times, so that a change of clock speed or of other programs' work affects all groups alike. */
 enum { ROUNDS = 16 };
 
-#define PROBE_NS (20 * NS_PER_MS) /* several of the kernel's turns, should another user's groups be there too */
+#define PROBE_NS (20 * NS_PER_MS) /* several rotations, in case the kernel is multiplexing */
 #define WARM_UP_NS (100 * NS_PER_MS)
 
 static bool count_loads(const struct pinned_thread *thread, counters *group, uint32_t loads)
@@ -58,7 +58,7 @@ static struct plan *plan_within(const struct pinned_thread *thread, struct catal
     return plan;
 }
 
-/* The fixed counter of cycles goes first, as that is the one that the NMI watchdog takes. */
+/* Assumes one counter fewer. The fixed counter for cycles goes first, since the NMI watchdog takes that one. */
 static bool shrink(struct capacity *capacity)
 {
     int cycles = profile_plain_event(capacity->profile, "cycles");
@@ -83,7 +83,7 @@ struct plan *selftest_plan(const struct pinned_thread *thread, struct catalog *c
     }
 }
 
-/* Warms the caches too. */
+/* Measures how many loads fit in `turn_ns`, which also warms the caches. */
 static uint32_t loads_per_turn(struct workload *workload, int64_t turn_ns)
 {
     struct clock *clock = workload->clock;

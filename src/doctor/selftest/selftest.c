@@ -7,9 +7,9 @@
 #include "misstop/doctor.h"
 
 #define CHASE_NS (800 * NS_PER_MS)
-#define ALL_CHASES_NS (12 * NS_PER_S) /* on any number of kinds of core */
+#define ALL_CHASES_NS (12 * NS_PER_S) /* the limit, however many kinds of core there are */
 
-/* Those of which some chase expects something. */
+/* The columns for which some chase has an expected range. */
 static struct bits checked_columns(const struct pinned_thread *thread, const struct catalog *catalog)
 {
     struct bits columns = {{0}};

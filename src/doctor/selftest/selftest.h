@@ -1,4 +1,4 @@
-/* The self-test's parts: running the chases on a kind of core, and judging what was counted. */
+/* The self-test's steps: planning and counting the chases on one kind of core, and comparing the results. */
 #ifndef MISSTOP_DOCTOR_SELFTEST_SELFTEST_H
 #define MISSTOP_DOCTOR_SELFTEST_SELFTEST_H
 
@@ -21,7 +21,7 @@ struct kind_results {
 
 struct score {
     int passed, failed; /* columns */
-    int cache_columns;  /* how many of those are more than IPC */
+    int cache_columns;  /* how many of those are cache columns, which IPC is not */
 };
 
 /* A bound plan for the thread. Its groups are made smaller until each is seen to run, or they cannot shrink further. */
@@ -32,10 +32,10 @@ struct plan *selftest_plan(const struct pinned_thread *thread, struct catalog *c
 struct frame *selftest_count(const struct pinned_thread *thread, struct plan *plan, int64_t duration_ns,
                              double *loads_per_s);
 
-/* Adds the table of expected against counted to `out`, and what a maintainer needs to `paste`. */
+/* Adds the table of expected and counted values to `out`, and the text for a bug report to `paste`. */
 void selftest_compare(const struct kind_results *results, struct score *score, struct text *out, struct text *paste);
 
-/* selftest_run, once the source is known to open events. */
+/* The rest of selftest_run, once the source is known to open events. Tests call it with a modelled workload. */
 int selftest_with(struct source *source, struct catalog *catalog, struct workload *workload);
 
 #endif

@@ -9,13 +9,13 @@
 #include "misstop/partial.h"
 #include "misstop/text.h"
 
-/* Above every system's own: for threads that came and went between two answers. */
+/* Threads that start and end between two answers get invented ids, above any real one (PID_MAX_LIMIT). */
 enum { FIRST_SPARE_TID = 5000001 };
 
 /* A dump's summary and totals differ by about a hundred. */
 enum { SLACK_INSTRUCTIONS = 10000 };
 
-/* Writing a dump and answering take some CPU time that no instructions stand for. */
+/* Writing a dump and answering take CPU time without simulated instructions, so less than this is not late work. */
 #define LATE_FROM_NS (50 * NS_PER_MS)
 
 static const char unseen_fork[] =
@@ -170,7 +170,7 @@ static void follow_chain(struct process_account *account, const struct dump *dum
     account->chains++;
 }
 
-/* Its thread lives on, and needs a row even if no answer has given its number. */
+/* The id of the thread in a slot. It needs a row even if no answer has given its id, so it may get an invented one. */
 static int tid_for(const struct process_account *account, int index)
 {
     static atomic_int spare_tid = FIRST_SPARE_TID;
@@ -193,7 +193,7 @@ static void add_dumped_costs(struct process_account *account, const struct dump 
     if (is_well_above(slot->reported[COST_IR], dump->totals[COST_IR]))
         account_mark(account, forked_in_handler);
     account->late |= slot->reported[COST_IR] && is_well_above(dump->totals[COST_IR], dump->summary[COST_IR]);
-    /* A slot that only holds a copy must come to the same figures as in the answer that was left out. */
+    /* A slot that only holds the parent's copied costs must cancel against the answer, and only the summary does so. */
     bool may_be_copy = account->parent_was_threaded && dump->slot != account->main_slot;
     add_costs(slot, may_be_copy ? dump->summary : dump->totals,
               holds_copy(account, dump->slot, account->fork_was_dumped));

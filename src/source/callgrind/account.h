@@ -1,8 +1,8 @@
-/* Turns what callgrind reports of one process, through all the programs that it runs, into charges. Pure.
+/* Turns callgrind's reports on one process, across its execs, into additions to its threads' totals. It does no I/O.
  *
- * Each report gives a slot's costs since that slot's last dump. An answer to a query changes nothing, and a dump starts
- * the slot again from zero. A program's dumps form a chain, each starting at the basic block where the one before it
- * ended, which shows whether any is missing. */
+ * Each report gives a thread slot's costs since that slot's last dump. An answer to a query changes nothing, and a dump
+ * starts the slot again from zero. A program's dumps form a chain, each starting at the basic block where the one
+ * before it ended, which shows whether any is missing. */
 #ifndef MISSTOP_SOURCE_CALLGRIND_ACCOUNT_H
 #define MISSTOP_SOURCE_CALLGRIND_ACCOUNT_H
 
@@ -11,26 +11,26 @@
 
 struct account_slot {
     uint64_t reported[COSTS]; /* the latest costs since its last dump */
-    uint64_t due[COSTS];      /* what the threads' totals has yet to be charged */
+    uint64_t due[COSTS];      /* the costs that have yet to be added to the thread's totals */
     int tid, next_tid;        /* of its thread at the last charge, and now; 0 if it has none, or that is not known */
     bool known;               /* it has been reported, so any costs that a fork copied to it have been left out */
     bool dumped;              /* since the last query began, whose answer may therefore be out of date */
 };
 
-/* Start with `pid` and `ledger` set, and with `forked` unless it is the command itself. */
+/* Start with `pid` and `thread_totals` set, and with `forked` unless it is the command itself. */
 struct process_account {
     int pid;
     struct thread_totals *thread_totals;
     bool forked;    /* it still runs its parent's program */
     char name[32];  /* outside text */
-    int64_t cpu_ns; /* its CPU time at the latest look */
+    int64_t cpu_ns; /* its CPU time when that was last read */
 
     struct account_slot *slots;
     int slot_count, main_slot;
     int64_t charged_cpu_ns, late_cpu_ns;
     bool late; /* its next charge holds work of an earlier tick */
 
-    int execs, chains;        /* the programs that logs have announced, and those that dumps have */
+    int execs, chains;        /* how many programs the logs have shown, and how many the dumps have */
     bool began_with_fork;     /* so it has one more program than `execs` */
     struct dump last;         /* or zeros */
     bool answered;            /* at least once */
@@ -52,10 +52,10 @@ void account_add_dump(struct process_account *account, const struct dump *dump, 
 /* A log has announced a new program. To be called once the old program's dumps have been added. */
 void account_add_exec(struct process_account *account, const char *name);
 
-/* Charges the threads' totals with what has been added. */
+/* Adds the costs that are due to the threads' totals. */
 void account_charge(struct process_account *account);
 
-/* A tick ends without an answer. If the process has run since it last reported, that work will be late. */
+/* Call this when a tick ends without an answer. If the process has run meanwhile, its rows are marked as late. */
 void account_miss_answer(struct process_account *account);
 
 /* Marks the row of its main thread as partial. The reason is a static text. */

@@ -6,7 +6,7 @@
 #include "misstop/alloc.h"
 #include "misstop/text.h"
 
-/* More may follow these, and go unheeded. */
+/* Callgrind may list more events after these, which are ignored. */
 #define EVENT_NAMES "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw"
 /* Callgrind says this as it starts, which it does not do again after a fork. */
 #define GREETING_END "For interactive control"
@@ -154,7 +154,7 @@ void callgrind_read_dump_line(const char *line, struct dump *dump)
     }
 }
 
-/* The last part of the command's first word, in which a backslash guards the next character. */
+/* Copies the base name of the command's first word, in which a backslash escapes the next character. */
 static void read_name(const char *command, char *name, size_t room)
 {
     size_t length = 0;

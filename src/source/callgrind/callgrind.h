@@ -1,4 +1,4 @@
-/* What callgrind says, and the caches that it accepts. Pure. */
+/* Parses callgrind's answers, output files and logs, and chooses cache sizes that it accepts. It does no I/O. */
 #ifndef MISSTOP_SOURCE_CALLGRIND_CALLGRIND_H
 #define MISSTOP_SOURCE_CALLGRIND_CALLGRIND_H
 
@@ -60,7 +60,7 @@ struct dump {
 /* Takes in a file's next line, with its newline. Start from {0}. */
 void callgrind_read_dump_line(const char *line, struct dump *dump);
 
-/* What the log of one process tells. */
+/* What Valgrind's log says about one process. */
 struct run_log {
     char name[32];  /* of the program; outside text */
     bool from_exec; /* and not from a fork */
@@ -69,7 +69,8 @@ struct run_log {
     bool cannot_read_symbols, too_many_threads;
 };
 
-/* Lines of other processes go unheeded: once a process has been asked, those that it forks write to its log. */
+/* Ignores the lines of other processes. Once vgdb has queried a process, the children that it forks write to its
+ * log. */
 struct run_log callgrind_read_log(const char *log, int pid);
 
 /* A copy of the log without the greeting and the totals, to be freed. */
@@ -79,7 +80,8 @@ struct geometry {
     unsigned bytes, ways, line_bytes;
 };
 
-/* The nearest cache that callgrind accepts, with from `ways` to twice as many: it demands 2^n sets. */
+/* The nearest cache with from `ways` to twice as many ways, since callgrind needs a power of two as the number of
+ * sets. */
 struct geometry callgrind_geometry(uint64_t bytes, unsigned ways);
 
 #endif

@@ -20,7 +20,7 @@
 /* A process that has neither answered nor run in this time is taken to be asleep. */
 #define ANSWER_NS (200 * NS_PER_MS)
 #define REFRESH_NS (2 * NS_PER_S)
-/* One that falls asleep cannot tell what it did since it was last asked, so it is asked within long ticks too. */
+/* A sleeping process cannot report what it did before it slept, so processes are also queried within long ticks. */
 #define STALE_NS (1500 * NS_PER_MS)
 /* After an exec, callgrind numbers its dumps from 1 again. Those of the old program must be taken before the new one
  * writes over them, which it can do some 200 ms later. */
@@ -40,7 +40,7 @@ struct collector {
     atomic_uint asked, answered;
     atomic_bool finishing;
 
-    /* The thread's own, until it is joined. */
+    /* Only the collector's thread uses these, until it is joined. */
     struct process *processes;
     struct forks forks;
     int64_t scanned_ns;
@@ -63,7 +63,7 @@ static void remove_process(struct collector *collector, struct process *process)
     process_free(process);
 }
 
-/* Only the first complaint, since the others are likely to be the same. */
+/* Only Valgrind's first error is passed on, since the others are likely to be the same. */
 static void pass_on_complaint(struct collector *collector, struct process *process)
 {
     struct text log = {0};
@@ -133,7 +133,8 @@ static bool is_known(void *collector, int pid)
     return find_process(collector, pid) != NULL;
 }
 
-/* A program that starts and writes a dump while we are held up may be hiding another that did so before it. */
+/* If a scan is late, a process may have run two programs since the last one, and the second's dump may have overwritten
+ * the first's. */
 static bool may_hide_program(const struct process *process, const struct dump *dump)
 {
     return process->execs > process->account.execs && dump->first_block == 0 && dump->trigger != TRIGGER_EXIT;
@@ -154,7 +155,7 @@ static void take_dumps(struct collector *collector)
     free(dumps);
 }
 
-/* The order matters. Whatever a log or an exit shows, the dumps that came before it are found after it. */
+/* Logs and exits are checked before dumps, so that every dump written before an exec or an exit is found with it. */
 static void scan_folder(struct collector *collector, bool command_ended)
 {
     take_logs(collector);
@@ -183,7 +184,7 @@ static void close_ended_processes(struct collector *collector)
     }
 }
 
-/* A new log ends a query, so one that is still there is about the program that its account is at. */
+/* An exec cancels the process's query, so any answer here is from the program that its account describes. */
 static void take_answers(struct collector *collector)
 {
     scan_folder(collector, false);
@@ -201,7 +202,7 @@ static void take_answers(struct collector *collector)
     }
 }
 
-/* Takes in answers until the time comes, one is complete, or the thread is wanted. */
+/* Reads answers until the time comes, an answer is complete, or another thread wakes this one. */
 static void read_answers_until(struct collector *collector, int64_t time_ns)
 {
     nfds_t count = 1;
@@ -250,7 +251,8 @@ static int64_t answer_due_ns(struct collector *collector)
     return 0;
 }
 
-/* A child whose fork no dump preceded is counted only from its first answer. */
+/* Whether to query a process between ticks. A child whose parent wrote no dump before the fork is counted only from its
+ * first answer, so it is queried at once. */
 static bool overdue(const struct collector *collector, const struct process *process)
 {
     const struct process_account *account = &process->account;

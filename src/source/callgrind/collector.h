@@ -1,4 +1,4 @@
-/* A thread that finds the simulated processes, asks them for their totals, and keeps the threads' totals. */
+/* A thread that finds the simulated processes, queries them, reads their dumps and updates the threads' totals. */
 #ifndef MISSTOP_SOURCE_CALLGRIND_COLLECTOR_H
 #define MISSTOP_SOURCE_CALLGRIND_COLLECTOR_H
 
@@ -15,7 +15,7 @@ void collector_free(struct collector *collector);
 /* Starts the thread, for the command that has this number. */
 void collector_start(struct collector *collector, int pid);
 
-/* Has the threads' totals brought up to date. It waits two seconds at most, unless the command has ended. */
+/* Asks the thread to bring the totals up to date. It waits two seconds at most, unless the command has ended. */
 void collector_refresh(struct collector *collector);
 
 /* The command has ended: its final totals are to be read, and nothing after them. */

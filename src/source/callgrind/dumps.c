@@ -26,7 +26,7 @@ static bool names_slot(const char *name)
     return strchr(name, '-') != NULL;
 }
 
-/* Line by line, since the costs of every function can be huge. */
+/* The file is read line by line, since it lists the costs of every function and can be huge. */
 static bool read_dump(const char *path, struct dump *dump)
 {
     FILE *file = fopen(path, "re");
@@ -44,7 +44,8 @@ static bool read_dump(const char *path, struct dump *dump)
     return dump->complete;
 }
 
-/* File times are coarse. Within one of their steps there can be a fork, across which the blocks run on, but no exec. */
+/* File times are coarse, so ties are broken by the count of basic blocks. That count runs on across a fork, and an
+ * exec, which resets it, takes longer than one step of the file times. */
 static int by_age(const void *left, const void *right)
 {
     const struct dump *a = left, *b = right;

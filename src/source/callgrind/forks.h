@@ -1,6 +1,5 @@
-/* The forks whose children have yet to write a dump. A child starts with a copy of its parent's costs. Where the
- * parent wrote a dump just before the fork, that copy is next to nothing, and the child can be counted from its start.
- * Pure. */
+/* The forks whose children have yet to write a dump. A child starts with a copy of its parent's costs. If the parent
+ * wrote a dump just before the fork, that copy is almost zero, and the child can be counted from its start. */
 #ifndef MISSTOP_SOURCE_CALLGRIND_FORKS_H
 #define MISSTOP_SOURCE_CALLGRIND_FORKS_H
 

@@ -26,7 +26,8 @@ bool process_has_new_log(const struct process *process, const struct valgrind *v
 /* Moves that log aside, where the next exec will not empty it. */
 void process_take_log(struct process *process, const struct valgrind *valgrind);
 
-/* Notes its CPU time, while that can be had, and reads its log afresh: into `text` too, unless that is NULL. */
+/* Updates its CPU time if it still exists, and reads its log again. The log is also put in `text`, unless that is
+ * NULL. */
 void process_observe(struct process *process, struct text *text);
 
 #endif

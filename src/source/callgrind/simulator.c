@@ -1,4 +1,4 @@
-/* The simulator as a source: any number of counters, which are views of the threads' totals. */
+/* The source for --simulate. Any group fits, since its counters only read the totals that callgrind has reported. */
 #include "misstop/simulator.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
-/* The simulated threads and their totals. The collector writes, and the sampler reads; it has its own lock. */
+/* The simulated threads and their totals. The collector's thread writes them and the sampler reads them, under a
+ * lock. */
 #ifndef MISSTOP_SOURCE_CALLGRIND_THREAD_TOTALS_H
 #define MISSTOP_SOURCE_CALLGRIND_THREAD_TOTALS_H
 
@@ -23,13 +24,13 @@ void thread_totals_charge(struct thread_totals *totals, const struct target_spec
 void thread_totals_mark(struct thread_totals *totals, const struct target_spec *thread, const char *reason);
 void thread_totals_end(struct thread_totals *totals, int tid);
 
-/* Fixes the totals that reads will give, and lists the threads. One that has ended is listed once. */
+/* Takes the snapshot that reads will return, and lists the threads. A thread that has ended is listed one last time. */
 int thread_totals_publish(struct thread_totals *totals, const struct target_spec **threads);
 
 /* The published totals. False if the thread is not listed. */
 bool thread_totals_read(struct thread_totals *totals, int tid, struct thread_usage *usage);
 
-/* What the latest read gave, or zeros: counters that start from here lose nothing and count nothing twice. */
+/* What the latest read returned, or zeros. A new group that starts from this loses nothing and counts nothing twice. */
 bool thread_totals_last_read(struct thread_totals *totals, int tid, struct thread_usage *usage);
 
 #endif

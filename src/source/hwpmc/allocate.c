@@ -48,7 +48,7 @@ static void move_counter(struct allocation *allocation, int from, int to)
     allocation->pmcs[to] = pmc;
 }
 
-/* The events with the least choice ask first. */
+/* The events that can use the fewest counters are allocated first. */
 static void add_counter(struct allocation *allocation, const struct event *event, uint32_t allowed)
 {
     int member = allocation->count++;
@@ -87,7 +87,8 @@ static bool suits(const struct hwpmc_driver *driver, pmc_id_t id, uint32_t allow
     return counter >= 0 && counter < MAX_COUNTERS && ((allowed >> counter) & 1);
 }
 
-/* From Skylake on, hwpmc knows of no event that needs a certain counter. Holding each wrong one gets the next. */
+/* From Skylake on, hwpmc ignores which counters an event may use. If it hands out a wrong one, we keep that allocated
+ * and ask again, so that it hands out the next. */
 static int take_one(const struct allocation *allocation, struct allocated_counter *pmc, uint32_t half)
 {
     enum pmc_mode mode = allocation->cpu == PMC_CPU_ANY ? PMC_MODE_TC : PMC_MODE_SC;
@@ -115,8 +116,8 @@ static void release_first(const struct allocation *allocation, int count)
         pmc_release(allocation->pmcs[i].id);
 }
 
-/* Up to Broadwell, hwpmc has limits of its own that no profile knows. An event that finds its only counter taken
- * asks first the next time. */
+/* Up to Broadwell, hwpmc has counter constraints of its own, which the profiles do not know. So an event that finds its
+ * only counter taken is allocated first in the next try. */
 static int take_all(struct allocation *allocation, uint32_t half)
 {
     for (int retries = 0;; retries++) {

@@ -1,4 +1,4 @@
-/* Getting the right counters out of hwpmc, which hands out the first free one that it believes will do. */
+/* Allocates the right counters from hwpmc, which hands out the first free counter that it believes will do. */
 #ifndef MISSTOP_SOURCE_HWPMC_ALLOCATE_H
 #define MISSTOP_SOURCE_HWPMC_ALLOCATE_H
 
@@ -18,19 +18,19 @@ struct allocation {
     const struct hwpmc_driver *driver;
     int cpu;                          /* or PMC_CPU_ANY, for this process */
     uint32_t own_half, siblings_half; /* of the general counters; all, and none, unless the group is halved */
-    bool taken_before;                /* it has been taken before */
-    struct allocated_counter pmcs[MAX_GROUP_EVENTS]; /* in the order of asking */
+    bool taken_before;                /* the counters have been allocated at least once */
+    struct allocated_counter pmcs[MAX_GROUP_EVENTS]; /* in the order of allocation */
     int count;
 };
 
 void allocation_plan(struct allocation *allocation, const struct hwpmc_driver *driver, const struct machine *machine,
                      const struct target_spec *target, const struct event *const *events, int count);
 
-/* Takes a counter for every seat, or for none. Returns 0 or an errno: EBUSY if they do not fit. */
+/* Allocates a counter for every event, or for none. Returns 0 or an errno: EBUSY if they do not fit. */
 int allocation_take(struct allocation *allocation);
 void allocation_release(const struct allocation *allocation);
 
-/* Takes a counter for one seat alone and gives it back. Returns 0 or libpmc's errno, which is EINVAL both for an
+/* Allocates a counter for one event alone and releases it. Returns 0 or libpmc's errno, which is EINVAL both for an
  * unknown name and when no counter is left. */
 int allocation_probe(const struct allocation *allocation, const struct allocated_counter *pmc);
 

@@ -31,7 +31,7 @@ struct hwpmc_driver hwpmc_driver_open(void)
     return driver;
 }
 
-/* A row serves either processes or whole CPUs, on all CPUs at once. */
+/* hwpmc reserves a row, which is one counter on every CPU, either for processes or for system-wide counting. */
 static bool is_held(const struct pmc_info *row, bool whole_cpu)
 {
     enum pmc_disp other_use = whole_cpu ? PMC_DISP_THREAD : PMC_DISP_STANDALONE;

@@ -32,7 +32,7 @@ struct hwpmc_source {
     int known_count;
 };
 
-/* The counters, by seat, at nearly one instant. */
+/* The counters' values at nearly one instant, in the order of allocation.pmcs. */
 struct snapshot {
     int64_t time_ns;
     pmc_value_t values[MAX_GROUP_EVENTS];
@@ -41,12 +41,12 @@ struct snapshot {
 struct hwpmc_group {
     struct allocation allocation;
     bool started;
-    uint64_t masks[MAX_GROUP_EVENTS]; /* by seat: the bits that its counter has */
+    uint64_t masks[MAX_GROUP_EVENTS]; /* the bits that each counter has, in the same order */
     struct snapshot last;
     struct totals totals;
 };
 
-/* libpmc says ENXIO of a CPU that is not active. */
+/* libpmc returns ENXIO for a CPU that is not active. */
 static int as_source_error(int error)
 {
     return error == ENXIO ? ENODEV : error;
@@ -68,7 +68,7 @@ static void remember(struct hwpmc_source *hwpmc, const struct target_spec *targe
     hwpmc->known[hwpmc->known_count++] = (struct known_event){xstrdup(event->name), event->code, target->owner};
 }
 
-/* Whether it can be for want of a counter that the event was refused. */
+/* Whether the event may have been refused because others hold the counters that it needs. */
 static bool lacks_free_counter(const struct allocation *allocation, const struct allocated_counter *pmc,
                                enum name_check name_check)
 {
@@ -199,7 +199,7 @@ static int start_group(struct source *source, counters *handle)
     return as_source_error(error);
 }
 
-/* The last reading comes first: once a process's counter is stopped, it shows its value at the last context switch.
+/* The counters are read before they stop, since a process's stopped counter shows its value at the last context switch.
  * Releasing a counter also stops it. */
 static int stop_group(struct source *source, counters *handle)
 {

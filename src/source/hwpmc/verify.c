@@ -20,7 +20,8 @@ static bool same_code(const struct event *event, uint64_t config, uint64_t compa
 static bool right_on_amd(const struct event *event, const struct identity *identity,
                          const struct pmc_md_amd_op_pmcallocate *request)
 {
-    /* Most of AMD's names are terms of a sum, and come with the unit masks of the whole. */
+    /* Unit masks are not compared. On AMD, most names are terms of a sum, and each term has the masks of the whole
+     * sum. */
     if (!same_code(event, request->pm_amd_config, EVENT_BITS & ~UNIT_MASK))
         return false;
     if (!owner_is_shared(event->owner))

@@ -1,4 +1,4 @@
-/* Holds what libpmc would program for a name against what the profile means by it. */
+/* Compares the code that libpmc would program for an event's name with the code in the profile. */
 #ifndef MISSTOP_SOURCE_HWPMC_VERIFY_H
 #define MISSTOP_SOURCE_HWPMC_VERIFY_H
 

@@ -1,4 +1,5 @@
-/* The perf_event source for whole CPUs. While it attributes, each CPU with an open group has a `switch_records`. */
+/* The perf_event source for whole CPUs. While counts are attributed to tasks, it also reads the context-switch records
+ * of each CPU that has an open group. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +11,9 @@
 struct cpu_counters {
     struct source source;
     bool attributing;
-    struct switch_records **records_by_cpu; /* by the machine's CPUs */
+    struct switch_records **records_by_cpu; /* indexed like machine->cpus */
     struct switch_records_settings settings;
-    bool missed_records; /* a `switch_records` was opened in this tick */
+    bool missed_records; /* some CPU's records began only during this tick */
     struct task_names task_names;
     struct proc_fallback proc_fallback;
 };

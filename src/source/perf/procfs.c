@@ -19,7 +19,7 @@
 #include "misstop/clock.h"
 #include "misstop/file.h"
 
-/* As proc(5) numbers them. */
+/* The fields of /proc/PID/stat, as proc(5) numbers them. */
 enum {
     STATE = 3,
     PARENT = 4,
@@ -41,7 +41,7 @@ void ids_add(struct ids *ids, int id)
     ids->items[ids->count++] = id;
 }
 
-/* Descriptors are given out lowest first. */
+/* The kernel hands out the lowest free descriptor, so the number of a new one shows how many are in use. */
 bool procfs_has_descriptors_after(int fd)
 {
     struct rlimit limit;
@@ -206,7 +206,7 @@ int procfs_open_cgroup(const char *path, bool *is_root)
         fd = open_cgroup_folder(whole);
     free(mount);
     free(whole);
-    /* Only the root lacks the first, in version 2, or has the second, in version 1. */
+    /* Only the root cgroup has release_agent in cgroup v1, and only the root lacks cgroup.type in v2. */
     *is_root =
         fd >= 0 && (faccessat(fd, "release_agent", F_OK, 0) == 0 ||
                     (faccessat(fd, "cgroup.controllers", F_OK, 0) == 0 && faccessat(fd, "cgroup.type", F_OK, 0) != 0));

@@ -1,4 +1,4 @@
-/* What /proc says of tasks. Any of them may vanish at any moment. */
+/* Reads tasks and cgroups from /proc. Any task may vanish at any moment. */
 #ifndef MISSTOP_SOURCE_PERF_PROCFS_H
 #define MISSTOP_SOURCE_PERF_PROCFS_H
 
@@ -14,7 +14,7 @@ struct task_stat {
     int parent, thread_count, cpu;
     uint64_t busy_ns;
     uint64_t children_faults; /* of the children that its process has waited for */
-    uint64_t start_time;      /* tells a task from a later one with its id */
+    uint64_t start_time;      /* in clock ticks since boot; it tells a task from a later one with its id */
 };
 
 struct ids {
@@ -24,15 +24,15 @@ struct ids {
 
 void ids_add(struct ids *ids, int id);
 
-/* How many descriptors a process's events will need cannot be told beforehand. If they took the last, /proc would
- * seem to have no threads, and a group on none of them counts 0. So ask this of each new descriptor. */
+/* Whether enough descriptors remain for reading /proc. Check each new event's descriptor, since the number of threads
+ * is not known in advance. With none left, a process would seem to have no threads, and would count 0. */
 bool procfs_has_descriptors_after(int fd);
 
 bool procfs_stat(int pid, int tid, struct task_stat *stat);
 void procfs_name(int pid, int tid, char name[TASK_NAME_BYTES]); /* leaves `name` as it is if the task has gone */
 void procfs_add_processes(struct ids *pids);
 void procfs_add_threads(int pid, struct ids *tids);
-uint64_t procfs_start_time_now(void); /* the birth of a task that started now */
+uint64_t procfs_start_time_now(void); /* the start_time of a task that starts now */
 
 /* Whether the process that has this pid is still the one that started at that time, and has a thread left. */
 bool procfs_is_alive(int pid, uint64_t start_time, struct task_stat *stat);

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The longest records hold a path. */
+/* The longest record is PERF_RECORD_MMAP or PERF_RECORD_CGROUP, which hold a path. */
 enum { LEAST_BYTES = 16 << 10, RECORD_WORDS = (PATH_MAX + 128) / sizeof(uint64_t) };
 
 static size_t page_bytes(void)

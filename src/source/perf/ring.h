@@ -1,4 +1,4 @@
-/* Perf ring buffers. */
+/* Maps and reads perf_event ring buffers. */
 #ifndef MISSTOP_SOURCE_PERF_RING_H
 #define MISSTOP_SOURCE_PERF_RING_H
 
@@ -23,7 +23,8 @@ void ring_unmap(struct ring *ring);
  * them together. Returns 0, or an errno with none mapped. */
 int ring_share(struct ring *rings, const int *fds, int count, size_t data_bytes);
 
-/* Visits and frees the records. Returns whether the buffer was full: the kernel says so only with its next record. */
+/* Visits the records and frees their space. Returns whether the buffer was full, since the kernel writes
+ * PERF_RECORD_LOST only when it has another record to write. */
 bool ring_drain(struct ring *ring, record_visitor *visit, void *context);
 
 #endif

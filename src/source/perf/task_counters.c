@@ -1,4 +1,4 @@
-/* Which tasks -p, -G and a command stand for. */
+/* Opens the source for -p, -G or a command, and lists the processes and threads that get rows. */
 #include "task_counters.h"
 
 #include <errno.h>
@@ -38,7 +38,7 @@ static void add_threads(struct task_counters *tasks, int process)
     free(tids.items);
 }
 
-/* The target that counts the processes whole, for the work that is in no thread's row. */
+/* Adds a target that counts the processes as a whole. Work that is in no thread's row is found by subtraction. */
 static void add_whole(struct task_counters *tasks)
 {
     struct task_stat stat = {0};
@@ -64,7 +64,7 @@ static int list_tasks(struct source *source, const struct target_spec **targets)
         bool alive = procfs_is_alive(process->pid, process->start_time, &stat);
         if (alive && tasks->rows == ROWS_OF_THREADS)
             add_threads(tasks, i);
-        else if (alive || tasks->command) /* which is not reaped while we count, so it still has its name */
+        else if (alive || tasks->command) /* a command is not reaped until we finish, so /proc still names it */
             add_targets(tasks, process->pid, process->pid, stat.name, 0);
     }
     *targets = tasks->targets;
@@ -168,7 +168,8 @@ struct source *source_open_tasks(struct machine *machine, enum mode mode, const 
     if (ok && !is_root)
         return &tasks->source;
     destroy(&tasks->source);
-    /* The root cgroup is the whole machine, and events on it have been seen to count with their clocks at 0. */
+    /* The root cgroup is the whole machine. Count that directly, since events on the root cgroup have been seen to
+     * count while time_enabled and time_running stay at 0. */
     return ok ? source_open_native(machine, mode, error) : NULL;
 }
 

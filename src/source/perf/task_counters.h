@@ -1,4 +1,4 @@
-/* The source that counts only some tasks. */
+/* The perf_event source that counts only some tasks. */
 #ifndef MISSTOP_SOURCE_PERF_TASK_COUNTERS_H
 #define MISSTOP_SOURCE_PERF_TASK_COUNTERS_H
 

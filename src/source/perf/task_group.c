@@ -1,6 +1,6 @@
-/* A task's event covers one thread and those that it starts later, so one of our groups is a perf group on each
- * thread that exists when it opens. Each has a clock beside it that never stops, since a group's own times stand
- * still while it is switched off. */
+/* Opens and reads a group for some tasks. An inherited event covers one thread and those that it starts later, so the
+ * group needs a copy on each thread that exists when it opens. Each copy has a task-clock event beside it that never
+ * stops, since a group's own times stand still while it is disabled. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -27,8 +27,8 @@ struct task_group {
     bool software;           /* it needs no counters, so it runs whenever it is on */
     bool on, switched;       /* `switched` since the last read */
     uint64_t active_ns;      /* up to the last read */
-    int process;             /* an index into the followed processes, EVERY_PROCESS or NO_PROCESS */
-    int tid;                 /* of a thread's row, which covers nothing that the thread starts; otherwise 0 */
+    int process;             /* an index into the counted processes, EVERY_PROCESS or NO_PROCESS */
+    int tid;                 /* the one thread that is counted, without inheritance; otherwise 0 */
     int detachments;         /* of its process, when it opened */
     struct ids maybe_missed; /* tasks that started while it opened, and so may not have inherited it */
 };
@@ -36,7 +36,7 @@ struct task_group {
 static bool open_events(const struct task_counters *tasks, const struct task_group *group, struct group_copy *copy,
                         struct open_failure *failure)
 {
-    /* A member may be refused if the task starts a thread just after the leader has opened. */
+    /* The kernel may refuse a member if the task starts a thread just after the leader has opened. */
     for (int tries = 1;; tries++) {
         if (perf_group_open(&copy->group, &tasks->source, group->kind, &copy->place, NULL, group->events,
                             group->event_count, failure))
@@ -137,7 +137,8 @@ static void close_copies(struct task_group *group)
     group->maybe_missed.count = 0;
 }
 
-/* A thread that starts meanwhile inherits the group only if its parent already has it, and nothing tells which. */
+/* A thread that starts while we are opening inherits the group only if its parent already had it. The kernel does not
+ * say whether it did, so we start again. */
 static bool add_all_threads(const struct task_counters *tasks, struct task_group *group, int cpu,
                             struct open_failure *failure)
 {
@@ -196,7 +197,7 @@ counters *task_group_open(struct source *source, const struct target_spec *targe
     return NULL;
 }
 
-/* Only at open can an event be told to start at exec. Until then the command has no children to lose. */
+/* enable_on_exec can be set only when an event is opened. Reopening is safe, since the command has no children yet. */
 static int reopen_for_exec(const struct task_counters *tasks, const struct task_group *group, struct group_copy *copy,
                            bool on)
 {
@@ -209,7 +210,7 @@ static int reopen_for_exec(const struct task_counters *tasks, const struct task_
 static int switch_copies(const struct task_counters *tasks, struct task_group *group, bool on)
 {
     bool before_exec = group->awaits_exec && tasks->awaits_exec;
-    /* Software events never take turns, so their start follows their opening at once. */
+    /* Software events are never rotated. They start right after they open, so that start does not count as a switch. */
     group->switched |= !before_exec && !(on && group->software);
     group->on = on;
     for (struct group_copy *copy = group->copies; copy < group->copies + group->copy_count; copy++) {
@@ -235,11 +236,11 @@ static uint64_t excess(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
-/* The time since the last read for which a part's tasks ran in its place.
+/* The time for which a copy's tasks have run since the last read, on its CPU if it has one.
  *
- * The clock and the group are read at different moments, and the kernel takes them from an ending task at different
- * moments. Where that makes the clock's time the longer, the counts would be scaled up although none is missing. So a
- * group that was on throughout is taken to have missed no more than its own two times show. */
+ * The clock and the group are read at different moments, and the kernel also detaches them from an exiting task at
+ * different moments. If that makes the clock's time the longer, the counts would be scaled up although none is missing.
+ * So a group that was enabled throughout is taken to have missed only time_enabled minus time_running. */
 static uint64_t active_ns_of(const struct task_group *group, const struct group_copy *copy, const struct totals *own,
                              const struct totals *clock)
 {
@@ -258,7 +259,7 @@ static uint64_t active_ns_of(const struct task_group *group, const struct group_
 static int read_copy(struct task_group *group, struct group_copy *copy, struct totals *totals)
 {
     struct totals own, clock;
-    /* The clock first, so that a task which wakes in between is not taken for one that got no counters. */
+    /* The clock is read first, so that a task that wakes in between is not taken for one that got no counters. */
     int error = perf_group_read(&copy->clock, &clock);
     if (error || (error = perf_group_read(&copy->group, &own)))
         return error;
@@ -272,7 +273,7 @@ static int read_copy(struct task_group *group, struct group_copy *copy, struct t
     return 0;
 }
 
-/* Returns whether any doubtful task was there at the last read. */
+/* Removes the tasks that have ended. Returns whether the list had any task before that. */
 static bool forget_ended_tasks(struct ids *maybe_missed)
 {
     int count = maybe_missed->count;
@@ -283,7 +284,8 @@ static bool forget_ended_tasks(struct ids *maybe_missed)
     return count > 0;
 }
 
-/* Returns ESTALE if the group's own process was detached, so that all it could give is a false 0. */
+/* Sets totals->partial if work may be missing. Returns ESTALE if the kernel has detached the counters from the group's
+ * own process, as it does for a setuid program, since they would then give a false 0. */
 static int check_tasks(const struct task_counters *tasks, struct task_group *group, struct totals *totals)
 {
     if (forget_ended_tasks(&group->maybe_missed))

@@ -1,5 +1,5 @@
-/* The kernel's records of the tasks' lives: PERF_RECORD_FORK, COMM, MMAP and EXIT. Each CPU writes to a ring buffer
- * of its own, so they are queued here and handed on in the order of their times. */
+/* Parses PERF_RECORD_FORK, COMM, MMAP and EXIT. Each CPU writes to a ring buffer of its own, so the records are queued
+ * here and handed on in the order of their times. */
 #ifndef MISSTOP_SOURCE_PERF_TASK_RECORDS_H
 #define MISSTOP_SOURCE_PERF_TASK_RECORDS_H
 
@@ -26,7 +26,7 @@ struct task_records {
     uint64_t latest_ns;
 };
 
-/* The words that end each record other than a sample, for an event that has task_records_attr. */
+/* The sample_id fields that end each record other than a sample, for an event that has task_records_attr. */
 enum { TRAILER_TASK, TRAILER_TIME, TRAILER_ID, TRAILER_WORDS };
 
 /* A disabled software event whose records carry their task, time and event id. */

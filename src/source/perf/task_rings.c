@@ -8,16 +8,16 @@
 
 #include "misstop/alloc.h"
 
-/* A process takes about 1 KiB of records. The smaller size leaves most of perf_event_mlock_kb to other programs. */
+/* A process writes about 1 KiB of records. These sizes leave most of perf_event_mlock_kb to other programs. */
 enum { ALL_RINGS = 1 << 20, SMALLEST_WANTED_RING = 128 << 10, WAKEUP_BYTES = 8 << 10 };
 
 /* Each event takes over 1 KiB of the kernel's memory, and some microseconds to open. */
 enum { MOST_EVENTS = 16384 };
 
-/* The counters come first, so these events may have only a quarter of the descriptors beyond the first few. */
+/* Counters matter more, so these events may use only a quarter of the descriptors beyond the first few. */
 enum { DESCRIPTOR_SHARE = 4, FIRST_DESCRIPTORS = 64 };
 
-/* The records come whatever the mode, and user mode needs the least permission. */
+/* exclude_kernel does not filter these records, and user mode needs the least permission. */
 static struct perf_event_attr dummy_attr(void)
 {
     return task_records_attr(PERF_COUNT_SW_DUMMY, MODE_USER);
@@ -45,7 +45,7 @@ static void close_all(struct ids *fds)
     *fds = (struct ids){0};
 }
 
-/* The rings belong to events on this process, since poll reports a hang-up for ever on a task that has ended. */
+/* The rings belong to events on our own process, since poll keeps returning POLLHUP for a task that has exited. */
 static int open_ring_events(struct task_rings *rings)
 {
     struct perf_event_attr attr = dummy_attr();

@@ -13,7 +13,7 @@ struct task_rings {
     struct ring *rings;  /* NULL until they are mapped */
     struct ids events;   /* the descriptors of the tasks' events */
     struct task_records records;
-    bool lost; /* some record, at any time */
+    bool lost; /* records have been lost at some time */
 };
 
 /* These return 0 or an errno. */

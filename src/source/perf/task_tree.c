@@ -10,7 +10,7 @@
 #include "misstop/wakeup.h"
 #include "task_rings.h"
 
-/* Every group that is read asks for the state, and /proc needs searching only once for them all. */
+/* Every group that is read asks for the state. This pause lets one search of /proc serve them all. */
 #define SEARCH_PAUSE_NS (5 * NS_PER_MS)
 
 enum { SPARE_TASKS = 1024 };
@@ -101,7 +101,7 @@ static void apply(void *context, const struct task_record *record)
 {
     struct task_tree *tree = context;
     struct tree_task *task = find_task(tree, record->type == TASK_FORK ? record->parent.tid : record->task.tid);
-    /* After a loss, the absence of a record proves nothing. */
+    /* Once records have been lost, a missing PERF_RECORD_MMAP no longer shows that a task was detached. */
     if (!task || tree->rings.lost)
         return;
     if (record->type == TASK_FORK) {
@@ -144,7 +144,7 @@ static void *drain_until_stopped(void *context)
     struct pollfd *waited = xcalloc((size_t)count + 1, sizeof *waited);
     for (int i = 0; i <= count; i++)
         waited[i] = (struct pollfd){i < count ? tree->rings.ring_fds.items[i] : tree->stop.read_fd, POLLIN, 0};
-    /* If poll fails the rings fill, and that is noticed as a loss. */
+    /* If poll fails, the rings overflow, which is reported as lost records. */
     while (poll(waited, (nfds_t)count + 1, -1) >= 0 || errno == EINTR) {
         if (waited[count].revents)
             break;

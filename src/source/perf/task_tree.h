@@ -1,16 +1,16 @@
-/* The threads and descendants of the followed processes, as the kernel's records show them.
+/* Tracks the threads and descendants of the counted processes, from the kernel's records.
  *
- * The kernel detaches a task's events when it runs a setuid or setgid program, one with file capabilities, or one
- * that it may not read. The counters then read as if the task slept. The records do show it: an exec is followed at
- * once by an exit, where any other program goes on to map its code (begin_new_exec in fs/exec.c). */
+ * The kernel detaches a task's events when it runs a setuid or setgid program, one with file capabilities, or one that
+ * it may not read. The counters then read as if the task slept. The records do show it: an exec is followed at once by
+ * an exit, where any other program goes on to map its code (begin_new_exec in fs/exec.c). */
 #ifndef MISSTOP_SOURCE_PERF_TASK_TREE_H
 #define MISSTOP_SOURCE_PERF_TASK_TREE_H
 
 #include "task_records.h"
 
-/* What is known of one followed process, which is called a root here. */
+/* The state of one counted process, which is the root of a tree of tasks. */
 struct root_state {
-    const char *partial; /* why its counts lack work from now on, or may; or NULL */
+    const char *partial; /* why its counts may be missing work from now on; or NULL */
     int detachments;     /* how often the kernel has detached the process itself */
     unsigned takeovers;  /* how often another thread has called exec, and so taken over the main thread's id */
     unsigned changes;    /* goes up when a task starts, and when a descendant ends */

@@ -55,7 +55,7 @@ static int add_account(struct accounting *accounting, struct task_id task, int c
     return accounting->account_count++;
 }
 
-/* The idle task, and those outside our pid namespace, have the id of the unattributed. */
+/* The idle task, unknown tasks and those outside our pid namespace share the account of tid 0, the unattributed row. */
 static int account_of(struct accounting *accounting, struct task_id task, int cgroup)
 {
     if (!is_known(task) || !task.tid) {
@@ -99,7 +99,7 @@ static void charge_counts(struct accounting *accounting, struct accounted_group 
                           const struct totals *totals)
 {
     const struct totals *charged = &group->charged;
-    /* A read and a sample may overtake each other; the later one has it all. */
+    /* A read and a sample can arrive out of order. The older one adds nothing, since the totals are cumulative. */
     if (totals->running_ns <= charged->running_ns)
         return;
     for (int i = 0; i < group->event_count; i++)
@@ -222,7 +222,8 @@ static void visit_account(struct accounting *accounting, int cpu, int index, tas
         const struct task_counts *share = share_of(group, index);
         sample.group = group->handle;
         sample.counts = share->counts;
-        /* The two clocks differ by moments, which must not scale a group that saw everything. */
+        /* The group's running time and the switch records' times differ slightly. That must not scale the counts of a
+         * group that ran throughout. */
         sample.running_ns = group->unbroken ? account->active_ns : share->running_ns;
         visit(context, &sample);
     }

@@ -1,11 +1,11 @@
-/* One CPU's counts, shared out among its tasks. Pure: the `switch_records` tells it what happened, in order.
+/* Divides one CPU's counts among its tasks. It does no I/O: switch_records.c tells it what happened, in order.
  *
- * Each group is led by the context-switch event, so every switch samples it, and the task that leaves owns what
- * the group counted since the sample before. What follows a group's last sample belongs to the task that then
- * came in.
+ * Each group's leader is the context-switch event, so every switch samples the group. The task that leaves is charged
+ * with what the group counted since the sample before. What the group counts after its last sample is charged to the
+ * task that then came in.
  *
- * A task has an account for each cgroup that it was sampled in. What it is charged with between samples waits in an
- * account with no cgroup, until its next sample or the end of the tick shows where it is. */
+ * A task has an account for each cgroup that it was sampled in. Charges made between samples wait in an account with no
+ * cgroup, until the task's next sample or the end of the tick shows which cgroup it is in. */
 #ifndef MISSTOP_SOURCE_PERF_ATTRIBUTION_ACCOUNTING_H
 #define MISSTOP_SOURCE_PERF_ATTRIBUTION_ACCOUNTING_H
 
@@ -17,8 +17,8 @@ struct accounted_group {
     const counters *handle;
     uint64_t id; /* of its samples */
     int event_count;
-    struct totals charged; /* up to here it has been charged */
-    struct task_id task;   /* of what it counts after that */
+    struct totals charged; /* the totals that have been charged to tasks so far */
+    struct task_id task;   /* the task to charge with what it counts after that */
     bool awaits_task;      /* it has been sampled, and the next task is not yet known */
     bool after_loss;       /* records were lost, so its next difference may be several tasks' */
     bool on;
@@ -28,7 +28,7 @@ struct accounted_group {
     struct accounted_group *next;
 };
 
-/* Start from {.task names, .running = {UNKNOWN_TASK, UNKNOWN_TASK}, .since_ns}. */
+/* Start from {.task_names, .running = {UNKNOWN_TASK, UNKNOWN_TASK}, .since_ns}. */
 struct accounting {
     struct task_names *task_names;
     struct task_id running;
@@ -40,7 +40,7 @@ struct accounting {
     struct accounted_group *groups;
     struct task_account *accounts;
     int account_count;
-    struct idmap index; /* by tid, into the next */
+    struct idmap index; /* by tid, into `newest` */
     int *newest;        /* each thread's newest account */
 };
 
@@ -48,19 +48,19 @@ void accounting_add(struct accounting *accounting, struct accounted_group *group
 void accounting_remove(struct accounting *accounting, struct accounted_group *group);
 void accounting_free(struct accounting *accounting);
 
+/* These pass on what the ring buffer holds: a group's sample, a switch, the one-shot timer's sample, or a loss. */
 void accounting_sample(struct accounting *accounting, struct accounted_group *group, struct task_id leaving, int cgroup,
                        const struct totals *totals);
 void accounting_switch(struct accounting *accounting, struct task_id leaving, struct task_id coming, uint64_t time_ns);
-void accounting_timer_sample(struct accounting *accounting, struct task_id running,
-                             uint64_t time_ns); /* seen other than at a switch */
+void accounting_timer_sample(struct accounting *accounting, struct task_id running, uint64_t time_ns);
 void accounting_records_lost(struct accounting *accounting);
 
-/* After the records up to a group's start, or up to its being read or stopped. */
+/* Call these after passing on the records that precede the group's start, stop or read. */
 void accounting_started(struct accounting *accounting, struct accounted_group *group);
 void accounting_stopped(struct accounting *accounting, struct accounted_group *group);
 void accounting_read(struct accounting *accounting, struct accounted_group *group, const struct totals *totals);
 
-/* Visits the charges up to now, and starts afresh. */
+/* Visits each task's time and counts up to now, and starts a new tick. */
 void accounting_collect(struct accounting *accounting, int cpu, uint64_t now_ns, task_sample_visitor *visit,
                         void *context);
 

@@ -81,8 +81,8 @@ const char *cgroup_paths_find(struct cgroup_paths *cgroups, int id, struct task_
     if (!cgroups->listed_again)
         add_hierarchy(cgroups);
     cgroups->listed_again = true;
-    /* Only /proc can name a cgroup outside the mounted part. If it gives one that has another id, the task has moved.
-     */
+    /* Only /proc can name a cgroup outside the mounted part of the hierarchy. If the path from /proc already has
+     * another id, the task has moved since the sample, and that path is not used. */
     char *path = path_of(cgroups, id) ? NULL : procfs_cgroup(task.pid, task.tid);
     if (path && id_of(cgroups, path) <= UNKNOWN_CGROUP)
         add(cgroups, id, path);

@@ -1,4 +1,4 @@
-/* Who ran where, from /proc alone: all that can be said when counts cannot be attributed. */
+/* Reads each thread's CPU time from /proc. This gives task rows without counts when switch records are unavailable. */
 #ifndef MISSTOP_SOURCE_PERF_ATTRIBUTION_PROC_FALLBACK_H
 #define MISSTOP_SOURCE_PERF_ATTRIBUTION_PROC_FALLBACK_H
 

@@ -16,7 +16,7 @@ enum { LARGEST_RING = 4 << 20, SMALLEST_WANTED_RING = 512 << 10, ALL_RINGS = 64 
 /* A sample is: id, task, time, the group's read, and last the cgroup. */
 enum { SAMPLE_ID, SAMPLE_TASK, SAMPLE_TIME, SAMPLE_READ };
 
-/* Switches happen in the kernel, so a `switch_records`'s events must see it whatever mode is counted. */
+/* Context switches happen in the kernel, so this event must not exclude the kernel, even with --user. */
 struct perf_event_attr switch_records_leader(struct switch_records_settings settings)
 {
     struct perf_event_attr attr = task_records_attr(PERF_COUNT_SW_CONTEXT_SWITCHES, MODE_BOTH);
@@ -45,7 +45,7 @@ static int probe_rings(const int *fds, int count, struct switch_records_settings
     return error;
 }
 
-/* Other processes of this user may hold part of the allowance, so only mapping the rings shows what is left. */
+/* This user's other processes may hold part of perf_event_mlock_kb, so only mapping the rings shows what is left. */
 int switch_records_probe(int count, struct switch_records_settings *settings)
 {
     int *fds = xcalloc((size_t)count, sizeof *fds), opened = 0, error = 0;

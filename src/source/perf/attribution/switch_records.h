@@ -1,11 +1,11 @@
-/* Follows the task switches of one CPU, and feeds its accounting. */
+/* Reads one CPU's context-switch records and group samples, and passes them to its accounting. */
 #ifndef MISSTOP_SOURCE_PERF_ATTRIBUTION_SWITCH_RECORDS_H
 #define MISSTOP_SOURCE_PERF_ATTRIBUTION_SWITCH_RECORDS_H
 
 #include "accounting.h"
 #include "source/perf/ring.h"
 
-/* What this kernel and the limit on locked memory allow every `switch_records`. */
+/* What this kernel and the limit on locked memory allow. The settings are the same for every CPU. */
 struct switch_records_settings {
     size_t ring_bytes;
     bool samples_cgroup; /* from Linux 5.7 on, with CONFIG_CGROUP_PERF */
@@ -14,15 +14,15 @@ struct switch_records_settings {
 struct switch_records {
     struct switch_records_settings settings;
     int cpu;
-    int switches_fd; /* reports switches and what the table of task names needs, and owns the ring */
-    int timer_fd;    /* samples once, to name a task that never yields */
+    int switches_fd; /* a dummy event that owns the ring and reports switches, forks, names and cgroups */
+    int timer_fd;    /* a cpu-clock event that samples once, to identify a task that is never switched out */
     uint64_t timer_id;
     struct ring ring;
     struct accounting accounting;
     uint64_t lost_records;
 };
 
-/* A group that is sampled at each switch, if it has a `switch_records`. */
+/* A group on one CPU. If it has `records`, it is sampled at each context switch. */
 struct cpu_group {
     struct accounted_group accounted; /* first, so that the accounting's list leads back here */
     struct perf_group group;
@@ -38,7 +38,7 @@ struct switch_records *switch_records_open(int cpu, struct switch_records_settin
 void switch_records_close(struct switch_records *records);
 void switch_records_drain(struct switch_records *records);
 
-/* The leader that a group needs in order to join. */
+/* The context-switch event that must lead a group for switch_records_join to accept it. */
 struct perf_event_attr switch_records_leader(struct switch_records_settings settings);
 int switch_records_join(struct switch_records *records, struct cpu_group *group); /* 0 or an errno */
 

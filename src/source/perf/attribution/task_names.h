@@ -24,7 +24,7 @@ void task_names_add_record(struct task_names *names, const struct perf_event_hea
 /* Applies the queued records; task_records_take says which time to give. */
 void task_names_update(struct task_names *names, uint64_t until_ns);
 
-/* Sets the names of a charge from its ids. They last until the table of task names next changes. */
+/* Sets a sample's names from its ids. The strings are valid until `names` next changes. */
 void task_names_fill(struct task_names *names, struct task_sample *sample, int cgroup);
 
 /* `has_every_record` is false if records were lost, or if some CPU has no ring buffer. */

@@ -40,7 +40,18 @@ enum unit {
     UNIT_RATE,    /* per second */
     UNIT_PERCENT, /* 0 to 100 */
     UNIT_RATIO,   /* IPC, MPKI and the like */
+    UNIT_COUNT
 };
+
+/* All that formatting, graphs and summaries need to know of a unit. A new unit is one more row of `unit_infos`. */
+struct unit_info {
+    bool per_second;    /* the value is a rate: rows add up to the total, and over a run it gives a count */
+    double whole;       /* a share's full scale, and its changes are then given in points; 0 if it is no share */
+    int decimals;       /* of a value below 10 that is no rate */
+    const char *symbol; /* follows a value that has no heading */
+};
+
+extern const struct unit_info unit_infos[UNIT_COUNT];
 
 enum column_flag {
     COLUMN_MAIN = 1,     /* shown when its column group is on */

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "misstop/cpulist.h"
@@ -21,6 +22,8 @@ static inline bool owner_is_shared(enum owner owner)
 {
     return owner == OWNER_L3 || owner == OWNER_SOCKET;
 }
+
+extern const char *const owner_names[OWNER_COUNT]; /* for messages: CPU, L3, socket, task */
 
 /* The names in machine.hypervisor for which there is specific advice. Any other name is outside text. */
 #define HYPERVISOR_AZURE "Azure"
@@ -56,7 +59,8 @@ struct core_kind {
     char *advertised;                   /* event names that the PMU lists, each between spaces; or NULL */
 };
 
-/* A PMU that belongs to a cache and not to a core, such as amd_l3. */
+/* A PMU that several cores share, such as amd_l3; or one instance of it, such as uncore_imc_3. Functions that take a
+ * name accept an instance's own, or the one without the number, which stands for all instances. */
 struct shared_pmu {
     char name[64];
     int type;
@@ -108,8 +112,26 @@ int machine_find_kind(const struct machine *machine, const struct core_kind *kin
 /* Sets the model's name from the parts of the Arm cores, as in "Arm Cortex-A55 + Cortex-A76". */
 void machine_name_arm_cores(struct machine *machine);
 
-const struct cpu *machine_cpu(const struct machine *machine, int id);                         /* or NULL */
-const struct shared_pmu *machine_shared_pmu(const struct machine *machine, const char *name); /* or NULL */
+const struct cpu *machine_cpu(const struct machine *machine, int id); /* or NULL */
+const struct shared_pmu *machine_shared_pmu(const struct machine *machine,
+                                            const char *name); /* any instance, or NULL */
+
+/* The number of the L3 or socket that a CPU belongs to, or its own id; and how many L3s or sockets there are. */
+int cpu_owner_id(const struct cpu *cpu, enum owner owner);
+int machine_owner_count(const struct machine *machine, enum owner owner);
+
+/* Adds a PMU whose cpumask is empty. The pointer lasts until the next one is added. */
+struct shared_pmu *machine_add_shared_pmu(struct machine *machine, const char *name, int type);
+
+/* The length of a PMU's name without its instance number: that of "uncore_imc" for "uncore_imc_3". */
+size_t shared_pmu_stem_length(const struct shared_pmu *pmu);
+
+/* OWNER_L3 or OWNER_SOCKET, from the cpumasks of the PMU's instances. OWNER_CPU if they fit neither. */
+enum owner machine_pmu_owner(const struct machine *machine, const char *name);
+
+/* The first instance of the named PMU that counts for this L3 or socket, after `previous` if that is not NULL. */
+const struct shared_pmu *machine_next_instance(const struct machine *machine, const char *name, enum owner owner,
+                                               int id, const struct shared_pmu *previous);
 
 /* What the OS says of one CPU now. Times are totals since boot; `total_ns` is 0 if they are unknown. */
 struct cpu_state {

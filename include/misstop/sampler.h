@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "misstop/feed.h"
+#include "misstop/planner.h"
 #include "misstop/source.h"
 
 struct sampler_settings {

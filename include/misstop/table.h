@@ -28,6 +28,12 @@ static inline bool scope_of_tasks(enum scope scope)
     return scope >= SCOPE_PROCESS;
 }
 
+/* The smallest scope whose rows can hold a whole owner. A column of that owner has no value on smaller rows. */
+static inline enum scope scope_of_owner(enum owner owner)
+{
+    return owner == OWNER_L3 ? SCOPE_L3 : owner == OWNER_SOCKET ? SCOPE_SOCKET : SCOPE_CPU;
+}
+
 /* The id of a CPU's row in a scope that is not of tasks. NOWHERE: it has no L3, or its place is unknown. */
 int scope_id(enum scope scope, const struct cpu *cpu);
 

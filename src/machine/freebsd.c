@@ -148,7 +148,7 @@ void platform_identify(struct machine *machine, struct core_kind *kinds)
     tell_hybrid_cores_apart(machine, kinds);
 #endif
     if (has_l3_counters(machine, &kind.identity))
-        machine->shared_pmus[machine->shared_pmu_count++] = (struct shared_pmu){.name = "amd_l3"};
+        machine_add_shared_pmu(machine, "amd_l3", 0);
 }
 
 /* The period of the clock that samples what each CPU is doing; 0 if it is unknown. */

@@ -6,6 +6,8 @@
 
 #include "misstop/alloc.h"
 
+const char *const owner_names[OWNER_COUNT] = {"CPU", "L3", "socket", "task"};
+
 /* The places that are numbered in the order of their lowest CPU. */
 static const struct {
     size_t in_cpu, count_in_machine;
@@ -89,12 +91,14 @@ const struct cpu *machine_cpu(const struct machine *machine, int id)
     return NULL;
 }
 
-const struct shared_pmu *machine_shared_pmu(const struct machine *machine, const char *name)
+int cpu_owner_id(const struct cpu *cpu, enum owner owner)
 {
-    for (int i = 0; i < machine->shared_pmu_count; i++)
-        if (text_same(machine->shared_pmus[i].name, name))
-            return &machine->shared_pmus[i];
-    return NULL;
+    return owner == OWNER_L3 ? cpu->l3 : owner == OWNER_SOCKET ? cpu->socket : cpu->id;
+}
+
+int machine_owner_count(const struct machine *machine, enum owner owner)
+{
+    return owner == OWNER_L3 ? machine->l3_count : owner == OWNER_SOCKET ? machine->socket_count : 0;
 }
 
 int machine_find_kind(const struct machine *machine, const struct core_kind *kind)

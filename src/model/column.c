@@ -1,3 +1,4 @@
+/* The built-in columns, whose quantities are the names that every profile defines; and their groups and units. */
 #include "misstop/column.h"
 
 #include <stdlib.h>
@@ -16,6 +17,12 @@ const struct column_group_info column_groups[COLUMN_GROUP_COUNT] = {
     [COLUMN_GROUP_SHARING] = {"sharing", "SHARING", "lines taken from other cores, and near and far RAM"},
     [COLUMN_GROUP_OS] = {"os", "OS", "context switches, migrations and page faults"},
     [COLUMN_GROUP_CUSTOM] = {"custom", "CUSTOM", "your own events and columns"},
+};
+
+const struct unit_info unit_infos[UNIT_COUNT] = {
+    [UNIT_RATE] = {.per_second = true, .symbol = ""},
+    [UNIT_PERCENT] = {.whole = 100, .decimals = 1, .symbol = "%"},
+    [UNIT_RATIO] = {.decimals = 2, .symbol = ""},
 };
 
 #define MAIN COLUMN_MAIN
@@ -149,8 +156,11 @@ bool column_groups_parse(const char *list, unsigned *bits, struct error *error)
     char *copy = xstrdup(list), *rest = copy;
     bool ok = true;
     *bits = 0;
-    for (char *word; ok && (word = text_next_word(&rest, ", \t"));)
+    for (char *word; (word = text_next_word(&rest, ", \t"));) {
         ok = add_column_group(word, bits, error);
+        if (!ok)
+            break;
+    }
     free(copy);
     return ok;
 }

@@ -1,5 +1,5 @@
 /* Whether events can be seated on a core's counters. */
-#include "misstop/plan.h"
+#include "misstop/planner.h"
 
 struct capacity capacity_of(const struct profile *profile)
 {

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/planner.h"
 #include "misstop/random.h"
-#include "terms.h"
+#include "misstop/terms.h"
 
 enum { MAX_SETS = 512, GROUPS_REPACKED = 4, MOST_ATTEMPTS = 200, LAST_PRIORITY = 9 };
 
@@ -289,4 +290,45 @@ void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context)
     for (const struct bits *events = packer->best.items; events < packer->best.items + packer->best.count; events++)
         add_group(packer, with_if_room(packer, with_if_room(packer, *events, reference), instructions), reference);
     free(packer);
+}
+
+/* In a guest, each change of a counter's event traps to the host, which destroys and recreates an event of its own
+ * (reprogram_counter in KVM). The kernel would do that up to a thousand times a second. */
+enum mux mux_default(const struct machine *machine)
+{
+    return machine->hypervisor[0] ? MUX_SAMPLER : MUX_KERNEL;
+}
+
+static bool has_halving_event(const struct kind_plan *plan, const struct profile *profile)
+{
+    for (const struct group *group = plan->groups; group < plan->groups + plan->group_count; group++)
+        for (int i = 0; i < group->event_count; i++)
+            if (profile->events[group->events[i]].halves)
+                return true;
+    return false;
+}
+
+/* Linux's workaround for errata BJ122, BV98 and HSD29 halves a thread's counters while either thread of its core counts
+ * an affected event (x86_schedule_events). Both threads count the same groups, so one such event limits them all. */
+void plan_pack_within(struct plan *plan, int kind, struct capacity *capacity, plan_fits *fits, void *context)
+{
+    const struct profile *profile = plan->catalog->profiles[kind];
+    capacity->in_order = plan->machine->kinds[kind].unknown_to_kernel;
+    capacity->halved = false;
+    plan_pack(plan, kind, fits, context);
+    capacity->halved = profile->smt && has_halving_event(&plan->kinds[kind], profile);
+    if (capacity->halved)
+        plan_pack(plan, kind, fits, context);
+}
+
+struct plan *plan_on_paper(struct machine *machine, struct catalog *catalog, const struct method *method,
+                           struct bits wanted)
+{
+    struct plan *plan = plan_new(machine, catalog, method, wanted);
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        struct capacity capacity = capacity_of(catalog->profiles[kind]);
+        plan_pack_within(plan, kind, &capacity, capacity_fits, &capacity);
+    }
+    plan_bind(plan);
+    return plan;
 }

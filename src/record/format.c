@@ -8,7 +8,7 @@
 #include "misstop/record.h"
 
 const char *const domain_names[DOMAIN_COUNT] = {
-    [DOMAIN_CORE] = "core", [DOMAIN_SOFTWARE] = "software", [DOMAIN_L3] = "shared"};
+    [DOMAIN_CORE] = "core", [DOMAIN_L3] = "shared", [DOMAIN_SOCKET] = "socket", [DOMAIN_SOFTWARE] = "software"};
 const char *const code_type_names[CODE_TYPE_COUNT] = {[CODE_RAW] = "raw",
                                                       [CODE_GENERIC] = "generic",
                                                       [CODE_CACHE] = "cache",
@@ -58,6 +58,21 @@ const struct member cpu_places[] = {
     {"kind", offsetof(struct cpu, kind)}, {"core", offsetof(struct cpu, core)},     {"l3", offsetof(struct cpu, l3)},
     {"node", offsetof(struct cpu, node)}, {"socket", offsetof(struct cpu, socket)}, {NULL, 0},
 };
+
+const char *event_domain_name(const struct event *event)
+{
+    if (event->software)
+        return domain_names[DOMAIN_SOFTWARE];
+    return domain_names[event->owner == OWNER_L3       ? DOMAIN_L3
+                        : event->owner == OWNER_SOCKET ? DOMAIN_SOCKET
+                                                       : DOMAIN_CORE];
+}
+
+void event_set_domain(struct event *event, int domain)
+{
+    event->owner = domain == DOMAIN_L3 ? OWNER_L3 : domain == DOMAIN_SOCKET ? OWNER_SOCKET : OWNER_CPU;
+    event->software = domain == DOMAIN_SOFTWARE;
+}
 
 /* Roughly what the parser takes for each, on a 64-bit machine. */
 enum { OBJECT_BYTES = 256, ARRAY_BYTES = 128, VALUE_BYTES = 64, MAX_PARSED_BYTES = 512 << 20 };

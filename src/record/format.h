@@ -13,14 +13,17 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { FORMAT_VERSION = 1, MAX_LINE_BYTES = 64 << 20 };
-/* The values of an event's "domain". */
-enum { DOMAIN_CORE, DOMAIN_SOFTWARE, DOMAIN_L3, DOMAIN_COUNT };
+/* The values of an event's "domain", which gives its owner and whether it is a software event. */
+enum { DOMAIN_CORE, DOMAIN_L3, DOMAIN_SOCKET, DOMAIN_SOFTWARE, DOMAIN_COUNT };
 enum { CODE_TYPE_COUNT = CODE_BY_NAME + 1 };
 
 extern const char *const domain_names[DOMAIN_COUNT];
 extern const char *const code_type_names[CODE_TYPE_COUNT];
 extern const char *const owner_keys[OWNER_COUNT];
 extern const char *const cache_level_names[CACHE_LEVELS];
+
+const char *event_domain_name(const struct event *event);
+void event_set_domain(struct event *event, int domain);
 
 /* Members that are stored under their own name and in the same way, so that one table serves both directions. */
 struct member {

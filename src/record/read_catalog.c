@@ -37,9 +37,7 @@ static void read_event(struct field from, struct profile *profile)
         check_adopt(from.check, &error);
         return;
     }
-    int domain = field_choice(field_member(from, "domain"), domain_names, DOMAIN_COUNT);
-    event->owner = domain == DOMAIN_L3 ? OWNER_L3 : OWNER_CPU;
-    event->software = domain == DOMAIN_SOFTWARE;
+    event_set_domain(event, field_choice(field_member(from, "domain"), domain_names, DOMAIN_COUNT));
     event->type = (enum code_type)field_choice(field_member(from, "type"), code_type_names, CODE_TYPE_COUNT);
     event->code = read_code(field_member(from, "code"));
     event->code1 = read_code(field_member(from, "code1"));

@@ -97,10 +97,11 @@ static enum owner read_identity(struct field from, const struct machine *machine
         if (owner == OWNER_CPU)
             *id = read_cpu_id(field, machine);
         else
-            *id = (int)field_integer(field, 0, owner == OWNER_L3 ? machine->l3_count - 1 : INT_MAX);
+            *id = (int)field_integer(
+                field, 0, owner == OWNER_TASK ? INT_MAX : machine_owner_count(machine, (enum owner)owner) - 1);
         return (enum owner)owner;
     }
-    check_fail(from.check, "a row must have 'cpu', 'l3' or 'tid'");
+    check_fail(from.check, "a row must have 'cpu', 'l3', 'socket' or 'tid'");
     return OWNER_CPU;
 }
 

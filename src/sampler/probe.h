@@ -2,6 +2,7 @@
 #ifndef MISSTOP_SAMPLER_PROBE_H
 #define MISSTOP_SAMPLER_PROBE_H
 
+#include "misstop/planner.h"
 #include "misstop/source.h"
 
 enum outcome {

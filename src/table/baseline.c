@@ -253,7 +253,7 @@ bool baseline_change(const struct cell *now, const struct cell *before, enum uni
     /* Averaging equal values leaves an error in the last bits, which is no change. */
     if (fabs(difference) <= before->value * 1e-12)
         *change = 0;
-    else if (unit == UNIT_PERCENT)
+    else if (unit_infos[unit].whole > 0)
         *change = difference;
     else if (before->value > 0)
         *change = 100 * difference / before->value;
@@ -264,7 +264,7 @@ bool baseline_change(const struct cell *now, const struct cell *before, enum uni
 
 void baseline_format_change(double change, enum unit unit, unsigned marks, char out[NUMBER_BYTES])
 {
-    const char sign[] = {mark_sign(marks), '\0'}, *suffix = unit == UNIT_PERCENT ? "pt" : "%";
+    const char sign[] = {mark_sign(marks), '\0'}, *suffix = unit_infos[unit].whole > 0 ? "pt" : "%";
     if (fabs(change) < 0.05)
         change = 0;
     if (snprintf(out, NUMBER_BYTES, "%s%+.1f%s", sign, change, suffix) <= CHANGE_WIDTH ||

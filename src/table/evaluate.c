@@ -308,7 +308,8 @@ static struct cell coverage_cell(const struct frame *frame, const struct members
 /* Whether a value, before it is clamped, lies further outside its range than counting can explain. */
 static bool is_impossible(double value, double denominator, const struct column *column)
 {
-    double whole = column->unit == UNIT_RATE ? denominator * column->factor : column->unit == UNIT_PERCENT ? 100 : 1;
+    const struct unit_info *unit = &unit_infos[column->unit];
+    double whole = unit->per_second ? denominator * column->factor : fmax(unit->whole, 1);
     return value < -SLACK * whole || ((column->flags & COLUMN_BOUNDED) && value > (1 + SLACK) * whole);
 }
 
@@ -316,7 +317,7 @@ void cell_settle(struct cell *cell, const struct column *column, double seconds)
 {
     if (cell->status != STATUS_OK)
         return;
-    bool ratio = column->unit != UNIT_RATE, divisible = !ratio || cell->denominator > 0;
+    bool ratio = !unit_infos[column->unit].per_second, divisible = !ratio || cell->denominator > 0;
     double value = divisible ? cell->numerator * column->factor / (ratio ? cell->denominator : 1) : 0;
     if (!divisible || !isfinite(value) || !isfinite(cell->numerator) || !isfinite(cell->denominator)) {
         cell->status = STATUS_UNDEFINED;

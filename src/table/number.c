@@ -33,12 +33,13 @@ static void brief_rate(double value, char out[NUMBER_BYTES])
 
 void number_brief(double value, enum unit unit, char out[NUMBER_BYTES])
 {
-    if (unit == UNIT_RATE || value >= 999.95)
+    int decimals = value < 9.995 ? unit_infos[unit].decimals : 1;
+    if (unit_infos[unit].per_second || value >= 999.95)
         brief_rate(value, out);
-    else if (value > 0 && value < (unit == UNIT_PERCENT ? 0.05 : 0.005))
-        text_copy(out, NUMBER_BYTES, unit == UNIT_PERCENT ? "<0.1" : "<.01"); /* IPC has room for four characters */
+    else if (value > 0 && value < (decimals == 1 ? 0.05 : 0.005))
+        text_copy(out, NUMBER_BYTES, decimals == 1 ? "<0.1" : "<.01"); /* IPC has room for four characters */
     else
-        snprintf(out, NUMBER_BYTES, "%.*f", unit == UNIT_RATIO && value < 9.995 ? 2 : 1, value);
+        snprintf(out, NUMBER_BYTES, "%.*f", decimals, value);
 }
 
 void number_exact(double value, char out[NUMBER_BYTES])

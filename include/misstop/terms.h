@@ -1,6 +1,6 @@
 /* What packing and binding must agree on: which events belong together. */
-#ifndef MISSTOP_PLAN_TERMS_H
-#define MISSTOP_PLAN_TERMS_H
+#ifndef MISSTOP_TERMS_H
+#define MISSTOP_TERMS_H
 
 #include "misstop/plan.h"
 

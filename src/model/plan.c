@@ -71,47 +71,6 @@ void plan_release(struct plan *plan)
     free(plan);
 }
 
-/* In a guest, each change of a counter's event traps to the host, which destroys and recreates an event of its own
- * (reprogram_counter in KVM). The kernel would do that up to a thousand times a second. */
-enum mux mux_default(const struct machine *machine)
-{
-    return machine->hypervisor[0] ? MUX_SAMPLER : MUX_KERNEL;
-}
-
-static bool has_halving_event(const struct kind_plan *plan, const struct profile *profile)
-{
-    for (const struct group *group = plan->groups; group < plan->groups + plan->group_count; group++)
-        for (int i = 0; i < group->event_count; i++)
-            if (profile->events[group->events[i]].halves)
-                return true;
-    return false;
-}
-
-/* Linux's workaround for errata BJ122, BV98 and HSD29 halves a thread's counters while either thread of its core counts
- * an affected event (x86_schedule_events). Both threads count the same groups, so one such event limits them all. */
-void plan_pack_within(struct plan *plan, int kind, struct capacity *capacity, plan_fits *fits, void *context)
-{
-    const struct profile *profile = plan->catalog->profiles[kind];
-    capacity->in_order = plan->machine->kinds[kind].unknown_to_kernel;
-    capacity->halved = false;
-    plan_pack(plan, kind, fits, context);
-    capacity->halved = profile->smt && has_halving_event(&plan->kinds[kind], profile);
-    if (capacity->halved)
-        plan_pack(plan, kind, fits, context);
-}
-
-struct plan *plan_on_paper(struct machine *machine, struct catalog *catalog, const struct method *method,
-                           struct bits wanted)
-{
-    struct plan *plan = plan_new(machine, catalog, method, wanted);
-    for (int kind = 0; kind < catalog->kind_count; kind++) {
-        struct capacity capacity = capacity_of(catalog->profiles[kind]);
-        plan_pack_within(plan, kind, &capacity, capacity_fits, &capacity);
-    }
-    plan_bind(plan);
-    return plan;
-}
-
 /* A cache does not know the mode; and switches and migrations occur only in the kernel. */
 bool mode_admits(enum mode mode, const struct event *event)
 {

@@ -1,6 +1,6 @@
 /* Works out from the groups how each column is read. */
 #include "misstop/alloc.h"
-#include "terms.h"
+#include "misstop/terms.h"
 
 struct terms terms_of(const struct plan *plan, int kind, int column)
 {

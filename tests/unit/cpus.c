@@ -2,6 +2,7 @@
 #include "check.h"
 #include "misstop/encode.h"
 #include "misstop/explain.h"
+#include "misstop/planner.h"
 
 #define INTEL "GenuineIntel"
 #define AMD "AuthenticAMD"
@@ -152,8 +153,8 @@ static struct machine *machine_of(const struct sample *sample, bool smt)
         .advertised = xstrdup(common_arm_events),
     };
     text_copy(machine->kinds[0].pmu, sizeof machine->kinds[0].pmu, sample->pmu ? sample->pmu : "cpu");
-    machine->shared_pmus[machine->shared_pmu_count++] = (struct shared_pmu){.name = "amd_l3", .type = 11};
-    machine->shared_pmus[machine->shared_pmu_count++] = (struct shared_pmu){.name = "amd_nb", .type = 12};
+    machine_add_shared_pmu(machine, "amd_l3", 11);
+    machine_add_shared_pmu(machine, "amd_nb", 12);
     machine_number(machine);
     machine->l3_count *= 2; /* so that Zen has its events for lines from another CCX */
     return machine;

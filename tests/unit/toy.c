@@ -34,7 +34,7 @@ struct machine *toy_machine(bool hybrid)
     machine->kinds[BIG] = (struct core_kind){.pmu = "big"};
     machine->kinds[LITTLE] = (struct core_kind){.pmu = "little"};
     machine->kind_count = hybrid ? 2 : 1;
-    machine->shared_pmus[machine->shared_pmu_count++] = (struct shared_pmu){.name = "l3"};
+    machine_add_shared_pmu(machine, "l3", 0);
     machine_number(machine);
     return machine;
 }

@@ -272,8 +272,7 @@ static struct machine *demo_machine(void)
     machine->kinds[0] = (struct core_kind){
         .identity = {.vendor = "demo"}, .pmu = "demo", .smt = true, .cache_bytes = {32 << 10, 1 << 20, 16 << 20}};
     machine->kind_count = 1;
-    machine->shared_pmus[0] = (struct shared_pmu){.name = "demo_l3"};
-    machine->shared_pmu_count = 1;
+    machine_add_shared_pmu(machine, "demo_l3", 0);
     for (int cpu = 0; cpu < DEMO_CPUS; cpu++)
         machine->cpus[cpu] = (struct cpu){.id = cpu, .core = cpu % DEMO_CORES, .l3 = l3_of(cpu), .node = l3_of(cpu)};
     machine_number(machine);

@@ -10,11 +10,11 @@
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
-#include "ui/actions/keys.h"
+#include "ui/actions/actions.h"
 #include "ui/terminal/terminal.h"
 #include "ui/views/draw.h"
 
-/* Frames that never stop coming must leave room for keys, and for drawing. */
+/* Frames are taken for at most TURN_MS at a time, so that a fast feed leaves time for keys and drawing. */
 enum { TURN_MS = 10, MAX_EMPTY_READS = 100 };
 
 enum { WAIT_SIGNALS, WAIT_KEYS, WAIT_OUTPUT, WAIT_FEED, WAIT_COUNT };
@@ -26,7 +26,9 @@ struct ui_loop {
     struct screen *screen;
     struct canvas canvas;
     struct request requested;
-    bool changed, unshown; /* the canvas is behind the screen; the terminal is behind the canvas */
+    bool changed; /* the canvas needs drawing */
+    bool stale;   /* a key has come since it was drawn, or it never was */
+    bool unshown; /* the terminal is behind the canvas */
     bool feed_ready;
     int empty_reads;
     int64_t started_ns, wake_ns;
@@ -59,8 +61,10 @@ static void draw(struct ui_loop *loop)
     if (!loop->changed)
         return;
     terminal_size(&width, &height);
-    screen_draw(loop->screen, &loop->canvas, width, height);
-    loop->changed = loop->screen->history.unfinished;
+    screen_prepare(loop->screen, width, height);
+    screen_draw(loop->screen, &loop->canvas);
+    loop->changed = loop->screen->graphs.unfinished;
+    loop->stale = false;
     loop->unshown = true;
 }
 
@@ -70,10 +74,10 @@ static void show(struct ui_loop *loop)
     if (screen->redraw)
         terminal_refit();
     if (screen->theme_changed)
-        terminal_use_theme(&screen->theme);
+        terminal_use_theme(&screen->choices.theme);
     loop->changed |= screen->redraw;
     screen->redraw = screen->theme_changed = false;
-    terminal_use_mouse(screen->mouse);
+    terminal_use_mouse(screen->choices.mouse);
     draw(loop);
     if (loop->unshown)
         terminal_show(&loop->canvas);
@@ -111,26 +115,28 @@ static bool turn_is_over(const struct ui_loop *loop)
 static void take_keys(struct ui_loop *loop)
 {
     struct screen *screen = loop->screen;
-    bool first = loop->canvas.cells != NULL;
+
     loop->empty_reads++;
-    for (struct input input; !screen->quit && terminal_read(&input);) {
-        if (!first) /* what a key does may depend on where things are */
+    for (struct input input; terminal_read(&input);) {
+        /* A key acts on the rows and the layout, so they must reflect the key before it. */
+        if (loop->stale)
             draw(loop);
-        first = false;
         screen_input(screen, &loop->canvas, input);
-        loop->changed = true;
+        loop->changed = loop->stale = true;
         loop->empty_reads = 0;
+        if (screen->quit)
+            return;
     }
-    /* Not every system reports a hang-up; some only say for ever that there is something to read. */
+    /* After a hang-up, poll on some systems reports POLLIN for ever instead of POLLHUP. */
     screen->quit |= loop->empty_reads > MAX_EMPTY_READS;
 }
 
 static bool has_enough(const struct screen *screen)
 {
-    return screen->settings->iterations && screen->frames_taken >= screen->settings->iterations;
+    return screen->settings->iterations && screen->history.iterations >= screen->settings->iterations;
 }
 
-/* A piped file arrives all at once, and would be gone before it was seen. */
+/* A recording that is piped from a file arrives all at once. The screen then stays open at its end. */
 static bool came_faster_than_real_time(const struct ui_loop *loop)
 {
     double elapsed_s = (double)(loop->screen->now_ns - loop->started_ns) / NS_PER_S;
@@ -146,14 +152,14 @@ static bool take_frames(struct ui_loop *loop, struct error *error)
         result = loop->feed->ops->next(loop->feed, &frame, error);
         if (result == FEED_FRAME) {
             loop->fed_s += (double)frame->duration_ns / NS_PER_S;
-            loop->changed |= !screen->paused || !screen->frame;
+            loop->changed |= !screen->history.paused || !screen->history.shown;
             screen_take(screen, frame);
             frame_release(frame);
         }
     } while (result == FEED_FRAME && !has_enough(screen) && !turn_is_over(loop));
     loop->feed_ready = result == FEED_FRAME;
     if (result == FEED_END) {
-        screen->ended = loop->changed = true;
+        screen->history.ended = loop->changed = true;
         screen->quit |= !came_faster_than_real_time(loop);
     }
     return result != FEED_ERROR;
@@ -172,7 +178,7 @@ static int timeout_ms(const struct ui_loop *loop)
 static bool take_turn(struct ui_loop *loop, struct error *error)
 {
     struct screen *screen = loop->screen;
-    bool streams = !screen->player.feed && !screen->ended;
+    bool streams = !screen->player.feed && !screen->history.ended;
     struct pollfd waits[WAIT_COUNT] = {
         [WAIT_SIGNALS] = {signals_fd(), POLLIN, 0},
         [WAIT_KEYS] = {terminal_key_fd(), POLLIN, 0},
@@ -190,13 +196,14 @@ static bool take_turn(struct ui_loop *loop, struct error *error)
     if (screen->quit)
         return true;
     if (screen->player.feed)
-        loop->wake_ns = player_run(screen, &loop->changed);
+        loop->wake_ns = player_run(&screen->player, screen_columns(screen).focus, screen->now_ns, &loop->changed);
     else if (streams && (loop->feed_ready || waits[WAIT_FEED].revents) && !take_frames(loop, error))
         return false;
     show(loop);
     send_request(loop);
-    loop->changed |= screen_work_on_baseline(screen);
-    screen->quit |= has_enough(screen) || (screen->ended && (screen->settings->iterations || terminal_key_fd() < 0));
+    loop->changed |= comparison_work(&screen->comparison);
+    screen->quit |=
+        has_enough(screen) || (screen->history.ended && (screen->settings->iterations || terminal_key_fd() < 0));
     return true;
 }
 
@@ -209,15 +216,16 @@ static bool run(struct ui_loop *loop, struct error *error)
     loop->feed_ready = !screen->player.feed;
     loop->wake_ns = screen->player.feed ? 0 : INT64_MAX;
     loop->started_ns = clock_now_ns();
-    loop->changed = true;
-    bool ok = true;
-    while (ok && !screen->quit)
-        ok = take_turn(loop, error);
-    if (ok && screen->player.damage.status) {
+    loop->changed = loop->stale = true;
+    while (!screen->quit) {
+        if (!take_turn(loop, error))
+            return false;
+    }
+    if (screen->player.damage.status) {
         *error = screen->player.damage;
         return false;
     }
-    return ok;
+    return true;
 }
 
 /* A command that is suspended acts on no signal until it is continued. */

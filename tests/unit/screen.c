@@ -5,7 +5,6 @@
 
 #include "misstop/clock.h"
 #include "stage.h"
-#include "ui/actions/actions.h"
 
 static int open_laptop(void **state)
 {
@@ -56,11 +55,10 @@ static void the_sorted_column_is_always_in_sight(void **state)
 {
     struct stage *stage = *state;
     stage->width = 30;
-    struct column_list columns;
-    screen_columns(stage->screen, &columns);
+    struct column_list columns = screen_columns(stage->screen).list;
     for (int i = 0; i < columns.count; i++) {
         stage_type(stage, ">");
-        assert_int_equal(screen_sort(stage->screen), columns.ids[i]);
+        assert_int_equal(screen_columns(stage->screen).sort, columns.ids[i]);
         assert_shown(stage, "▼");
     }
     stage_type(stage, ">");
@@ -183,7 +181,7 @@ static void spare_lines_go_to_the_list_of_tasks(void **state)
     stage_tick(stage, 1);
     stage_type(stage, "1234\r");
     assert_shown(stage, "and 14 more"); /* of 19 threads */
-    assert_int_equal(stage->screen->lines.count, 19);
+    assert_int_equal(stage->screen->layout.lines.count, 19);
     stage_close(stage);
 }
 
@@ -211,11 +209,11 @@ static void a_short_tick_is_shown_but_is_no_iteration(void **state)
     struct frame *frame = stage_frame(stage);
     frame->duration_ns = 100 * NS_PER_MS;
     screen_take(stage->screen, frame);
-    assert_ptr_equal(stage->screen->frame, frame);
-    assert_int_equal(stage->screen->frames_taken, 1);
+    assert_ptr_equal(stage->screen->history.shown, frame);
+    assert_int_equal(stage->screen->history.iterations, 1);
     frame_release(frame);
     stage_tick(stage, 1);
-    assert_int_equal(stage->screen->frames_taken, 2);
+    assert_int_equal(stage->screen->history.iterations, 2);
 }
 
 static void a_share_of_loads_that_were_not_counted_is_not_measured(void **state)
@@ -232,7 +230,7 @@ static void a_share_of_loads_that_were_not_counted_is_not_measured(void **state)
 static void loads_that_are_counted_for_a_ratio_are_pictured(void **state)
 {
     struct stage *stage = *state;
-    column_list_add(&stage->screen->selection.named, COL_L1D_MISS_PCT);
+    column_list_add(&stage->screen->choices.selection.named, COL_L1D_MISS_PCT);
     stage_type(stage, "m");
     stage_tick(stage, 1);
     assert_shown(stage, " loads     112M ");
@@ -262,8 +260,8 @@ static void more_misses_than_accesses_leave_no_plain_zero(void **state)
     stage_tick(stage, 1);
     assert_int_equal(stage_style(stage, "!0.0") & STYLE_ROLE_MASK, ROLE_NOTICE);
     float plotted;
-    history_values(&stage->screen->history, (struct series_key){SCOPE_CPU, 3, COL_L3_HIT_PCT},
-                   stage->screen->frame_number, 1, &plotted);
+    graphs_values(&stage->screen->graphs, &stage->screen->history, (struct series_key){SCOPE_CPU, 3, COL_L3_HIT_PCT}, 1,
+                  &plotted);
     assert_true(isnan(plotted));
     stage_type(stage, "\t");
     assert_shown(stage, "! impossible");
@@ -296,7 +294,7 @@ static void pausing_keeps_sampling_and_history_steps(void **state)
     assert_shown(stage, "oldest tick");
     stage_type(stage, " ");
     assert_not_shown(stage, "PAUSED");
-    assert_int_equal(stage->screen->frame->wall_ms % 10000, 3000);
+    assert_int_equal(stage->screen->history.shown->wall_ms % 10000, 3000);
 }
 
 static void history_holds_ten_minutes_of_256_cpus_and_no_more_than_its_bounds(void **state)
@@ -337,12 +335,12 @@ static void a_large_baseline_is_made_in_parts_and_can_be_given_up(void **state)
     struct stage *stage = stage_open((struct shape){2, 8, 8, 2, 0}, ORIGIN_MEASURED);
     stage_tick(stage, 6);
     stage_type(stage, "b");
-    assert_true(screen_work_on_baseline(stage->screen));
+    assert_true(comparison_work(&stage->screen->comparison));
     assert_shown(stage, "setting a baseline");
     stage_type(stage, "b");
     assert_not_shown(stage, "baseline");
     stage_type(stage, "b");
-    while (screen_work_on_baseline(stage->screen))
+    while (comparison_work(&stage->screen->comparison))
         continue;
     assert_shown(stage, "baseline of 5.0s");
     assert_shown(stage, "+0.0pt");
@@ -395,7 +393,7 @@ static void a_partial_row_is_marked_in_every_view_with_room_for_its_sign(void **
     assert_shown(stage, "^ partial: some records were lost");
     assert_shown(stage, "  3  ^100 ^.15  ^112M ^45.0 ");
     assert_shown(stage, "  0 100.0 2.80  2.10G   0.4 ");
-    for (int view = 1; view < VIEW_COUNT; view++) {
+    for (int view = 1; views[view]; view++) {
         stage_type(stage, "\t");
         stage_tick(stage, 1);
         assert_shown(stage, "^84.0");
@@ -469,7 +467,7 @@ static void clicks_sort_select_and_switch_unless_the_mouse_is_off(void **state)
     assert_shown(stage, "── CPU 1 ");
     stage_click(stage, "●2");
     assert_shown(stage, "○2");
-    stage->screen->mouse = false;
+    stage->screen->choices.mouse = false;
     stage_click(stage, "○2");
     assert_shown(stage, "○2");
 }
@@ -521,7 +519,7 @@ static void no_key_is_bound_twice_and_the_help_has_them_all(void **state)
     stage_type(stage, "?");
     for (const struct key_row *row = key_rows; row < key_rows + key_row_count; row++) {
         assert_shown(stage, row->brief);
-        for (int i = 0; i < MAX_BINDINGS && row->bindings[i].act; i++) {
+        for (int i = 0; i < MAX_BINDINGS && row->bindings[i].command; i++) {
             assert_false(bound[row->bindings[i].key]);
             bound[row->bindings[i].key] = true;
         }

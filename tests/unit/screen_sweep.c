@@ -113,7 +113,7 @@ static void any_1024_cpus_fit_the_heat_map_in_120x40(void **state)
     for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
         struct stage *stage = open_at(shapes[shape], "\t");
         check_frame_of_screen(stage, 120, 40);
-        assert_int_equal(stage->screen->lines.shown, stage->screen->lines.count);
+        assert_int_equal(stage->screen->layout.lines.shown, stage->screen->layout.lines.count);
         assert_shown(stage, "75+");
         assert_shown(stage, "Enter for more");
         stage_close(stage);
@@ -133,6 +133,7 @@ static void grid_columns_fit_and_keep_the_sorted_one(void **state)
 {
     (void)state;
     struct stage *stage = open_at(laptop, "8M");
+    stage_text(stage);
     struct grid_layout layout;
     for (int width = 12; width <= 260; width++) {
         for (int scroll = 0; scroll < 30; scroll += 1 + scroll) {
@@ -157,6 +158,7 @@ static void the_promised_columns_fit_80_and_140(void **state)
     static const int at_140[] = {COL_L1D_MISS,      COL_L2_MISS,      COL_L3_MISS,
                                  COL_STALL_L1D_PCT, COL_STALL_L2_PCT, COL_STALL_L3_PCT};
     struct stage *stage = open_at(hybrid, "m");
+    stage_text(stage);
     struct grid_layout narrow, wide;
     grid_offer_fields(stage->screen, &narrow);
     wide = narrow;
@@ -173,7 +175,7 @@ static void press_anything(struct stage *stage, uint64_t *seed)
 {
     const struct key_row *row = &key_rows[random_below(seed, key_row_count)];
     int count = 1;
-    while (count < MAX_BINDINGS && row->bindings[count].act)
+    while (count < MAX_BINDINGS && row->bindings[count].command)
         count++;
     struct input input = {.key = row->bindings[random_below(seed, count)].key};
     input.x = random_below(seed, stage->width);
@@ -263,14 +265,13 @@ static void the_heap_gauge_counts_only_blocks_in_use(void **state)
 static size_t settled_bytes(struct stage *stage)
 {
     struct screen *screen = stage->screen;
-    history_free(&screen->history);
-    screen_drop_baseline(screen);
-    for (int scope = 0; scope < SCOPE_COUNT; scope++)
-        table_free(&screen->tables[scope]);
-    table_free(&screen->tasks_on_cpu);
-    screen->selection = stage->settings.selection;
-    screen->view = VIEW_GRID;
-    screen->paused = screen->only = screen->detail = false;
+    history_clear(&screen->history);
+    graphs_free(&screen->graphs);
+    comparison_clear(&screen->comparison);
+    rows_free(&screen->rows);
+    screen->choices.selection = stage->settings.selection;
+    screen_set_view(screen, &grid_view);
+    screen->history.paused = screen->choices.only = screen->choices.detail = false;
     stage_tick(stage, 1);
     return live_heap_bytes();
 }
@@ -278,9 +279,9 @@ static size_t settled_bytes(struct stage *stage)
 static void press_keys_between_ticks(struct stage *stage, int count, uint64_t *seed)
 {
     for (; count > 0; count--) {
+        stage_text(stage);
         press_anything(stage, seed);
         stage_tick(stage, 1);
-        stage_text(stage);
     }
 }
 

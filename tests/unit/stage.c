@@ -207,8 +207,9 @@ void stage_tick(struct stage *stage, int ticks)
 static void draw(struct stage *stage)
 {
     do
-        screen_draw(stage->screen, &stage->canvas, stage->width, stage->height);
-    while (stage->screen->history.unfinished);
+        screen_prepare(stage->screen, stage->width, stage->height);
+    while (stage->screen->graphs.unfinished);
+    screen_draw(stage->screen, &stage->canvas);
 }
 
 const char *stage_text(struct stage *stage)

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "ui/actions/keys.h"
+#include "ui/actions/actions.h"
 
 struct shape {
     int sockets, l3s, cores, threads; /* each for one of the part before; no L3s is a machine without */

@@ -1,58 +1,35 @@
-/* What keys and clicks do. */
+/* What keys and clicks do. An action changes the state, and reads the rows and the layout that were last drawn.
+ * views/keys.h says what the arguments mean. */
 #ifndef MISSTOP_UI_ACTIONS_ACTIONS_H
 #define MISSTOP_UI_ACTIONS_ACTIONS_H
 
-#include "ui/state/screen.h"
+#include "ui/views/keys.h"
+#include "ui/views/screen.h"
 
-enum ranking { BY_MISS_RATE, BY_MISSES, BY_STALLS };
+/* The screen must have been prepared since the last change, and `canvas` drawn from it. */
+void screen_input(struct screen *screen, const struct canvas *canvas, struct input input);
 
-/* act_columns.c */
-action act_toggle_column_group; /* the column group */
-action act_sort_by;             /* the column, or NO_COLUMN */
-action act_click_heading;
-action act_sort_step; /* -1 or 1 */
-action act_sort_next; /* a ranking */
-action act_invert, act_only;
-action act_toggle_column;
+typedef void action(struct screen *screen, int argument);
 
-/* act_move.c */
-action act_move;                      /* the INPUT_ key */
-action act_click_row, act_click_fold; /* the listed's index */
-action act_click_cpu;
-action act_view;      /* the view */
-action act_view_step; /* -1 or 1 */
-action act_page;      /* the page, which closes if it is open */
-action act_tree, act_next_scope, act_open, act_back, act_hide_idle;
+/* columns.c */
+action act_toggle_column_group, act_toggle_column, act_sort_by, act_click_heading, act_sort_step, act_sort_next,
+    act_invert, act_only;
 
-/* act_time.c */
-action act_pause;
-action act_step, act_leap, act_tick_step; /* -1 or 1 */
-action act_seek_part;                     /* of TIMELINE_PARTS */
-action act_next_spike, act_baseline, act_given_baseline;
-void screen_jump(struct screen *screen, const char *typed);
+/* move.c */
+action act_move, act_click_row, act_click_fold, act_view, act_view_step, act_page, act_tree, act_next_scope, act_open,
+    act_back, act_hide_idle;
+
+/* time.c */
+action act_pause, act_step, act_leap, act_tick_step, act_seek_part, act_next_spike, act_baseline, act_given_baseline;
+void jump_to_typed_time(struct player *player, const char *typed);
+void refuse_tick(struct messages *messages);
 
 /* prompt.c */
-action act_prompt; /* the prompt */
+action act_prompt;
 void prompt_key(struct screen *screen, int key);
 
 /* setup.c */
-action act_theme_step; /* -1 or 1 */
-action act_save;
-action act_click_setup;                         /* the item's index */
-bool setup_key(struct screen *screen, int key); /* false if the key is not its own */
-
-enum setup_kind { SETUP_TICK, SETUP_THEME, SETUP_MOUSE, SETUP_COLUMN_GROUP, SETUP_COLUMN };
-
-struct setup_item {
-    enum setup_kind kind;
-    int subject; /* the column group or the column */
-};
-
-enum { MAX_SETUP_ITEMS = SETUP_COLUMN_GROUP + COLUMN_GROUP_COUNT + MAX_COLUMNS };
-
-int setup_items(const struct screen *screen, struct setup_item items[MAX_SETUP_ITEMS]);
-
-/* The line to which a key moves, among `count`, of which `page` are in sight. */
-int moved_to(int key, int line, int page, int count);
+action act_theme_step, act_save, act_click_setup;
+bool setup_key(struct screen *screen, int key); /* false if the set-up page does not use the key */
 
 #endif

@@ -2,32 +2,31 @@
 #include "actions.h"
 #include "misstop/alloc.h"
 
-static void reorder(struct screen *screen, enum staleness staleness)
+/* A user who sorts wants to see the top. The selection stays with its row, even if that is now out of sight. */
+static void show_new_order(struct scroll *scroll)
 {
-    screen->hold_order_until_ns = 0;
-    screen_stale(screen, staleness);
-    /* Whoever sorts wants to see the top. The selection stays with its row, in sight or not. */
-    screen_cursor(screen)->top = 0;
-    screen_cursor(screen)->follows = false;
+    scroll->hold_order_until_ns = 0;
+    scroll->cursor.top = 0;
+    scroll->cursor.follows = false;
 }
 
 static void set_column_group(struct screen *screen, enum column_group column_group, bool on)
 {
-    struct selection *selection = &screen->selection;
+    struct selection *selection = &screen->choices.selection;
     selection->column_groups = on ? selection->column_groups | COLUMN_GROUP_BIT(column_group)
                                   : selection->column_groups & ~COLUMN_GROUP_BIT(column_group);
     if (!on && selection->sort != NO_COLUMN && screen->catalog->columns[selection->sort].column_group == column_group)
         selection->sort = NO_COLUMN;
-    screen->fresh_column_group = on ? column_group : screen->fresh_column_group;
-    screen->only = false;
-    screen->column_scroll = 0;
-    screen_stale(screen, STALE_VALUES);
+    screen->choices.fresh_column_group = on ? column_group : screen->choices.fresh_column_group;
+    screen->choices.only = false;
+    screen->scroll.columns = 0;
 }
 
 static bool counts_column_group(const struct screen *screen, enum column_group column_group)
 {
-    BITS_EACH (column, selection_columns(&screen->selection, screen->catalog)) {
-        if (screen->catalog->columns[column].column_group == column_group && screen_counts(screen, column))
+    BITS_EACH (column, selection_columns(&screen->choices.selection, screen->catalog)) {
+        if (screen->catalog->columns[column].column_group == column_group &&
+            column_is_counted(screen_plan(screen), column))
             return true;
     }
     return false;
@@ -35,24 +34,25 @@ static bool counts_column_group(const struct screen *screen, enum column_group c
 
 void act_toggle_column_group(struct screen *screen, int column_group)
 {
-    const char *lack = screen_lacks_column_group(screen, column_group);
+    const char *lack = column_group_lack(screen_plan(screen), column_group);
     if (lack) {
         screen_refuse_column_group(screen, column_group, lack);
         return;
     }
-    bool on = !screen_column_group_on(screen, column_group);
+    bool on = !column_group_is_on(&screen->choices.selection, column_group);
     set_column_group(screen, column_group, on);
     if (on && !screen->takes_requests && !counts_column_group(screen, column_group))
-        screen_say(screen, "Group %d (%s) was not being counted at this time.", column_group,
-                   column_groups[column_group].name);
+        messages_say(&screen->messages, "Group %d (%s) was not being counted at this time.", column_group,
+                     column_groups[column_group].name);
 }
 
 /* Names the columns of a column group one by one, so that one of them can be added or left out. */
-static void name_columns(struct screen *screen, enum column_group column_group, struct bits columns)
+static void name_columns(struct column_list *named, const struct catalog *catalog, enum column_group column_group,
+                         struct bits columns)
 {
-    struct column_list *named = &screen->selection.named, kept = {.count = 0};
+    struct column_list kept = {.count = 0};
     for (int i = 0; i < named->count; i++) {
-        if (screen->catalog->columns[named->ids[i]].column_group != column_group)
+        if (catalog->columns[named->ids[i]].column_group != column_group)
             column_list_add(&kept, named->ids[i]);
     }
     BITS_EACH (column, columns) {
@@ -65,43 +65,44 @@ void act_toggle_column(struct screen *screen, int column)
 {
     enum column_group column_group = screen->catalog->columns[column].column_group;
     struct bits columns = {{0}};
-    BITS_EACH (shown, selection_chosen(&screen->selection, screen->catalog)) {
-        if (screen->catalog->columns[shown].column_group == column_group && screen_can_have(screen, shown))
+    BITS_EACH (shown, selection_chosen(&screen->choices.selection, screen->catalog)) {
+        if (screen->catalog->columns[shown].column_group == column_group &&
+            column_is_available(screen_plan(screen), shown))
             columns = bits_with(columns, shown);
     }
     columns = bits_has(columns, column) ? bits_minus(columns, bits_of(column)) : bits_with(columns, column);
     if (column_group == COLUMN_GROUP_ALWAYS && bits_empty(columns)) {
-        screen_say(screen, "One of these columns has to stay.");
+        messages_say(&screen->messages, "One of these columns has to stay.");
         return;
     }
-    name_columns(screen, column_group, columns);
-    if (column == screen->selection.sort && !bits_has(columns, column))
-        screen->selection.sort = NO_COLUMN;
+    name_columns(&screen->choices.selection.named, screen->catalog, column_group, columns);
+    if (column == screen->choices.selection.sort && !bits_has(columns, column))
+        screen->choices.selection.sort = NO_COLUMN;
     set_column_group(screen, column_group, !bits_empty(columns));
 }
 
 void act_sort_by(struct screen *screen, int column)
 {
-    struct bits before = screen_evaluated(screen);
-    if (column != NO_COLUMN && !screen_column_group_on(screen, screen->catalog->columns[column].column_group))
+    if (column != NO_COLUMN &&
+        !column_group_is_on(&screen->choices.selection, screen->catalog->columns[column].column_group))
         set_column_group(screen, screen->catalog->columns[column].column_group, true);
-    screen->selection.sort = column;
-    screen->by_number = column == NO_COLUMN;
-    screen->inverted = false;
-    screen->only = screen->only && column != NO_COLUMN && screen->catalog->columns[column].numerator;
-    reorder(screen, bits_equal(before, screen_evaluated(screen)) ? STALE_ORDER : STALE_VALUES);
+    screen->choices.selection.sort = column;
+    screen->choices.by_number = column == NO_COLUMN;
+    screen->choices.inverted = false;
+    screen->choices.only = screen->choices.only && column != NO_COLUMN && screen->catalog->columns[column].numerator;
+    show_new_order(&screen->scroll);
 }
 
 void act_invert(struct screen *screen, int unused)
 {
     (void)unused;
-    screen->inverted = !screen->inverted;
-    reorder(screen, STALE_ORDER);
+    screen->choices.inverted = !screen->choices.inverted;
+    show_new_order(&screen->scroll);
 }
 
 void act_click_heading(struct screen *screen, int column)
 {
-    if (column == screen_sort(screen))
+    if (column == screen->columns.sort)
         act_invert(screen, 0);
     else
         act_sort_by(screen, column);
@@ -109,11 +110,10 @@ void act_click_heading(struct screen *screen, int column)
 
 void act_sort_step(struct screen *screen, int direction)
 {
-    struct column_list list;
-    screen_columns(screen, &list);
+    struct column_list list = screen->columns.list;
     int at = list.count, stops = list.count + 1; /* the last stop is the order by number */
     for (int i = 0; i < list.count; i++) {
-        if (list.ids[i] == screen_sort(screen))
+        if (list.ids[i] == screen->columns.sort)
             at = i;
     }
     at = (at + direction + stops) % stops;
@@ -129,8 +129,8 @@ static void find_candidates(const struct screen *screen, const int *columns, boo
         bool superseded =
             (column->flags & COLUMN_STAND_IN) &&
             !bits_has(catalog_main_columns(screen->catalog, COLUMN_GROUP_BIT(column->column_group)), *columns);
-        if (screen_can_have(screen, *columns) && !superseded &&
-            (!on_only || screen_column_group_on(screen, column->column_group)))
+        if (column_is_available(screen_plan(screen), *columns) && !superseded &&
+            (!on_only || column_group_is_on(&screen->choices.selection, column->column_group)))
             column_list_add(list, *columns);
     }
 }
@@ -149,12 +149,12 @@ void act_sort_next(struct screen *screen, int ranking)
         find_candidates(screen, columns[ranking], false, &list);
     if (list.count == 0) {
         const char *lack = plan_lacks(screen_plan(screen), columns[ranking][0]);
-        screen_say(screen, "Cannot sort by %s: %s.", ranking == BY_STALLS ? "stalls" : "misses", lack);
+        messages_say(&screen->messages, "Cannot sort by %s: %s.", ranking == BY_STALLS ? "stalls" : "misses", lack);
         return;
     }
     int next = 0;
     for (int i = 0; i < list.count; i++) {
-        if (list.ids[i] == screen->selection.sort)
+        if (list.ids[i] == screen->choices.selection.sort)
             next = (i + 1) % list.count;
     }
     act_sort_by(screen, list.ids[next]);
@@ -163,14 +163,15 @@ void act_sort_next(struct screen *screen, int ranking)
 void act_only(struct screen *screen, int unused)
 {
     (void)unused;
-    int column = screen_focus(screen);
+    int column = screen->columns.focus;
     if (!screen->takes_requests) {
-        screen_say(screen, "What is counted cannot be changed here.");
+        messages_say(&screen->messages, "What is counted cannot be changed here.");
     } else if (!screen->catalog->columns[column].numerator) {
-        screen_say(screen, "%s needs no counter; sort by a column that does.", screen->catalog->columns[column].label);
+        messages_say(&screen->messages, "%s needs no counter; sort by a column that does.",
+                     screen->catalog->columns[column].label);
     } else {
-        if (column != screen->selection.sort)
+        if (column != screen->choices.selection.sort)
             act_sort_by(screen, column);
-        screen->only = !screen->only;
+        screen->choices.only = !screen->choices.only;
     }
 }

@@ -2,18 +2,19 @@
 #include <string.h>
 
 #include "actions.h"
-#include "ui/terminal/input.h"
 
 void act_prompt(struct screen *screen, int prompt)
 {
     if (prompt == PROMPT_DELAY && !screen->takes_requests) {
-        screen_refuse_tick(screen);
+        refuse_tick(&screen->messages);
     } else if (prompt == PROMPT_JUMP && !screen->player.feed) {
-        screen_say(screen, "Only a recording in a file can be jumped in; [ and ] step through the history.");
+        messages_say(&screen->messages,
+                     "Only a recording in a file can be jumped in; [ and ] step through the history.");
     } else {
-        screen->prompt = prompt;
-        screen->page = PAGE_NONE;
-        text_copy(screen->typed, sizeof screen->typed, prompt == PROMPT_FILTER ? screen->filter : "");
+        screen->choices.prompt = prompt;
+        screen->choices.page = PAGE_NONE;
+        text_copy(screen->choices.typed, sizeof screen->choices.typed,
+                  prompt == PROMPT_FILTER ? screen->choices.filter : "");
     }
 }
 
@@ -22,9 +23,9 @@ static void set_delay(struct screen *screen, const char *typed)
     struct settings settings = {0};
     struct error error;
     if (settings_set(&settings, "delay", typed, NULL, &error))
-        screen->selection.tick_ns = settings.tick_ns;
+        screen->choices.selection.tick_ns = settings.tick_ns;
     else
-        screen_say(screen, "%s", error.text);
+        messages_say(&screen->messages, "%s", error.text);
     settings_free(&settings);
 }
 
@@ -44,20 +45,19 @@ static void edit(char typed[TYPED_BYTES], int key)
 
 void prompt_key(struct screen *screen, int key)
 {
-    enum prompt prompt = screen->prompt;
+    enum prompt prompt = screen->choices.prompt;
     char line[TYPED_BYTES];
-    edit(screen->typed, key);
-    text_copy(line, sizeof line, screen->typed);
+    edit(screen->choices.typed, key);
+    text_copy(line, sizeof line, screen->choices.typed);
     const char *typed = text_trim(line);
     if (key == INPUT_ENTER || key == INPUT_ESCAPE)
-        screen->prompt = PROMPT_NONE;
+        screen->choices.prompt = PROMPT_NONE;
 
     if (prompt == PROMPT_FILTER) {
-        text_copy(screen->filter, sizeof screen->filter, typed);
-        screen_stale(screen, STALE_LIST);
+        text_copy(screen->choices.filter, sizeof screen->choices.filter, typed);
     } else if (key == INPUT_ENTER && typed[0] && prompt == PROMPT_DELAY) {
         set_delay(screen, typed);
     } else if (key == INPUT_ENTER && typed[0]) {
-        screen_jump(screen, typed);
+        jump_to_typed_time(&screen->player, typed);
     }
 }

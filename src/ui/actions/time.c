@@ -7,35 +7,36 @@
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 
-enum { LEAP_FRAMES = 30, LEAPS_IN_RECORDING = 20, BASELINE_ROWS_AT_ONCE = 256 };
+enum { LEAP_FRAMES = 30, LEAPS_IN_RECORDING = 20 };
 
 void act_pause(struct screen *screen, int unused)
 {
     (void)unused;
-    screen->paused = !screen->paused;
-    if (screen->paused)
+    screen->history.paused = !screen->history.paused;
+    if (screen->history.paused)
         return;
     if (!screen->player.feed)
-        screen_show(screen, screen->history.end - 1);
-    else if (screen->ended)
-        player_seek(screen, screen->player.first_ms);
-    player_restart_clock(screen);
+        history_show(&screen->history, screen->history.end - 1);
+    else if (screen->history.ended)
+        player_seek(&screen->player, screen->player.first_ms);
+    screen->player.restart_clock = true;
 }
 
 static void step_through_history(struct screen *screen, int frames)
 {
-    int64_t before = screen->frame_number;
-    screen->paused = true;
-    screen_show(screen, before + frames);
-    if (screen->frame_number == before)
-        screen_say(screen, frames < 0 ? "This is the oldest tick that is kept." : "This is the latest tick.");
+    int64_t before = screen->history.shown_number;
+    screen->history.paused = true;
+    history_show(&screen->history, before + frames);
+    if (screen->history.shown_number == before)
+        messages_say(&screen->messages,
+                     frames < 0 ? "This is the oldest tick that is kept." : "This is the latest tick.");
 }
 
 void act_step(struct screen *screen, int direction)
 {
-    screen->paused = true;
+    screen->history.paused = true;
     if (screen->player.feed)
-        player_step(screen, direction);
+        player_step(&screen->player, direction);
     else
         step_through_history(screen, direction);
 }
@@ -45,12 +46,12 @@ void act_leap(struct screen *screen, int direction)
     const struct player *player = &screen->player;
     if (!player->feed) {
         step_through_history(screen, direction * LEAP_FRAMES);
-    } else if (screen->frame) {
-        int64_t from_ms = screen->frame->wall_ms,
+    } else if (screen->history.shown) {
+        int64_t from_ms = screen->history.shown->wall_ms,
                 leap_ms = player_time(player, 1, LEAPS_IN_RECORDING) - player->first_ms;
-        player_seek(screen, from_ms + direction * leap_ms);
-        if (screen->frame->wall_ms == from_ms) /* frames are further apart than that */
-            player_step(screen, direction);
+        player_seek(&screen->player, from_ms + direction * leap_ms);
+        if (screen->history.shown->wall_ms == from_ms) /* frames are further apart than that */
+            player_step(&screen->player, direction);
     }
 }
 
@@ -66,30 +67,35 @@ static int64_t next_tick_ns(int64_t tick_ns, int direction)
     return tick_ns;
 }
 
+void refuse_tick(struct messages *messages)
+{
+    messages_say(messages, "The length of a tick cannot be changed here.");
+}
+
 void act_tick_step(struct screen *screen, int direction)
 {
     if (screen->player.feed) {
         screen->player.speed = clamped(screen->player.speed + direction, SLOWEST, FASTEST);
-        player_restart_clock(screen);
+        screen->player.restart_clock = true;
     } else if (screen->takes_requests) {
-        screen->selection.tick_ns = next_tick_ns(screen->selection.tick_ns, direction);
+        screen->choices.selection.tick_ns = next_tick_ns(screen->choices.selection.tick_ns, direction);
     } else {
-        screen_refuse_tick(screen);
+        refuse_tick(&screen->messages);
     }
 }
 
 void act_seek_part(struct screen *screen, int part)
 {
-    player_seek(screen, player_time(&screen->player, part, TIMELINE_PARTS));
+    player_seek(&screen->player, player_time(&screen->player, part, TIMELINE_PARTS));
 }
 
 void act_next_spike(struct screen *screen, int unused)
 {
     (void)unused;
     if (screen->player.feed)
-        player_next_spike(screen);
+        player_next_spike(&screen->player, screen->columns.focus);
     else
-        screen_say(screen, "Spikes are looked for in a recording; see --record and --replay.");
+        messages_say(&screen->messages, "Spikes are looked for in a recording; see --record and --replay.");
 }
 
 /* HH:MM or HH:MM:SS, in local time: the first such moment that is not before the recording's first minute. */
@@ -114,68 +120,38 @@ static bool parse_time_of_day(const char *typed, int64_t first_ms, int64_t *wall
     return true;
 }
 
-void screen_jump(struct screen *screen, const char *typed)
+void jump_to_typed_time(struct player *player, const char *typed)
 {
-    const struct player *player = &screen->player;
     char *rest;
     long percent = strtol(typed, &rest, 10);
     int64_t wall_ms;
     if (rest != typed && strcmp(rest, "%") == 0 && percent >= 0 && percent <= 100)
-        player_seek(screen, player_time(player, (int)percent, 100));
+        player_seek(player, player_time(player, (int)percent, 100));
     else if (!parse_time_of_day(typed, player->first_ms, &wall_ms))
-        screen_say(screen, "'%s' is neither a time such as 03:15 or 03:15:20, nor a share such as 50%%.", typed);
+        messages_say(player->messages, "'%s' is neither a time such as 03:15 or 03:15:20, nor a share such as 50%%.",
+                     typed);
     else if (wall_ms > player->last_ms)
-        screen_say(screen, "%s is not in this recording.", typed);
+        messages_say(player->messages, "%s is not in this recording.", typed);
     else
-        player_seek(screen, wall_ms);
-}
-
-void screen_drop_baseline(struct screen *screen)
-{
-    while (screen->unaveraged_count > 0)
-        frame_release(screen->unaveraged[--screen->unaveraged_count]);
-    baseline_free(screen->own_baseline);
-    screen->baseline = screen->own_baseline = NULL;
-}
-
-bool screen_work_on_baseline(struct screen *screen)
-{
-    if (screen->unaveraged_count == 0)
-        return false;
-    for (int rows = 0; screen->unaveraged_count > 0 && rows < BASELINE_ROWS_AT_ONCE;) {
-        struct frame *frame = screen->unaveraged[--screen->unaveraged_count];
-        baseline_add(screen->own_baseline, frame);
-        rows += frame->row_count;
-        frame_release(frame);
-    }
-    screen->baseline = screen->unaveraged_count == 0 ? screen->own_baseline : NULL;
-    return true;
+        player_seek(player, wall_ms);
 }
 
 void act_baseline(struct screen *screen, int unused)
 {
     (void)unused;
-    bool clearing = screen->baseline || screen->own_baseline;
-    screen_drop_baseline(screen);
-    if (clearing || !screen->frame)
-        return;
-    screen->own_baseline = baseline_new();
-    for (int back = 0; back < BASELINE_FRAMES; back++) {
-        struct frame *frame = back ? history_at(&screen->history, screen->frame_number - back) : screen->frame;
-        if (frame)
-            screen->unaveraged[screen->unaveraged_count++] = frame_hold(frame);
-    }
-    if (screen->frame->row_count * BASELINE_FRAMES <= BASELINE_ROWS_AT_ONCE)
-        screen_work_on_baseline(screen);
+    if (screen->comparison.baseline || screen->comparison.own)
+        comparison_clear(&screen->comparison);
+    else if (screen->history.shown)
+        comparison_start(&screen->comparison, &screen->history);
 }
 
 void act_given_baseline(struct screen *screen, int unused)
 {
     (void)unused;
     if (!screen->settings->baseline) {
-        screen_say(screen, "No recording was given with --baseline; b sets one from the last ticks.");
+        messages_say(&screen->messages, "No recording was given with --baseline; b sets one from the last ticks.");
         return;
     }
-    screen_drop_baseline(screen);
-    screen->baseline = screen->settings->baseline;
+    comparison_clear(&screen->comparison);
+    screen->comparison.baseline = screen->settings->baseline;
 }

@@ -1,9 +1,9 @@
-/* Which columns are counted, which are shown, and which one the graphs follow. */
+#include "columns.h"
+
 #include "misstop/alloc.h"
 #include "misstop/verdict.h"
-#include "screen.h"
 
-static bool is_on(const struct selection *selection, enum column_group column_group)
+bool column_group_is_on(const struct selection *selection, enum column_group column_group)
 {
     return column_group == COLUMN_GROUP_ALWAYS || (selection->column_groups & COLUMN_GROUP_BIT(column_group));
 }
@@ -24,78 +24,73 @@ static struct bits chosen_columns(const struct selection *selection, const struc
 struct bits selection_counted(const struct selection *selection, const struct catalog *catalog)
 {
     struct bits columns = bits_with(bits_with(chosen_columns(selection, catalog), COL_BUSY_PCT), COL_COVERAGE_PCT);
-    /* The verdict and the bar rest on differences, which are sound only if they are planned for. */
-    for (int i = 0; i < BOUND_LEVELS && bits_has(columns, COL_STALL_MEM_PCT); i++)
+    if (!bits_has(columns, COL_STALL_MEM_PCT))
+        return columns;
+    /* The verdict and the stall bar use differences of stall counts, whose terms must be planned into one group. */
+    for (int i = 0; i < BOUND_LEVELS; i++)
         columns = bits_with(columns, bound_columns[i]);
     return columns;
 }
 
-bool screen_can_have(const struct screen *screen, int column)
+bool column_is_available(const struct plan *plan, int column)
 {
-    return !plan_lacks(screen_plan(screen), column);
+    return !plan_lacks(plan, column);
 }
 
-const char *screen_lacks_column_group(const struct screen *screen, enum column_group column_group)
+const char *column_group_lack_among(const struct plan *plan, enum column_group column_group, struct bits among)
 {
     const char *reason = NULL;
-    for (int column = 0; column < screen->catalog->column_count; column++) {
-        if (screen->catalog->columns[column].column_group != column_group)
+    BITS_EACH (column, among) {
+        if (plan->catalog->columns[column].column_group != column_group)
             continue;
-        const char *lack = plan_lacks(screen_plan(screen), column);
+        const char *lack = plan_lacks(plan, column);
         if (!lack)
             return NULL;
         reason = reason ? reason : lack;
     }
-    return reason ? reason : "it is empty; add events of your own with --event";
+    return reason;
 }
 
-bool screen_column_group_on(const struct screen *screen, enum column_group column_group)
+const char *column_group_lack(const struct plan *plan, enum column_group column_group)
 {
-    return is_on(&screen->selection, column_group);
+    struct bits members = {{0}};
+    for (int column = 0; column < plan->catalog->column_count; column++) {
+        if (plan->catalog->columns[column].column_group == column_group)
+            members = bits_with(members, column);
+    }
+    return bits_empty(members) ? "it is empty; add events of your own with --event"
+                               : column_group_lack_among(plan, column_group, members);
 }
 
-bool screen_is_proxy(const struct screen *screen, int column)
+bool column_is_proxy(const struct plan *plan, int column)
 {
-    return (plan_marks(screen_plan(screen), column) & MARK_PROXY) != 0;
+    return (plan_marks(plan, column) & MARK_PROXY) != 0;
 }
 
-bool screen_counts(const struct screen *screen, int column)
+bool column_is_counted(const struct plan *plan, int column)
 {
-    const struct plan *plan = screen_plan(screen);
-    for (int kind = 0; kind < screen->catalog->kind_count; kind++) {
+    for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
         if (plan->kinds[kind].recipes[column].status == STATUS_OK)
             return true;
     }
-    return !screen->catalog->columns[column].numerator;
+    return !plan->catalog->columns[column].numerator;
 }
 
-/* A whole cache's counters say nothing of one CPU, but on the total row they may be all that is known of L3. */
-static bool suits_view(const struct screen *screen, int column)
+static bool suits_scope(const struct plan *plan, int column, enum scope widest)
 {
-    enum scope scope = screen_scope(screen);
-    if (!owner_is_shared(screen->catalog->columns[column].owner))
-        return true;
-    if (scope_of_tasks(scope))
-        return false;
-    return scope >= SCOPE_L3 || screen->view == VIEW_TREE || !screen_can_have(screen, COL_L3_MISS);
+    bool shared = owner_is_shared(plan->catalog->columns[column].owner);
+    if (scope_of_tasks(widest))
+        return !shared && column != COL_STEAL_PCT;
+    /* A shared counter says nothing about one CPU, but on the total row it may be all that is known of L3. */
+    return !shared || widest >= SCOPE_L3 || !column_is_available(plan, COL_L3_MISS);
 }
 
-static bool is_shown(const struct screen *screen, int column)
+static void list_columns(const struct selection *selection, const struct plan *plan, enum scope widest,
+                         struct column_list *list)
 {
-    if (!screen_can_have(screen, column))
-        return false;
-    if (column == screen->selection.sort)
-        return true;
-    if (column == COL_STEAL_PCT && screen->view == VIEW_TASKS)
-        return false;
-    return suits_view(screen, column);
-}
-
-void screen_columns(const struct screen *screen, struct column_list *list)
-{
-    struct bits chosen = chosen_columns(&screen->selection, screen->catalog);
+    struct bits chosen = chosen_columns(selection, plan->catalog);
     /* Within a column group, those that the user named come first, in the user's order. */
-    struct column_list order = screen->selection.named;
+    struct column_list order = selection->named;
     struct bits unnamed = bits_minus(chosen, column_list_bits(&order));
     BITS_EACH (column, unnamed)
         order.ids[order.count++] = column;
@@ -103,37 +98,59 @@ void screen_columns(const struct screen *screen, struct column_list *list)
     for (enum column_group column_group = 0; column_group < COLUMN_GROUP_COUNT; column_group++) {
         for (int i = 0; i < order.count; i++) {
             int column = order.ids[i];
-            if (screen->catalog->columns[column].column_group == column_group && bits_has(chosen, column) &&
-                is_shown(screen, column))
+            if (plan->catalog->columns[column].column_group == column_group && bits_has(chosen, column) &&
+                column_is_available(plan, column) && (column == selection->sort || suits_scope(plan, column, widest)))
                 list->ids[list->count++] = column;
         }
     }
 }
 
-int screen_sort(const struct screen *screen)
-{
-    int sort = screen->selection.sort;
-    if (sort != NO_COLUMN && screen_can_have(screen, sort))
-        return sort;
-    return screen->view == VIEW_TASKS && !screen->by_number ? COL_BUSY_PCT : NO_COLUMN;
-}
-
-int screen_focus(const struct screen *screen)
+static int likely_focus(const struct catalog *catalog, const struct column_list *list)
 {
     static const int likely[] = {COL_L3_MISS_PCT, COL_L2_MISS_PCT, COL_L1D_MISS_PCT};
-    int sort = screen->selection.sort;
-    if (sort != NO_COLUMN && screen_can_have(screen, sort))
-        return sort;
-    struct column_list list;
-    screen_columns(screen, &list);
-    struct bits shown = column_list_bits(&list);
     for (int i = 0; i < COUNT_OF(likely); i++) {
-        if (bits_has(shown, likely[i]))
+        if (bits_has(column_list_bits(list), likely[i]))
             return likely[i];
     }
-    for (int i = 0; i < list.count; i++) {
-        if (screen->catalog->columns[list.ids[i]].column_group != COLUMN_GROUP_ALWAYS)
-            return list.ids[i];
+    for (int i = 0; i < list->count; i++) {
+        if (catalog->columns[list->ids[i]].column_group != COLUMN_GROUP_ALWAYS)
+            return list->ids[i];
     }
     return COL_BUSY_PCT;
+}
+
+static struct bits evaluated_columns(const struct selection *selection, const struct catalog *catalog)
+{
+    /* The rates behind a ratio are counted with it, so the panel of loads can show them even if they are not chosen. */
+    static const int rates[] = {COL_L1D_ACCESS, COL_L1D_MISS, COL_L2_MISS, COL_L3_MISS};
+    struct bits columns = selection_counted(selection, catalog), extra = verdict_columns();
+    for (int i = 0; i < COUNT_OF(rates); i++)
+        extra = bits_with(extra, rates[i]);
+    BITS_EACH (column, extra) {
+        /* Nothing is judged by a group that is off, although a recording may hold it. */
+        if (column_group_is_on(selection, catalog->columns[column].column_group))
+            columns = bits_with(columns, column);
+    }
+    return columns;
+}
+
+struct shown_columns columns_to_show(const struct choices *choices, const struct plan *plan, enum scope widest)
+{
+    const struct selection *selection = &choices->selection;
+    struct shown_columns shown = {.evaluated = evaluated_columns(selection, plan->catalog)};
+    list_columns(selection, plan, widest, &shown.list);
+    if (selection->sort != NO_COLUMN && column_is_available(plan, selection->sort)) {
+        shown.sort = shown.focus = selection->sort;
+    } else {
+        shown.sort = scope_of_tasks(widest) && !choices->by_number ? COL_BUSY_PCT : NO_COLUMN;
+        shown.focus = likely_focus(plan->catalog, &shown.list);
+    }
+    return shown;
+}
+
+struct bits columns_to_request(const struct choices *choices, const struct catalog *catalog)
+{
+    if (choices->only)
+        return bits_with(bits_with(bits_of(COL_BUSY_PCT), COL_COVERAGE_PCT), choices->selection.sort);
+    return selection_counted(&choices->selection, catalog);
 }

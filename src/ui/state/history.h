@@ -1,47 +1,35 @@
-/* The latest frames, bounded in number and in memory, and the values that graphs take from them. */
+/* The latest frames, bounded in number and in memory, and which of them is shown. The feed, the player and the keys
+ * that step through time change it. */
 #ifndef MISSTOP_UI_STATE_HISTORY_H
 #define MISSTOP_UI_STATE_HISTORY_H
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "misstop/table.h"
+#include "misstop/frame.h"
 
 /* Ten minutes at the default tick, with some to spare for the short ticks that follow a change. */
-enum { HISTORY_FRAMES = 640, HISTORY_BYTES = 192 << 20, MAX_SERIES_SETS = 12, SERIES_LENGTH = 256 };
+enum { HISTORY_FRAMES = 640, HISTORY_BYTES = 192 << 20 };
 
-struct series_set;
-
-/* Start from {0}. Frames are numbered as they come, and a number is never used again. */
+/* Frames are numbered as they come, and a number is never used again. */
 struct history {
     struct frame *frames[HISTORY_FRAMES];
     int64_t first, end; /* it holds those from `first` up to but not including `end` */
     size_t bytes;
-    struct series_set *series_sets[MAX_SERIES_SETS]; /* roll-ups that were worked out; the one used last comes first */
-    struct table scratch;
-    int rows_rolled_up; /* since history_start_drawing */
-    bool unfinished;    /* some values were left for the next drawing */
+    struct frame *shown; /* held; NULL before the first frame */
+    int64_t shown_number;
+    long iterations; /* the frames so far that count towards --iterations */
+    bool replayed, paused, ended;
 };
 
-void history_add(struct history *history, struct frame *frame); /* holds it */
-void history_clear(struct history *history);
-void history_free(struct history *history);
+/* Holds the frame, and shows it unless paused. */
+void history_add(struct history *history, struct frame *frame);
+void history_show(struct history *history, int64_t number); /* or the nearest frame that is held */
+void history_clear(struct history *history);                /* the frame that is shown stays */
 
 struct frame *history_at(const struct history *history, int64_t number); /* or NULL */
 
-struct series_key {
-    enum scope scope;
-    int id, column;
-};
+/* The time covered by the `count` frames that end with the one shown. */
+int64_t history_span_ns(const struct history *history, int count);
 
-/* Rolling up many CPUs over many frames is slow, so one drawing does only so much of it, and keys do not wait. */
-void history_start_drawing(struct history *history);
-
-/* A row's values in the `count` frames that end with `last`, oldest first; NAN where there is none. `count` is at
- * most SERIES_LENGTH. */
-void history_values(struct history *history, struct series_key key, int64_t last, int count, float *values);
-
-/* The time that those frames cover. */
-int64_t history_span_ns(const struct history *history, int64_t last, int count);
+bool frame_has_only_tasks(const struct frame *frame); /* false for NULL */
+bool frame_knows_cgroups(const struct frame *frame);
 
 #endif

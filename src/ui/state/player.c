@@ -3,9 +3,11 @@
 #include <math.h>
 
 #include "misstop/clock.h"
-#include "screen.h"
+#include "misstop/table.h"
+#include "ui/terminal/canvas.h"
 
-/* Reading costs by the row, so budgets are in rows: for one go at high speed, and for the graphs after a seek. */
+/* The time to read a frame grows with its rows. ROWS_AT_ONCE therefore limits how much is read between two looks at
+ * the keys: at high speed, and to fill the graphs after a seek. */
 enum { ROWS_AT_ONCE = 2048, MAX_FRAMES_AT_ONCE = 120, MIN_REDRAW_MS = 40, MAX_SPIKE_SEARCH = HISTORY_FRAMES };
 
 void player_start(struct player *player, struct feed *feed)
@@ -29,79 +31,73 @@ int64_t player_time(const struct player *player, int part, int parts)
     return player->first_ms + (int64_t)(((double)player->last_ms - (double)player->first_ms) * part / parts);
 }
 
-static int frames_at_once(const struct screen *screen)
+static int frames_at_once(const struct player *player)
 {
-    int rows = screen->frame ? screen->frame->row_count : 1;
+    int rows = player->history->shown ? player->history->shown->row_count : 1;
     return clamped(ROWS_AT_ONCE / greater(rows, 1), 1, MAX_FRAMES_AT_ONCE);
 }
 
-static void report_damage(struct screen *screen, const struct error *error)
+static void report_damage(struct player *player, const struct error *error)
 {
-    if (!screen->player.damage.status)
-        screen->player.damage = *error;
-    screen_note(screen, error->text);
+    if (!player->damage.status)
+        player->damage = *error;
+    messages_note(player->messages, error->text);
 }
 
 /* Adds the file's next frame to the history. */
-static struct frame *read_frame(struct screen *screen)
+static struct frame *read_frame(struct player *player)
 {
-    struct feed *feed = screen->player.feed;
+    struct feed *feed = player->feed;
     struct frame *frame = NULL;
     struct error error = {0};
     enum feed_result result = feed->ops->next(feed, &frame, &error);
     if (result == FEED_ERROR)
-        report_damage(screen, &error);
+        report_damage(player, &error);
     if (result != FEED_FRAME)
         return NULL;
-    screen_take(screen, frame);
+    history_add(player->history, frame);
+    messages_note(player->messages, frame->notice);
     frame_release(frame);
-    return history_at(&screen->history, screen->history.end - 1);
+    return history_at(player->history, player->history->end - 1);
 }
 
-static bool step_forward(struct screen *screen)
+static bool step_forward(struct player *player)
 {
-    int64_t next = screen->frame ? screen->frame_number + 1 : screen->history.end;
-    screen->ended = next >= screen->history.end && !read_frame(screen);
-    if (!screen->ended)
-        screen_show(screen, next);
-    return !screen->ended;
+    int64_t next = player->history->shown ? player->history->shown_number + 1 : player->history->end;
+    player->history->ended = next >= player->history->end && !read_frame(player);
+    if (!player->history->ended)
+        history_show(player->history, next);
+    return !player->history->ended;
 }
 
-static int64_t showing_ns(const struct screen *screen)
+static int64_t showing_ns(const struct player *player)
 {
-    double duration_ns = screen->frame ? fmin((double)screen->frame->duration_ns, (double)MAX_TICK_NS) : 0;
-    return (int64_t)ldexp(duration_ns, -screen->player.speed);
+    double duration_ns =
+        player->history->shown ? fmin((double)player->history->shown->duration_ns, (double)MAX_TICK_NS) : 0;
+    return (int64_t)ldexp(duration_ns, -player->speed);
 }
 
-void player_restart_clock(struct screen *screen)
+static void play(struct player *player, int64_t now_ns)
 {
-    screen->player.due_ns = screen->now_ns + showing_ns(screen);
-}
-
-static void play(struct screen *screen)
-{
-    struct player *player = &screen->player;
-    long limit = screen->settings->iterations;
-    if (!screen->frame)
-        player->due_ns = screen->now_ns;
-    for (int left = frames_at_once(screen); player->due_ns <= screen->now_ns; left--) {
-        if (left == 0 || (limit && screen->frames_taken >= limit)) {
-            player->due_ns = screen->now_ns;
+    long limit = player->max_iterations;
+    if (!player->history->shown)
+        player->due_ns = now_ns;
+    for (int left = frames_at_once(player); player->due_ns <= now_ns; left--) {
+        if (left == 0 || (limit && player->history->iterations >= limit)) {
+            player->due_ns = now_ns;
             return;
         }
-        if (!step_forward(screen)) {
-            screen->paused = true;
+        if (!step_forward(player)) {
+            player->history->paused = true;
             return;
         }
-        player->due_ns += showing_ns(screen);
+        player->due_ns += showing_ns(player);
     }
 }
 
 /* True once the timeline is whole. */
-static bool work_on_timeline(struct screen *screen)
+static bool work_on_timeline(struct player *player, int column)
 {
-    struct player *player = &screen->player;
-    int column = screen_focus(screen);
     if (column != player->peak_column) {
         player->peak_column = column;
         player->peaks_done = false;
@@ -113,80 +109,86 @@ static bool work_on_timeline(struct screen *screen)
     return player->peaks_done;
 }
 
-int64_t player_run(struct screen *screen, bool *changed)
+int64_t player_run(struct player *player, int column, int64_t now_ns, bool *changed)
 {
-    struct player *player = &screen->player;
-    if ((!screen->paused || (!screen->frame && !screen->ended)) && player->due_ns <= screen->now_ns) {
-        play(screen);
+    if (player->restart_clock)
+        player->due_ns = now_ns + showing_ns(player);
+    player->restart_clock = false;
+    if ((!player->history->paused || (!player->history->shown && !player->history->ended)) &&
+        player->due_ns <= now_ns) {
+        play(player, now_ns);
         *changed = true;
     }
-    bool was_whole = player->peaks_done && player->peak_column == screen_focus(screen);
-    if (!work_on_timeline(screen))
-        return screen->now_ns;
+    bool was_whole = player->peaks_done && player->peak_column == column;
+    if (!work_on_timeline(player, column))
+        return now_ns;
     *changed |= !was_whole;
-    if (screen->paused)
+    if (player->history->paused)
         return INT64_MAX;
-    int64_t soonest_ns = screen->now_ns + MIN_REDRAW_MS * NS_PER_MS;
+    int64_t soonest_ns = now_ns + MIN_REDRAW_MS * NS_PER_MS;
     return player->due_ns > soonest_ns ? player->due_ns : soonest_ns;
 }
 
 /* Fills the history from `from_ms` up to the first frame at or after `to_ms`, and shows that frame. */
-static bool load(struct screen *screen, int64_t from_ms, int64_t to_ms)
+static bool load(struct player *player, int64_t from_ms, int64_t to_ms)
 {
-    struct feed *feed = screen->player.feed;
+    struct feed *feed = player->feed;
     struct error error = {0};
     if (!feed->playback->seek(feed, from_ms, &error)) {
-        report_damage(screen, &error);
+        report_damage(player, &error);
         return false;
     }
-    long taken = screen->frames_taken;
-    history_clear(&screen->history);
-    for (const struct frame *frame; (frame = read_frame(screen)) && frame->wall_ms < to_ms;)
+    long taken = player->history->iterations;
+    history_clear(player->history);
+    for (const struct frame *frame; (frame = read_frame(player)) && frame->wall_ms < to_ms;)
         continue;
-    screen->frames_taken = taken;
-    screen->ended = false;
-    screen_show(screen, screen->history.end - 1);
-    player_restart_clock(screen);
+    player->history->iterations = taken;
+    player->history->ended = false;
+    history_show(player->history, player->history->end - 1);
+    player->restart_clock = true;
     return true;
 }
 
-static int64_t lead_in_ms(const struct screen *screen)
+static int64_t lead_in_ms(const struct player *player)
 {
-    int64_t tick_ms = screen->frame ? screen->frame->tick_ns / NS_PER_MS : 0;
-    return (frames_at_once(screen) + 1) * (tick_ms > 0 ? tick_ms : 1);
+    int64_t tick_ms = player->history->shown ? player->history->shown->tick_ns / NS_PER_MS : 0;
+    return (frames_at_once(player) + 1) * (tick_ms > 0 ? tick_ms : 1);
 }
 
-void player_seek(struct screen *screen, int64_t wall_ms)
+void player_seek(struct player *player, int64_t wall_ms)
 {
-    const struct player *player = &screen->player;
     wall_ms = wall_ms < player->first_ms ? player->first_ms : wall_ms > player->last_ms ? player->last_ms : wall_ms;
-    load(screen, wall_ms - lead_in_ms(screen), wall_ms);
+    load(player, wall_ms - lead_in_ms(player), wall_ms);
 }
 
-static void step_back(struct screen *screen)
+static void step_back(struct player *player)
 {
-    int64_t wall_ms = screen->frame->wall_ms;
+    int64_t wall_ms = player->history->shown->wall_ms;
     /* The frame before may be a long way off, if the machine was suspended. */
-    for (int64_t back_ms = lead_in_ms(screen); screen->frame_number <= screen->history.first; back_ms *= 2) {
-        if (wall_ms <= screen->player.first_ms || !load(screen, wall_ms - back_ms, wall_ms) ||
-            wall_ms - back_ms <= screen->player.first_ms)
+    for (int64_t back_ms = lead_in_ms(player); player->history->shown_number <= player->history->first; back_ms *= 2) {
+        if (wall_ms <= player->first_ms || !load(player, wall_ms - back_ms, wall_ms) ||
+            wall_ms - back_ms <= player->first_ms)
             break;
     }
-    screen->ended = false;
-    screen_show(screen, screen->frame_number - 1);
+    player->history->ended = false;
+    history_show(player->history, player->history->shown_number - 1);
 }
 
-void player_step(struct screen *screen, int direction)
+void player_step(struct player *player, int direction)
 {
     if (direction > 0)
-        step_forward(screen);
-    else if (screen->frame)
-        step_back(screen);
+        step_forward(player);
+    else if (player->history->shown)
+        step_back(player);
 }
 
-static double highest_shown(struct screen *screen, int column)
+static double highest_in(struct frame *frame, int column)
 {
-    return table_highest(screen_table(screen, screen_has_only_tasks(screen) ? SCOPE_THREAD : SCOPE_CPU), column);
+    struct table table = {0};
+    table_build(&table, frame, frame_has_only_tasks(frame) ? SCOPE_THREAD : SCOPE_CPU, bits_of(column));
+    double highest = table_highest(&table, column);
+    table_free(&table);
+    return highest;
 }
 
 /* The top of the next run of parts that are nearer to the highest peak than to the mean; -1 if there is none. */
@@ -213,24 +215,26 @@ static int find_spike(const struct player *player, int from)
     return top;
 }
 
-void player_next_spike(struct screen *screen)
+void player_next_spike(struct player *player, int column)
 {
-    struct player *player = &screen->player;
-    if (!screen->frame || !work_on_timeline(screen)) {
-        screen_say(screen, "The timeline is still being read.");
+    if (!player->history->shown || !work_on_timeline(player, column)) {
+        messages_say(player->messages, "The timeline is still being read.");
         return;
     }
-    int part = find_spike(player, player_part(player, screen->frame->wall_ms, TIMELINE_PARTS));
+    int part = find_spike(player, player_part(player, player->history->shown->wall_ms, TIMELINE_PARTS));
     if (part < 0) {
-        screen_say(screen, "%s has no spike in this recording.", screen->catalog->columns[player->peak_column].label);
+        messages_say(player->messages, "%s has no spike in this recording.",
+                     player->feed->plan->catalog->columns[column].label);
         return;
     }
-    screen->paused = true;
-    player_seek(screen, player_time(player, part, TIMELINE_PARTS));
-    /* In a long recording a part holds many frames. */
+    player->history->paused = true;
+    player_seek(player, player_time(player, part, TIMELINE_PARTS));
+    /* In a long recording a part of the timeline holds many frames, so step on to the one with the peak. */
     int64_t end_ms = player_time(player, part + 1, TIMELINE_PARTS);
-    for (int i = 0; i < MAX_SPIKE_SEARCH && screen->frame->wall_ms < end_ms; i++) {
-        if (highest_shown(screen, player->peak_column) >= player->peaks[part] * 0.999 || !step_forward(screen))
+    for (int i = 0; i < MAX_SPIKE_SEARCH; i++) {
+        struct frame *frame = player->history->shown;
+        if (frame->wall_ms >= end_ms || highest_in(frame, column) >= player->peaks[part] * 0.999 ||
+            !step_forward(player))
             break;
     }
 }

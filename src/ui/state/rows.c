@@ -1,42 +1,40 @@
-/* The rows of the open view: built, ordered and filtered, and which of them is selected. */
+#include "rows.h"
+
+#include <assert.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "misstop/alloc.h"
-#include "misstop/clock.h"
 #include "misstop/verdict.h"
-#include "screen.h"
 
-enum { HOLD_ORDER_S = 4 };
-
-void screen_stale(struct screen *screen, enum staleness staleness)
+void rows_begin(struct rows *rows, struct frame *frame, struct bits columns, struct row_order order, int64_t now_ns)
 {
-    screen->listed = false;
-    if (staleness >= STALE_ORDER)
-        screen->ordered = 0;
-    if (staleness >= STALE_VALUES) {
-        screen->built = 0;
-        screen->tasks_cpu = NOWHERE;
+    if (frame != rows->frame || !bits_equal(columns, rows->columns)) {
+        rows->built = rows->ordered = 0;
+        rows->tasks_cpu = NOWHERE;
     }
+    bool released = rows->order.held_until_ns && !order.held_until_ns;
+    if (released || order.column != rows->order.column || order.inverted != rows->order.inverted)
+        rows->ordered = 0;
+    frame_hold(frame);
+    frame_release(rows->frame);
+    rows->frame = frame;
+    rows->columns = columns;
+    rows->order = order;
+    rows->keeps_order = now_ns < order.held_until_ns;
+    rows->count = 0;
 }
 
-struct bits screen_evaluated(const struct screen *screen)
+void rows_free(struct rows *rows)
 {
-    struct bits columns = selection_counted(&screen->selection, screen->catalog);
-    /* The rates behind a ratio are counted with it, so the picture of loads can have them though they are not chosen.
-     */
-    static const int rates[] = {COL_L1D_ACCESS, COL_L1D_MISS, COL_L2_MISS, COL_L3_MISS};
-    struct bits extra = verdict_columns();
-    for (int i = 0; i < COUNT_OF(rates); i++)
-        extra = bits_with(extra, rates[i]);
-    BITS_EACH (column, extra) {
-        /* Nothing is judged by a group that is off, although a recording may hold it. */
-        if (screen_column_group_on(screen, screen->catalog->columns[column].column_group))
-            columns = bits_with(columns, column);
-    }
-    return columns;
+    for (int scope = 0; scope < SCOPE_COUNT; scope++)
+        table_free(&rows->tables[scope]);
+    table_free(&rows->tasks_on_cpu);
+    frame_release(rows->frame);
+    free(rows->listed);
+    *rows = (struct rows){0};
 }
 
 struct rank {
@@ -61,17 +59,17 @@ static int by_place(const void *a, const void *b)
                                        : left->index - right->index;
 }
 
-/* Every scope has the same total, which is a pass over the whole frame, so a table that is up to date lends it. */
-static void build(struct screen *screen, enum scope scope)
+/* The total takes a pass over the whole frame and is the same in every scope, so it is copied if a table has it. */
+static void build(struct rows *rows, enum scope scope)
 {
-    if (screen->built)
-        table_build_beside(&screen->tables[scope], &screen->tables[__builtin_ctz(screen->built)], scope);
+    if (rows->built)
+        table_build_beside(&rows->tables[scope], &rows->tables[__builtin_ctz(rows->built)], scope);
     else
-        table_build(&screen->tables[scope], screen->frame, scope, screen_evaluated(screen));
+        table_build(&rows->tables[scope], rows->frame, scope, rows->columns);
 }
 
 /* Builds the table anew and puts its rows back in the order that they had. New ones go last. */
-static void rebuild_in_order(struct screen *screen, struct table *table)
+static void rebuild_in_order(struct rows *rows, struct table *table)
 {
     size_t count = (size_t)table->row_count;
     struct rank *ranks = xcalloc(count + 1, sizeof *ranks);
@@ -79,51 +77,56 @@ static void rebuild_in_order(struct screen *screen, struct table *table)
         ranks[i] = (struct rank){table->rows[i].id, i};
     qsort(ranks, count, sizeof *ranks, by_id);
 
-    build(screen, table->scope);
-    struct ranked_row *rows = xcalloc((size_t)table->row_count + 1, sizeof *rows);
+    build(rows, table->scope);
+    struct ranked_row *ranked = xcalloc((size_t)table->row_count + 1, sizeof *ranked);
     for (int i = 0; i < table->row_count; i++) {
         const struct rank *old = bsearch(&(struct rank){.id = table->rows[i].id}, ranks, count, sizeof *ranks, by_id);
-        rows[i] = (struct ranked_row){old ? old->place : INT_MAX, i, table->rows[i]};
+        ranked[i] = (struct ranked_row){old ? old->place : INT_MAX, i, table->rows[i]};
     }
-    qsort(rows, (size_t)table->row_count, sizeof *rows, by_place);
+    qsort(ranked, (size_t)table->row_count, sizeof *ranked, by_place);
     for (int i = 0; i < table->row_count; i++)
-        table->rows[i] = rows[i].row;
-    free(rows);
+        table->rows[i] = ranked[i].row;
+    free(ranked);
     free(ranks);
 }
 
-const struct table *screen_table(struct screen *screen, enum scope scope)
+const struct table *rows_build(struct rows *rows, enum scope scope)
 {
-    struct table *table = &screen->tables[scope];
+    struct table *table = &rows->tables[scope];
     unsigned bit = 1U << scope;
-    if (!(screen->built & bit) && table->row_count > 0 && screen->now_ns < screen->hold_order_until_ns) {
-        rebuild_in_order(screen, table);
-        screen->ordered |= bit;
-    } else if (!(screen->built & bit)) {
-        build(screen, scope);
+    if (!(rows->built & bit) && table->row_count > 0 && rows->keeps_order) {
+        rebuild_in_order(rows, table);
+        rows->ordered |= bit;
+    } else if (!(rows->built & bit)) {
+        build(rows, scope);
     }
-    if (!(screen->ordered & bit))
-        table_sort(table, screen_sort(screen), screen->inverted);
-    screen->built |= bit;
-    screen->ordered |= bit;
+    if (!(rows->ordered & bit))
+        table_sort(table, rows->order.column, rows->order.inverted);
+    rows->built |= bit;
+    rows->ordered |= bit;
     return table;
 }
 
-const struct table *screen_tasks_on_cpu(struct screen *screen, int cpu)
+const struct table *rows_table(const struct rows *rows, enum scope scope)
 {
-    if (screen->tasks_cpu != cpu)
-        table_build_on_cpu(&screen->tasks_on_cpu, screen->frame, SCOPE_PROCESS, screen_evaluated(screen), cpu);
-    screen->tasks_cpu = cpu;
-    return &screen->tasks_on_cpu;
+    assert(rows->built & 1U << scope); /* or it would hold the numbers of another frame */
+    return &rows->tables[scope];
 }
 
-const char *screen_kind_label(const struct screen *screen, const struct table_row *row)
+void rows_build_tasks_on_cpu(struct rows *rows, int cpu)
+{
+    if (rows->tasks_cpu != cpu)
+        table_build_on_cpu(&rows->tasks_on_cpu, rows->frame, SCOPE_PROCESS, rows->columns, cpu);
+    rows->tasks_cpu = cpu;
+}
+
+const char *kind_label(const struct catalog *catalog, int kind)
 {
     static const char *const numbers[MAX_KINDS] = {"k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7"};
-    if (screen->catalog->kind_count < 2 || row->kind == NOWHERE)
+    if (catalog->kind_count < 2 || kind == NOWHERE)
         return "";
-    const char *label = screen->catalog->profiles[row->kind]->label;
-    return label ? label : numbers[row->kind];
+    const char *label = catalog->profiles[kind]->label;
+    return label ? label : numbers[kind];
 }
 
 static bool mentions(const char *text, const char *word)
@@ -131,9 +134,9 @@ static bool mentions(const char *text, const char *word)
     return text && strcasestr(text, word);
 }
 
-static bool passes_filter(const struct screen *screen, enum scope scope, const struct table_row *row)
+static bool passes_filter(const char *filter, const struct catalog *catalog, enum scope scope,
+                          const struct table_row *row)
 {
-    const char *filter = screen->filter;
     if (scope_of_tasks(scope)) {
         char id[16], pid[16];
         snprintf(id, sizeof id, "%d", row->id);
@@ -150,79 +153,36 @@ static bool passes_filter(const struct screen *screen, enum scope scope, const s
         *last = strchr(",-", *last) ? '\0' : *last;
         return cpulist_parse(&ids, whole) && row->id >= 0 && row->id < MAX_CPUS && cpulist_has(&ids, row->id);
     }
-    for (int kind = 0; kind < screen->catalog->kind_count; kind++) {
-        if (text_same(filter, screen_kind_label(screen, &(struct table_row){.kind = kind})))
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        if (text_same(filter, kind_label(catalog, kind)))
             return row->kind == kind;
     }
     return mentions(verdicts[verdict_of(row, scope).kind].word, filter);
 }
 
-bool screen_lists(const struct screen *screen, const struct table *table, const struct table_row *row)
+bool row_is_wanted(const struct choices *choices, const struct table *table, const struct table_row *row)
 {
-    if (screen->hide_idle && (row->status != STATUS_OK || row_is_idle(row, table->scope)))
+    if (choices->hide_idle && (row->status != STATUS_OK || row_is_idle(row, table->scope)))
         return false;
-    return !screen->filter[0] || passes_filter(screen, table->scope, row);
+    return !choices->filter[0] || passes_filter(choices->filter, table->frame->plan->catalog, table->scope, row);
 }
 
-struct listed_row *screen_add_entry(struct screen *screen, const struct table *table, const struct table_row *row)
+struct listed_row *rows_add(struct rows *rows, const struct table *table, const struct table_row *row)
 {
-    if (screen->entry_count == screen->entry_room) {
-        screen->entry_room = 2 * screen->entry_room + 16;
-        screen->entries = xrealloc(screen->entries, (size_t)screen->entry_room, sizeof *screen->entries);
+    if (rows->count == rows->room) {
+        rows->room = 2 * rows->room + 16;
+        rows->listed = xrealloc(rows->listed, (size_t)rows->room, sizeof *rows->listed);
     }
-    struct listed_row *listed = &screen->entries[screen->entry_count++];
+    struct listed_row *listed = &rows->listed[rows->count++];
     *listed = (struct listed_row){.table = table, .row = row};
     return listed;
 }
 
-struct row_cursor *screen_cursor(struct screen *screen)
+void rows_list(struct rows *rows, const struct choices *choices, enum scope scope)
 {
-    return &screen->cursors[screen->view == VIEW_TASKS];
-}
-
-/* A row that has gone leaves the selection at its line, and takes it back if it returns. */
-static void place_cursor(struct screen *screen)
-{
-    struct row_cursor *cursor = screen_cursor(screen);
-    cursor->index = cursor->pinned ? clamped(cursor->index, 0, screen->entry_count - 1) : 0;
-    for (int i = 0; cursor->pinned && i < screen->entry_count; i++) {
-        if (row_key_equal(listed_key(&screen->entries[i]), cursor->key))
-            cursor->index = i;
+    const struct table *table = rows_build(rows, scope);
+    for (int i = 0; i < table->row_count; i++) {
+        if (row_is_wanted(choices, table, &table->rows[i]))
+            rows_add(rows, table, &table->rows[i]);
     }
-}
-
-void screen_list(struct screen *screen)
-{
-    if (screen->listed)
-        return;
-    screen->entry_count = 0;
-    if (screen->frame && screen->view == VIEW_TREE) {
-        tree_list(screen);
-    } else if (screen->frame) {
-        const struct table *table = screen_table(screen, screen_scope(screen));
-        for (int i = 0; i < table->row_count; i++) {
-            if (screen_lists(screen, table, &table->rows[i]))
-                screen_add_entry(screen, table, &table->rows[i]);
-        }
-    }
-    place_cursor(screen);
-    screen->listed = true;
-}
-
-const struct listed_row *screen_selected(struct screen *screen)
-{
-    screen_list(screen);
-    return screen->entry_count ? &screen->entries[screen_cursor(screen)->index] : NULL;
-}
-
-void screen_select(struct screen *screen, int index)
-{
-    screen_list(screen);
-    if (screen->entry_count == 0)
-        return;
-    struct row_cursor *cursor = screen_cursor(screen);
-    cursor->index = clamped(index, 0, screen->entry_count - 1);
-    cursor->key = listed_key(&screen->entries[cursor->index]);
-    cursor->pinned = cursor->follows = true;
-    screen->hold_order_until_ns = screen->now_ns + HOLD_ORDER_S * NS_PER_S;
 }

@@ -265,7 +265,7 @@ void box_clear(const struct box *box)
     }
 }
 
-void box_hotspot(const struct box *box, struct rect rect, action *act, int argument)
+void box_hotspot(const struct box *box, struct rect rect, int command, int argument)
 {
     struct canvas *canvas = box->canvas;
     struct rect clip = box_part(box, rect.x, rect.y, rect.width, rect.height).clip;
@@ -275,5 +275,5 @@ void box_hotspot(const struct box *box, struct rect rect, action *act, int argum
         canvas->hotspot_room = 2 * canvas->hotspot_room + 64;
         canvas->hotspots = xrealloc(canvas->hotspots, (size_t)canvas->hotspot_room, sizeof *canvas->hotspots);
     }
-    canvas->hotspots[canvas->hotspot_count++] = (struct hotspot){clip, act, argument};
+    canvas->hotspots[canvas->hotspot_count++] = (struct hotspot){clip, command, argument};
 }

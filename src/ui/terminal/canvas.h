@@ -19,14 +19,10 @@ struct rect {
     int x, y, width, height;
 };
 
-struct screen;
-typedef void action(struct screen *screen, int argument);
-
 /* What a click on some cells does. */
 struct hotspot {
     struct rect rect;
-    action *act;
-    int argument;
+    int command, argument;
 };
 
 /* Start from {0}. */
@@ -76,7 +72,7 @@ int box_wrapped(const struct box *box, int y, unsigned style, const char *text);
 /* Adds STYLE_ flags to what is drawn already. */
 void box_restyle(const struct box *box, struct rect rect, unsigned flags);
 void box_clear(const struct box *box);
-void box_hotspot(const struct box *box, struct rect rect, action *act, int argument);
+void box_hotspot(const struct box *box, struct rect rect, int command, int argument);
 
 int cells_wide(const char *text);
 

@@ -7,7 +7,6 @@
 #include "misstop/explain.h"
 #include "misstop/verdict.h"
 #include "pieces.h"
-#include "ui/actions/actions.h"
 #include "widgets.h"
 
 enum {
@@ -20,9 +19,8 @@ enum {
     MAX_LIST_LINES = 16
 };
 
-static void add_place(struct pieces *pieces, const struct screen *screen, const struct cpu *cpu)
+static void add_place(struct pieces *pieces, const struct machine *machine, const struct cpu *cpu)
 {
-    const struct machine *machine = screen_plan(screen)->machine;
     struct cpulist siblings = {{0}};
     struct text list = {0};
     for (const struct cpu *other = machine->cpus; other < machine->cpus + machine->cpu_count; other++) {
@@ -41,20 +39,20 @@ static void add_place(struct pieces *pieces, const struct screen *screen, const 
 }
 
 /* The rule with the row's name and place. Returns where they end. */
-static int draw_identity(struct screen *screen, const struct listed_row *listed, const struct box *box, int room)
+static int draw_identity(const struct screen *screen, const struct listed_row *listed, const struct box *box, int room)
 {
     const struct table_row *row = listed->row;
     enum scope scope = listed->table->scope;
     const struct cpu *cpu = scope == SCOPE_CPU ? machine_cpu(screen_plan(screen)->machine, row->id) : NULL;
     draw_rule(box, 0);
     int x = draw_row_name(box, box_put(box, 2, 0, ROLE_TEXT, ' '), 0, ROLE_HEADING, listed, room - 4);
-    const char *kind = scope_of_tasks(scope) ? "" : screen_kind_label(screen, row);
+    const char *kind = scope_of_tasks(scope) ? "" : kind_label(screen->catalog, row->kind);
     if (*kind)
         x = box_outside(box, box_put(box, x, 0, ROLE_TEXT, ' '), 0, ROLE_TEXT, kind, 8);
 
     struct pieces pieces = {.count = 0};
     if (cpu)
-        add_place(&pieces, screen, cpu);
+        add_place(&pieces, screen_plan(screen)->machine, cpu);
     if (scope == SCOPE_THREAD && row->id != UNATTRIBUTED)
         pieces_add(&pieces, 1, ROLE_DIM, "tid %d", row->id);
     if ((scope == SCOPE_THREAD || scope == SCOPE_PROCESS) && row->id != UNATTRIBUTED)
@@ -84,18 +82,18 @@ static void add_figure(struct pieces *pieces, int priority, const struct screen 
     text_add_clean(&label, about->label, 24, screen->ascii);
     bool percent = label.length && label.data[label.length - 1] == '%';
     pieces_add(pieces, priority, cost_role(row, column), "%.*s%s %s%s", (int)label.length - percent,
-               text_string(&label), screen_is_proxy(screen, column) ? "*" : "", text, percent ? "%" : "");
+               text_string(&label), column_is_proxy(screen_plan(screen), column) ? "*" : "", text, percent ? "%" : "");
     text_free(&label);
 }
 
 /* The verdict and the few figures that bear it out, on one line. */
-static void draw_summary(struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
+static void draw_summary(const struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
                          bool in_words)
 {
     const struct table_row *row = listed->row;
     struct verdict verdict = verdict_of(row, listed->table->scope);
     const struct cell *ram = &row->cells[COL_RAM_PCT];
-    int focus = screen_focus(screen), stall = overall_stall_column(row);
+    int focus = screen->columns.focus, stall = overall_stall_column(row);
     struct pieces pieces = {.count = 0};
     if (verdict.kind != VERDICT_NONE)
         pieces_add(&pieces, 1, verdict_roles[verdict.kind] | STYLE_BOLD, "%s%s", verdict.estimate ? "~" : "",
@@ -106,7 +104,7 @@ static void draw_summary(struct screen *screen, const struct listed_row *listed,
         char text[NUMBER_BYTES];
         cell_brief(ram, UNIT_PERCENT, text);
         pieces_add(&pieces, 2, ROLE_TEXT, "%s of every 100 loads go past L3%s", text,
-                   screen_is_proxy(screen, COL_RAM_PCT) ? "*" : "");
+                   column_is_proxy(screen_plan(screen), COL_RAM_PCT) ? "*" : "");
     }
     add_figure(&pieces, in_words ? 6 : 2, screen, row, focus);
     const int others[] = {stall, COL_BUSY_PCT, COL_IPC, COL_L3_MISS};
@@ -119,19 +117,20 @@ static void draw_summary(struct screen *screen, const struct listed_row *listed,
 }
 
 /* A titled graph over the whole box; in a box of one line, a sparkline between its name and its span. */
-static void draw_history(struct screen *screen, const struct listed_row *listed, const struct box *box, int column)
+static void draw_history(const struct screen *screen, const struct listed_row *listed, const struct box *box,
+                         int column)
 {
     const struct column *about = &screen->catalog->columns[column];
     bool line = box->height == 1;
     int left = line ? 15 : 1, count = clamped(box->width - left - (line ? 12 : AXIS_WIDTH), 0, SERIES_LENGTH);
     float values[SERIES_LENGTH];
     char span[NAME_BYTES], text[NUMBER_BYTES];
-    history_values(&screen->history, (struct series_key){listed->table->scope, listed->row->id, column},
-                   screen->frame_number, count, values);
-    format_duration(history_span_ns(&screen->history, screen->frame_number, count), span);
+    graphs_values(&screen->graphs, &screen->history, (struct series_key){listed->table->scope, listed->row->id, column},
+                  count, values);
+    format_duration(history_span_ns(&screen->history, count), span);
     double highest = highest_of(values, count), top = scale_top(about->unit, highest);
     struct box graph = box_part(box, left, !line, count, box->height - !line);
-    /* The floor shows how far the graph will reach, while it is still filling. */
+    /* A dotted base line shows how wide the graph will be while the history is still short. */
     box_repeat(&graph, 0, graph.height - 1, ROLE_RULE, U'·', graph.width);
     draw_graph(&graph, values, top, column_role(screen, column));
     if (line) {
@@ -159,21 +158,42 @@ static struct box nth_of(const struct box *box, int n, int count, int y, int hei
     return box_part(box, x, y, n == count - 1 ? box->width - x : width, height);
 }
 
-/* The sorted column, and beside it the stalls, or else whatever says most about cost. */
-static void draw_histories(struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
-                           int height)
+/* The column of the second graph: the stalls, or else whatever says most about cost. NO_COLUMN if there is no room. */
+static int companion_column(const struct screen *screen, int width)
 {
     static const int companions[] = {COL_STALL_MEM_PCT, COL_STALL_BACKEND_PCT, COL_L3_MISS_PCT, COL_IPC, COL_BUSY_PCT};
-    int columns[2] = {screen_focus(screen)}, count = 1;
-    for (int i = 0; i < COUNT_OF(companions) && count == 1 && box->width >= PAIR_FROM && height > 1; i++) {
+    if (width < PAIR_FROM)
+        return NO_COLUMN;
+    for (int i = 0; i < COUNT_OF(companions); i++) {
         int column = companions[i];
-        if (column != columns[0] && screen_counts(screen, column) && bits_has(screen_evaluated(screen), column))
-            columns[count++] = column;
+        if (column != screen->columns.focus && column_is_counted(screen_plan(screen), column) &&
+            bits_has(screen->columns.evaluated, column))
+            return column;
     }
+    return NO_COLUMN;
+}
+
+static void draw_histories(const struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
+                           int height)
+{
+    int columns[2] = {screen->columns.focus, height > 1 ? companion_column(screen, box->width) : NO_COLUMN};
+    int count = columns[1] == NO_COLUMN ? 1 : 2;
     for (int i = 0; i < count; i++) {
         struct box part = nth_of(box, i, count, y, height);
         draw_history(screen, listed, &part, columns[i]);
     }
+}
+
+/* Prepares a row's graphs for the most points that they can have at this width, and the table of its neighbours. */
+static void prepare_row(struct screen *screen, const struct listed_row *listed, int width, bool with_neighbours)
+{
+    struct series_key key = {listed->table->scope, listed->row->id, screen->columns.focus};
+    graphs_prepare(&screen->graphs, &screen->history, key, lesser(width, SERIES_LENGTH));
+    key.column = companion_column(screen, width);
+    if (key.column != NO_COLUMN)
+        graphs_prepare(&screen->graphs, &screen->history, key, lesser(width / 2, SERIES_LENGTH));
+    if (with_neighbours && !scope_of_tasks(key.scope))
+        rows_build(&screen->rows, SCOPE_CPU);
 }
 
 struct titled_panel {
@@ -192,13 +212,14 @@ static const char *neighbours_title(const struct listed_row *listed)
 enum titles { NO_TITLES, PLAIN_TITLES, RULED_TITLES };
 
 /* Puts those of the panels that have something to show side by side, and returns the lines used. */
-static int draw_side_by_side(struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
+static int draw_side_by_side(const struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
                              const struct titled_panel *panels, int count, int height, enum titles titles)
 {
     struct titled_panel present[3];
     int shown = 0, used = 0, title_lines = titles != NO_TITLES;
+    struct box unseen = {.canvas = box->canvas, .width = box->width / count, .height = height};
     for (int i = 0; i < count; i++) {
-        if (count == 1 || panel_height(panels[i].draw, screen, listed, box->width / count, height))
+        if (count == 1 || panels[i].draw(screen, listed, &unseen))
             present[shown++] = panels[i];
     }
     for (int i = 0; i < shown; i++) {
@@ -215,7 +236,14 @@ static int draw_side_by_side(struct screen *screen, const struct listed_row *lis
     return used;
 }
 
-void draw_selection(struct screen *screen, const struct box *box)
+void lay_out_selection(struct screen *screen, const struct box *box)
+{
+    const struct listed_row *listed = screen_selected(screen);
+    if (listed && box->height > 2) /* two lines hold only the name and the summary */
+        prepare_row(screen, listed, box->width, box->width >= TRIPLE_FROM);
+}
+
+void draw_selection(const struct screen *screen, const struct box *box)
 {
     const struct listed_row *listed = screen_selected(screen);
     if (!listed || box->height < 2)
@@ -224,7 +252,7 @@ void draw_selection(struct screen *screen, const struct box *box)
     struct box rule = box_part(box, 0, y++, box->width, 1);
     int x = draw_identity(screen, listed, &rule, box->width - 2);
     draw_rule_end(&rule, 0, x, ROLE_DIM, "Enter for more");
-    box_hotspot(&rule, (struct rect){0, 0, rule.width, 1}, act_open, 0);
+    box_hotspot(&rule, (struct rect){0, 0, rule.width, 1}, DO_OPEN, 0);
 
     const struct titled_panel panels[] = {funnel, cycles, {panel_neighbours, neighbours_title(listed)}};
     int count = box->width >= TRIPLE_FROM ? 3 : box->width >= PAIR_FROM ? 2 : 1, used = 0;
@@ -240,7 +268,7 @@ void draw_selection(struct screen *screen, const struct box *box)
         draw_histories(screen, listed, box, y + (left > 1), left < 4 ? 1 : lesser(left - 1, 1 + 2 * MAX_GRAPH_LINES));
 }
 
-static int draw_find_code(struct screen *screen, const struct listed_row *listed, const struct box *box, int y)
+static int draw_find_code(const struct screen *screen, const struct listed_row *listed, const struct box *box, int y)
 {
     static const char lead[] = "Find the code: ";
     struct text command = {0};
@@ -248,7 +276,7 @@ static int draw_find_code(struct screen *screen, const struct listed_row *listed
         return 0;
     explain_find_code(screen_plan(screen), listed->row->id, verdict_of(listed->row, SCOPE_CPU).kind == VERDICT_SHARING,
                       &command);
-    /* A command that is broken over lines is hard to copy, so it rather takes a line of its own. */
+    /* A command that is broken over lines is hard to copy, so a long one starts on a line of its own. */
     int own_line = cells_wide(lead) + cells_wide(text_string(&command)) + 2 > box->width, lines = 0;
     if (command.length) {
         int x = box_text(box, 1, y, ROLE_DIM, lead);
@@ -270,13 +298,8 @@ static int draw_partial_reason(const struct listed_row *listed, const struct box
     return box_wrapped(&text, 0, ROLE_DIM, reason);
 }
 
-struct spacing {
-    int gap, graph_lines, list_lines;
-    int task_lines; /* 0 leaves the tasks out */
-};
-
-static int draw_sections(struct screen *screen, const struct listed_row *listed, const struct box *box,
-                         struct spacing spacing)
+static int draw_sections(const struct screen *screen, const struct listed_row *listed, const struct box *box,
+                         struct detail_spacing spacing)
 {
     enum scope scope = listed->table->scope;
     const struct titled_panel pictures[] = {funnel, cycles};
@@ -307,27 +330,40 @@ static int draw_sections(struct screen *screen, const struct listed_row *listed,
     return y - spacing.gap;
 }
 
-/* The graphs grow into most of the room that absent panels leave. That is measured without the tasks, so that the
- * graphs keep still as tasks come and go. The tasks take whatever is left. */
-static int draw_detail_page(struct screen *screen, const struct box *page)
+/* NULL if the row whose detail was opened is not listed in this frame. */
+static const struct listed_row *detailed_row(const struct screen *screen)
 {
     const struct listed_row *listed = screen_selected(screen);
-    int height = page->clip.height, gap = height >= 25, spare = greater(height - 20 - 4 * gap, 0);
-    int list_lines = lesser(4 + spare / 4, MAX_LIST_LINES);
-    struct spacing spacing = {gap, lesser(2 + spare / 2, MAX_GRAPH_LINES), list_lines, 0};
-    struct box unseen = {.canvas = page->canvas, .width = page->width, .height = TALL};
-    int vacant = greater(height - draw_sections(screen, listed, &unseen, spacing) - (gap + 1 + list_lines), 0);
-    spacing.graph_lines = lesser(spacing.graph_lines + vacant * 2 / 3, MAX_GRAPH_LINES);
-    spacing.task_lines = list_lines;
-    spacing.task_lines += greater(height - draw_sections(screen, listed, &unseen, spacing), 0);
-    return draw_sections(screen, listed, page, spacing);
+    return listed && row_key_equal(listed_key(listed), screen->scroll.cursor.key) ? listed : NULL;
 }
 
-void draw_detail(struct screen *screen, const struct box *box)
+/* The graphs grow into most of the room that absent panels leave. That is measured without the tasks, so that the
+ * graphs keep still as tasks come and go. The tasks take whatever is left. */
+void lay_out_detail(struct screen *screen, const struct box *box)
 {
-    const struct listed_row *listed = screen_selected(screen);
-    if (listed && row_key_equal(listed_key(listed), screen_cursor(screen)->key))
-        draw_scrolled(screen, box, &screen->detail_scroll, draw_detail_page);
+    const struct listed_row *listed = detailed_row(screen);
+    if (!listed)
+        return;
+    prepare_row(screen, listed, box->width, true);
+    prepare_panel_tasks(&screen->rows, listed);
+    int height = box->height, gap = height >= 25, spare = greater(height - 20 - 4 * gap, 0);
+    int list_lines = lesser(4 + spare / 4, MAX_LIST_LINES);
+    struct detail_spacing spacing = {gap, lesser(2 + spare / 2, MAX_GRAPH_LINES), list_lines, 0};
+    struct box page = box_part(box, 0, 0, box->width, TALL);
+    int vacant = greater(height - draw_sections(screen, listed, &page, spacing) - (gap + 1 + list_lines), 0);
+    spacing.graph_lines = lesser(spacing.graph_lines + vacant * 2 / 3, MAX_GRAPH_LINES);
+    spacing.task_lines = list_lines;
+    spacing.task_lines += greater(height - draw_sections(screen, listed, &page, spacing), 0);
+    screen->layout.detail = spacing;
+    screen->layout.lines = scroll_fit(&screen->scroll.detail, height, draw_sections(screen, listed, &page, spacing));
+}
+
+void draw_detail(const struct screen *screen, const struct box *box)
+{
+    const struct listed_row *listed = detailed_row(screen);
+    struct box page = box_part(box, 0, -screen->layout.lines.first, box->width, TALL);
+    if (listed)
+        draw_sections(screen, listed, &page, screen->layout.detail);
     else
         box_text(box, 1, 0, ROLE_DIM, "This row is not listed in this tick. Esc goes back.");
 }

@@ -1,4 +1,3 @@
-/* Shares out the screen's lines. */
 #include "draw.h"
 
 /* The heights from which each part has room. */
@@ -20,21 +19,82 @@ static struct box take_foot(struct box *box, int lines)
     return taken;
 }
 
-static void draw_body(struct screen *screen, struct box *body)
+struct areas {
+    struct box title, groups, state, body, more, timeline, keys;
+    struct box messages; /* they lie over the last lines of `body` and `more` */
+};
+
+static struct areas share_out(const struct screen *screen, struct box rest)
 {
-    if (screen->page != PAGE_NONE) {
-        draw_page(screen, body);
-    } else if (!screen->frame) {
-        box_text(body, 1, 0, ROLE_DIM, screen->ended ? "There is no tick to show." : "Waiting for the first tick…");
-    } else if (screen->detail) {
-        draw_detail(screen, body);
-    } else {
-        take_top(body, screen->view == VIEW_HEAT ? draw_heat(screen, body) : draw_grid(screen, body));
-        draw_selection(screen, body);
+    struct areas areas;
+    int height = rest.height;
+    bool bare = screen->choices.page == PAGE_HELP; /* it needs every line */
+    areas.title = take_top(&rest, 1);
+    areas.groups = take_top(&rest, height >= GROUPS_FROM && !bare);
+    areas.state = take_top(&rest, height >= STATE_FROM && !bare);
+    areas.keys = take_foot(&rest, height >= KEY_BAR_FROM || (height > 1 && screen->choices.prompt != PROMPT_NONE));
+    areas.timeline = take_foot(&rest, screen->player.feed && height >= TIMELINE_FROM && !bare ? TIMELINE_LINES : 0);
+    areas.messages = rest;
+    areas.more = take_foot(&rest, height >= MORE_FROM);
+    areas.body = rest;
+    return areas;
+}
+
+static void list_rows(struct screen *screen)
+{
+    struct row_order order = {screen->columns.sort, screen->choices.inverted, screen->scroll.hold_order_until_ns};
+    rows_begin(&screen->rows, screen->history.shown, screen->columns.evaluated, order, screen->now_ns);
+    screen->choices.view->list(&screen->rows, &screen->choices, screen_scope(screen));
+    scroll_place_cursor(&screen->scroll.cursor, &screen->rows);
+}
+
+static void lay_out_body(struct screen *screen, struct box body)
+{
+    screen->layout.lines = (struct extent){0, 0, 0};
+    screen->layout.grid.hidden_values = 0;
+    if (screen->choices.page != PAGE_NONE) {
+        lay_out_page(screen, &body);
+    } else if (screen->history.shown && screen->choices.detail) {
+        lay_out_detail(screen, &body);
+    } else if (screen->history.shown) {
+        screen->layout.view_lines = screen->choices.view->lay_out(screen, &body);
+        take_top(&body, screen->layout.view_lines);
+        lay_out_selection(screen, &body);
     }
 }
 
-/* It lies over the last lines, so that nothing moves when it comes and goes. */
+void screen_prepare(struct screen *screen, int width, int height)
+{
+    messages_age(&screen->messages, screen->now_ns, screen->history.shown != screen->rows.frame);
+    if (frame_has_only_tasks(screen->history.shown) && !scope_of_tasks(screen_scope(screen)))
+        screen_set_view(screen, &task_view);
+    screen->columns = screen_columns(screen);
+    if (screen->history.shown)
+        list_rows(screen);
+    graphs_begin(&screen->graphs);
+    screen->layout.width = width;
+    screen->layout.height = height;
+    struct canvas nowhere = {.ascii = screen->ascii};
+    lay_out_body(screen, share_out(screen, (struct box){.canvas = &nowhere, .width = width, .height = height}).body);
+}
+
+static void draw_body(const struct screen *screen, struct box body)
+{
+    if (screen->choices.page != PAGE_NONE) {
+        draw_page(screen, &body);
+    } else if (!screen->history.shown) {
+        box_text(&body, 1, 0, ROLE_DIM,
+                 screen->history.ended ? "There is no tick to show." : "Waiting for the first tick…");
+    } else if (screen->choices.detail) {
+        draw_detail(screen, &body);
+    } else {
+        screen->choices.view->draw(screen, &body);
+        take_top(&body, screen->layout.view_lines);
+        draw_selection(screen, &body);
+    }
+}
+
+/* A message lies over the last lines, so that nothing moves when it comes and goes. */
 static void draw_message(const char *message, struct box *area)
 {
     struct box unseen = box_part(area, 1, area->height, area->width - 2, 0);
@@ -47,60 +107,28 @@ static void draw_message(const char *message, struct box *area)
         box_right(&lines, lines.width - 1, lines.height - 1, ROLE_NOTICE, "… ");
 }
 
-static void draw_quit_question(const struct screen *screen, struct box *area)
+static void draw_quit_question(const char *command, struct box *area)
 {
     struct text question = {0};
-    text_add(&question, "%s is still running. Leave it running to its end, or stop it with SIGTERM?",
-             screen->settings->command);
+    text_add(&question, "%s is still running. Leave it running to its end, or stop it with SIGTERM?", command);
     draw_message(question.data, area);
     text_free(&question);
 }
 
-void screen_draw(struct screen *screen, struct canvas *canvas, int width, int height)
+void screen_draw(const struct screen *screen, struct canvas *canvas)
 {
-    struct box body = canvas_begin(canvas, width, height, screen->ascii);
-    struct box title = take_top(&body, 1);
-    bool bare = screen->page == PAGE_HELP; /* it needs every line */
-    struct box groups = take_top(&body, height >= GROUPS_FROM && !bare);
-    struct box state = take_top(&body, height >= STATE_FROM && !bare);
-    struct box keys = take_foot(&body, height >= KEY_BAR_FROM || (height > 1 && screen->prompt != PROMPT_NONE));
-    struct box timeline =
-        take_foot(&body, screen->player.feed && height >= TIMELINE_FROM && !bare ? TIMELINE_LINES : 0);
-    struct box messages = body;
-    struct box more = take_foot(&body, height >= MORE_FROM);
-
-    history_start_drawing(&screen->history);
-    screen->lines = screen->columns = (struct extent){0, 0, 0};
-    draw_title(screen, &title);
-    draw_groups(screen, &groups);
-    draw_state(screen, &state);
-    draw_body(screen, &body);
-    draw_more(screen, &more);
-    if (timeline.height > 0)
-        draw_timeline(screen, &timeline);
-    draw_key_bar(screen, &keys);
-    if (screen->prompt == PROMPT_QUIT)
-        draw_quit_question(screen, &messages);
-    else if (screen->message)
-        draw_message(screen->message, &messages);
-}
-
-void draw_scrolled(struct screen *screen, const struct box *box, int *scroll,
-                   int (*draw)(struct screen *screen, const struct box *page))
-{
-    struct box page = box_part(box, 0, -*scroll, box->width, TALL);
-    int height = draw(screen, &page), last = greater(height - box->height, 0);
-    if (*scroll > last) {
-        *scroll = last;
-        box_clear(box);
-        page = box_part(box, 0, -last, box->width, TALL);
-        draw(screen, &page);
-    }
-    screen->lines = (struct extent){*scroll, lesser(box->height, height), height};
-}
-
-int panel_height(panel *draw, struct screen *screen, const struct listed_row *listed, int width, int height)
-{
-    struct canvas nowhere = {.ascii = screen->ascii};
-    return draw(screen, listed, &(struct box){.canvas = &nowhere, .width = width, .height = height});
+    struct areas areas =
+        share_out(screen, canvas_begin(canvas, screen->layout.width, screen->layout.height, screen->ascii));
+    draw_title(screen, &areas.title);
+    draw_groups(screen, &areas.groups);
+    draw_state(screen, &areas.state);
+    draw_body(screen, areas.body);
+    draw_more(screen, &areas.more);
+    if (areas.timeline.height > 0)
+        draw_timeline(screen, &areas.timeline);
+    draw_key_bar(screen, &areas.keys);
+    if (screen->choices.prompt == PROMPT_QUIT)
+        draw_quit_question(screen->settings->command, &areas.messages);
+    else if (screen->messages.text)
+        draw_message(screen->messages.text, &areas.messages);
 }

@@ -1,40 +1,53 @@
-/* Drawing the screen onto a canvas. It changes nothing but caches, and scroll positions that no longer fit. */
+/* Showing the screen takes two steps. screen_prepare works out the rows, the graphs, the layout and the scroll
+ * limits. screen_draw then paints them on a canvas, and changes nothing. */
 #ifndef MISSTOP_UI_VIEWS_DRAW_H
 #define MISSTOP_UI_VIEWS_DRAW_H
 
-#include "ui/state/screen.h"
+#include "keys.h"
+#include "screen.h"
 
-void screen_draw(struct screen *screen, struct canvas *canvas, int width, int height);
+void screen_prepare(struct screen *screen, int width, int height);
+void screen_draw(const struct screen *screen, struct canvas *canvas);
 
-/* draw_header.c and draw_footer.c: a line each, but for the timeline's two. */
-void draw_title(struct screen *screen, const struct box *box);
-void draw_groups(struct screen *screen, const struct box *box);
-void draw_state(struct screen *screen, const struct box *box);
-void draw_timeline(struct screen *screen, const struct box *box);
-void draw_more(struct screen *screen, const struct box *box);
-void draw_key_bar(struct screen *screen, const struct box *box);
+/* header.c and footer.c: each takes one line, but the timeline takes two. */
+void draw_title(const struct screen *screen, const struct box *box);
+void draw_groups(const struct screen *screen, const struct box *box);
+void draw_state(const struct screen *screen, const struct box *box);
+void draw_timeline(const struct screen *screen, const struct box *box);
+void draw_more(const struct screen *screen, const struct box *box);
+void draw_key_bar(const struct screen *screen, const struct box *box);
 
-/* The views return the lines that they used. All but the pages need a frame. */
-int draw_grid(struct screen *screen, const struct box *box);
-int draw_heat(struct screen *screen, const struct box *box);
-void draw_selection(struct screen *screen, const struct box *box); /* in the lines that a view left over */
-void draw_detail(struct screen *screen, const struct box *box);
-void draw_page(struct screen *screen, const struct box *box);
+/* detail.c. A lay_out function gets a box of the right size that shows nothing, so it can draw in order to measure. */
+void lay_out_selection(struct screen *screen, const struct box *box); /* in the lines that a view leaves */
+void draw_selection(const struct screen *screen, const struct box *box);
+void lay_out_detail(struct screen *screen, const struct box *box);
+void draw_detail(const struct screen *screen, const struct box *box);
+
+/* panels.c and panel_lists.c: parts of the detail of one row. Each returns the lines that it needs, which is 0 if it
+ * has nothing to show; lists stop at the box's height. */
+typedef int panel(const struct screen *screen, const struct listed_row *listed, const struct box *box);
+
+panel panel_funnel, panel_cycles, panel_neighbours, panel_tasks, panel_counted;
+
+/* Builds the table that panel_tasks reads. */
+void prepare_panel_tasks(struct rows *rows, const struct listed_row *listed);
+
+/* pages.c */
+void lay_out_page(struct screen *screen, const struct box *box);
+void draw_page(const struct screen *screen, const struct box *box);
 
 enum { TALL = 1 << 16 };       /* a height that nothing fills */
 enum { WIDE_HELP_FROM = 130 }; /* from this width, the help has marks and verdicts beside the keys */
 
-/* Shows the part of a long page that starts at *scroll, which it keeps in range. `draw` returns the page's height. */
-void draw_scrolled(struct screen *screen, const struct box *box, int *scroll,
-                   int (*draw)(struct screen *screen, const struct box *page));
+enum setup_kind { SETUP_TICK, SETUP_THEME, SETUP_MOUSE, SETUP_COLUMN_GROUP, SETUP_COLUMN };
+enum { MAX_SETUP_ITEMS = SETUP_COLUMN_GROUP + COLUMN_GROUP_COUNT + MAX_COLUMNS };
 
-/* panels.c and panel_lists.c: parts of the detail of one row. Each returns the lines that it needs, which is 0 if it
- * has nothing to show; lists stop at the box's height. */
-typedef int panel(struct screen *screen, const struct listed_row *listed, const struct box *box);
+struct setup_item {
+    enum setup_kind kind;
+    int subject; /* the column group or the column */
+};
 
-panel panel_funnel, panel_cycles, panel_neighbours, panel_tasks, panel_counted;
-
-/* Draws the same without leaving a mark, to learn its height. */
-int panel_height(panel *draw, struct screen *screen, const struct listed_row *listed, int width, int height);
+/* Lists the lines of the set-up page, and returns their number. */
+int setup_items(const struct plan *plan, struct setup_item items[MAX_SETUP_ITEMS]);
 
 #endif

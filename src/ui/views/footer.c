@@ -5,20 +5,18 @@
 #include "draw.h"
 #include "misstop/clock.h"
 #include "pieces.h"
-#include "ui/actions/actions.h"
-#include "ui/actions/keys.h"
 #include "widgets.h"
 
-void draw_more(struct screen *screen, const struct box *box)
+void draw_more(const struct screen *screen, const struct box *box)
 {
-    const struct extent *lines = &screen->lines, *columns = &screen->columns;
-    int hidden = columns->count - columns->shown;
-    bool marks_follow = screen->page == PAGE_HELP && lines->first == 0 && box->width < WIDE_HELP_FROM;
+    const struct extent *lines = &screen->layout.lines;
+    int hidden = screen->layout.grid.hidden_values;
+    bool marks_follow = screen->choices.page == PAGE_HELP && lines->first == 0 && box->width < WIDE_HELP_FROM;
     struct pieces pieces = {.count = 0};
     if (hidden > 0)
-        pieces_add(&pieces, 2, ROLE_DIM, "%s %d more column%s", columns->first ? "←→" : "→", hidden,
+        pieces_add(&pieces, 2, ROLE_DIM, "%s %d more column%s", screen->scroll.columns ? "←→" : "→", hidden,
                    hidden == 1 ? "" : "s");
-    if (lines->shown < lines->count && (screen->detail || screen->page != PAGE_NONE))
+    if (lines->shown < lines->count && (screen->choices.detail || screen->choices.page != PAGE_NONE))
         pieces_add(&pieces, 1, ROLE_DIM, "%s for %s", lines->first + lines->shown < lines->count ? "PgDn" : "PgUp",
                    marks_follow ? "marks and verdicts" : "more");
     else if (lines->shown < lines->count)
@@ -34,17 +32,20 @@ static void gather_peaks(const struct screen *screen, float *values, int width)
     const struct player *player = &screen->player;
     for (int x = 0; x < width; x++)
         values[x] = NAN;
-    int64_t tick_ms = screen->frame ? screen->frame->tick_ns / NS_PER_MS : 0;
+    int64_t tick_ms = screen->history.shown ? screen->history.shown->tick_ns / NS_PER_MS : 0;
     int reach = player_part(player, player->first_ms + tick_ms + tick_ms / 2, width);
     for (int part = 0; part < TIMELINE_PARTS; part++) {
         int x = part * width / TIMELINE_PARTS;
         values[x] = fmaxf(values[x], (float)player->peaks[part]);
-        for (int before = x - 1; before >= greater(x - reach, 0) && isnan(values[before]); before--)
+        for (int before = x - 1; before >= greater(x - reach, 0); before--) {
+            if (!isnan(values[before]))
+                break;
             values[before] = values[x];
+        }
     }
 }
 
-void draw_timeline(struct screen *screen, const struct box *box)
+void draw_timeline(const struct screen *screen, const struct box *box)
 {
     enum { LEFT = 11, RIGHT = 10 };
     const struct player *player = &screen->player;
@@ -67,83 +68,61 @@ void draw_timeline(struct screen *screen, const struct box *box)
     box_text(box, 1, 1, ROLE_DIM, text);
     format_wall_time(player->last_ms, false, text);
     box_text(box, LEFT + width + 1, 1, ROLE_DIM, text);
-    int at = screen->frame ? player_part(player, screen->frame->wall_ms, width) : 0;
+    int at = screen->history.shown ? player_part(player, screen->history.shown->wall_ms, width) : 0;
     for (int x = 0; x < width; x++) {
         box_put(box, LEFT + x, 1, x <= at ? ROLE_KEY : ROLE_RULE, x == at ? U'▲' : U'─');
-        box_hotspot(box, (struct rect){LEFT + x, 0, 1, 2}, act_seek_part, x * TIMELINE_PARTS / width);
+        box_hotspot(box, (struct rect){LEFT + x, 0, 1, 2}, DO_SEEK_PART, x * TIMELINE_PARTS / width);
     }
 }
 
-struct hint {
-    const char *keys, *text;
-    int key; /* what a click presses */
-    int priority;
-};
-
 /* clang-format off */
-#define HELP {"h", "Help", 'h', 1}
-#define QUIT {"q", "Quit", 'q', 1}
-#define BACK {"Esc", "Back", INPUT_ESCAPE, 1}
-#define VIEW {"Tab", "View", INPUT_TAB, 2}
-#define RANKINGS {"m", "Miss rate", 'm', 2}, {"s", "Stalls", 's', 3}
-#define COMMON {"e", "Explain", 'e', 5}, {"b", "Base", 'b', 4}, {"Space", "Pause", ' ', 6}, {"+-", "Tick", '+', 8}, \
-               {"F2", "Set-up", INPUT_F(2), 7}
-
-static const struct hint grid_hints[] = {
-    HELP, RANKINGS, {"c", "CPU", 'c', 9}, {"<>", "Sort", '>', 3}, {"I", "Invert", 'I', 10}, {"1-9", "Groups", 0, 3},
-    {"o", "Only", 'o', 9}, VIEW, {"g", "Roll up", 'g', 6}, COMMON, QUIT, {0}};
-static const struct hint heat_hints[] = {
-    HELP, {"←↑↓→", "Move", 0, 3}, RANKINGS, {"<>", "Column", '>', 3}, VIEW, COMMON, QUIT, {0}};
-static const struct hint tree_hints[] = {
-    HELP, {"←→", "Fold", INPUT_LEFT, 2}, RANKINGS, {"<>", "Sort", '>', 3}, VIEW, COMMON, QUIT, {0}};
-static const struct hint task_hints[] = {
-    HELP, RANKINGS, {"<>", "Sort", '>', 3}, {"g", "Group by", 'g', 2}, {"/", "Filter", '/', 4}, VIEW, COMMON, QUIT, {0}};
 static const struct hint detail_hints[] = {
-    BACK, {"↑↓", "Other row", INPUT_DOWN, 2}, {"[ ]", "History", '[', 3}, {"<>", "Graph", '>', 4}, COMMON, HELP, QUIT, {0}};
+    HINT_BACK, {"↑↓", "Other row", INPUT_DOWN, 2}, {"[ ]", "History", '[', 3}, {"<>", "Graph", '>', 4}, HINT_COMMON, HINT_HELP, HINT_QUIT, {0}};
 static const struct hint replay_hints[] = {
-    HELP, {"Space", "Play/pause", ' ', 2}, {"[ ]", "Step", ']', 2}, {"{ }", "Seek", '}', 3}, {"j", "Jump", 'j', 5},
+    HINT_HELP, {"Space", "Play/pause", ' ', 2}, {"[ ]", "Step", ']', 2}, {"{ }", "Seek", '}', 3}, {"j", "Jump", 'j', 5},
     {"p", "Spike", 'p', 3}, {"+-", "Speed", '+', 3}, {"m", "Miss rate", 'm', 6}, {"<>", "Sort", '>', 6},
-    {"Tab", "View", INPUT_TAB, 4}, {"b", "Base", 'b', 7}, QUIT, {0}};
-static const struct hint page_hints[] = {BACK, {"↑↓", "Scroll", INPUT_PAGE_DOWN, 2}, QUIT, {0}};
+    {"Tab", "View", INPUT_TAB, 4}, {"b", "Base", 'b', 7}, HINT_QUIT, {0}};
+static const struct hint page_hints[] = {HINT_BACK, {"↑↓", "Scroll", INPUT_PAGE_DOWN, 2}, HINT_QUIT, {0}};
 static const struct hint explain_hints[] = {
-    BACK, {"↑↓", "Scroll", INPUT_PAGE_DOWN, 2}, {"<>", "Other column", '>', 2}, QUIT, {0}};
+    HINT_BACK, {"↑↓", "Scroll", INPUT_PAGE_DOWN, 2}, {"<>", "Other column", '>', 2}, HINT_QUIT, {0}};
 static const struct hint setup_hints[] = {
-    BACK, {"↑↓", "Move", INPUT_DOWN, 3}, {"Space", "Switch", ' ', 2}, {"←→", "Change", INPUT_RIGHT, 2},
-    {"W", "Save", 'W', 2}, QUIT, {0}};
+    HINT_BACK, {"↑↓", "Move", INPUT_DOWN, 3}, {"Space", "Switch", ' ', 2}, {"←→", "Change", INPUT_RIGHT, 2},
+    {"W", "Save", 'W', 2}, HINT_QUIT, {0}};
 static const struct hint quit_hints[] = {
     {"l", "Leave it running", 'l', 1}, {"s", "Stop it", 's', 1}, {"Esc", "Cancel", INPUT_ESCAPE, 2}, {0}};
 /* clang-format on */
 
 static const struct hint *hints_for(const struct screen *screen)
 {
-    static const struct hint *const of_views[VIEW_COUNT] = {grid_hints, heat_hints, tree_hints, task_hints};
-    if (screen->prompt == PROMPT_QUIT)
+    if (screen->choices.prompt == PROMPT_QUIT)
         return quit_hints;
-    if (screen->page != PAGE_NONE)
-        return screen->page == PAGE_SETUP ? setup_hints : screen->page == PAGE_EXPLAIN ? explain_hints : page_hints;
-    return screen->detail ? detail_hints : screen->player.feed ? replay_hints : of_views[screen->view];
+    if (screen->choices.page != PAGE_NONE)
+        return screen->choices.page == PAGE_SETUP     ? setup_hints
+               : screen->choices.page == PAGE_EXPLAIN ? explain_hints
+                                                      : page_hints;
+    return screen->choices.detail ? detail_hints : screen->player.feed ? replay_hints : screen->choices.view->hints;
 }
 
-static void draw_prompt(const struct screen *screen, const struct box *box)
+static void draw_prompt(const struct choices *choices, const struct box *box)
 {
     static const char *const questions[][2] = {
         [PROMPT_FILTER] = {"Filter:", "0-3,8, a verdict or a name · Enter keeps, Esc clears"},
         [PROMPT_DELAY] = {"Tick:", "such as 2, 0.5 or 250ms · Enter sets, Esc cancels"},
         [PROMPT_JUMP] = {"Jump to:", "03:15, 03:15:20 or 50% · Enter goes, Esc cancels"},
     };
-    const char *const *question = questions[screen->prompt];
+    const char *const *question = questions[choices->prompt];
     int x = box_text(box, 1, 0, ROLE_KEY, question[0]) + 1;
-    x = box_outside(box, x, 0, ROLE_TEXT, screen->typed, box->width - x - 1);
+    x = box_outside(box, x, 0, ROLE_TEXT, choices->typed, box->width - x - 1);
     x = box_put(box, x, 0, ROLE_KEY, '_');
     if (x + cells_wide(question[1]) + 2 < box->width)
         box_right(box, box->width - 1, 0, ROLE_DIM, question[1]);
 }
 
-void draw_key_bar(struct screen *screen, const struct box *box)
+void draw_key_bar(const struct screen *screen, const struct box *box)
 {
     enum { GAP = 2 };
-    if (screen->prompt != PROMPT_NONE && screen->prompt != PROMPT_QUIT) {
-        draw_prompt(screen, box);
+    if (screen->choices.prompt != PROMPT_NONE && screen->choices.prompt != PROMPT_QUIT) {
+        draw_prompt(&screen->choices, box);
         return;
     }
     const struct hint *hints = hints_for(screen);
@@ -156,7 +135,7 @@ void draw_key_bar(struct screen *screen, const struct box *box)
             continue;
         int end = box_text(box, box_text(box, x, 0, ROLE_KEY, hints[i].keys) + 1, 0, ROLE_TEXT, hints[i].text);
         if (hints[i].key)
-            box_hotspot(box, (struct rect){x, 0, end - x, 1}, act_key, hints[i].key);
+            box_hotspot(box, (struct rect){x, 0, end - x, 1}, DO_KEY, hints[i].key);
         x = end + GAP;
     }
 }

@@ -1,86 +1,40 @@
-/* The grid, the tree and the task list: one table with three kinds of label. */
+#include "grid.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <uchar.h>
 
-#include "draw.h"
 #include "grid_fields.h"
 #include "misstop/verdict.h"
-#include "ui/actions/actions.h"
 #include "widgets.h"
 
-enum {
-    HEADING_LINES = 2,
-    INDENT = 2,
-    MAX_KIND_WIDTH = 6,
-    MIN_PATH_WIDTH = 20,
-    MAX_PATH_WIDTH = 48,
-    MAX_SPARKLINE = 64
-};
+enum { HEADING_LINES = 2, MAX_KIND_WIDTH = 6, MAX_SPARKLINE = 64 };
 
 struct grid {
-    struct screen *screen;
-    struct grid_layout layout;
+    const struct screen *screen;
+    const struct grid_layout *layout;
     const struct table *table; /* whose total is shown */
-    int name_width;            /* of the number, or all that stands for it */
-    int label_width;           /* with the kind of core */
-    int sort;
+    label_drawer *draw_label;
     double bar_top, sparkline_top;
 };
 
-static const char *label_heading(const struct screen *screen)
+int cpu_digits(const struct machine *machine)
 {
-    static const char *const headings[SCOPE_COUNT] = {"CPU", "core", "L3",  "node",  "socket",
-                                                      "",    "pid",  "tid", "cgroup"};
-    return screen->view == VIEW_TREE ? "topology" : headings[screen_scope(screen)];
+    return snprintf(NULL, 0, "%d", machine->cpus[machine->cpu_count - 1].id);
 }
 
-static int digits(int number)
-{
-    return snprintf(NULL, 0, "%d", number);
-}
-
-static int widest_kind(const struct screen *screen)
+static int widest_kind(const struct catalog *catalog)
 {
     int width = 0;
-    for (int kind = 0; kind < screen->catalog->kind_count; kind++)
-        width = greater(width, cells_wide(screen_kind_label(screen, &(struct table_row){.kind = kind})));
+    for (int kind = 0; kind < catalog->kind_count; kind++)
+        width = greater(width, cells_wide(kind_label(catalog, kind)));
     return lesser(width, MAX_KIND_WIDTH);
 }
 
-static int tree_name_width(const struct screen *screen, int cpu_digits)
-{
-    int depth = 0;
-    for (int i = 0; i < screen->entry_count; i++)
-        depth = greater(depth, screen->entries[i].depth);
-    return greater(1 + depth * INDENT + cells_wide("core ") + cpu_digits - 1, cells_wide(" socket 0 ▸"));
-}
-
-/* It depends on the machine and not on the rows in sight, so that nothing shifts from tick to tick. */
-static void measure_label(struct grid *grid, int width)
-{
-    const struct screen *screen = grid->screen;
-    const struct machine *machine = screen_plan(screen)->machine;
-    int cpu_digits = digits(machine->cpus[machine->cpu_count - 1].id);
-    int kind_width = screen->view == VIEW_TASKS ? 0 : widest_kind(screen);
-    if (screen->view == VIEW_TREE)
-        grid->name_width = tree_name_width(screen, cpu_digits);
-    else if (screen->view == VIEW_GRID)
-        grid->name_width = greater(greater(cells_wide("all"), cells_wide(label_heading(screen))), cpu_digits);
-    else if (screen->task_scope == SCOPE_CGROUP)
-        grid->name_width = clamped(width / 3, MIN_PATH_WIDTH, MAX_PATH_WIDTH);
-    else
-        grid->name_width = PID_WIDTH + 1 + COMMAND_WIDTH;
-    grid->label_width = grid->name_width + (kind_width ? kind_width + 1 : 0);
-}
-
 /* Numbers stand against the right of their column, and names against the left. */
-static int end_of_label(const struct grid *grid, const char *label)
+static int end_of_label(const struct grid_label *label, const char *text)
 {
-    const struct screen *screen = grid->screen;
-    if (screen->view == VIEW_GRID)
-        return grid->name_width;
-    return screen->view == VIEW_TASKS && screen->task_scope != SCOPE_CGROUP ? PID_WIDTH : 1 + cells_wide(label);
+    return label->number_end ? label->number_end : 1 + cells_wide(text);
 }
 
 static void draw_band_title(const struct box *box, int column_group, bool only_shares, int left, int right)
@@ -100,7 +54,7 @@ static void draw_band_title(const struct box *box, int column_group, bool only_s
 
 static bool has_only_shares(const struct grid *grid, int band)
 {
-    for (const struct grid_field *field = grid->layout.fields; field < grid->layout.fields + grid->layout.count;
+    for (const struct grid_field *field = grid->layout->fields; field < grid->layout->fields + grid->layout->count;
          field++) {
         if (field->band == band && field->kind == FIELD_COLUMN &&
             grid->screen->catalog->columns[field->column].unit != UNIT_PERCENT)
@@ -120,14 +74,14 @@ static void draw_field_heading(const struct grid *grid, const struct box *box, c
     switch (field->kind) {
     case FIELD_COLUMN:
         grid_heading(screen, field->column, &heading);
-        box_right(box, field->x + field->width, 1, field->column == grid->sort ? ROLE_HEADING : ROLE_DIM,
-                  text_string(&heading));
-        box_hotspot(box, (struct rect){field->x, 0, field->width, HEADING_LINES}, act_click_heading, field->column);
+        box_right(box, field->x + field->width, 1,
+                  field->column == grid->screen->columns.sort ? ROLE_HEADING : ROLE_DIM, text_string(&heading));
+        box_hotspot(box, (struct rect){field->x, 0, field->width, HEADING_LINES}, DO_CLICK_HEADING, field->column);
         break;
     case FIELD_SPARKLINE:
         draw_column_label(screen, box, field->x + 1, 0, column_role(screen, field->column), field->column,
                           field->width - 1);
-        format_duration(history_span_ns(&screen->history, screen->frame_number, field->width - 1), span);
+        format_duration(history_span_ns(&screen->history, field->width - 1), span);
         box_print(box, field->x + 1, 1, ROLE_DIM, "%s%s", cells_wide(span) + 6 <= field->width ? "last " : "", span);
         break;
     default:
@@ -138,16 +92,16 @@ static void draw_field_heading(const struct grid *grid, const struct box *box, c
 
 static void draw_headings(const struct grid *grid, const struct box *box)
 {
-    const struct screen *screen = grid->screen;
-    const struct grid_field *fields = grid->layout.fields;
-    unsigned style = grid->sort == NO_COLUMN ? ROLE_HEADING : ROLE_DIM;
-    box_right(box, end_of_label(grid, label_heading(screen)), 1, style, label_heading(screen));
-    if (screen->view == VIEW_TASKS && screen->task_scope != SCOPE_CGROUP)
-        box_text(box, PID_WIDTH + 1, 1, ROLE_DIM, screen->task_scope == SCOPE_THREAD ? "thread" : "command");
-    box_hotspot(box, (struct rect){0, 0, grid->label_width, HEADING_LINES}, act_click_heading, NO_COLUMN);
-    for (int i = 0, first = 0; i < grid->layout.count; i++) {
+    const struct grid_label *label = &grid->layout->label;
+    const struct grid_field *fields = grid->layout->fields;
+    unsigned style = grid->screen->columns.sort == NO_COLUMN ? ROLE_HEADING : ROLE_DIM;
+    box_right(box, end_of_label(label, label->heading), 1, style, label->heading);
+    if (label->name_heading)
+        box_text(box, label->number_end + 1, 1, ROLE_DIM, label->name_heading);
+    box_hotspot(box, (struct rect){0, 0, label->width, HEADING_LINES}, DO_CLICK_HEADING, NO_COLUMN);
+    for (int i = 0, first = 0; i < grid->layout->count; i++) {
         draw_field_heading(grid, box, &fields[i]);
-        if (i + 1 < grid->layout.count && fields[i + 1].band == fields[i].band)
+        if (i + 1 < grid->layout->count && fields[i + 1].band == fields[i].band)
             continue;
         if (fields[i].band > COLUMN_GROUP_ALWAYS && fields[i].band < COLUMN_GROUP_COUNT)
             draw_band_title(box, fields[i].band, has_only_shares(grid, fields[i].band), fields[first].x + 1,
@@ -156,61 +110,26 @@ static void draw_headings(const struct grid *grid, const struct box *box)
     }
 }
 
-static void draw_tree_label(const struct box *line, const struct listed_row *listed, unsigned style, int index)
+static int sparkline_length(const struct grid_field *field)
 {
-    int x = 1;
-    for (int depth = 1; depth <= listed->depth; depth++, x += INDENT) {
-        bool more = listed->guides >> depth & 1;
-        box_put(line, x, 0, ROLE_RULE, depth == listed->depth ? (more ? U'├' : U'└') : more ? U'│' : ' ');
-    }
-    int end = draw_row_name(line, x, 0, style, listed, 0);
-    if (listed->table->scope == SCOPE_CPU)
-        return;
-    if (listed->folded)
-        box_put(line, end + 1, 0, ROLE_KEY, U'▸');
-    box_hotspot(line, (struct rect){x, 0, end + 2 - x, 1}, act_click_fold, index);
+    return lesser(field->width - 1, MAX_SPARKLINE);
 }
 
-static void draw_label(const struct grid *grid, const struct box *line, const struct listed_row *listed, unsigned style,
-                       int index)
+static int sparkline_values(const struct screen *screen, const struct grid_field *field,
+                            const struct listed_row *listed, float *values)
 {
-    const struct table_row *row = listed->row;
-    enum scope scope = listed->table->scope;
-    if (grid->screen->view == VIEW_TREE) {
-        draw_tree_label(line, listed, style, index);
-    } else if (scope == SCOPE_CGROUP) {
-        draw_path(line, 1, 0, style, task_name(scope, row), grid->label_width - 1);
-    } else if (scope_of_tasks(scope)) {
-        if (row->id != UNATTRIBUTED)
-            box_print(line, 0, 0, ROLE_DIM, "%*d", PID_WIDTH, row->id);
-        draw_row_name(line, PID_WIDTH + 1, 0, row->id == UNATTRIBUTED ? ROLE_DIM : style, listed,
-                      grid->label_width - PID_WIDTH - 1);
-    } else if (scope == SCOPE_ALL || row->id == NOWHERE) {
-        box_right(line, grid->name_width, 0, style, scope == SCOPE_ALL ? "all" : "-");
-    } else {
-        box_print(line, 0, 0, style, "%*d", grid->name_width, row->id);
-    }
-    box_outside(line, grid->name_width + 1, 0, ROLE_DIM, screen_kind_label(grid->screen, row),
-                grid->label_width - grid->name_width - 1);
-}
-
-static int sparkline_values(const struct grid *grid, const struct grid_field *field, const struct listed_row *listed,
-                            float *values)
-{
-    struct screen *screen = grid->screen;
-    int count = lesser(field->width - 1, MAX_SPARKLINE);
     struct series_key key = {listed->table->scope, listed->row->id, field->column};
     if (listed->row == &listed->table->total)
         key = (struct series_key){SCOPE_ALL, 0, field->column};
-    history_values(&screen->history, key, screen->frame_number, count, values);
-    return count;
+    graphs_values(&screen->graphs, &screen->history, key, sparkline_length(field), values);
+    return sparkline_length(field);
 }
 
 static void draw_sparkline(const struct grid *grid, const struct box *line, const struct grid_field *field,
                            const struct listed_row *listed)
 {
     float values[MAX_SPARKLINE];
-    int count = sparkline_values(grid, field, listed, values);
+    int count = sparkline_values(grid->screen, field, listed, values);
     /* Rows of one kind share a scale, so that they can be compared. A roll-up of them needs its own. */
     bool own_scale = listed->row == &listed->table->total || listed->table != grid->table;
     enum unit unit = grid->screen->catalog->columns[field->column].unit;
@@ -224,7 +143,7 @@ static void draw_number_or_bar(const struct grid *grid, const struct box *line, 
 {
     const struct cell *cell = &listed->row->cells[field->column];
     bool on_scale = listed->table == grid->table && listed->row != &listed->table->total;
-    unsigned weight = field->column == grid->sort ? STYLE_BOLD : 0;
+    unsigned weight = field->column == grid->screen->columns.sort ? STYLE_BOLD : 0;
     if (field->kind == FIELD_COLUMN)
         draw_cell(grid->screen, line, field->x + field->width, 0, field->width - 1, listed, field->column,
                   style | weight);
@@ -237,7 +156,7 @@ static void draw_fields(const struct grid *grid, const struct box *line, const s
                         unsigned style)
 {
     bool total = listed->row == &listed->table->total;
-    for (const struct grid_field *field = grid->layout.fields; field < grid->layout.fields + grid->layout.count;
+    for (const struct grid_field *field = grid->layout->fields; field < grid->layout->fields + grid->layout->count;
          field++) {
         if (field->kind == FIELD_COLUMN || field->kind == FIELD_BAR)
             draw_number_or_bar(grid, line, field, listed, style);
@@ -254,100 +173,140 @@ static void draw_fields(const struct grid *grid, const struct box *line, const s
 
 static void draw_total(const struct grid *grid, const struct box *line)
 {
-    box_right(line, end_of_label(grid, "all"), 0, STYLE_BOLD, "all");
+    box_right(line, end_of_label(&grid->layout->label, "all"), 0, STYLE_BOLD, "all");
     draw_fields(grid, line, &(struct listed_row){.table = grid->table, .row = &grid->table->total}, STYLE_BOLD);
 }
 
 static void draw_row(const struct grid *grid, const struct box *line, int index)
 {
-    struct screen *screen = grid->screen;
-    const struct listed_row *listed = &screen->entries[index];
-    bool resting = listed->row->status != STATUS_OK || row_is_idle(listed->row, listed->table->scope);
+    const struct screen *screen = grid->screen;
+    const struct listed_row *listed = &screen->rows.listed[index];
+    bool faint = listed->row->status != STATUS_OK || row_is_idle(listed->row, listed->table->scope);
     struct rect whole = {0, 0, line->width, 1};
-    box_hotspot(line, whole, act_click_row, index);
-    draw_label(grid, line, listed, resting ? ROLE_DIM : ROLE_TEXT, index);
-    draw_fields(grid, line, listed, resting ? ROLE_DIM : ROLE_TEXT);
-    if (index != screen_cursor(screen)->index)
+    box_hotspot(line, whole, DO_CLICK_ROW, index);
+    const struct grid_label *label = &grid->layout->label;
+    grid->draw_label(screen, line, index, faint ? ROLE_DIM : ROLE_TEXT);
+    box_outside(line, label->name_width + 1, 0, ROLE_DIM, kind_label(screen->catalog, listed->row->kind),
+                label->width - label->name_width - 1);
+    draw_fields(grid, line, listed, faint ? ROLE_DIM : ROLE_TEXT);
+    if (index != screen->scroll.cursor.index)
         return;
     box_restyle(line, whole, STYLE_SELECTED);
-    for (const struct grid_field *field = grid->layout.fields; field < grid->layout.fields + grid->layout.count;
+    for (const struct grid_field *field = grid->layout->fields; field < grid->layout->fields + grid->layout->count;
          field++) {
         if (field->kind == FIELD_BAR || field->kind == FIELD_STALL_BAR || field->kind == FIELD_SPARKLINE)
             box_restyle(line, (struct rect){field->x + 1, 0, field->width - 1, 1}, STYLE_PICTURE);
     }
 }
 
+static double highest_in_sparklines(const struct grid *grid, const struct grid_field *field)
+{
+    const struct screen *screen = grid->screen;
+    double highest = NAN;
+    for (int i = 0; i < screen->layout.lines.shown; i++) {
+        const struct listed_row *listed = &screen->rows.listed[screen->layout.lines.first + i];
+        float values[MAX_SPARKLINE];
+        if (listed->table == grid->table)
+            highest = fmax(highest, highest_of(values, sparkline_values(screen, field, listed, values)));
+    }
+    return highest;
+}
+
 static void find_scales(struct grid *grid)
 {
-    struct screen *screen = grid->screen;
-    for (const struct grid_field *field = grid->layout.fields; field < grid->layout.fields + grid->layout.count;
+    for (const struct grid_field *field = grid->layout->fields; field < grid->layout->fields + grid->layout->count;
          field++) {
         if (field->kind != FIELD_BAR && field->kind != FIELD_SPARKLINE)
             continue;
-        enum unit unit = screen->catalog->columns[field->column].unit;
+        enum unit unit = grid->screen->catalog->columns[field->column].unit;
         double highest = table_highest(grid->table, field->column);
-        for (int i = 0; field->kind == FIELD_SPARKLINE && unit != UNIT_PERCENT && i < screen->lines.shown; i++) {
-            const struct listed_row *listed = &screen->entries[screen->lines.first + i];
-            float values[MAX_SPARKLINE];
-            if (listed->table == grid->table)
-                highest = fmax(highest, highest_of(values, sparkline_values(grid, field, listed, values)));
-        }
+        if (field->kind == FIELD_SPARKLINE && unit != UNIT_PERCENT)
+            highest = fmax(highest, highest_in_sparklines(grid, field));
         *(field->kind == FIELD_BAR ? &grid->bar_top : &grid->sparkline_top) = scale_top(unit, highest);
     }
-}
-
-static void scroll_to_cursor(struct screen *screen, int room)
-{
-    struct row_cursor *cursor = screen_cursor(screen);
-    if (cursor->follows)
-        cursor->top = clamped(cursor->top, cursor->index - room + 1, cursor->index);
-    cursor->top = clamped(cursor->top, 0, screen->entry_count - greater(room, 1));
-    screen->lines =
-        (struct extent){cursor->top, clamped(screen->entry_count - cursor->top, 0, room), screen->entry_count};
-}
-
-static void lay_out(struct grid *grid, int width)
-{
-    struct screen *screen = grid->screen;
-    measure_label(grid, width);
-    grid_offer_fields(screen, &grid->layout);
-    grid_lay_out(&grid->layout, grid->label_width, width, screen->column_scroll);
-    screen->column_scroll = lesser(screen->column_scroll, grid->layout.max_scroll);
-    screen->columns = (struct extent){screen->column_scroll, 0, grid->layout.hidden_values};
 }
 
 static const char *why_empty(const struct grid *grid)
 {
     const struct screen *screen = grid->screen;
     if (grid->table->row_count > 0)
-        return screen->filter[0] ? "No row passes the filter; Esc clears it." : "Every row is idle; i shows them.";
-    return screen->view == VIEW_TASKS ? why_no_tasks(screen) : "This machine has no such part; g goes on to the next.";
+        return screen->choices.filter[0] ? "No row passes the filter; Esc clears it."
+                                         : "Every row is idle; i shows them.";
+    return scope_of_tasks(grid->table->scope) ? why_no_tasks(screen)
+                                              : "This machine has no such part; g goes on to the next.";
 }
 
-int draw_grid(struct screen *screen, const struct box *box)
+void grid_draw(const struct screen *screen, const struct box *box, label_drawer *draw_label)
 {
-    screen_list(screen);
-    struct grid grid = {
-        .screen = screen, .table = screen_table(screen, screen_scope(screen)), .sort = screen_sort(screen)};
-    lay_out(&grid, box->width);
-    /* In a low box the rows come first, then the lower heading. */
-    int y = clamped(box->height - 1, 0, HEADING_LINES);
+    struct grid grid = {screen, &screen->layout.grid, rows_table(&screen->rows, screen_scope(screen)),
+                        .draw_label = draw_label};
+    int y = grid.layout->heading_lines;
     struct box headings = box_part(box, 0, y - HEADING_LINES, box->width, HEADING_LINES);
     draw_headings(&grid, &headings);
-
-    bool has_total = grid.table->scope != SCOPE_ALL && grid.table->row_count > 0 && box->height > y + 1;
-    scroll_to_cursor(screen, box->height - y - has_total);
     find_scales(&grid);
-    if (has_total) {
+    if (grid.layout->has_total) {
         struct box line = box_part(box, 0, y++, box->width, 1);
         draw_total(&grid, &line);
     }
-    for (int i = 0; i < screen->lines.shown; i++) {
+    for (int i = 0; i < screen->layout.lines.shown; i++) {
         struct box line = box_part(box, 0, y++, box->width, 1);
-        draw_row(&grid, &line, screen->lines.first + i);
+        draw_row(&grid, &line, screen->layout.lines.first + i);
     }
     struct box remark = box_part(box, 1, y + 1, box->width - 2, box->height);
-    if (screen->entry_count == 0)
+    if (screen->rows.count == 0)
         box_wrapped(&remark, 0, ROLE_DIM, why_empty(&grid));
-    return y;
+}
+
+static void prepare_sparklines(struct screen *screen, const struct grid_field *field)
+{
+    struct series_key key = {SCOPE_ALL, 0, field->column};
+    if (screen->layout.grid.has_total)
+        graphs_prepare(&screen->graphs, &screen->history, key, sparkline_length(field));
+    for (int i = 0; i < screen->layout.lines.shown; i++) {
+        key.scope = screen->rows.listed[screen->layout.lines.first + i].table->scope;
+        graphs_prepare(&screen->graphs, &screen->history, key, sparkline_length(field));
+    }
+}
+
+int grid_prepare(struct screen *screen, const struct box *box, struct grid_label label)
+{
+    struct grid_layout *layout = &screen->layout.grid;
+    const struct table *table = rows_table(&screen->rows, screen_scope(screen));
+    int kind_width = scope_of_tasks(table->scope) ? 0 : widest_kind(screen->catalog);
+    layout->label = label;
+    layout->label.width = label.name_width + (kind_width ? kind_width + 1 : 0);
+    grid_offer_fields(screen, layout);
+    grid_lay_out(layout, layout->label.width, box->width, screen->scroll.columns);
+    screen->scroll.columns = lesser(screen->scroll.columns, layout->max_scroll);
+
+    /* In a box of few lines, a row gets the first line, and the lower heading gets the second. */
+    layout->heading_lines = clamped(box->height - 1, 0, HEADING_LINES);
+    layout->has_total = table->scope != SCOPE_ALL && table->row_count > 0 && box->height > layout->heading_lines + 1;
+    int above = layout->heading_lines + layout->has_total, room = box->height - above;
+    struct row_cursor *cursor = &screen->scroll.cursor;
+    if (cursor->follows)
+        cursor->top = clamped(cursor->top, cursor->index - room + 1, cursor->index);
+    screen->layout.lines = scroll_fit(&cursor->top, room, screen->rows.count);
+    for (int i = 0; i < layout->count; i++) {
+        if (layout->fields[i].kind == FIELD_SPARKLINE)
+            prepare_sparklines(screen, &layout->fields[i]);
+    }
+    return above + screen->layout.lines.shown;
+}
+
+void grid_move(struct screen *screen, int key)
+{
+    struct row_cursor *cursor = &screen->scroll.cursor;
+    bool wheel = key == INPUT_WHEEL_UP || key == INPUT_WHEEL_DOWN;
+    if (screen->choices.detail) {
+        screen_select(screen, cursor->index + (key == INPUT_UP || key == INPUT_LEFT ? -1 : 1));
+    } else if (key == INPUT_LEFT || key == INPUT_RIGHT) {
+        screen->scroll.columns = greater(screen->scroll.columns + (key == INPUT_RIGHT ? 1 : -1), 0);
+    } else if (wheel && screen->layout.lines.count > screen->layout.lines.shown) {
+        cursor->top = scrolled_to(key, screen->layout.lines);
+        cursor->follows = false;
+    } else {
+        key = !wheel ? key : key == INPUT_WHEEL_UP ? INPUT_UP : INPUT_DOWN;
+        screen_select(screen, moved_to(key, cursor->index, screen->layout.lines.shown, screen->rows.count));
+    }
 }

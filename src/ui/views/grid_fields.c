@@ -6,17 +6,17 @@
 enum { MAX_HEADING_WIDTH = 18, FRESH_COLUMNS = 3, LEVEL_VERDICT_WIDTH = 10 };
 enum { BAND_VERDICT = COLUMN_GROUP_COUNT, BAND_SPARKLINE, BAND_CGROUP };
 
-/* Those of the column table, from 1 to 9, are spread out to leave room between them. */
+/* The column table's priorities, from 1 to 9, are spread out so that other fields can rank between them. */
 #define AMONG_COLUMNS(priority) (10 * (priority))
 enum { PRIORITY_FRESH = 1, PRIORITY_FIRST_OF_COLUMN_GROUP = 2, PRIORITY_NAMED = 3 };
 
 void grid_heading(const struct screen *screen, int column, struct text *out)
 {
     text_clear(out);
-    if (column == screen_sort(screen))
-        text_add(out, "%s", screen->inverted ? "▲" : "▼");
+    if (column == screen->columns.sort)
+        text_add(out, "%s", screen->choices.inverted ? "▲" : "▼");
     text_add_clean(out, screen->catalog->columns[column].heading, MAX_HEADING_WIDTH, screen->ascii);
-    if (screen_is_proxy(screen, column))
+    if (column_is_proxy(screen_plan(screen), column))
         text_add(out, "*");
 }
 
@@ -29,12 +29,13 @@ static int priority_of(const struct screen *screen, int column)
 {
     const struct column *about = &screen->catalog->columns[column];
     int priority = AMONG_COLUMNS(clamped(about->priority, 1, 9));
-    if (column == screen_sort(screen))
+    if (column == screen->columns.sort)
         return PRIORITY_PINNED;
-    if (bits_has(column_list_bits(&screen->selection.named), column))
+    if (bits_has(column_list_bits(&screen->choices.selection.named), column))
         return about->flags & COLUMN_MAIN ? priority / 2 : PRIORITY_NAMED;
     /* Where the cores cannot count L3, its own counters take their place. */
-    return owner_is_shared(about->owner) && !screen_can_have(screen, COL_L3_MISS) ? priority / 3 : priority;
+    return owner_is_shared(about->owner) && !column_is_available(screen_plan(screen), COL_L3_MISS) ? priority / 3
+                                                                                                   : priority;
 }
 
 static void offer_column(const struct screen *screen, struct grid_layout *layout, int column)
@@ -42,18 +43,18 @@ static void offer_column(const struct screen *screen, struct grid_layout *layout
     const struct column *about = &screen->catalog->columns[column];
     struct text heading = {0};
     grid_heading(screen, column, &heading);
-    /* A mark stands in the space before its number, unless the column always has one and is often full. */
+    /* A mark uses the space before its number. A rate that is always an estimate gets an extra cell for it. */
     bool marked = (plan_marks(screen_plan(screen), column) & MARK_ESTIMATE) && about->unit == UNIT_RATE;
     int digits = column == COL_IPC ? BRIEF_WIDTH - 1 : BRIEF_WIDTH + marked;
-    int width = greater(screen->baseline ? CHANGE_WIDTH : digits, cells_wide(text_string(&heading)));
+    int width = greater(screen->comparison.baseline ? CHANGE_WIDTH : digits, cells_wide(text_string(&heading)));
     text_free(&heading);
-    /* It may be the only one under its group's title, which must keep a space from the title before. */
+    /* The column may be alone under its group's title, which must then fit with a space before it. */
     width = greater(width, cells_wide(column_groups[about->column_group].title) - 1);
 
-    bool sorted = column == screen_sort(screen);
+    bool sorted = column == screen->columns.sort;
     offer(layout,
           (struct grid_field){FIELD_COLUMN, column, about->column_group, priority_of(screen, column), width + 1, 0, 0});
-    if (sorted && !screen->baseline)
+    if (sorted && !screen->comparison.baseline)
         offer(layout, (struct grid_field){FIELD_BAR, column, about->column_group, AMONG_COLUMNS(6) + 5, 7, 13, 0});
 }
 
@@ -87,40 +88,43 @@ static bool has_all_levels(const struct screen *screen)
 
 static bool can_judge(const struct screen *screen, int column)
 {
-    return screen_column_group_on(screen, screen->catalog->columns[column].column_group) &&
-           screen_can_have(screen, column) && (!screen->only || screen_counts(screen, column));
+    return column_group_is_on(&screen->choices.selection, screen->catalog->columns[column].column_group) &&
+           column_is_available(screen_plan(screen), column) &&
+           (!screen->choices.only || column_is_counted(screen_plan(screen), column));
 }
 
 void grid_offer_fields(const struct screen *screen, struct grid_layout *layout)
 {
-    struct column_list columns;
-    screen_columns(screen, &columns);
+    const struct column_list *columns = &screen->columns.list;
+
     bool levels = can_judge(screen, COL_BOUND_DRAM_PCT) || can_judge(screen, COL_BOUND_L2_PCT);
     bool stalls = levels || can_judge(screen, COL_STALL_MEM_PCT) || can_judge(screen, COL_STALL_BACKEND_PCT);
     layout->count = 0;
-    for (int i = 0; i < columns.count; i++) {
-        int column = columns.ids[i];
-        if (!screen->only || column == screen->selection.sort || screen_counts(screen, column))
+    for (int i = 0; i < columns->count; i++) {
+        int column = columns->ids[i];
+        if (!screen->choices.only || column == screen->choices.selection.sort ||
+            column_is_counted(screen_plan(screen), column))
             offer_column(screen, layout, column);
-        bool ends_stalls =
-            screen->catalog->columns[column].column_group == COLUMN_GROUP_STALL &&
-            (i + 1 == columns.count || screen->catalog->columns[columns.ids[i + 1]].column_group != COLUMN_GROUP_STALL);
-        if (ends_stalls && levels && !screen->baseline)
+        bool ends_stalls = screen->catalog->columns[column].column_group == COLUMN_GROUP_STALL &&
+                           (i + 1 == columns->count ||
+                            screen->catalog->columns[columns->ids[i + 1]].column_group != COLUMN_GROUP_STALL);
+        if (ends_stalls && levels && !screen->comparison.baseline)
             offer(layout,
                   (struct grid_field){FIELD_STALL_BAR, NO_COLUMN, COLUMN_GROUP_STALL, AMONG_COLUMNS(5) + 5, 11, 21, 0});
     }
     for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++)
         promote(layout, column_group, 1, PRIORITY_FIRST_OF_COLUMN_GROUP);
-    if (screen->fresh_column_group != COLUMN_GROUP_ALWAYS)
-        promote(layout, screen->fresh_column_group, screen->fresh_column_group > COLUMN_GROUP_STALL ? FRESH_COLUMNS : 1,
-                PRIORITY_FRESH);
+    if (screen->choices.fresh_column_group != COLUMN_GROUP_ALWAYS)
+        promote(layout, screen->choices.fresh_column_group,
+                screen->choices.fresh_column_group > COLUMN_GROUP_STALL ? FRESH_COLUMNS : 1, PRIORITY_FRESH);
 
     int verdict_width = 1 + (has_all_levels(screen) ? LEVEL_VERDICT_WIDTH : VERDICT_WIDTH);
     if (stalls || can_judge(screen, COL_HITM_PCT))
         offer(layout,
               (struct grid_field){FIELD_VERDICT, NO_COLUMN, BAND_VERDICT, AMONG_COLUMNS(1) + 5, verdict_width, 0, 0});
-    int focus = screen_focus(screen), width = 1 + greater(column_label_width(screen, focus, 12), 8);
+    int focus = screen->columns.focus, width = 1 + greater(column_label_width(screen, focus, 12), 8);
     offer(layout, (struct grid_field){FIELD_SPARKLINE, focus, BAND_SPARKLINE, AMONG_COLUMNS(5) + 6, width, 41, 0});
-    if (screen->view == VIEW_TASKS && screen->task_scope != SCOPE_CGROUP && screen_knows_cgroups(screen))
+    if ((screen_scope(screen) == SCOPE_PROCESS || screen_scope(screen) == SCOPE_THREAD) &&
+        frame_knows_cgroups(screen->history.shown))
         offer(layout, (struct grid_field){FIELD_CGROUP, NO_COLUMN, BAND_CGROUP, AMONG_COLUMNS(4) + 5, 21, 41, 0});
 }

@@ -3,7 +3,7 @@
 #define MISSTOP_UI_VIEWS_GRID_FIELDS_H
 
 #include "grid_layout.h"
-#include "ui/state/screen.h"
+#include "screen.h"
 
 void grid_offer_fields(const struct screen *screen, struct grid_layout *layout);
 

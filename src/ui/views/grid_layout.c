@@ -1,7 +1,5 @@
 #include "grid_layout.h"
 
-#include <stdbool.h>
-
 #include "ui/terminal/canvas.h"
 
 static int width_of(const struct grid_layout *layout, struct bits kept)
@@ -39,8 +37,11 @@ static struct bits keep_by_priority(const struct grid_layout *layout, int room)
 static struct bits keep_from(const struct grid_layout *layout, int first, int room)
 {
     struct bits kept = pinned_fields(layout);
-    for (int i = first; i < layout->count && width_of(layout, bits_with(kept, i)) <= room; i++)
+    for (int i = first; i < layout->count; i++) {
+        if (width_of(layout, bits_with(kept, i)) > room)
+            break;
         kept = bits_with(kept, i);
+    }
     return kept;
 }
 
@@ -48,18 +49,20 @@ static struct bits keep_from(const struct grid_layout *layout, int first, int ro
 static int find_max_scroll(const struct grid_layout *layout, int room)
 {
     struct bits kept = pinned_fields(layout);
-    int first = layout->count;
-    for (; first > 0 && width_of(layout, bits_with(kept, first - 1)) <= room; first--)
-        kept = bits_with(kept, first - 1);
-    return first == 0 ? 0 : lesser(first + 1, layout->count);
+    for (int i = layout->count - 1; i >= 0; i--) {
+        kept = bits_with(kept, i);
+        if (width_of(layout, kept) > room)
+            return lesser(i + 2, layout->count);
+    }
+    return 0;
 }
 
 static void grow(struct grid_layout *layout, int spare)
 {
     for (bool grew = true; grew;) {
         grew = false;
-        for (int i = 0; i < layout->count && spare > 0; i++) {
-            if (layout->fields[i].width < layout->fields[i].max_width) {
+        for (int i = 0; i < layout->count; i++) {
+            if (spare > 0 && layout->fields[i].width < layout->fields[i].max_width) {
                 layout->fields[i].width++;
                 spare--;
                 grew = true;

@@ -1,6 +1,9 @@
-/* Which of the grid's columns fit a width, and where they go. Pure. */
+/* Decides which fields of the grid fit a width, and where they go. A field is a column of numbers, a bar, the
+ * verdict, a sparkline or the cgroup. */
 #ifndef MISSTOP_UI_VIEWS_GRID_LAYOUT_H
 #define MISSTOP_UI_VIEWS_GRID_LAYOUT_H
+
+#include <stdbool.h>
 
 #include "misstop/column.h"
 
@@ -17,7 +20,19 @@ struct grid_field {
     int x;
 };
 
+/* The part at the left that names each row. */
+struct grid_label {
+    const char *heading;
+    const char *name_heading; /* over the names that follow the numbers; or NULL */
+    int number_end;           /* where numbers end, which stand against the right; 0 if there are only names */
+    int name_width;
+    int width; /* with the kind of core, which grid_prepare adds */
+};
+
 struct grid_layout {
+    struct grid_label label;
+    int heading_lines;
+    bool has_total;
     struct grid_field fields[MAX_FIELDS];
     int count;
     int hidden_values; /* numbers that were left out */

@@ -6,7 +6,6 @@
 #include "draw.h"
 #include "misstop/alloc.h"
 #include "pieces.h"
-#include "ui/actions/actions.h"
 #include "widgets.h"
 
 enum { MAX_NAME_WIDTH = 30, MIN_REASON_WIDTH = 12 };
@@ -40,7 +39,9 @@ static void add_model(struct pieces *pieces, const struct screen *screen, const 
     char model[sizeof machine->model], *rest = model;
     struct text brief = {0};
     text_copy(model, sizeof model, machine->model);
-    for (char *word; (word = text_next_word(&rest, " ")) && strcmp(word, "@") != 0 && strcmp(word, "with") != 0;) {
+    for (char *word; (word = text_next_word(&rest, " "));) {
+        if (strcmp(word, "@") == 0 || strcmp(word, "with") == 0)
+            break;
         char *sign = strchr(word, '(');
         if (sign && (text_same(sign, "(R)") || text_same(sign, "(TM)")))
             *sign = '\0';
@@ -76,7 +77,7 @@ static void add_caches(struct pieces *pieces, const struct machine *machine)
 {
     static const char *const names[CACHE_LEVELS] = {"L1D", "L2", "L3"};
     struct text sizes = {0};
-    for (int level = 0; level < CACHE_LEVELS && machine->kind_count == 1; level++) {
+    for (int level = 0; level < CACHE_LEVELS; level++) {
         double kib = (double)machine->kinds[0].cache_bytes[level] / 1024;
         if (kib > 0)
             text_add(&sizes, "%s%s %.4g%s", sizes.length ? "  " : "", names[level], kib < 1024 ? kib : kib / 1024,
@@ -87,29 +88,30 @@ static void add_caches(struct pieces *pieces, const struct machine *machine)
     text_free(&sizes);
 }
 
-static void add_method(struct pieces *pieces, struct screen *screen)
+static void add_method(struct pieces *pieces, const struct screen *screen)
 {
     const struct method *method = &screen_plan(screen)->method;
     char text[NUMBER_BYTES];
     pieces_add(pieces, method->mode == MODE_BOTH ? 9 : 2, method->mode == MODE_BOTH ? ROLE_DIM : ROLE_NOTICE, "%s%s",
                mode_names[method->mode], method->mode == MODE_BOTH ? "" : " only");
-    format_duration(screen->takes_requests || !screen->frame ? screen->selection.tick_ns : screen->frame->tick_ns,
+    format_duration(screen->takes_requests || !screen->history.shown ? screen->choices.selection.tick_ns
+                                                                     : screen->history.shown->tick_ns,
                     text);
     pieces_add(pieces, 4, ROLE_TEXT, "tick %s", text);
-    if (!screen->frame)
+    if (!screen->history.shown)
         return;
-    const struct cell *coverage = &screen_table(screen, screen_scope(screen))->total.cells[COL_COVERAGE_PCT];
+    const struct cell *coverage = &rows_table(&screen->rows, screen_scope(screen))->total.cells[COL_COVERAGE_PCT];
     cell_brief(coverage, UNIT_PERCENT, text);
     pieces_add(pieces, 3, ROLE_TEXT, "coverage %s%s", text, coverage->status == STATUS_OK ? "%" : "");
 }
 
-void draw_title(struct screen *screen, const struct box *box)
+void draw_title(const struct screen *screen, const struct box *box)
 {
     static const char *const labels[ORIGIN_COUNT] = {"", " DEMO ", " SIMULATED "};
     static const char name[] = " misstop ";
     const struct plan *plan = screen_plan(screen);
     const struct machine *machine = plan->machine;
-    /* Made-up numbers are labelled, whatever else has to go. */
+    /* Demo and simulated numbers are always labelled, even if the name has to give way. */
     const char *label = labels[plan->method.origin];
     int x = box->width >= cells_wide(name) + cells_wide(label) || !*label ? box_text(box, 0, 0, ROLE_TITLE, name) : 0;
     x = box_text(box, x, 0, ROLE_BADGE, box->width < cells_wide(label) ? label + 1 : label) + 1;
@@ -121,7 +123,8 @@ void draw_title(struct screen *screen, const struct box *box)
     pieces_add(&pieces, 7, ROLE_TEXT, "%d CPU%s", machine->cpu_count, machine->cpu_count == 1 ? "" : "s");
     if (machine->core_count > 0 && machine->core_count < machine->cpu_count)
         pieces_add(&pieces, 8, ROLE_DIM, "%d core%s", machine->core_count, machine->core_count == 1 ? "" : "s");
-    add_caches(&pieces, machine);
+    if (machine->kind_count == 1)
+        add_caches(&pieces, machine);
     int on_left = pieces.count;
     add_method(&pieces, screen);
     pieces_fit(&pieces, box->width - x - 1, DOT_GAP);
@@ -130,17 +133,18 @@ void draw_title(struct screen *screen, const struct box *box)
                 box->width - 1 - pieces_width(&pieces, on_left, pieces.count, DOT_GAP), 0);
 }
 
-enum chip_names { ALL_NAMES, NAMES_IF_ON, NO_NAMES };
+enum switch_names { ALL_NAMES, NAMES_IF_ON, NO_NAMES };
 
-static int draw_chips(const struct screen *screen, const struct box *box, enum chip_names names)
+static int draw_switches(const struct screen *screen, const struct box *box, enum switch_names names)
 {
     int x = 1;
     for (enum column_group column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++) {
-        bool lacking = screen_lacks_column_group(screen, column_group) != NULL,
-             on = !lacking && screen_column_group_on(screen, column_group);
+        bool lacking = column_group_lack(screen_plan(screen), column_group) != NULL,
+             on = !lacking && column_group_is_on(&screen->choices.selection, column_group);
         if (lacking && column_group == COLUMN_GROUP_CUSTOM)
             continue;
-        bool resting = screen->only && screen->catalog->columns[screen->selection.sort].column_group != column_group;
+        bool resting = screen->choices.only &&
+                       screen->catalog->columns[screen->choices.selection.sort].column_group != column_group;
         unsigned style = on && !resting ? column_group_role(column_group, ROLE_TEXT) : ROLE_DIM;
         int start = x;
         x = box_put(box, x, 0, style, lacking ? U'×' : on ? U'●' : U'○');
@@ -149,7 +153,7 @@ static int draw_chips(const struct screen *screen, const struct box *box, enum c
             x = box_print(box, x, 0, style, " %s",
                           column_group <= COLUMN_GROUP_L3 ? column_groups[column_group].title
                                                           : column_groups[column_group].name);
-        box_hotspot(box, (struct rect){start, 0, x - start, 1}, act_toggle_column_group, column_group);
+        box_hotspot(box, (struct rect){start, 0, x - start, 1}, DO_TOGGLE_COLUMN_GROUP, column_group);
         x += names == NO_NAMES ? 1 : 2;
     }
     return x;
@@ -157,26 +161,26 @@ static int draw_chips(const struct screen *screen, const struct box *box, enum c
 
 static int draw_tabs(const struct screen *screen, const struct box *box, int x, bool all)
 {
-    static const char *const names[VIEW_COUNT] = {"Grid", "Heat", "Tree", "Tasks"};
-    for (enum view view = 0; view < VIEW_COUNT; view++) {
-        bool open = view == screen->view;
-        if (!open && (!all || screen_has_only_tasks(screen)))
+    for (int i = 0; views[i]; i++) {
+        bool open = views[i] == screen->choices.view;
+        if (!open && (!all || (frame_has_only_tasks(screen->history.shown) &&
+                               !scope_of_tasks(views[i]->scope(&screen->choices)))))
             continue;
         int start = x;
-        x = box_print(box, x, 0, open ? ROLE_KEY : ROLE_DIM, open ? "[%s]" : " %s ", names[view]);
-        box_hotspot(box, (struct rect){start, 0, x - start, 1}, all ? act_view : act_view_step, all ? (int)view : 1);
+        x = box_print(box, x, 0, open ? ROLE_KEY : ROLE_DIM, open ? "[%s]" : " %s ", views[i]->name);
+        box_hotspot(box, (struct rect){start, 0, x - start, 1}, all ? DO_VIEW : DO_VIEW_STEP, all ? i : 1);
     }
     return x;
 }
 
-void draw_groups(struct screen *screen, const struct box *box)
+void draw_groups(const struct screen *screen, const struct box *box)
 {
     struct box unseen = box_part(box, 0, 0, 0, 0);
     int one_tab = draw_tabs(screen, &unseen, 0, false), all_tabs = draw_tabs(screen, &unseen, 0, true);
-    enum chip_names names = ALL_NAMES;
-    while (names < NO_NAMES && draw_chips(screen, &unseen, names) + one_tab >= box->width)
+    enum switch_names names = ALL_NAMES;
+    while (names < NO_NAMES && draw_switches(screen, &unseen, names) + one_tab >= box->width)
         names++;
-    int room = box->width - 1 - draw_chips(screen, box, names);
+    int room = box->width - 1 - draw_switches(screen, box, names);
     if (room >= one_tab)
         draw_tabs(screen, box, box->width - 1 - (room >= all_tabs ? all_tabs : one_tab), room >= all_tabs);
 }
@@ -184,54 +188,55 @@ void draw_groups(struct screen *screen, const struct box *box)
 static void add_time(struct pieces *pieces, const struct screen *screen)
 {
     char text[NAME_BYTES];
-    if (screen->frame && (screen->paused || screen->replayed)) {
-        format_wall_time(screen->frame->wall_ms, screen->replayed, text);
+    if (screen->history.shown && (screen->history.paused || screen->history.replayed)) {
+        format_wall_time(screen->history.shown->wall_ms, screen->history.replayed, text);
         pieces_add(pieces, 2, ROLE_TEXT, "%s", text);
     }
     int speed = screen->player.speed;
-    long behind = (long)(screen->history.end - 1 - screen->frame_number);
+    long behind = (long)(screen->history.end - 1 - screen->history.shown_number);
     if (screen->player.feed)
         pieces_add(pieces, 3, ROLE_TEXT, speed < 0 ? "speed 1/%d×" : "speed %d×", 1 << (speed < 0 ? -speed : speed));
-    else if (screen->paused && behind > 0)
+    else if (screen->history.paused && behind > 0)
         pieces_add(pieces, 5, ROLE_DIM, "%ld tick%s back", behind, behind == 1 ? "" : "s");
 }
 
 static void add_choices(struct pieces *pieces, const struct screen *screen)
 {
     char text[NAME_BYTES];
-    if (screen->baseline) {
-        format_duration((int64_t)(baseline_seconds(screen->baseline) * 1e9), text);
+    if (screen->comparison.baseline) {
+        format_duration((int64_t)(baseline_seconds(screen->comparison.baseline) * 1e9), text);
         pieces_add(pieces, 1, ROLE_NOTICE, "change since %s baseline of %s",
-                   screen->baseline == screen->own_baseline ? "a" : "the recorded", text);
+                   screen->comparison.baseline == screen->comparison.own ? "a" : "the recorded", text);
     }
-    if (screen->unaveraged_count > 0)
+    if (screen->comparison.unaveraged_count > 0)
         pieces_add(pieces, 1, ROLE_NOTICE, "setting a baseline…");
-    if (screen->only)
+    if (screen->choices.only)
         add_outside(pieces, 1, ROLE_NOTICE, screen, "counting only ",
-                    screen->catalog->columns[screen->selection.sort].label);
-    add_outside(pieces, 1, ROLE_NOTICE, screen, "filter: ", screen->filter);
-    if (screen->hide_idle)
+                    screen->catalog->columns[screen->choices.selection.sort].label);
+    add_outside(pieces, 1, ROLE_NOTICE, screen, "filter: ", screen->choices.filter);
+    if (screen->choices.hide_idle)
         pieces_add(pieces, 2, ROLE_NOTICE, "idle hidden");
 }
 
-static void add_gaps(struct pieces *pieces, struct screen *screen)
+static void add_gaps(struct pieces *pieces, const struct screen *screen)
 {
-    const struct frame *frame = screen->frame;
+    const struct frame *frame = screen->history.shown;
     int offline = 0, isolated = 0;
-    for (int i = 0; frame && i < frame->row_count && frame->rows[i].owner == OWNER_CPU; i++) {
+    for (int i = 0; i < frame->row_count; i++) {
+        if (frame->rows[i].owner != OWNER_CPU)
+            break; /* the rows of CPUs come first */
         offline += frame->rows[i].status == STATUS_OFFLINE;
         isolated += frame->rows[i].status == STATUS_ISOLATED;
     }
-    if (frame && screen->view == VIEW_TASKS && knows_only_who_ran(screen, screen_table(screen, screen->task_scope)))
+    enum scope scope = screen_scope(screen);
+    if (scope_of_tasks(scope) && knows_only_who_ran(rows_table(&screen->rows, scope)))
         pieces_add(pieces, 1, ROLE_NOTICE, "%s", only_who_ran);
-    if (frame && frame->lost_records)
+    if (frame->lost_records)
         pieces_add(pieces, 2, ROLE_NOTICE, "%llu task records lost", (unsigned long long)frame->lost_records);
     if (offline)
         pieces_add(pieces, 4, ROLE_DIM, "%d offline", offline);
     if (isolated)
         pieces_add(pieces, 4, ROLE_DIM, "%d isolated, not counted", isolated);
-    if (screen->notes.length)
-        pieces_add(pieces, 6, ROLE_DIM, "n for notes");
 }
 
 static bool is_unsteady(const struct table *table, const struct table_row *row)
@@ -244,11 +249,8 @@ static bool is_unsteady(const struct table *table, const struct table_row *row)
 }
 
 /* Names the marks that the view's rows have. Returns why some are partial, unless isolated CPUs explain it. */
-static const char *add_legend(struct pieces *pieces, struct screen *screen)
+static const char *add_legend(struct pieces *pieces, const struct table *table)
 {
-    if (!screen->frame)
-        return NULL;
-    const struct table *table = screen_table(screen, screen_scope(screen));
     const struct table_row *total = &table->total;
     const char *reason = total->unwatched ? NULL : partial_reason(table, total);
     bool unsteady = is_unsteady(table, total);
@@ -267,18 +269,22 @@ static const char *add_legend(struct pieces *pieces, struct screen *screen)
     return reason;
 }
 
-void draw_state(struct screen *screen, const struct box *box)
+void draw_state(const struct screen *screen, const struct box *box)
 {
     int x = 1;
-    if (screen->replayed)
+    if (screen->history.replayed)
         x = box_text(box, x, 0, ROLE_TITLE, " REPLAY ") + 1;
-    if (screen->paused || screen->ended)
-        x = box_text(box, x, 0, ROLE_BADGE, screen->ended ? " END " : " PAUSED ") + 1;
+    if (screen->history.paused || screen->history.ended)
+        x = box_text(box, x, 0, ROLE_BADGE, screen->history.ended ? " END " : " PAUSED ") + 1;
     struct pieces pieces = {.count = 0};
     add_time(&pieces, screen);
     add_choices(&pieces, screen);
-    add_gaps(&pieces, screen);
-    const char *reason = add_legend(&pieces, screen);
+    if (screen->history.shown)
+        add_gaps(&pieces, screen);
+    if (screen->messages.notes.length)
+        pieces_add(&pieces, 6, ROLE_DIM, "n for notes");
+    const char *reason =
+        screen->history.shown ? add_legend(&pieces, rows_table(&screen->rows, screen_scope(screen))) : NULL;
     pieces_fit(&pieces, box->width - x - 1, DOT_GAP);
     x = pieces_draw(&pieces, 0, pieces.count, box, x, 0);
     /* The reason takes what is left of the line. A row's detail has all of it. */

@@ -6,8 +6,6 @@
 #include "misstop/alloc.h"
 #include "misstop/explain.h"
 #include "misstop/verdict.h"
-#include "ui/actions/actions.h"
-#include "ui/actions/keys.h"
 #include "widgets.h"
 
 enum { TERM_WIDTH = 15, BRIEF_TERM_WIDTH = 12, TWO_COLUMNS_FROM = 78, MAX_TEXT_WIDTH = 110 };
@@ -33,8 +31,10 @@ static int draw_keys(const struct box *box, int *first, int limit, bool brief)
 {
     struct text names = {0};
     int y = 0;
-    for (; *first < key_row_count && (*first < limit || !key_rows[*first].section); ++*first) {
+    for (; *first < key_row_count; ++*first) {
         const struct key_row *row = &key_rows[*first];
+        if (*first >= limit && row->section)
+            break;
         if (row->section && brief)
             draw_rule_title(box, y++, row->section);
         else if (row->section)
@@ -126,9 +126,9 @@ static int draw_help(const struct box *box)
     return draw_column_groups(box, draw_verdict_rules(box, draw_marks(box, y)));
 }
 
-static int draw_explanation(struct screen *screen, const struct box *box)
+static int draw_explanation(const struct screen *screen, const struct box *box)
 {
-    int column = screen_focus(screen), y = draw_heading(box, 0, "What the sorted column means");
+    int column = screen->columns.focus, y = draw_heading(box, 0, "What the sorted column means");
     struct box text = box_part(box, 1, y, lesser(box->width - 2, MAX_TEXT_WIDTH), TALL);
     struct text words = {0};
     explain_column(screen_plan(screen), column, greater(text.width, 20), &words);
@@ -138,11 +138,28 @@ static int draw_explanation(struct screen *screen, const struct box *box)
     return draw_verdict_rules(box, y);
 }
 
-static int draw_notes(const struct screen *screen, const struct box *box)
+static int draw_notes(const struct text *notes, const struct box *box)
 {
     int y = draw_heading(box, 0, "Notes on this run");
     struct box text = box_part(box, 1, y, lesser(box->width - 2, MAX_TEXT_WIDTH), TALL);
-    return y + box_wrapped(&text, 0, ROLE_TEXT, screen->notes.length ? screen->notes.data : "There are none.");
+    return y + box_wrapped(&text, 0, ROLE_TEXT, notes->length ? notes->data : "There are none.");
+}
+
+int setup_items(const struct plan *plan, struct setup_item items[MAX_SETUP_ITEMS])
+{
+    int count = 0;
+    for (enum setup_kind kind = 0; kind < SETUP_COLUMN_GROUP; kind++)
+        items[count++] = (struct setup_item){kind, 0};
+    for (enum column_group column_group = 0; column_group < COLUMN_GROUP_COUNT; column_group++) {
+        if (column_group_lack(plan, column_group))
+            continue;
+        items[count++] = (struct setup_item){SETUP_COLUMN_GROUP, column_group};
+        for (int column = 0; column < plan->catalog->column_count; column++) {
+            if (plan->catalog->columns[column].column_group == column_group && column_is_available(plan, column))
+                items[count++] = (struct setup_item){SETUP_COLUMN, column};
+        }
+    }
+    return count;
 }
 
 enum { SETUP_HELP_AT = 28 };
@@ -160,15 +177,15 @@ static void draw_setup_item(const struct screen *screen, const struct box *line,
     char text[NAME_BYTES];
     const char *help = NULL;
     if (item.kind == SETUP_TICK) {
-        format_duration(screen->selection.tick_ns, text);
+        format_duration(screen->choices.selection.tick_ns, text);
         draw_choice(line, "Tick", text, "the time that each set of numbers covers");
     } else if (item.kind == SETUP_THEME) {
-        draw_choice(line, "Theme", screen->theme_name, "the colours");
+        draw_choice(line, "Theme", screen->choices.theme_name, "the colours");
     } else if (item.kind == SETUP_MOUSE) {
-        draw_choice(line, "Mouse", screen->mouse ? "on" : "off", "off lets the terminal select text");
+        draw_choice(line, "Mouse", screen->choices.mouse ? "on" : "off", "off lets the terminal select text");
     } else if (item.kind == SETUP_COLUMN_GROUP) {
         unsigned style = column_group_role(item.subject, ROLE_TEXT) | STYLE_BOLD;
-        int x = box_put(line, 1, 0, style, screen_column_group_on(screen, item.subject) ? U'●' : U'○');
+        int x = box_put(line, 1, 0, style, column_group_is_on(&screen->choices.selection, item.subject) ? U'●' : U'○');
         box_print(line, x, 0, style, "%c %s", item.subject ? '0' + item.subject : ' ',
                   column_groups[item.subject].name);
         help = column_groups[item.subject].help;
@@ -182,39 +199,52 @@ static void draw_setup_item(const struct screen *screen, const struct box *line,
     box_outside(line, SETUP_HELP_AT, 0, ROLE_DIM, help, line->width - SETUP_HELP_AT - 1);
 }
 
-static void draw_setup(struct screen *screen, const struct box *box)
+static void draw_setup(const struct screen *screen, const struct box *box)
 {
     struct setup_item items[MAX_SETUP_ITEMS];
-    int count = setup_items(screen, items), first = box->height > 2, room = greater(box->height - first, 1);
-    struct bits on = selection_chosen(&screen->selection, screen->catalog);
+    setup_items(screen_plan(screen), items);
+    int first = box->height > 2;
+    struct bits on = selection_chosen(&screen->choices.selection, screen->catalog);
     if (first)
         draw_heading(box, 0, "Set-up");
-    screen->setup_index = clamped(screen->setup_index, 0, count - 1);
-    screen->page_scroll = clamped(screen->page_scroll, screen->setup_index - room + 1, screen->setup_index);
-    screen->page_scroll = clamped(screen->page_scroll, 0, count - room);
-    screen->lines = (struct extent){screen->page_scroll, lesser(room, count), count};
-    for (int i = 0; i < screen->lines.shown; i++) {
-        int index = screen->page_scroll + i;
+    for (int i = 0; i < screen->layout.lines.shown; i++) {
+        int index = screen->scroll.page + i;
         struct box line = box_part(box, 0, first + i, box->width, 1);
         struct rect whole = {0, 0, line.width, 1};
         draw_setup_item(screen, &line, items[index], on);
-        box_hotspot(&line, whole, act_click_setup, index);
-        if (index == screen->setup_index)
+        box_hotspot(&line, whole, DO_CLICK_SETUP, index);
+        if (index == screen->scroll.setup_index)
             box_restyle(&line, whole, STYLE_SELECTED);
     }
 }
 
-static int draw_text_page(struct screen *screen, const struct box *page)
+/* Draws from line `first` on, and returns the height of the whole page. */
+static int draw_text_page(const struct screen *screen, const struct box *box, int first)
 {
-    return screen->page == PAGE_HELP    ? draw_help(page)
-           : screen->page == PAGE_NOTES ? draw_notes(screen, page)
-                                        : draw_explanation(screen, page);
+    struct box page = box_part(box, 0, -first, box->width, TALL);
+    return screen->choices.page == PAGE_HELP    ? draw_help(&page)
+           : screen->choices.page == PAGE_NOTES ? draw_notes(&screen->messages.notes, &page)
+                                                : draw_explanation(screen, &page);
 }
 
-void draw_page(struct screen *screen, const struct box *box)
+void lay_out_page(struct screen *screen, const struct box *box)
 {
-    if (screen->page == PAGE_SETUP)
+    struct scroll *scroll = &screen->scroll;
+    if (screen->choices.page != PAGE_SETUP) {
+        screen->layout.lines = scroll_fit(&scroll->page, box->height, draw_text_page(screen, box, 0));
+        return;
+    }
+    struct setup_item items[MAX_SETUP_ITEMS];
+    int count = setup_items(screen_plan(screen), items), room = greater(box->height - (box->height > 2), 1);
+    scroll->setup_index = clamped(scroll->setup_index, 0, count - 1);
+    scroll->page = clamped(scroll->page, scroll->setup_index - room + 1, scroll->setup_index);
+    screen->layout.lines = scroll_fit(&scroll->page, room, count);
+}
+
+void draw_page(const struct screen *screen, const struct box *box)
+{
+    if (screen->choices.page == PAGE_SETUP)
         draw_setup(screen, box);
     else
-        draw_scrolled(screen, box, &screen->page_scroll, draw_text_page);
+        draw_text_page(screen, box, screen->layout.lines.first);
 }

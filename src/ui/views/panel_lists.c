@@ -12,10 +12,10 @@
 enum { VALUE_END = 30, PID_END = 1 + PID_WIDTH, SHARE_BAR_WIDTH = 12 };
 
 /* The rate by which neighbours and tasks are ranked: the sorted column if it is one, else the costliest misses. */
-static int blame_column(const struct screen *screen, const struct table_row *row)
+static int ranking_column(const struct screen *screen, const struct table_row *row)
 {
     static const int likely[] = {COL_L3_ALL_MISS, COL_L3_MISS, COL_L2_MISS, COL_L1D_MISS, COL_PAGE_FAULTS};
-    int sort = screen_sort(screen);
+    int sort = screen->columns.sort;
     if (sort != NO_COLUMN && screen->catalog->columns[sort].unit == UNIT_RATE && row->cells[sort].status == STATUS_OK)
         return sort;
     for (int i = 0; i < COUNT_OF(likely); i++) {
@@ -46,13 +46,13 @@ static struct ranked rank(const struct table_row *row, int column, bool first)
     return (struct ranked){row, first, row->cells[column].status == STATUS_OK ? row->cells[column].value : -1};
 }
 
-/* How many of `count` lines to show below a heading, if the rest take one more. */
+/* How many of `count` items fit below a heading. If not all do, one line is kept for "and N more". */
 static int lines_that_fit(int count, const struct box *box)
 {
     return count < box->height ? count : greater(box->height - 2, 0);
 }
 
-/* The line for those that did not fit, with the sum of their rates if all that are watched have one. */
+/* The line for those that did not fit, with the sum of their rates if each that is counted has a value. */
 static void draw_rest(const struct screen *screen, const struct box *box, int y, const struct ranked *rest, int count,
                       int column, int end)
 {
@@ -79,10 +79,11 @@ static void draw_value_heading(const struct screen *screen, const struct box *bo
     draw_column_label(screen, box, end - width, 0, ROLE_DIM, column, width);
 }
 
-static int find_neighbours(struct screen *screen, const struct listed_row *listed, int column, struct ranked *found)
+static int find_neighbours(const struct screen *screen, const struct listed_row *listed, int column,
+                           struct ranked *found)
 {
     const struct machine *machine = screen_plan(screen)->machine;
-    const struct table *cpus = screen_table(screen, SCOPE_CPU);
+    const struct table *cpus = rows_table(&screen->rows, SCOPE_CPU);
     enum scope scope = listed->table->scope;
     const struct cpu *self = scope == SCOPE_CPU ? machine_cpu(machine, listed->row->id) : NULL;
     int count = 0;
@@ -99,18 +100,19 @@ static int find_neighbours(struct screen *screen, const struct listed_row *liste
     return count;
 }
 
-int panel_neighbours(struct screen *screen, const struct listed_row *listed, const struct box *box)
+int panel_neighbours(const struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
     if (scope_of_tasks(listed->table->scope))
         return 0;
-    const struct table *cpus = screen_table(screen, SCOPE_CPU);
+    const struct table *cpus = rows_table(&screen->rows, SCOPE_CPU);
     struct ranked *found = xcalloc((size_t)cpus->row_count + 1, sizeof *found);
-    int column = blame_column(screen, &cpus->total), count = find_neighbours(screen, listed, column, found);
+    int column = ranking_column(screen, &cpus->total), count = find_neighbours(screen, listed, column, found);
     int shown = lines_that_fit(count, box);
     bool of_cpu = listed->table->scope == SCOPE_CPU;
     box_text(box, 1, 0, ROLE_DIM, of_cpu ? " CPU  shares" : " CPU");
     draw_value_heading(screen, box, VALUE_END, column);
-    bool judged = box->width > VALUE_END + VERDICT_WIDTH && screen_column_group_on(screen, COLUMN_GROUP_STALL);
+    bool judged =
+        box->width > VALUE_END + VERDICT_WIDTH && column_group_is_on(&screen->choices.selection, COLUMN_GROUP_STALL);
     box_text(box, VALUE_END + 2, 0, ROLE_DIM, judged ? "verdict" : "");
     for (int i = 0; i < shown; i++) {
         const struct table_row *row = found[i].row;
@@ -128,13 +130,21 @@ int panel_neighbours(struct screen *screen, const struct listed_row *listed, con
     return count ? 1 + shown + (shown < count) : 0;
 }
 
-/* A CPU's processes, a process's threads or a cgroup's processes; NULL for other rows. */
-static const struct table *table_of_members(struct screen *screen, const struct listed_row *listed)
+void prepare_panel_tasks(struct rows *rows, const struct listed_row *listed)
 {
     enum scope scope = listed->table->scope;
     if (scope == SCOPE_PROCESS || scope == SCOPE_CGROUP)
-        return screen_table(screen, scope == SCOPE_PROCESS ? SCOPE_THREAD : SCOPE_PROCESS);
-    return scope == SCOPE_CPU ? screen_tasks_on_cpu(screen, listed->row->id) : NULL;
+        rows_build(rows, scope == SCOPE_PROCESS ? SCOPE_THREAD : SCOPE_PROCESS);
+    else if (scope == SCOPE_CPU)
+        rows_build_tasks_on_cpu(rows, listed->row->id);
+}
+
+/* A CPU's processes, a process's threads or a cgroup's processes; NULL for other rows. */
+static const struct table *table_of_members(const struct rows *rows, enum scope scope)
+{
+    if (scope == SCOPE_PROCESS || scope == SCOPE_CGROUP)
+        return rows_table(rows, scope == SCOPE_PROCESS ? SCOPE_THREAD : SCOPE_PROCESS);
+    return scope == SCOPE_CPU ? &rows->tasks_on_cpu : NULL;
 }
 
 static bool is_member(const struct listed_row *listed, const struct table_row *task)
@@ -181,13 +191,17 @@ static struct task_columns place_task_columns(int column, int width)
     return at;
 }
 
-static int draw_tasks(struct screen *screen, const struct listed_row *listed, const struct table *tasks,
+static int draw_tasks(const struct screen *screen, const struct listed_row *listed, const struct table *tasks,
                       const struct box *box)
 {
     struct ranked *found = xcalloc((size_t)tasks->row_count + 1, sizeof *found);
     int column = COL_BUSY_PCT, count = 0;
-    for (int i = 0; i < tasks->row_count && column == COL_BUSY_PCT; i++)
-        column = tasks->rows[i].id == UNATTRIBUTED ? column : blame_column(screen, &tasks->rows[i]);
+    for (int i = 0; i < tasks->row_count; i++) {
+        if (tasks->rows[i].id != UNATTRIBUTED)
+            column = ranking_column(screen, &tasks->rows[i]);
+        if (column != COL_BUSY_PCT)
+            break;
+    }
     struct task_columns at = place_task_columns(column, box->width);
     for (const struct table_row *row = tasks->rows; row < tasks->rows + tasks->row_count; row++) {
         if (is_member(listed, row)) {
@@ -201,7 +215,8 @@ static int draw_tasks(struct screen *screen, const struct listed_row *listed, co
 
     box_right(box, PID_END, 0, ROLE_DIM, tasks->scope == SCOPE_THREAD ? "tid" : "pid");
     box_text(box, PID_END + 2, 0, ROLE_DIM, tasks->scope == SCOPE_THREAD ? "thread" : "command");
-    box_text(box, at.cgroup, 0, ROLE_DIM, at.busy_end - at.cgroup > 13 && screen_knows_cgroups(screen) ? "cgroup" : "");
+    box_text(box, at.cgroup, 0, ROLE_DIM,
+             at.busy_end - at.cgroup > 13 && frame_knows_cgroups(screen->history.shown) ? "cgroup" : "");
     box_right(box, at.busy_end, 0, ROLE_DIM, "busy%");
     if (column != COL_BUSY_PCT)
         draw_value_heading(screen, box, at.value_end, column);
@@ -215,16 +230,16 @@ static int draw_tasks(struct screen *screen, const struct listed_row *listed, co
     return y;
 }
 
-int panel_tasks(struct screen *screen, const struct listed_row *listed, const struct box *box)
+int panel_tasks(const struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
-    const struct table *tasks = table_of_members(screen, listed);
+    const struct table *tasks = table_of_members(&screen->rows, listed->table->scope);
     if (!tasks)
         return 0;
     struct box text = box_part(box, 1, 0, box->width - 2, box->height + 2);
     if (tasks->row_count == 0)
         return box_wrapped(&text, 0, ROLE_DIM, why_no_tasks(screen));
     int y = draw_tasks(screen, listed, tasks, box);
-    return y + (knows_only_who_ran(screen, tasks) ? box_wrapped(&text, y, ROLE_DIM, only_who_ran) : 0);
+    return y + (knows_only_who_ran(tasks) ? box_wrapped(&text, y, ROLE_DIM, only_who_ran) : 0);
 }
 
 /* The short name of the quantity that an event is, or else the event's own. */
@@ -271,15 +286,16 @@ static int draw_group(const struct box *box, int y, const struct profile *profil
     return y + 1;
 }
 
-int panel_counted(struct screen *screen, const struct listed_row *listed, const struct box *box)
+int panel_counted(const struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
     enum scope scope = listed->table->scope;
-    const struct row *row = scope == SCOPE_CPU || scope == SCOPE_L3
-                                ? frame_find(screen->frame, scope == SCOPE_CPU ? OWNER_CPU : OWNER_L3, listed->row->id)
-                                : NULL;
+    const struct row *row =
+        scope == SCOPE_CPU || scope == SCOPE_L3
+            ? frame_find(screen->history.shown, scope == SCOPE_CPU ? OWNER_CPU : OWNER_L3, listed->row->id)
+            : NULL;
     if (!row || row->status != STATUS_OK)
         return 0;
-    const struct kind_plan *plan = &screen->frame->plan->kinds[row->kind];
+    const struct kind_plan *plan = &screen->history.shown->plan->kinds[row->kind];
     int y = 0;
     for (int i = 0; i < plan->group_count; i++) {
         if (row->readings[i].status != STATUS_OFF)

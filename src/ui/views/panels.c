@@ -38,21 +38,23 @@ static struct cell share_of_loads(const struct table_row *row, const struct load
     return cell_of_share(100 * rate->value / loads->value, marks | (together ? 0 : MARK_ESTIMATE));
 }
 
-int panel_funnel(struct screen *screen, const struct listed_row *listed, const struct box *box)
+int panel_funnel(const struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
     int y = 0, bar = STEP_LABEL_WIDTH + VALUE_WIDTH + 1;
     for (int level = 0; level < BOUND_LEVELS; level++) {
         const struct load_step *step = &steps[level];
         enum column_group column_group = screen->catalog->columns[step->rate].column_group;
-        if (!screen_column_group_on(screen, column_group) || !screen_can_have(screen, step->rate) ||
-            (screen->only && !screen_counts(screen, step->rate)))
+        if (!column_group_is_on(&screen->choices.selection, column_group) ||
+            !column_is_available(screen_plan(screen), step->rate) ||
+            (screen->choices.only && !column_is_counted(screen_plan(screen), step->rate)))
             continue;
         struct cell share = share_of_loads(listed->row, step);
-        bool has_next = level == 0 || level == BOUND_LEVELS - 1 || screen_can_have(screen, steps[level + 1].rate) ||
+        bool has_next = level == 0 || level == BOUND_LEVELS - 1 ||
+                        column_is_available(screen_plan(screen), steps[level + 1].rate) ||
                         (level == 2 && screen_plan(screen)->machine->l3_count > 0);
         const char *name = has_next ? step->label : level == 1 ? "past L1" : "past L2";
         draw_name(box, 1, y, level_roles[level], name,
-                  screen_is_proxy(screen, step->rate) || (share.marks & MARK_PROXY));
+                  column_is_proxy(screen_plan(screen), step->rate) || (share.marks & MARK_PROXY));
         draw_value(screen, box, bar - 1, y, listed->row, step->rate, ROLE_TEXT);
         if (share.status == STATUS_OK)
             draw_bar(box, bar, y, box->width - bar - SHARE_WIDTH - 1, share.value / 100, level_roles[level]);
@@ -91,17 +93,18 @@ static void draw_part(const struct box *box, int y, uint32_t sign, enum role rol
 /* Says why a row has no stalls, unless none were asked for. */
 static int explain_no_stalls(const struct screen *screen, const struct table_row *row, const struct box *box)
 {
-    if (!screen_column_group_on(screen, COLUMN_GROUP_STALL) || screen_lacks_column_group(screen, COLUMN_GROUP_STALL) ||
-        screen->only)
+    if (!column_group_is_on(&screen->choices.selection, COLUMN_GROUP_STALL) ||
+        column_group_lack(screen_plan(screen), COLUMN_GROUP_STALL) || screen->choices.only)
         return 0;
-    int column = screen_can_have(screen, COL_STALL_MEM_PCT) ? COL_STALL_MEM_PCT : COL_STALL_BACKEND_PCT;
+    int column =
+        column_is_available(screen_plan(screen), COL_STALL_MEM_PCT) ? COL_STALL_MEM_PCT : COL_STALL_BACKEND_PCT;
     const char *why =
         row->cells[column].status == STATUS_UNDEFINED ? "no cycles were spent" : row->cells[column].reason;
     struct box text = box_part(box, 1, 0, box->width - 2, BOUND_LEVELS);
     return why ? lesser(box_wrapped(&text, 0, ROLE_DIM, why), BOUND_LEVELS) : 0;
 }
 
-int panel_cycles(struct screen *screen, const struct listed_row *listed, const struct box *box)
+int panel_cycles(const struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
     const struct table_row *row = listed->row;
     if (!draw_stall_bar(box, 1, 0, box->width - 2, row))

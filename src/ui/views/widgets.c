@@ -41,13 +41,14 @@ enum role column_role(const struct screen *screen, int column)
 
 int column_label_width(const struct screen *screen, int column, int room)
 {
-    return lesser(cells_wide(screen->catalog->columns[column].label) + screen_is_proxy(screen, column), room);
+    return lesser(cells_wide(screen->catalog->columns[column].label) + column_is_proxy(screen_plan(screen), column),
+                  room);
 }
 
 int draw_column_label(const struct screen *screen, const struct box *box, int x, int y, unsigned style, int column,
                       int room)
 {
-    bool proxy = screen_is_proxy(screen, column);
+    bool proxy = column_is_proxy(screen_plan(screen), column);
     x = box_outside(box, x, y, style, screen->catalog->columns[column].label, room - proxy);
     return proxy ? box_put(box, x, y, style, '*') : x;
 }
@@ -92,28 +93,30 @@ int draw_path(const struct box *box, int x, int y, unsigned style, const char *p
 
 const char *why_no_tasks(const struct screen *screen)
 {
-    if (screen->frame->attributed || screen_has_only_tasks(screen))
+    if (screen->history.shown->attributed || frame_has_only_tasks(screen->history.shown))
         return "No task was seen in this tick.";
-    if (!screen->takes_requests || screen->paused)
+    if (!screen->takes_requests || screen->history.paused)
         return "Tasks were not being followed at this time.";
-    return screen->notes.length ? "No tasks yet; if they cannot be followed here, n says why." : "Waiting for tasks...";
+    return screen->messages.notes.length ? "No tasks yet; if they cannot be followed here, n says why."
+                                         : "Waiting for tasks...";
 }
 
 const char only_who_ran[] = "Counts cannot be charged to tasks here: who ran is all that is known.";
 
-bool knows_only_who_ran(const struct screen *screen, const struct table *tasks)
+bool knows_only_who_ran(const struct table *tasks)
 {
+    const struct catalog *catalog = tasks->frame->plan->catalog;
     bool ran = false;
     for (const struct table_row *row = tasks->rows; row < tasks->rows + tasks->row_count; row++) {
         if (row->id == UNATTRIBUTED)
             continue;
         ran = true;
-        for (int column = 0; column < screen->catalog->column_count; column++) {
-            if (screen->catalog->columns[column].numerator && row->cells[column].status <= STATUS_UNDEFINED)
+        for (int column = 0; column < catalog->column_count; column++) {
+            if (catalog->columns[column].numerator && row->cells[column].status <= STATUS_UNDEFINED)
                 return false;
         }
     }
-    return ran && screen->frame->attributed;
+    return ran && tasks->frame->attributed;
 }
 
 const char *partial_reason(const struct table *table, const struct table_row *row)
@@ -151,8 +154,9 @@ void format_wall_time(int64_t wall_ms, bool with_date, char out[NAME_BYTES])
 /* A group that was just switched on has no values until the next frame. */
 static bool is_awaited(const struct screen *screen, const struct cell *cell, int column)
 {
-    return cell->status == STATUS_OFF && screen->takes_requests && !screen->paused &&
-           !bits_has(screen_plan(screen)->wanted, column) && bits_has(screen_request(screen).columns, column);
+    return cell->status == STATUS_OFF && screen->takes_requests && !screen->history.paused &&
+           !bits_has(screen_plan(screen)->wanted, column) &&
+           bits_has(columns_to_request(&screen->choices, screen->catalog), column);
 }
 
 static void draw_value_within(const struct screen *screen, const struct box *box, int end, int y, int room,
@@ -188,12 +192,12 @@ void draw_cell(const struct screen *screen, const struct box *box, int end, int 
                const struct listed_row *listed, int column, unsigned flags)
 {
     const struct cell *now = &listed->row->cells[column];
-    if (!screen->baseline || now->status != STATUS_OK) {
+    if (!screen->comparison.baseline || now->status != STATUS_OK) {
         draw_value_within(screen, box, end, y, room, listed->row, column, flags);
         return;
     }
     enum unit unit = screen->catalog->columns[column].unit;
-    struct cell before = baseline_cell(screen->baseline, listed->table, listed->row, column);
+    struct cell before = baseline_cell(screen->comparison.baseline, listed->table, listed->row, column);
     double change;
     if (!baseline_change(now, &before, unit, &change)) {
         box_right(box, end, y, ROLE_DIM, "new");
@@ -297,7 +301,7 @@ void draw_graph(const struct box *box, const float *values, double top, unsigned
             continue;
         /* Even 0 gets a sliver, to tell it from no value. */
         int eighths = greater(steps_of(values[x] / top, box->height * EIGHTHS), 1);
-        for (int y = box->height - 1; y >= 0 && eighths > 0; y--, eighths -= EIGHTHS)
+        for (int y = box->height - 1; eighths > 0; y--, eighths -= EIGHTHS)
             box_put(box, x, y, values[x] > 0 ? style : ROLE_RULE, U'▁' + (uint32_t)lesser(eighths, EIGHTHS) - 1);
     }
 }

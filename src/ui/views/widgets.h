@@ -3,11 +3,11 @@
 #define MISSTOP_UI_VIEWS_WIDGETS_H
 
 #include "misstop/number.h"
-#include "ui/state/screen.h"
+#include "screen.h"
 
 enum { NAME_BYTES = 48, PID_WIDTH = 7, COMMAND_WIDTH = 15 };
 
-/* What a value takes over from those that it is worked out from. */
+/* The marks that a derived value inherits from its terms. */
 enum { INHERITED_MARKS = MARK_ESTIMATE | MARK_IMPOSSIBLE | MARK_UNSTEADY | MARK_PARTIAL };
 
 extern const enum role verdict_roles[]; /* by enum verdict_kind */
@@ -28,7 +28,7 @@ void row_name(enum scope scope, int id, char out[NAME_BYTES]);
 /* The same for any row, with a task's name, which is outside text. */
 int draw_row_name(const struct box *box, int x, int y, unsigned style, const struct listed_row *listed, int width);
 
-/* Outside text that is cut at its start, since paths differ at their ends. */
+/* A path that is too long loses its start, since paths differ most at their ends. */
 int draw_path(const struct box *box, int x, int y, unsigned style, const char *path, int width);
 const char *task_name(enum scope scope, const struct table_row *row);
 
@@ -36,7 +36,7 @@ const char *task_name(enum scope scope, const struct table_row *row);
 const char *why_no_tasks(const struct screen *screen);
 
 /* Whether tasks have their times and no counts, and what to tell the user then. */
-bool knows_only_who_ran(const struct screen *screen, const struct table *tasks);
+bool knows_only_who_ran(const struct table *tasks);
 extern const char only_who_ran[];
 
 /* Why a row's values are partial; NULL if none is. */
@@ -52,7 +52,7 @@ void draw_value(const struct screen *screen, const struct box *box, int end, int
 
 /* A share with its percent sign, ending before `end`. */
 void draw_percent(const struct box *box, int end, int y, unsigned style, const struct cell *cell);
-/* The change since the baseline, if there is one; else the value, which fits its sign into the last `room` cells. */
+/* The change since the baseline, if there is one; else the value, shortened so that it and its mark fit in `room`. */
 void draw_cell(const struct screen *screen, const struct box *box, int end, int y, int room,
                const struct listed_row *listed, int column, unsigned flags);
 

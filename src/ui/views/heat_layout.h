@@ -1,6 +1,6 @@
-/* Where the heat map puts each CPU: by socket and L3, with a column for each core and a line for each thread. Pure. */
-#ifndef MISSTOP_UI_STATE_HEAT_LAYOUT_H
-#define MISSTOP_UI_STATE_HEAT_LAYOUT_H
+/* Where the heat map puts each CPU: by socket and L3, with a column for each core and a line for each thread. */
+#ifndef MISSTOP_UI_VIEWS_HEAT_LAYOUT_H
+#define MISSTOP_UI_VIEWS_HEAT_LAYOUT_H
 
 #include <stdbool.h>
 

@@ -1,9 +1,9 @@
-/* The topology as a list of entries: each part above its members, and siblings in sorted order. */
+/* Lists the topology as a tree: each socket, node, L3 or core above its members, and siblings in sorted order. */
 #include <limits.h>
 #include <stdlib.h>
 
 #include "misstop/alloc.h"
-#include "screen.h"
+#include "rows.h"
 
 enum { MAX_LEVELS = 5, UNPLACED = INT_MAX };
 
@@ -17,13 +17,13 @@ struct tree_path {
     int places[MAX_LEVELS];
 };
 
-static struct tree_levels find_levels(struct screen *screen)
+static struct tree_levels find_levels(struct rows *rows)
 {
     static const enum scope scopes[MAX_LEVELS] = {SCOPE_SOCKET, SCOPE_NODE, SCOPE_L3, SCOPE_CORE, SCOPE_CPU};
     struct tree_levels levels = {0};
-    int cpus = screen_table(screen, SCOPE_CPU)->row_count;
+    int cpus = rows_build(rows, SCOPE_CPU)->row_count;
     for (int i = 0; i < MAX_LEVELS; i++) {
-        const struct table *table = screen_table(screen, scopes[i]);
+        const struct table *table = rows_build(rows, scopes[i]);
         if (table->row_count == 0 || (table->row_count == 1 && table->rows[0].id == NOWHERE) ||
             (scopes[i] == SCOPE_CORE && table->row_count == cpus))
             continue;
@@ -46,13 +46,13 @@ static int by_path(const void *a, const void *b)
     return 0;
 }
 
-static int find_paths(struct screen *screen, const struct tree_levels *levels, struct tree_path *paths)
+static int find_paths(const struct choices *choices, const struct table *cpus, const struct tree_levels *levels,
+                      struct tree_path *paths)
 {
-    const struct table *cpus = screen_table(screen, SCOPE_CPU);
     int count = 0;
     for (int i = 0; i < cpus->row_count; i++) {
-        const struct cpu *cpu = machine_cpu(screen_plan(screen)->machine, cpus->rows[i].id);
-        if (!cpu || !screen_lists(screen, cpus, &cpus->rows[i]))
+        const struct cpu *cpu = machine_cpu(cpus->frame->plan->machine, cpus->rows[i].id);
+        if (!cpu || !row_is_wanted(choices, cpus, &cpus->rows[i]))
             continue;
         for (int level = 0; level < levels->count; level++) {
             const struct table *table = levels->tables[level];
@@ -66,18 +66,18 @@ static int find_paths(struct screen *screen, const struct tree_levels *levels, s
     return count;
 }
 
-static int find_folded(const struct screen *screen, struct row_key key)
+static int find_folded(const struct choices *choices, struct row_key key)
 {
-    for (int i = 0; i < screen->folded_count; i++) {
-        if (row_key_equal(screen->folded[i], key))
+    for (int i = 0; i < choices->folded_count; i++) {
+        if (row_key_equal(choices->folded[i], key))
             return i;
     }
     return -1;
 }
 
-/* Lists the part of a path that the one before did not, down to the first fold. */
-static void list_path(struct screen *screen, const struct tree_levels *levels, const struct tree_path *path,
-                      const struct tree_path *before)
+/* Lists a CPU and those of its ancestors that the CPU before it does not share. It stops at a folded row. */
+static void list_path(struct rows *rows, const struct choices *choices, const struct tree_levels *levels,
+                      const struct tree_path *path, const struct tree_path *before)
 {
     bool shared = before != NULL;
     for (int level = 0, depth = 0; level < levels->count; level++) {
@@ -86,9 +86,9 @@ static void list_path(struct screen *screen, const struct tree_levels *levels, c
             continue;
         const struct table *table = levels->tables[level];
         const struct table_row *row = &table->rows[path->places[level]];
-        bool folded = table->scope != SCOPE_CPU && find_folded(screen, (struct row_key){table->scope, row->id}) >= 0;
+        bool folded = table->scope != SCOPE_CPU && find_folded(choices, (struct row_key){table->scope, row->id}) >= 0;
         if (!shared) {
-            struct listed_row *listed = screen_add_entry(screen, table, row);
+            struct listed_row *listed = rows_add(rows, table, row);
             listed->depth = depth;
             listed->folded = folded;
         }
@@ -98,32 +98,32 @@ static void list_path(struct screen *screen, const struct tree_levels *levels, c
     }
 }
 
-void tree_list(struct screen *screen)
+void rows_list_tree(struct rows *rows, const struct choices *choices, enum scope leaves)
 {
-    struct tree_levels levels = find_levels(screen);
-    struct tree_path *paths = xcalloc((size_t)screen_table(screen, SCOPE_CPU)->row_count + 1, sizeof *paths);
-    int count = find_paths(screen, &levels, paths);
+    struct tree_levels levels = find_levels(rows);
+    const struct table *cpus = rows_table(rows, leaves);
+    struct tree_path *paths = xcalloc((size_t)cpus->row_count + 1, sizeof *paths);
+    int count = find_paths(choices, cpus, &levels, paths);
     for (int i = 0; i < count; i++)
-        list_path(screen, &levels, &paths[i], i > 0 ? &paths[i - 1] : NULL);
+        list_path(rows, choices, &levels, &paths[i], i > 0 ? &paths[i - 1] : NULL);
     free(paths);
 
     unsigned following = 0;
-    for (int i = screen->entry_count - 1; i >= 0; i--) {
-        struct listed_row *listed = &screen->entries[i];
+    for (int i = rows->count - 1; i >= 0; i--) {
+        struct listed_row *listed = &rows->listed[i];
         unsigned own = 1U << listed->depth;
         listed->guides = following & (own | (own - 1));
         following = listed->guides | own;
     }
 }
 
-void tree_fold(struct screen *screen, struct row_key key, bool folded)
+void tree_toggle_fold(struct choices *choices, struct row_key key)
 {
-    int at = find_folded(screen, key);
-    if (folded && at < 0) {
-        screen->folded = xrealloc(screen->folded, (size_t)screen->folded_count + 1, sizeof *screen->folded);
-        screen->folded[screen->folded_count++] = key;
-    } else if (!folded && at >= 0) {
-        screen->folded[at] = screen->folded[--screen->folded_count];
+    int at = find_folded(choices, key);
+    if (at >= 0) {
+        choices->folded[at] = choices->folded[--choices->folded_count];
+        return;
     }
-    screen_stale(screen, STALE_LIST);
+    choices->folded = xrealloc(choices->folded, (size_t)choices->folded_count + 1, sizeof *choices->folded);
+    choices->folded[choices->folded_count++] = key;
 }

@@ -1,13 +1,13 @@
-/* The heat map: a tile for each CPU, by the height and colour of one column. */
+/* The heat map: a tile for each CPU, whose height and colour show the value of one column. */
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <uchar.h>
 
-#include "draw.h"
+#include "keys.h"
 #include "misstop/alloc.h"
 #include "misstop/verdict.h"
-#include "ui/actions/actions.h"
 #include "widgets.h"
 
 enum { HEATS = 5, LEGEND_LINES = 1, SUMMARY_LINES = 2 };
@@ -16,9 +16,9 @@ static const uint32_t heights[HEATS] = {U'▁', U'▂', U'▄', U'▆', U'█'};
 static const double limits[HEATS - 1] = {0.10, 0.25, 0.50, 0.75}; /* as shares of the scale */
 
 struct heat {
-    struct screen *screen;
+    const struct screen *screen;
     const struct table *table;
-    const struct table_row **rows; /* by CPU number */
+
     int column;
     double top;
 };
@@ -31,7 +31,7 @@ struct tile_sign {
 
 static enum role heat_role(const struct heat *heat, int level)
 {
-    /* Red is for what costs; a high IPC does not. */
+    /* The heat colours are for columns in which more is worse, which a high IPC is not. */
     return column_merit(heat->column) < 0 || heat->column >= BUILT_IN_COLUMNS ? ROLE_HEAT1 + level : ROLE_GRAPH;
 }
 
@@ -60,13 +60,13 @@ static struct tile_sign sign_of(const struct heat *heat, const struct table_row 
                               mark_sign(cell->marks & (MARK_PARTIAL | MARK_UNSTEADY))};
 }
 
-/* A height or the sign of idleness fills its tile; any other stands once. */
+/* A block or the idle sign is repeated across the tile. A letter is drawn once. */
 static void draw_sign(const struct box *tile, int y, struct tile_sign sign)
 {
     box_repeat(tile, 0, y, sign.role, sign.code, sign.code != '-' && sign.code < 0x80 ? 1 : tile->width);
 }
 
-/* It has no number to carry a mark, so the mark takes its first cell, in the colour of its heat. */
+/* A small tile has no number to carry a mark, so the mark takes its first cell, in the colour of its heat. */
 static void draw_small_tile(const struct box *tile, struct tile_sign sign)
 {
     draw_sign(tile, 0, sign);
@@ -88,22 +88,22 @@ static void draw_large_tile(const struct heat *heat, const struct box *tile, con
     if (tile->height > 2)
         draw_verdict(tile, verdict_of(row, SCOPE_CPU).estimate ? 0 : -1, 2, listed, tile->width);
     if (tile->height > 1)
-        box_outside(tile, x + 1, 0, ROLE_DIM, screen_kind_label(heat->screen, row), tile->width - x - BRIEF_WIDTH - 2);
+        box_outside(tile, x + 1, 0, ROLE_DIM, kind_label(heat->screen->catalog, row->kind),
+                    tile->width - x - BRIEF_WIDTH - 2);
 }
 
-static void draw_tile(const struct heat *heat, const struct box *map, const struct heat_tile *tile, bool selected)
+static void draw_tile(const struct heat *heat, const struct box *map, const struct heat_tile *tile, int index)
 {
-    const struct heat_layout *layout = &heat->screen->heat;
-    struct listed_row listed = {.table = heat->table, .row = heat->rows[tile->cpu.id]};
-    if (!screen_lists(heat->screen, heat->table, listed.row))
-        return;
-    struct tile_sign sign = sign_of(heat, listed.row);
+    const struct heat_layout *layout = &heat->screen->layout.heat;
+    const struct listed_row *listed = &heat->screen->rows.listed[index];
+    bool selected = index == heat->screen->scroll.cursor.index;
+    struct tile_sign sign = sign_of(heat, listed->row);
     struct box box = box_part(map, tile->x, tile->y, layout->tile_width - heat_tile_gap(layout),
                               greater(layout->tile_height - 1, 1));
-    box_hotspot(map, (struct rect){tile->x, tile->y, layout->tile_width, box.height}, act_click_cpu, tile->cpu.id);
+    box_hotspot(map, (struct rect){tile->x, tile->y, layout->tile_width, box.height}, DO_CLICK_ROW, index);
     bool labelled = layout->tile_width >= HEAT_LABELLED_WIDTH;
     if (labelled)
-        draw_large_tile(heat, &box, &listed, sign);
+        draw_large_tile(heat, &box, listed, sign);
     else
         draw_small_tile(&box, sign);
     if (selected && layout->tile_width > 1) {
@@ -119,13 +119,13 @@ static void draw_tile(const struct heat *heat, const struct box *map, const stru
 static void draw_socket_title(const struct heat *heat, const struct box *line, int socket,
                               const struct listed_row *listed)
 {
-    struct screen *screen = heat->screen;
+    const struct screen *screen = heat->screen;
     struct cpulist cpus = {{0}};
     struct text text = {0};
     char name[NAME_BYTES];
-    for (int i = 0; i < screen->heat.tile_count; i++) {
-        if (screen->heat.tiles[i].cpu.socket == socket)
-            cpulist_add(&cpus, screen->heat.tiles[i].cpu.id);
+    for (int i = 0; i < screen->layout.heat.tile_count; i++) {
+        if (screen->layout.heat.tiles[i].cpu.socket == socket)
+            cpulist_add(&cpus, screen->layout.heat.tiles[i].cpu.id);
     }
     row_name(SCOPE_SOCKET, socket, name);
     int x = draw_rule_title(line, 0, name);
@@ -134,7 +134,7 @@ static void draw_socket_title(const struct heat *heat, const struct box *line, i
     x = box_put(line, x, 0, ROLE_DIM, ' ');
     text_free(&text);
 
-    int value_width = screen->baseline ? CHANGE_WIDTH + 1 : BRIEF_WIDTH + 1;
+    int value_width = screen->comparison.baseline ? CHANGE_WIDTH + 1 : BRIEF_WIDTH + 1;
     int label_width = column_label_width(screen, heat->column, 24), start = line->width - 3 - value_width - label_width;
     if (!listed->row || start <= x + 1)
         return;
@@ -145,12 +145,12 @@ static void draw_socket_title(const struct heat *heat, const struct box *line, i
 
 static void draw_titles(const struct heat *heat, const struct box *map)
 {
-    struct screen *screen = heat->screen;
-    for (const struct heat_title *title = screen->heat.titles; title < screen->heat.titles + screen->heat.title_count;
-         title++) {
+    const struct screen *screen = heat->screen;
+    for (const struct heat_title *title = screen->layout.heat.titles;
+         title < screen->layout.heat.titles + screen->layout.heat.title_count; title++) {
         if (!box_shows_line(map, title->y))
             continue;
-        const struct table *table = screen_table(screen, title->scope);
+        const struct table *table = rows_table(&screen->rows, title->scope);
         struct listed_row listed = {.table = table, .row = table_find(table, title->id)};
         struct box line = box_part(map, title->x, title->y, title->width, 1);
         char name[NAME_BYTES];
@@ -166,12 +166,22 @@ static void draw_titles(const struct heat *heat, const struct box *map)
     }
 }
 
+static bool has_sign(const struct heat *heat, uint32_t code)
+{
+    for (int i = 0; i < heat->table->row_count; i++) {
+        if (sign_of(heat, &heat->table->rows[i]).code == code)
+            return true;
+    }
+    return false;
+}
+
 static void draw_legend(const struct heat *heat, const struct box *line)
 {
     const struct column *column = &heat->screen->catalog->columns[heat->column];
     int x = draw_column_label(heat->screen, line, 1, 0, ROLE_HEADING, heat->column, 24);
     bool has_scale = column->unit == UNIT_PERCENT || !isnan(table_highest(heat->table, heat->column));
-    for (int level = 0; has_scale && level < HEATS; level++) {
+    int levels = has_scale ? HEATS : 0;
+    for (int level = 0; level < levels; level++) {
         char text[NUMBER_BYTES];
         format_scale(limits[lesser(level, HEATS - 2)] * heat->top, column->unit, text);
         x = box_put(line, x + 2, 0, heat_role(heat, level), heights[level]);
@@ -183,54 +193,122 @@ static void draw_legend(const struct heat *heat, const struct box *line)
     } others[] = {
         {idle_code(heat), "idle"}, {'x', "offline"}, {'i', "isolated"}, {'?', "no value"}, {'!', "impossible"}};
     for (int i = 0; i < COUNT_OF(others); i++) {
-        bool seen = i == 0;
-        for (int row = 0; row < heat->table->row_count && !seen; row++)
-            seen = sign_of(heat, &heat->table->rows[row]).code == others[i].code;
-        if (seen)
+        if (i == 0 || has_sign(heat, others[i].code))
             x = box_text(line, box_put(line, x + 2, 0, ROLE_DIM, others[i].code) + 1, 0, ROLE_DIM, others[i].meaning);
     }
 }
 
-/* Returns the lines of the map that can be seen. */
-static int lay_out(const struct heat *heat, const struct box *box)
-{
-    struct screen *screen = heat->screen;
-    struct cpulist cpus = {{0}};
-    for (int i = 0; i < heat->table->row_count; i++) {
-        heat->rows[heat->table->rows[i].id] = &heat->table->rows[i];
-        cpulist_add(&cpus, heat->table->rows[i].id);
-    }
-    int room = box->height > LEGEND_LINES + 1 ? box->height - LEGEND_LINES : box->height;
-    heat_lay_out(&screen->heat, screen_plan(screen)->machine, &cpus, box->width, room - SUMMARY_LINES);
-    return lesser(room, screen->heat.height);
-}
-
-int draw_heat(struct screen *screen, const struct box *box)
+static const struct heat_tile *selected_tile(const struct screen *screen)
 {
     const struct listed_row *selected = screen_selected(screen);
-    const struct machine *machine = screen_plan(screen)->machine;
-    struct heat heat = {screen, screen_table(screen, SCOPE_CPU), .column = screen_focus(screen)};
-    heat.rows = xcalloc((size_t)machine->cpus[machine->cpu_count - 1].id + 1, sizeof *heat.rows);
-    heat.top = scale_top(screen->catalog->columns[heat.column].unit, table_highest(heat.table, heat.column));
-    int shown = lay_out(&heat, box);
-
-    const struct heat_layout *layout = &screen->heat;
-    struct row_cursor *cursor = screen_cursor(screen);
-    for (int i = 0; i < layout->tile_count; i++) {
-        if (selected && layout->tiles[i].cpu.id == selected->row->id)
-            cursor->top = clamped(cursor->top, layout->tiles[i].y - shown + 1, layout->tiles[i].y);
+    for (int i = 0; i < screen->layout.heat.tile_count; i++) {
+        if (selected && screen->layout.heat.tiles[i].cpu.id == selected->row->id)
+            return &screen->layout.heat.tiles[i];
     }
-    cursor->top = clamped(cursor->top, 0, layout->height - shown);
-    screen->lines = (struct extent){cursor->top, shown, layout->height};
-
-    struct box window = box_part(box, 0, 0, box->width, shown);
-    struct box map = box_part(&window, 0, -cursor->top, box->width, layout->height);
-    draw_titles(&heat, &map);
-    for (const struct heat_tile *tile = layout->tiles; tile < layout->tiles + layout->tile_count; tile++)
-        draw_tile(&heat, &map, tile, selected && tile->cpu.id == selected->row->id);
-    int y = shown + (box->height > shown + LEGEND_LINES + SUMMARY_LINES);
-    struct box legend = box_part(box, 0, y, box->width, LEGEND_LINES);
-    draw_legend(&heat, &legend);
-    free(heat.rows);
-    return y + LEGEND_LINES;
+    return NULL;
 }
+
+/* For each CPU number, its index in the list plus one, or 0 if it is not listed. The caller frees it. */
+static int *index_by_cpu(const struct screen *screen)
+{
+    int *places = xcalloc(MAX_CPUS, sizeof *places);
+    for (int i = 0; i < screen->rows.count; i++)
+        places[screen->rows.listed[i].row->id] = i + 1;
+    return places;
+}
+
+static int lay_out(struct screen *screen, const struct box *box)
+{
+    struct heat_layout *layout = &screen->layout.heat;
+    const struct table *table = rows_table(&screen->rows, SCOPE_CPU);
+    struct cpulist cpus = {{0}};
+    for (int i = 0; i < table->row_count; i++)
+        cpulist_add(&cpus, table->rows[i].id);
+    int room = box->height > LEGEND_LINES + 1 ? box->height - LEGEND_LINES : box->height;
+    heat_lay_out(layout, screen_plan(screen)->machine, &cpus, box->width, room - SUMMARY_LINES);
+    for (int i = 0; i < layout->title_count; i++)
+        rows_build(&screen->rows, layout->titles[i].scope);
+
+    const struct heat_tile *selected = selected_tile(screen);
+    int shown = lesser(room, layout->height), *top = &screen->scroll.cursor.top;
+    if (selected)
+        *top = clamped(*top, selected->y - shown + 1, selected->y);
+    screen->layout.lines = scroll_fit(top, shown, layout->height);
+    bool spaced = box->height > shown + LEGEND_LINES + SUMMARY_LINES;
+    return shown + spaced + LEGEND_LINES;
+}
+
+static void draw(const struct screen *screen, const struct box *box)
+{
+    const struct heat_layout *layout = &screen->layout.heat;
+    struct heat heat = {screen, rows_table(&screen->rows, SCOPE_CPU), .column = screen->columns.focus};
+    heat.top = scale_top(screen->catalog->columns[heat.column].unit, table_highest(heat.table, heat.column));
+    struct box window = box_part(box, 0, 0, box->width, screen->layout.lines.shown);
+    struct box map = box_part(&window, 0, -screen->layout.lines.first, box->width, layout->height);
+    draw_titles(&heat, &map);
+    int *places = index_by_cpu(screen);
+    for (const struct heat_tile *tile = layout->tiles; tile < layout->tiles + layout->tile_count; tile++) {
+        if (places[tile->cpu.id])
+            draw_tile(&heat, &map, tile, places[tile->cpu.id] - 1);
+    }
+    free(places);
+    struct box legend = box_part(box, 0, screen->layout.view_lines - LEGEND_LINES, box->width, LEGEND_LINES);
+    draw_legend(&heat, &legend);
+}
+
+/* How far a tile is from another for a key that moves that way; -1 if it lies another way. */
+static long heat_distance(const struct heat_tile *from, const struct heat_tile *to, int key)
+{
+    enum { LINE = 1 << 13 };
+    long across = to->x - from->x, down = to->y - from->y, reading = down * LINE + across;
+    switch (key) {
+    case INPUT_LEFT:
+    case INPUT_RIGHT:
+        return greater(-1, (int)(key == INPUT_RIGHT ? reading : -reading) - 1);
+    case INPUT_UP:
+    case INPUT_WHEEL_UP:
+        return down < 0 ? -down * LINE + labs(across) : -1;
+    case INPUT_DOWN:
+    case INPUT_WHEEL_DOWN:
+        return down > 0 ? down * LINE + labs(across) : -1;
+    case INPUT_PAGE_UP:
+    case INPUT_PAGE_DOWN: {
+        bool next = key == INPUT_PAGE_DOWN;
+        bool beyond = next ? to->cpu.socket > from->cpu.socket : to->cpu.socket < from->cpu.socket;
+        return beyond ? labs(down) * LINE + labs(across) : -1;
+    }
+    default:
+        return key == INPUT_HOME ? (long)to->y * LINE + to->x : INT_MAX - ((long)to->y * LINE + to->x);
+    }
+}
+
+static void move(struct screen *screen, int key)
+{
+    const struct heat_layout *layout = &screen->layout.heat;
+    const struct heat_tile *from = selected_tile(screen), *nearest = NULL;
+    if (!from)
+        return;
+    int *places = index_by_cpu(screen);
+    for (const struct heat_tile *tile = layout->tiles; tile < layout->tiles + layout->tile_count; tile++) {
+        long distance = heat_distance(from, tile, key);
+        if (distance >= 0 && places[tile->cpu.id] && (!nearest || distance < heat_distance(from, nearest, key)))
+            nearest = tile;
+    }
+    screen_select(screen, places[(nearest ? nearest : from)->cpu.id] - 1);
+    free(places);
+}
+
+/* clang-format off */
+static const struct hint hints[] = {
+    HINT_HELP, {"←↑↓→", "Move", 0, 3}, HINT_RANKINGS, {"<>", "Column", '>', 3}, HINT_VIEW, HINT_COMMON, HINT_QUIT, {0}};
+/* clang-format on */
+
+const struct view heat_view = {
+    .name = "Heat",
+    .hints = hints,
+    .scope = always_cpus,
+    .list = rows_list,
+    .lay_out = lay_out,
+    .draw = draw,
+    .move = move,
+};

@@ -1,0 +1,18 @@
+/* The table of rows and columns that the grid, tree and task views share. Each of them supplies the rows' labels. */
+#ifndef MISSTOP_UI_VIEWS_GRID_H
+#define MISSTOP_UI_VIEWS_GRID_H
+
+#include "keys.h"
+#include "screen.h"
+
+typedef void label_drawer(const struct screen *screen, const struct box *line, int index, unsigned style);
+
+int grid_prepare(struct screen *screen, const struct box *box, struct grid_label label); /* returns the lines used */
+void grid_draw(const struct screen *screen, const struct box *box, label_drawer *draw_label);
+void grid_move(struct screen *screen, int key);
+
+/* The width of the machine's highest CPU number. Labels go by that and not by the rows in sight, so that nothing
+ * shifts from tick to tick. */
+int cpu_digits(const struct machine *machine);
+
+#endif

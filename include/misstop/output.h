@@ -16,7 +16,7 @@ struct format {
     const struct printer_ops *ops;
     bool for_people;  /* it prints the total row, and a command may write to the same stream */
     bool lacks_marks; /* so the marks are explained on standard error */
-    bool exporter;    /* each tick replaces the file of -o, and shared caches are printed whatever the rows are */
+    bool exporter;    /* each tick replaces the file of -o, and shared PMUs are printed whatever the rows are */
 };
 
 /* The first is the default. A NULL name ends the table. */

@@ -28,18 +28,25 @@ static void add_users_events(struct run *run, const struct catalog *catalog)
             column_list_add(&selection->named, column);
 }
 
+static bool rows_can_show(const struct run *run, enum owner owner)
+{
+    enum scope scope = run->selection.scope;
+    if (!owner_is_shared(owner))
+        return true;
+    /* An exporter gives each L3 or socket a series of its own, whatever the rows are. */
+    return !scope_of_tasks(scope) && (scope >= scope_of_owner(owner) || run->options->format->exporter);
+}
+
 static void choose_printed(struct run *run, const struct catalog *catalog)
 {
-    bool of_tasks = scope_of_tasks(run->selection.scope);
     const struct selection *selection = &run->selection;
-    /* The exporter gives each L3 a series of its own, whatever the rows are. */
-    bool has_caches = !of_tasks && (selection->scope >= SCOPE_L3 || run->options->format->exporter);
     run->printed = selection->named;
-    if (!selection->named.count)
-        BITS_EACH (column, catalog_main_columns(catalog, selection->column_groups))
-            if ((has_caches || !owner_is_shared(catalog->columns[column].owner)) &&
-                !(of_tasks && column == COL_STEAL_PCT))
-                column_list_add(&run->printed, column);
+    if (selection->named.count)
+        return;
+    BITS_EACH (column, catalog_main_columns(catalog, selection->column_groups))
+        if (rows_can_show(run, catalog->columns[column].owner) &&
+            !(scope_of_tasks(selection->scope) && column == COL_STEAL_PCT))
+            column_list_add(&run->printed, column);
 }
 
 bool run_select(struct run *run, const struct catalog *catalog, struct error *error)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "misstop/encode.h"
+#include "misstop/planner.h"
 #include "misstop/profile_check.h"
 
 bool session_open_whole(struct session *session, const struct options *options, enum mode mode, struct error *error)

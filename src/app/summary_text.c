@@ -47,11 +47,11 @@ static void add_value(struct writing *writing, int column, int width)
     struct text value = {0};
     char brief[NUMBER_BYTES];
     cell_brief(cell, unit, brief);
-    if (cell->status == STATUS_OK && unit == UNIT_RATE) {
+    if (cell->status == STATUS_OK && unit_infos[unit].per_second) {
         text_add(&value, "%s", (char[]){mark_sign(cell->marks), '\0'});
         add_grouped(&value, cell->value);
     } else {
-        text_add(&value, "%s%s", brief, cell->status == STATUS_OK && unit == UNIT_PERCENT ? "%" : "");
+        text_add(&value, "%s%s", brief, cell->status == STATUS_OK ? unit_infos[unit].symbol : "");
     }
     text_add(writing->out, " %*s%c", width, value.data,
              cell->status == STATUS_OK && cell->marks & MARK_PROXY ? '*' : ' ');
@@ -78,7 +78,7 @@ static void add_column_change(struct writing *writing, int column, int width)
     const struct table *table = &writing->summary->table;
     enum unit unit = writing->plan->catalog->columns[column].unit;
     struct cell before = baseline_cell(writing->baseline, table, &table->total, column);
-    before.value *= unit == UNIT_RATE ? baseline_seconds(writing->baseline) : 1;
+    before.value *= unit_infos[unit].per_second ? baseline_seconds(writing->baseline) : 1;
     add_change(writing, &writing->summary->totals[column], &before, unit, width);
 }
 

@@ -70,10 +70,7 @@ static void emit_event(struct text *out, const struct event *event)
 {
     emit_raw(out, NULL, "{");
     emit_string(out, "name", event->name);
-    emit_string(out, "domain",
-                domain_names[event->software            ? DOMAIN_SOFTWARE
-                             : event->owner == OWNER_L3 ? DOMAIN_L3
-                                                        : DOMAIN_CORE]);
+    emit_string(out, "domain", event_domain_name(event));
     emit_string(out, "type", code_type_names[event->type]);
     emit_code(out, "code", event->code);
     if (event->code1)

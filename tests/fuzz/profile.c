@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "fuzz.h"
+#include "misstop/planner.h"
 #include "misstop/table.h"
 
 static void evaluate(struct plan *plan, const uint8_t *data, size_t size)

@@ -40,7 +40,7 @@ static bool read_to_end(struct run *run, struct feed *feed)
 }
 
 /* Said now and not on the way out, which may be hours away. */
-static void say_what_goes_on(const struct run *run, struct error *error)
+static void report_what_continues(const struct run *run, struct error *error)
 {
     if (error->status)
         report("%s", error->text);
@@ -57,7 +57,7 @@ int run_finish(struct run *run, struct error *error)
     int status = error->status;
     bool goes_on = run->child.started || (run->recorder && run->output_lost);
     if (goes_on)
-        say_what_goes_on(run, error);
+        report_what_continues(run, error);
     if (run->recorder) {
         if (goes_on && !read_to_end(run, run->recorder))
             status = EXIT_FAILED;

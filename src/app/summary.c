@@ -20,10 +20,10 @@ struct bits summary_columns(struct bits columns)
     return columns;
 }
 
-static bool is_hurried(const struct frame *stretch)
+static bool is_undersampled(const struct frame *period)
 {
-    for (const struct row *row = stretch->rows; row < stretch->rows + stretch->row_count; row++) {
-        for (int i = 0; i < stretch->plan->kinds[row->kind].group_count; i++) {
+    for (const struct row *row = period->rows; row < period->rows + period->row_count; row++) {
+        for (int i = 0; i < period->plan->kinds[row->kind].group_count; i++) {
             const struct reading *reading = &row->readings[i];
             if (reading->running_ns < (uint64_t)ENOUGH_RUNNING_NS && reading->running_ns < reading->window_ns / 10 * 9)
                 return true;
@@ -50,21 +50,21 @@ static void fold_cell(struct cell *total, const struct cell *cell, int column, d
 
 static void fold(struct summary *summary)
 {
-    struct frame *stretch = summary->stretch;
-    double seconds = (double)stretch->duration_ns / (double)NS_PER_S;
+    struct frame *period = summary->period;
+    double seconds = (double)period->duration_ns / (double)NS_PER_S;
     struct bits every = {{0}};
     memset(&every, 0xff, sizeof every);
-    frame_finish(stretch);
-    table_build(&summary->table, stretch, SCOPE_ALL, every);
-    for (int column = 0; column < stretch->plan->catalog->column_count; column++)
+    frame_finish(period);
+    table_build(&summary->table, period, SCOPE_ALL, every);
+    for (int column = 0; column < period->plan->catalog->column_count; column++)
         fold_cell(&summary->totals[column], &summary->table.total.cells[column], column, seconds,
                   summary->seconds == 0);
     summary->seconds += seconds;
-    summary->stretches++;
-    summary->hurried_s += is_hurried(stretch) ? seconds : 0;
-    summary->sometimes = bits_union(summary->sometimes, stretch->plan->wanted);
-    frame_release(stretch);
-    summary->stretch = NULL;
+    summary->periods++;
+    summary->undersampled_s += is_undersampled(period) ? seconds : 0;
+    summary->ever_counted = bits_union(summary->ever_counted, period->plan->wanted);
+    frame_release(period);
+    summary->period = NULL;
 }
 
 static void add_row(struct summary *summary, const struct row *row)
@@ -74,8 +74,8 @@ static void add_row(struct summary *summary, const struct row *row)
     if (row->owner == OWNER_CPU)
         cpulist_add(&summary->online, row->id);
     if (row->status == STATUS_OK) {
-        struct row *sum = &summary->stretch->rows[row->kind];
-        row_add(sum, row, &summary->stretch->plan->kinds[row->kind]);
+        struct row *sum = &summary->period->rows[row->kind];
+        row_add(sum, row, &summary->period->plan->kinds[row->kind]);
         sum->partial = NULL; /* the text may go with the row's frame */
     } else if (row->status == STATUS_ISOLATED && row->owner == OWNER_CPU) {
         cpulist_add(&summary->isolated, row->id);
@@ -87,14 +87,14 @@ static void add_row(struct summary *summary, const struct row *row)
 void summary_add(struct summary *summary, const struct frame *frame)
 {
     struct plan *plan = frame->plan;
-    if (summary->stretch && summary->stretch->plan != plan)
+    if (summary->period && summary->period->plan != plan)
         fold(summary);
-    if (!summary->stretch) {
-        summary->stretch = frame_new(plan, plan->catalog->kind_count);
+    if (!summary->period) {
+        summary->period = frame_new(plan, plan->catalog->kind_count);
         for (int kind = 0; kind < plan->catalog->kind_count; kind++)
-            frame_add_row(summary->stretch, OWNER_TASK, 1, kind)->per_task = true;
+            frame_add_row(summary->period, OWNER_TASK, 1, kind)->per_task = true;
     }
-    summary->stretch->duration_ns += frame->duration_ns;
+    summary->period->duration_ns += frame->duration_ns;
     summary->last_ms = frame->wall_ms;
     if (!summary->first_ms)
         summary->first_ms = frame->wall_ms - frame->duration_ns / NS_PER_MS;
@@ -103,7 +103,7 @@ void summary_add(struct summary *summary, const struct frame *frame)
             add_row(summary, row);
 }
 
-static void take_away(struct summary *summary, enum status status)
+static void make_totals_absent(struct summary *summary, enum status status)
 {
     for (struct cell *total = summary->totals; total < summary->totals + MAX_COLUMNS; total++)
         if (total->status == STATUS_OK || total->status == STATUS_UNDEFINED)
@@ -111,10 +111,10 @@ static void take_away(struct summary *summary, enum status status)
 }
 
 /* Nothing is counted while the groups change, so the totals are stretched over those moments. */
-static void bridge_gaps(struct summary *summary)
+static void scale_over_gaps(struct summary *summary)
 {
     double elapsed_s = (double)(summary->last_ms - summary->first_ms) / 1000;
-    if (summary->stretches < 2 || elapsed_s < summary->seconds * 1.01)
+    if (summary->periods < 2 || elapsed_s < summary->seconds * 1.01)
         return;
     for (struct cell *total = summary->totals; total < summary->totals + MAX_COLUMNS; total++) {
         total->numerator *= elapsed_s / summary->seconds;
@@ -126,15 +126,15 @@ static void bridge_gaps(struct summary *summary)
 
 bool summary_finish(struct summary *summary)
 {
-    if (!summary->stretch)
+    if (!summary->period)
         return false;
     fold(summary);
-    bridge_gaps(summary);
+    scale_over_gaps(summary);
     int isolated = cpulist_count(&summary->isolated);
     if (isolated > 0 && isolated == cpulist_count(&summary->online))
         summary->missing = STATUS_ISOLATED;
     if (summary->missing)
-        take_away(summary, summary->missing);
+        make_totals_absent(summary, summary->missing);
     const struct catalog *catalog = summary->table.frame->plan->catalog;
     for (int column = 0; column < catalog->column_count; column++) {
         if (column != COL_COVERAGE_PCT && (isolated || summary->partial.count))
@@ -146,7 +146,7 @@ bool summary_finish(struct summary *summary)
 
 void summary_free(struct summary *summary)
 {
-    frame_release(summary->stretch);
+    frame_release(summary->period);
     table_free(&summary->table);
     names_free(&summary->partial);
 }

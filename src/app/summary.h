@@ -13,17 +13,17 @@ struct summary {
     const char *title; /* the command with its arguments; or NULL for the plan's subject */
     /* Raw counts since the groups last changed, a row for each kind of core. They are scaled once, at the end: a
      * group that gets no turn in one tick has had others. */
-    struct frame *stretch;
-    struct table table;              /* of the last stretch that was folded in */
+    struct frame *period;
+    struct table table;              /* of the last period that was folded in */
     struct cell totals[MAX_COLUMNS]; /* their sums are whole counts, not rates */
     double seconds;
-    int stretches;
+    int periods;
     int64_t first_ms, last_ms;
     enum status missing;             /* of a CPU that could not be counted; or OK */
     struct names partial;            /* the reasons why part of the work is known to be missing */
     struct cpulist online, isolated; /* the CPUs that had rows, and those of them that were left out */
-    struct bits sometimes;           /* columns that were counted in some stretch */
-    double hurried_s;                /* in which groups took turns, and one had too few */
+    struct bits ever_counted;        /* columns that were counted in some period */
+    double undersampled_s;           /* in which groups took turns, and one had too few */
 };
 
 /* The columns, with those that a summary needs if they are the usual view of the caches. */

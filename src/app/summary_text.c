@@ -8,7 +8,7 @@
 
 enum { LABEL_WIDTH = 18, VALUE_WIDTH = 16, SHARE_WIDTH = 8 };
 
-static const struct level {
+static const struct level_line {
     const char *name;
     int columns[4];
 } levels[] = {
@@ -17,7 +17,7 @@ static const struct level {
     {"L3", {COL_L3_ACCESS, COL_L3_MISS, COL_L3_MISS_PCT, COL_L3_MPKI}},
 };
 
-struct writing {
+struct summary_writer {
     const struct summary *summary;
     const struct baseline *baseline;
     const struct plan *plan;
@@ -26,9 +26,9 @@ struct writing {
     unsigned marks;
 };
 
-static bool was_counted(const struct writing *writing, int column)
+static bool was_counted(const struct summary_writer *writer, int column)
 {
-    enum status status = writing->summary->totals[column].status;
+    enum status status = writer->summary->totals[column].status;
     return status != STATUS_OFF && status != STATUS_UNSUPPORTED && status != STATUS_SHARED;
 }
 
@@ -40,10 +40,10 @@ static void add_grouped(struct text *text, double count)
         text_add(text, "%s%c", i && (length - i) % 3 == 0 ? "," : "", digits[i]);
 }
 
-static void add_value(struct writing *writing, int column, int width)
+static void add_value(struct summary_writer *writer, int column, int width)
 {
-    const struct cell *cell = &writing->summary->totals[column];
-    enum unit unit = writing->plan->catalog->columns[column].unit;
+    const struct cell *cell = &writer->summary->totals[column];
+    enum unit unit = writer->plan->catalog->columns[column].unit;
     struct text value = {0};
     char brief[NUMBER_BYTES];
     cell_brief(cell, unit, brief);
@@ -53,33 +53,33 @@ static void add_value(struct writing *writing, int column, int width)
     } else {
         text_add(&value, "%s%s", brief, cell->status == STATUS_OK ? unit_infos[unit].symbol : "");
     }
-    text_add(writing->out, " %*s%c", width, value.data,
+    text_add(writer->out, " %*s%c", width, value.data,
              cell->status == STATUS_OK && cell->marks & MARK_PROXY ? '*' : ' ');
     text_free(&value);
-    writing->written = bits_with(writing->written, column);
-    writing->marks |= cell->status == STATUS_OK ? cell->marks : 0;
+    writer->written = bits_with(writer->written, column);
+    writer->marks |= cell->status == STATUS_OK ? cell->marks : 0;
 }
 
-static void add_change(struct writing *writing, const struct cell *now, const struct cell *before, enum unit unit,
+static void add_change(struct summary_writer *writer, const struct cell *now, const struct cell *before, enum unit unit,
                        int width)
 {
     char text[NUMBER_BYTES] = "";
     double change;
     if (baseline_change(now, before, unit, &change)) {
         baseline_format_change(change, unit, now->marks | before->marks, text);
-        writing->marks |= before->marks;
+        writer->marks |= before->marks;
     }
-    text_add(writing->out, " %*s ", width, text);
+    text_add(writer->out, " %*s ", width, text);
 }
 
 /* Totals against totals: misses per second can rise when a program gets faster. */
-static void add_column_change(struct writing *writing, int column, int width)
+static void add_column_change(struct summary_writer *writer, int column, int width)
 {
-    const struct table *table = &writing->summary->table;
-    enum unit unit = writing->plan->catalog->columns[column].unit;
-    struct cell before = baseline_cell(writing->baseline, table, &table->total, column);
-    before.value *= unit_infos[unit].per_second ? baseline_seconds(writing->baseline) : 1;
-    add_change(writing, &writing->summary->totals[column], &before, unit, width);
+    const struct table *table = &writer->summary->table;
+    enum unit unit = writer->plan->catalog->columns[column].unit;
+    struct cell before = baseline_cell(writer->baseline, table, &table->total, column);
+    before.value *= unit_infos[unit].per_second ? baseline_seconds(writer->baseline) : 1;
+    add_change(writer, &writer->summary->totals[column], &before, unit, width);
 }
 
 static void end_line(struct text *out)
@@ -96,77 +96,77 @@ static void add_label(struct text *out, const char *label)
     text_add(out, "%*s", width < LABEL_WIDTH ? LABEL_WIDTH - width : 0, "");
 }
 
-static void add_elapsed(struct writing *writing)
+static void add_elapsed(struct summary_writer *writer)
 {
-    add_label(writing->out, "elapsed");
-    text_add(writing->out, " %*.3f s ", VALUE_WIDTH - 2, writing->summary->seconds);
-    if (writing->baseline)
-        add_change(writing, &(struct cell){.value = writing->summary->seconds},
-                   &(struct cell){.value = baseline_seconds(writing->baseline)}, UNIT_RATE, SHARE_WIDTH);
-    end_line(writing->out);
+    add_label(writer->out, "elapsed");
+    text_add(writer->out, " %*.3f s ", VALUE_WIDTH - 2, writer->summary->seconds);
+    if (writer->baseline)
+        add_change(writer, &(struct cell){.value = writer->summary->seconds},
+                   &(struct cell){.value = baseline_seconds(writer->baseline)}, UNIT_RATE, SHARE_WIDTH);
+    end_line(writer->out);
 }
 
-static void add_level(struct writing *writing, const struct level *level)
+static void add_level(struct summary_writer *writer, const struct level_line *level)
 {
-    for (int line = 0; line < (writing->baseline ? 2 : 1); line++) {
-        add_label(writing->out, line ? "  change" : level->name);
+    for (int line = 0; line < (writer->baseline ? 2 : 1); line++) {
+        add_label(writer->out, line ? "  change" : level->name);
         for (int i = 0; i < COUNT_OF(level->columns); i++)
-            (line ? add_column_change : add_value)(writing, level->columns[i], i < 2 ? VALUE_WIDTH : SHARE_WIDTH);
-        end_line(writing->out);
+            (line ? add_column_change : add_value)(writer, level->columns[i], i < 2 ? VALUE_WIDTH : SHARE_WIDTH);
+        end_line(writer->out);
     }
 }
 
-static void add_levels(struct writing *writing)
+static void add_levels(struct summary_writer *writer)
 {
     bool headed = false;
-    for (const struct level *level = levels; level < levels + COUNT_OF(levels); level++) {
+    for (const struct level_line *level = levels; level < levels + COUNT_OF(levels); level++) {
         bool wanted = false;
         for (int i = 0; i < COUNT_OF(level->columns); i++)
-            wanted |= bits_has(writing->plan->wanted, level->columns[i]) && was_counted(writing, level->columns[i]);
+            wanted |= bits_has(writer->plan->wanted, level->columns[i]) && was_counted(writer, level->columns[i]);
         if (wanted && !headed)
-            text_add(writing->out, "  %*s %*s  %*s  %*s  %*s\n", LABEL_WIDTH, "", VALUE_WIDTH, "accesses", VALUE_WIDTH,
+            text_add(writer->out, "  %*s %*s  %*s  %*s  %*s\n", LABEL_WIDTH, "", VALUE_WIDTH, "accesses", VALUE_WIDTH,
                      "misses", SHARE_WIDTH, "miss%", SHARE_WIDTH, "MPKI");
         headed |= wanted;
         if (wanted)
-            add_level(writing, level);
+            add_level(writer, level);
     }
 }
 
-static void add_line(struct writing *writing, int column)
+static void add_line(struct summary_writer *writer, int column)
 {
-    if (bits_has(writing->written, column) || !was_counted(writing, column))
+    if (bits_has(writer->written, column) || !was_counted(writer, column))
         return;
-    add_label(writing->out, writing->plan->catalog->columns[column].name);
-    add_value(writing, column, VALUE_WIDTH);
-    if (writing->baseline && column != COL_COVERAGE_PCT)
-        add_column_change(writing, column, SHARE_WIDTH);
-    end_line(writing->out);
+    add_label(writer->out, writer->plan->catalog->columns[column].name);
+    add_value(writer, column, VALUE_WIDTH);
+    if (writer->baseline && column != COL_COVERAGE_PCT)
+        add_column_change(writer, column, SHARE_WIDTH);
+    end_line(writer->out);
 }
 
-static void add_switched_off(const struct writing *writing)
+static void add_switched_off(const struct summary_writer *writer)
 {
     const char *lead = "No total, as they were switched off for part of the run: ";
     bool any = false;
-    if (writing->summary->stretches < 2)
+    if (writer->summary->periods < 2)
         return;
-    BITS_EACH (column, writing->summary->sometimes) {
-        const struct column *about = &writing->plan->catalog->columns[column];
-        if (about->numerator && writing->summary->totals[column].status == STATUS_OFF) {
-            text_add(writing->out, "%s%s", any ? ", " : lead, about->name);
+    BITS_EACH (column, writer->summary->ever_counted) {
+        const struct column *about = &writer->plan->catalog->columns[column];
+        if (about->numerator && writer->summary->totals[column].status == STATUS_OFF) {
+            text_add(writer->out, "%s%s", any ? ", " : lead, about->name);
             any = true;
         }
     }
-    text_add(writing->out, "%s", any ? ".\n" : "");
+    text_add(writer->out, "%s", any ? ".\n" : "");
 }
 
-static void add_sentence(const struct writing *writing)
+static void add_sentence(const struct summary_writer *writer)
 {
-    bool all = writing->summary->totals[COL_RAM_ALL_PCT].status == STATUS_OK;
-    const struct cell *share = &writing->summary->totals[all ? COL_RAM_ALL_PCT : COL_RAM_PCT];
+    bool all = writer->summary->totals[COL_RAM_ALL_PCT].status == STATUS_OK;
+    const struct cell *share = &writer->summary->totals[all ? COL_RAM_ALL_PCT : COL_RAM_PCT];
     if (share->status != STATUS_OK || share->marks & MARK_IMPOSSIBLE)
         return;
     int decimals = share->value >= 1 || share->value == 0 ? 1 : (int)fmin(1 - floor(log10(share->value)), 6);
-    text_add(writing->out, "%s%.*f of every 100 %s%s went to RAM.\n",
+    text_add(writer->out, "%s%.*f of every 100 %s%s went to RAM.\n",
              share->marks & (MARK_ESTIMATE | MARK_UNSTEADY) ? "About " : "", decimals, share->value,
              share->marks & MARK_PARTIAL ? "counted " : "", all ? "loads and stores" : "L1D accesses");
 }
@@ -183,39 +183,40 @@ static void add_partial_reasons(const struct summary *summary, struct text *out)
         text_add(out, "  ^ partial: part of the baseline's work was not counted\n");
 }
 
-static void add_legend(const struct writing *writing)
+static void add_legend(const struct summary_writer *writer)
 {
-    if (writing->marks & (MARK_ESTIMATE | MARK_PROXY))
-        text_add(writing->out, "  ~ an estimate, * another scope or a stand-in: see --explain COLUMN\n");
-    if (writing->marks & MARK_IMPOSSIBLE)
-        text_add(writing->out, "  ! the counts contradict each other, so do not rely on it: see --selftest\n");
-    if (writing->marks & MARK_UNSTEADY)
-        text_add(writing->out, "  %s\n", UNSTEADY_LEGEND);
-    if (writing->marks & MARK_PARTIAL)
-        add_partial_reasons(writing->summary, writing->out);
+    if (writer->marks & (MARK_ESTIMATE | MARK_PROXY))
+        text_add(writer->out, "  ~ an estimate, * another scope or a stand-in: see --explain COLUMN\n");
+    if (writer->marks & MARK_IMPOSSIBLE)
+        text_add(writer->out, "  ! the counts contradict each other, so do not rely on it: see --selftest\n");
+    if (writer->marks & MARK_UNSTEADY)
+        text_add(writer->out, "  %s\n", UNSTEADY_LEGEND);
+    if (writer->marks & MARK_PARTIAL)
+        add_partial_reasons(writer->summary, writer->out);
 }
 
 void summary_describe(const struct summary *summary, const struct baseline *baseline, struct text *out)
 {
-    struct writing writing = {.summary = summary, .baseline = baseline, .plan = summary->table.frame->plan, .out = out};
-    const struct method *method = &writing.plan->method;
+    struct summary_writer writer = {
+        .summary = summary, .baseline = baseline, .plan = summary->table.frame->plan, .out = out};
+    const struct method *method = &writer.plan->method;
     text_add(out, "summary of ");
     text_add_clean(out, summary->title ? summary->title : method->counted_name, -1, false);
     text_add(out, " (%s, %s mode%s)\n", origin_names[method->origin], mode_names[method->mode],
              baseline ? ", against the baseline" : "");
-    add_elapsed(&writing);
-    add_levels(&writing);
-    writing.written = bits_with(bits_with(writing.written, COL_BUSY_PCT), COL_STEAL_PCT);
-    BITS_EACH (column, bits_minus(writing.plan->wanted, bits_of(COL_COVERAGE_PCT)))
-        add_line(&writing, column);
-    add_line(&writing, COL_COVERAGE_PCT);
-    add_legend(&writing);
-    add_switched_off(&writing);
+    add_elapsed(&writer);
+    add_levels(&writer);
+    writer.written = bits_with(bits_with(writer.written, COL_BUSY_PCT), COL_STEAL_PCT);
+    BITS_EACH (column, bits_minus(writer.plan->wanted, bits_of(COL_COVERAGE_PCT)))
+        add_line(&writer, column);
+    add_line(&writer, COL_COVERAGE_PCT);
+    add_legend(&writer);
+    add_switched_off(&writer);
     if (summary->missing)
         text_add(out, "There are no totals, as one CPU was not counted: %s.\n", status_reasons[summary->missing]);
-    if (summary->hurried_s > summary->seconds / 4)
+    if (summary->undersampled_s > summary->seconds / 4)
         text_add(out,
                  "The run was too short to multiplex: some groups had few turns or none, so these figures are rough.\n"
                  "Run it for longer, or count less with -c or -g.\n");
-    add_sentence(&writing);
+    add_sentence(&writer);
 }

@@ -47,7 +47,7 @@ static bool begin_command(struct task_feed *task_feed, struct error *error)
 }
 
 /* The time from which a frame is the last. Where the reader lags, older ones are still waiting. */
-static int64_t note_disappearance(struct task_feed *task_feed, const struct frame *frame)
+static int64_t tasks_gone_ms(struct task_feed *task_feed, const struct frame *frame)
 {
     if (!task_feed->gone_ms)
         task_feed->gone_ms = clock_system()->wall_ms(clock_system()) - frame->tick_ns / NS_PER_MS / 2;
@@ -81,17 +81,17 @@ static enum feed_result next(struct feed *feed, struct frame **frame, struct err
     if (result == FEED_FRAME && task_feed->child)
         summary_add(task_feed->summary, *frame);
     else if (result == FEED_FRAME && !tasks_remain(task_feed->source))
-        task_feed->ended = (*frame)->wall_ms >= note_disappearance(task_feed, *frame);
+        task_feed->ended = (*frame)->wall_ms >= tasks_gone_ms(task_feed, *frame);
     task_feed->ended |= result == FEED_END;
     return result;
 }
 
-static void request(struct feed *feed, const struct request *wish)
+static void request(struct feed *feed, const struct request *wanted)
 {
     const struct task_feed *task_feed = (struct task_feed *)feed;
-    struct request whole = *wish;
+    struct request whole = *wanted;
     if (task_feed->child)
-        whole.columns = summary_columns(wish->columns);
+        whole.columns = summary_columns(wanted->columns);
     task_feed->live->ops->request(task_feed->live, &whole);
 }
 

@@ -2,7 +2,7 @@
 #include "misstop/clock.h"
 #include "misstop/settings.h"
 
-static bool blame(const char *origin, struct error *error)
+static bool fail_at(const char *origin, struct error *error)
 {
     if (origin)
         error_prefix(error, "%s: ", origin);
@@ -15,7 +15,7 @@ static bool select_sort(const struct settings *settings, const struct catalog *c
     if (!settings->sort || !*settings->sort || text_same(settings->sort, "cpu") || text_same(settings->sort, "id"))
         return true;
     *sort = catalog_find_column(catalog, settings->sort, error);
-    return *sort != NO_COLUMN || blame(settings->sort_origin, error);
+    return *sort != NO_COLUMN || fail_at(settings->sort_origin, error);
 }
 
 static unsigned column_groups_of(const struct column_list *list, const struct catalog *catalog)
@@ -32,7 +32,7 @@ bool settings_select(const struct settings *settings, const struct catalog *cata
     *selection =
         (struct selection){.scope = settings->scope, .tick_ns = settings->tick_ns ? settings->tick_ns : NS_PER_S};
     if (settings->columns && !catalog_parse_columns(catalog, settings->columns, &selection->named, error))
-        return blame(settings->columns_origin, error);
+        return fail_at(settings->columns_origin, error);
     bool has_custom = catalog->column_count > BUILT_IN_COLUMNS;
     if (settings->has_column_groups)
         selection->column_groups = settings->column_groups;

@@ -29,10 +29,10 @@ static bool parse_tick(const char *text, int64_t *tick_ns, struct error *error)
     return true;
 }
 
-static bool set_name(char **slot, char **slot_origin, const char *value, const char *origin)
+static bool set_name(char **name, char **name_origin, const char *value, const char *origin)
 {
-    xreplace(slot, value);
-    xreplace(slot_origin, origin);
+    xreplace(name, value);
+    xreplace(name_origin, origin);
     return true;
 }
 

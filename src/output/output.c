@@ -10,7 +10,7 @@
 #include "notes.h"
 #include "printer.h"
 
-struct run {
+struct batch {
     struct feed *feed;
     const struct output_settings *settings;
     const struct printer_ops *ops;
@@ -21,34 +21,34 @@ struct run {
     bool signalled, lost;
 };
 
-static bool flush(struct run *run, struct error *error)
+static bool flush(struct batch *batch, struct error *error)
 {
-    bool written = run->settings->silent || destination_write(&run->destination, &run->printer.out, error);
-    text_clear(&run->printer.out);
-    run->lost = !written || (run->destination.sink.gone && !run->destination.sink.stalled);
+    bool written = batch->settings->silent || destination_write(&batch->destination, &batch->printer.out, error);
+    text_clear(&batch->printer.out);
+    batch->lost = !written || (batch->destination.sink.gone && !batch->destination.sink.stalled);
     return written;
 }
 
-static bool print_frame(struct run *run, struct frame *frame, struct error *error)
+static bool print_frame(struct batch *batch, struct frame *frame, struct error *error)
 {
-    notes_on_frame(&run->notes, frame);
-    if (run->settings->silent)
+    notes_on_frame(&batch->notes, frame);
+    if (batch->settings->silent)
         return true;
-    table_build(&run->table, frame, run->settings->scope, run->printer.columns);
-    notes_on_table(&run->notes, &run->table);
-    if (run->settings->sort != NO_COLUMN || run->settings->scope == SCOPE_CGROUP)
-        table_sort(&run->table, run->settings->sort, false);
-    run->ops->print(&run->printer, &run->table);
-    return flush(run, error);
+    table_build(&batch->table, frame, batch->settings->scope, batch->printer.columns);
+    notes_on_table(&batch->notes, &batch->table);
+    if (batch->settings->sort != NO_COLUMN || batch->settings->scope == SCOPE_CGROUP)
+        table_sort(&batch->table, batch->settings->sort, false);
+    batch->ops->print(&batch->printer, &batch->table);
+    return flush(batch, error);
 }
 
 /* True if a signal has come that the feed does not pass on. */
-static bool must_stop(struct run *run)
+static bool must_stop(struct batch *batch)
 {
     struct caught_signal caught;
     while (signals_next(&caught)) {
-        run->signalled = true;
-        if (!run->feed->ops->interrupt || !run->feed->ops->interrupt(run->feed, &caught))
+        batch->signalled = true;
+        if (!batch->feed->ops->interrupt || !batch->feed->ops->interrupt(batch->feed, &caught))
             return true;
     }
     return false;
@@ -61,17 +61,17 @@ static bool wait_for_frame(const struct feed *feed, struct error *error)
            FAIL(error, EXIT_FAILED, "cannot wait for the next tick: %s", strerror(errno));
 }
 
-static bool print_frames(struct run *run, struct error *error)
+static bool print_frames(struct batch *batch, struct error *error)
 {
-    long limit = run->settings->iterations;
+    long limit = batch->settings->iterations;
     for (long printed = 0; limit == 0 || printed < limit;) {
-        if (run->destination.sink.gone || must_stop(run))
+        if (batch->destination.sink.gone || must_stop(batch))
             break;
         struct frame *frame = NULL;
-        enum feed_result result = run->feed->ops->next(run->feed, &frame, error);
+        enum feed_result result = batch->feed->ops->next(batch->feed, &frame, error);
         if (result == FEED_END || result == FEED_ERROR)
             return result == FEED_END;
-        bool fine = result == FEED_FRAME ? print_frame(run, frame, error) : wait_for_frame(run->feed, error);
+        bool fine = result == FEED_FRAME ? print_frame(batch, frame, error) : wait_for_frame(batch->feed, error);
         frame_release(frame);
         if (!fine)
             return false;
@@ -80,35 +80,35 @@ static bool print_frames(struct run *run, struct error *error)
     return true;
 }
 
-static bool print_to_destination(struct run *run, struct error *error)
+static bool print_to_destination(struct batch *batch, struct error *error)
 {
-    if (!destination_open(&run->destination, run->settings, error))
+    if (!destination_open(&batch->destination, batch->settings, error))
         return false;
-    notes_begin(&run->notes, run->feed->plan);
+    notes_begin(&batch->notes, batch->feed->plan);
     /* A header waits for the first tick, so that a run which fails to start writes nothing. */
-    bool fine = print_frames(run, error);
-    notes_end(&run->notes);
-    return destination_close(&run->destination, run->signalled || !fine, fine ? error : NULL) && fine;
+    bool fine = print_frames(batch, error);
+    notes_end(&batch->notes);
+    return destination_close(&batch->destination, batch->signalled || !fine, fine ? error : NULL) && fine;
 }
 
 bool output_run(struct feed *feed, const struct output_settings *settings, bool *lost, struct error *error)
 {
-    struct run run = {
+    struct batch batch = {
         .feed = feed,
         .settings = settings,
         .ops = settings->format->ops,
         .printer = {.settings = settings, .catalog = feed->plan->catalog},
         .notes = {.settings = settings},
     };
-    run.printer.columns = column_list_bits(&settings->columns);
+    batch.printer.columns = column_list_bits(&settings->columns);
     if (settings->sort != NO_COLUMN)
-        run.printer.columns = bits_with(run.printer.columns, settings->sort);
+        batch.printer.columns = bits_with(batch.printer.columns, settings->sort);
 
-    bool fine = run.ops->begin(&run.printer, feed->plan, error) && print_to_destination(&run, error);
-    if (run.ops->end)
-        run.ops->end(&run.printer);
-    table_free(&run.table);
-    text_free(&run.printer.out);
-    *lost = run.lost;
+    bool fine = batch.ops->begin(&batch.printer, feed->plan, error) && print_to_destination(&batch, error);
+    if (batch.ops->end)
+        batch.ops->end(&batch.printer);
+    table_free(&batch.table);
+    text_free(&batch.printer.out);
+    *lost = batch.lost;
     return fine;
 }

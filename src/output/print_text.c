@@ -9,14 +9,14 @@
 
 enum { CELL_WIDTH = BRIEF_WIDTH + 1, TASK_ID_WIDTH = 7, CPU_ID_WIDTH = 4 };
 
-struct field {
+struct text_column {
     int column;
     struct text heading;
     int heading_width, width;
 };
 
 struct layout {
-    struct field fields[MAX_COLUMNS];
+    struct text_column shown[MAX_COLUMNS];
     int count;
     int id_width;
     bool hybrid;      /* rows end with their kind of core */
@@ -29,18 +29,18 @@ static int larger(int a, int b)
 }
 
 /* Users who name columns see those names; otherwise the headings are the screen's, under their groups' titles. */
-static void add_field(struct layout *layout, const struct printer *printer, const struct plan *plan, int id)
+static void add_column(struct layout *layout, const struct printer *printer, const struct plan *plan, int id)
 {
     const struct column *column = &plan->catalog->columns[id];
-    struct field *field = &layout->fields[layout->count++];
-    *field = (struct field){.column = id};
-    field->heading_width =
-        text_add_clean(&field->heading, printer->settings->columns_named ? column->name : column->heading, -1, false);
+    struct text_column *shown = &layout->shown[layout->count++];
+    *shown = (struct text_column){.column = id};
+    shown->heading_width =
+        text_add_clean(&shown->heading, printer->settings->columns_named ? column->name : column->heading, -1, false);
     if (plan_marks(plan, id) & MARK_PROXY) {
-        text_add(&field->heading, "*");
-        field->heading_width++;
+        text_add(&shown->heading, "*");
+        shown->heading_width++;
     }
-    field->width = larger(field->heading_width, CELL_WIDTH);
+    shown->width = larger(shown->heading_width, CELL_WIDTH);
 }
 
 static void lay_out(struct layout *layout, const struct printer *printer, const struct plan *plan)
@@ -53,7 +53,7 @@ static void lay_out(struct layout *layout, const struct printer *printer, const 
     layout->change_width = settings->baseline ? 1 + CHANGE_WIDTH : 0;
     for (int i = 0; i < settings->columns.count; i++)
         if (settings->columns_named || !plan_lacks(plan, settings->columns.ids[i]))
-            add_field(layout, printer, plan, settings->columns.ids[i]);
+            add_column(layout, printer, plan, settings->columns.ids[i]);
 }
 
 static void end_line(struct text *out)
@@ -88,10 +88,10 @@ static void print_titles(struct printer *printer, const struct layout *layout)
     const struct column *columns = printer->catalog->columns;
     text_add(&printer->out, "%*s", layout->id_width, "");
     for (int i = 0; i < layout->count;) {
-        enum column_group column_group = columns[layout->fields[i].column].column_group;
+        enum column_group column_group = columns[layout->shown[i].column].column_group;
         int width = -1;
-        for (; i < layout->count && columns[layout->fields[i].column].column_group == column_group; i++)
-            width += 1 + layout->fields[i].width + layout->change_width;
+        for (; i < layout->count && columns[layout->shown[i].column].column_group == column_group; i++)
+            width += 1 + layout->shown[i].width + layout->change_width;
         add_title(&printer->out, column_group, width);
     }
     end_line(&printer->out);
@@ -101,8 +101,8 @@ static void print_headings(struct text *out, const struct layout *layout, enum s
 {
     text_add(out, "%*s", layout->id_width, scope == SCOPE_CGROUP ? "" : scope_names[scope]);
     for (int i = 0; i < layout->count; i++) {
-        const struct field *field = &layout->fields[i];
-        text_add(out, " %*s%s", field->width - field->heading_width, "", text_string(&field->heading));
+        const struct text_column *shown = &layout->shown[i];
+        text_add(out, " %*s%s", shown->width - shown->heading_width, "", text_string(&shown->heading));
         if (layout->change_width)
             text_add(out, "%*s", layout->change_width, "change");
     }
@@ -125,18 +125,18 @@ static void add_id(struct text *out, const struct layout *layout, const struct t
 }
 
 /* Returns the marks that it shows. */
-static unsigned add_value(struct printer *printer, const struct field *field, const struct table *table,
+static unsigned add_value(struct printer *printer, const struct text_column *shown, const struct table *table,
                           const struct table_row *row)
 {
-    const struct cell *cell = &row->cells[field->column];
-    enum unit unit = printer->catalog->columns[field->column].unit;
+    const struct cell *cell = &row->cells[shown->column];
+    enum unit unit = printer->catalog->columns[shown->column].unit;
     unsigned marks = cell->status == STATUS_OK ? cell->marks : 0;
     char brief[NUMBER_BYTES];
     cell_brief(cell, unit, brief);
-    text_add(&printer->out, " %*s", field->width, brief);
+    text_add(&printer->out, " %*s", shown->width, brief);
     if (!printer->settings->baseline)
         return marks;
-    struct change change = printer_change(printer->settings->baseline, table, row, field->column);
+    struct change change = printer_change(printer->settings->baseline, table, row, shown->column);
     if (change.present)
         baseline_format_change(change.value, unit, change.marks, brief);
     text_add(&printer->out, " %*s", CHANGE_WIDTH, change.present ? brief : "-");
@@ -151,7 +151,7 @@ static unsigned print_row(struct printer *printer, const struct layout *layout, 
     unsigned marks = 0;
     add_id(out, layout, table, row);
     for (int i = 0; i < layout->count; i++)
-        marks |= add_value(printer, &layout->fields[i], table, row);
+        marks |= add_value(printer, &layout->shown[i], table, row);
     if (scope_of_tasks(table->scope) && row != &table->total) {
         const char *name = printer_row_name(table, row);
         text_add(out, "  ");
@@ -209,7 +209,7 @@ static void print(struct printer *printer, const struct table *table)
     if (marks & MARK_UNSTEADY)
         text_add(&printer->out, "%s\n", UNSTEADY_LEGEND);
     for (int i = 0; i < layout.count; i++)
-        text_free(&layout.fields[i].heading);
+        text_free(&layout.shown[i].heading);
 }
 
 const struct printer_ops text_printer = {begin, print, NULL};

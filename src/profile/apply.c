@@ -30,7 +30,7 @@ static const char *const profile_keys[] = {"title",  "extends",      "match",   
 
 static const char *const column_keys[] = {"value", "per", "factor", "heading", "help"};
 
-struct reading_state {
+struct apply_state {
     struct application *application;
     bool gave_no_smt;
 };
@@ -54,7 +54,7 @@ static char **text_setting(struct profile *profile, enum profile_key key)
                                  : &profile->note;
 }
 
-static bool take_setting(struct reading_state *state, const struct ini_entry *entry, struct error *error)
+static bool take_setting(struct apply_state *state, const struct ini_entry *entry, struct error *error)
 {
     struct profile *profile = state->application->profile;
     int key = text_choose(entry->key, profile_keys, COUNT_OF(profile_keys), "key", error);
@@ -131,13 +131,13 @@ static bool annotate_quantity(struct profile *profile, const char *name, const c
     struct quantity *quantity = profile_add_quantity(profile, name, error);
     if (!quantity)
         return false;
-    char **slots[] = {&quantity->absent, &quantity->estimate, &quantity->proxy, &quantity->note};
+    char **texts[] = {&quantity->absent, &quantity->estimate, &quantity->proxy, &quantity->note};
     if (chosen == ABSENT) {
         xreplace(&quantity->written, NULL);
-        for (int i = 0; i < COUNT_OF(slots); i++)
-            xreplace(slots[i], NULL);
+        for (int i = 0; i < COUNT_OF(texts); i++)
+            xreplace(texts[i], NULL);
     }
-    xreplace(slots[chosen], words);
+    xreplace(texts[chosen], words);
     return true;
 }
 
@@ -226,7 +226,7 @@ bool entry_is_quantity(const struct ini_entry *entry)
 
 static bool take_line(void *context, const struct ini_entry *entry, struct error *error)
 {
-    struct reading_state *state = context;
+    struct apply_state *state = context;
     struct application *application = state->application;
     if (application->without_l3)
         return !text_same(entry->section, WITHOUT_L3) || take_quantity(application, entry, error);
@@ -254,7 +254,7 @@ static bool take_line(void *context, const struct ini_entry *entry, struct error
 bool document_apply(struct application *application, struct error *error)
 {
     const struct document *document = application->document;
-    struct reading_state state = {application, false};
+    struct apply_state state = {application, false};
     if (!inifile_parse(document->origin, document->bytes, document->length, take_line, &state, error))
         return false;
     const struct profile *profile = application->profile;

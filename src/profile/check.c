@@ -13,7 +13,7 @@ enum { MAX_FILES = 256, NEAR_HALF_EDITS = 6 };
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-struct check {
+struct spell_check {
     struct document files[MAX_FILES];
     int count;
     const struct document *file; /* the one being read */
@@ -22,7 +22,7 @@ struct check {
     struct text *warnings;
 };
 
-static bool add_file(struct check *check, const char *name, const struct document *from, struct error *error)
+static bool add_file(struct spell_check *check, const char *name, const struct document *from, struct error *error)
 {
     struct document document;
     if (!document_find(&document, name, from, false, error))
@@ -38,7 +38,7 @@ static bool add_file(struct check *check, const char *name, const struct documen
     return true;
 }
 
-static bool add_parents(struct check *check, const char *list, struct error *error)
+static bool add_parents(struct spell_check *check, const char *list, struct error *error)
 {
     char *copy = xstrdup(list), *rest = copy;
     const char *name;
@@ -50,7 +50,7 @@ static bool add_parents(struct check *check, const char *list, struct error *err
     return found;
 }
 
-static void check_vendor(const struct check *check, const struct ini_entry *entry)
+static void check_vendor(const struct spell_check *check, const struct ini_entry *entry)
 {
     static const char *const vendors[] = {"GenuineIntel", "AuthenticAMD", "HygonGenuine", "arm",
                                           "power",        "sparc",        "any"};
@@ -67,7 +67,7 @@ static void check_vendor(const struct check *check, const struct ini_entry *entr
 
 static bool check_entry(void *context, const struct ini_entry *entry, struct error *error)
 {
-    struct check *check = context;
+    struct spell_check *check = context;
     if (!entry_check_spelling(entry, error))
         return false;
     if (text_same(entry->section, "profile") && text_same(entry->key, "match"))
@@ -90,7 +90,7 @@ static bool has_word(const char *text, const char *word)
     return false;
 }
 
-static bool is_used(const struct check *check, const char *quantity)
+static bool is_used(const struct spell_check *check, const char *quantity)
 {
     for (const struct embedded *file = embedded_profiles; file->name; file++)
         if (has_word(file->text, quantity))
@@ -112,7 +112,7 @@ static struct speller spell_quantity(const char *name)
 
 static bool check_quantity(void *context, const struct ini_entry *entry, struct error *error)
 {
-    const struct check *check = context;
+    const struct spell_check *check = context;
     (void)error;
     if (!entry_is_quantity(entry))
         return true;
@@ -126,7 +126,7 @@ static bool check_quantity(void *context, const struct ini_entry *entry, struct 
 }
 
 /* The list may grow on the way. */
-static void read_files(struct check *check, ini_visitor *visit, bool warn)
+static void read_files(struct spell_check *check, ini_visitor *visit, bool warn)
 {
     for (int i = 0; i < check->count; i++) {
         const struct document *file = check->file = &check->files[i];
@@ -138,7 +138,7 @@ static void read_files(struct check *check, ini_visitor *visit, bool warn)
 
 void profile_check_files(const char *chosen, const char *own_vendor, struct text *warnings)
 {
-    struct check *check = xcalloc(1, sizeof *check);
+    struct spell_check *check = xcalloc(1, sizeof *check);
     check->own_vendor = own_vendor;
     check->warnings = warnings;
     struct names paths = user_profile_paths();

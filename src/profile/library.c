@@ -112,7 +112,8 @@ void heading_free(struct heading *heading)
 }
 
 /* Consumes the document. */
-static bool rate(struct document *document, const struct core_kind *kind, struct heading *heading, struct error *error)
+static bool read_heading_and_free(struct document *document, const struct core_kind *kind, struct heading *heading,
+                                  struct error *error)
 {
     bool ok = heading_read(heading, document, kind, error);
     heading_free(heading);
@@ -126,7 +127,8 @@ static bool is_for_a_cpu(const char *path)
     struct document document;
     struct heading heading;
     struct error ignored;
-    return !open_path(&document, path, &ignored) || !rate(&document, NULL, &heading, &ignored) || heading.has_match;
+    return !open_path(&document, path, &ignored) || !read_heading_and_free(&document, NULL, &heading, &ignored) ||
+           heading.has_match;
 }
 
 /* A file takes the place of a built-in profile of its name only if it is for a CPU itself. */
@@ -203,7 +205,7 @@ struct names profile_names(bool built_in_only)
         struct heading heading;
         struct error ignored;
         open_built_in(&document, file);
-        if (!rate(&document, NULL, &heading, &ignored) || heading.has_match)
+        if (!read_heading_and_free(&document, NULL, &heading, &ignored) || heading.has_match)
             names_add(&names, file->name);
     }
     for (int i = 0; i < paths.count; i++) {
@@ -226,7 +228,7 @@ static bool consider(struct choice *choice, struct document *document, const cha
                      struct error *error)
 {
     struct heading heading;
-    if (!rate(document, kind, &heading, error))
+    if (!read_heading_and_free(document, kind, &heading, error))
         return false;
     if (heading.score > choice->score) {
         choice->score = heading.score;
@@ -270,5 +272,6 @@ bool profile_accepts(const char *name_or_path, const struct profile_setting *set
     struct heading heading;
     struct error ignored;
     return !document_find(&document, name_or_path, NULL, setting->built_in_only, &ignored) ||
-           !rate(&document, setting->kind, &heading, &ignored) || !heading.has_match || heading.score >= 0;
+           !read_heading_and_free(&document, setting->kind, &heading, &ignored) || !heading.has_match ||
+           heading.score >= 0;
 }

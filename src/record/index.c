@@ -45,7 +45,7 @@ bool index_find(struct index *index, const struct recording *recording, int64_t 
     enum line_result result;
     while ((result = lines_next(&lines, &line, error)) == LINE_READ) {
         int64_t frame_ms = 0;
-        enum line_type type = line_glance(&line, &frame_ms);
+        enum line_type type = line_classify(&line, &frame_ms);
         if (type == LINE_PLAN)
             here.bookmark.plan = line.position;
         if (type != LINE_FRAME)
@@ -73,7 +73,7 @@ static bool scan_for_time(const struct recording *recording, int64_t offset, boo
     bool found = false;
     while (lines_next(&lines, &line, &error) == LINE_READ) {
         int64_t frame_ms = 0;
-        if (line_glance(&line, &frame_ms) == LINE_FRAME) {
+        if (line_classify(&line, &frame_ms) == LINE_FRAME) {
             *wall_ms = frame_ms;
             found = true;
             if (!last)

@@ -44,7 +44,7 @@ enum line_result lines_fill(struct lines *lines, struct error *error)
     return LINE_READ;
 }
 
-static enum line_result give_out(struct lines *lines, size_t length, bool unfinished, struct line *line)
+static enum line_result take_line(struct lines *lines, size_t length, bool unfinished, struct line *line)
 {
     *line = (struct line){lines->buffer + lines->start, length, lines->next, unfinished};
     size_t taken = unfinished ? length : length + 1;
@@ -63,11 +63,11 @@ enum line_result lines_next(struct lines *lines, struct line *line, struct error
             const char *first = lines->buffer + lines->start;
             const char *newline = memchr(first + lines->searched, '\n', held - lines->searched);
             if (newline)
-                return give_out(lines, (size_t)(newline - first), false, line);
+                return take_line(lines, (size_t)(newline - first), false, line);
             lines->searched = held;
         }
         if (lines->ended)
-            return held ? give_out(lines, held, true, line) : LINE_END;
+            return held ? take_line(lines, held, true, line) : LINE_END;
         if (held > MAX_LINE_BYTES) {
             error_set(error, EXIT_USAGE, "the line is longer than %d MiB", MAX_LINE_BYTES >> 20);
             return LINE_ERROR;

@@ -305,7 +305,7 @@ bool cursor_seek(struct cursor *cursor, const struct bookmark *bookmark, struct 
 }
 
 /* As this program writes it: the time comes first. */
-static bool glance_at_time(const struct line *line, int64_t *wall_ms)
+static bool read_leading_time(const struct line *line, int64_t *wall_ms)
 {
     static const char start[] = "{\"" TIME_KEY "\":";
     if (line->unfinished || !starts_with(line->bytes, line->length, start))
@@ -318,9 +318,9 @@ static bool glance_at_time(const struct line *line, int64_t *wall_ms)
     return at < line->length && line->bytes[at] == ',' && value <= MAX_WALL_MS;
 }
 
-enum line_type line_glance(const struct line *line, int64_t *wall_ms)
+enum line_type line_classify(const struct line *line, int64_t *wall_ms)
 {
-    if (glance_at_time(line, wall_ms))
+    if (read_leading_time(line, wall_ms))
         return LINE_FRAME;
     struct error error;
     struct check check = {&error, false};

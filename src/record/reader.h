@@ -47,6 +47,6 @@ bool cursor_seek(struct cursor *cursor, const struct bookmark *bookmark, struct 
 enum line_type { LINE_FRAME, LINE_PLAN, LINE_OTHER };
 
 /* What a line is, and a frame's time, mostly without parsing it. What is damaged shows only when it is read. */
-enum line_type line_glance(const struct line *line, int64_t *wall_ms);
+enum line_type line_classify(const struct line *line, int64_t *wall_ms);
 
 #endif

@@ -17,9 +17,9 @@ struct recorder {
     struct feed_ops ops; /* with those that the inner feed lacks left out */
     struct feed *inner;
     struct record_settings settings;
-    struct wakeup news;      /* for the reader */
-    struct wakeup stop;      /* for the thread, when the feed is closing */
-    struct wakeup impatient; /* readable for good once the run is told to end: a stalled pipe is then given up */
+    struct wakeup frame_ready; /* for the reader */
+    struct wakeup stop;        /* for the thread, when the feed is closing */
+    struct wakeup give_up;     /* readable for good once the run is told to end: a stalled pipe is then given up */
     pthread_t thread;
     bool begun, running;
 
@@ -66,7 +66,7 @@ static void pass_on(struct recorder *recorder, struct frame *frame)
 {
     pthread_mutex_lock(&recorder->lock);
     backlog_add(&recorder->backlog, frame);
-    wakeup_send(&recorder->news);
+    wakeup_send(&recorder->frame_ready);
     while (backlog_is_full(&recorder->backlog) && !recorder->closing) {
         if (recorder->inner->replayed) {
             pthread_cond_wait(&recorder->room, &recorder->lock);
@@ -85,7 +85,7 @@ static enum feed_result end(struct recorder *recorder, const struct error *failu
     recorder->ended = true;
     if (failure)
         recorder->failure = *failure;
-    wakeup_send(&recorder->news);
+    wakeup_send(&recorder->frame_ready);
     pthread_mutex_unlock(&recorder->lock);
     return FEED_END;
 }
@@ -122,7 +122,7 @@ static void *run(void *context)
 {
     struct recorder *recorder = context;
     struct pollfd waits[] = {{recorder->inner->fd, POLLIN, 0}, {recorder->stop.read_fd, POLLIN, 0}};
-    recorder->sink.signal_fd = recorder->impatient.read_fd;
+    recorder->sink.signal_fd = recorder->give_up.read_fd;
     while (!is_closing(recorder)) {
         enum feed_result result = step(recorder);
         if (result == FEED_END)
@@ -162,7 +162,7 @@ static enum feed_result take(struct recorder *recorder, struct frame **frame, st
         return FEED_FRAME;
     }
     if (!recorder->ended) {
-        wakeup_drain(&recorder->news);
+        wakeup_drain(&recorder->frame_ready);
         return FEED_WAIT;
     }
     if (!recorder->failure.status)
@@ -193,7 +193,7 @@ static void stop_thread(struct recorder *recorder)
     pthread_cond_signal(&recorder->room);
     pthread_mutex_unlock(&recorder->lock);
     wakeup_send(&recorder->stop);
-    wakeup_send(&recorder->impatient);
+    wakeup_send(&recorder->give_up);
     pthread_join(recorder->thread, NULL);
 }
 
@@ -214,9 +214,9 @@ static void close_feed(struct feed *feed)
         frame_release(backlog_take(&recorder->backlog));
     pthread_cond_destroy(&recorder->room);
     pthread_mutex_destroy(&recorder->lock);
-    wakeup_close(&recorder->news);
+    wakeup_close(&recorder->frame_ready);
     wakeup_close(&recorder->stop);
-    wakeup_close(&recorder->impatient);
+    wakeup_close(&recorder->give_up);
     plan_release(recorder->plan);
     machine_release(recorder->first_machine);
     text_free(&recorder->lines);
@@ -233,7 +233,7 @@ static bool interrupt(struct feed *feed, const struct caught_signal *caught)
 {
     struct recorder *recorder = (struct recorder *)feed;
     if (caught->number != SIGUSR1 && caught->number != SIGUSR2)
-        wakeup_send(&recorder->impatient);
+        wakeup_send(&recorder->give_up);
     return recorder->inner->ops->interrupt && recorder->inner->ops->interrupt(recorder->inner, caught);
 }
 
@@ -255,19 +255,19 @@ struct feed *record_feed(struct feed *inner, const struct record_settings *setti
         .ops = {next, close_feed, inner->ops->request ? request : NULL, interrupt},
         .inner = inner,
         .settings = *settings,
-        .news = NO_WAKEUP,
+        .frame_ready = NO_WAKEUP,
         .stop = NO_WAKEUP,
-        .impatient = NO_WAKEUP,
+        .give_up = NO_WAKEUP,
         .first_machine = machine_hold(inner->plan->machine),
         .plan = plan_hold(inner->plan),
     };
     pthread_mutex_init(&recorder->lock, NULL);
     pthread_cond_init(&recorder->room, NULL);
-    if (!wakeup_open(&recorder->news, error) || !wakeup_open(&recorder->stop, error) ||
-        !wakeup_open(&recorder->impatient, error) || !open_recording(recorder, error)) {
+    if (!wakeup_open(&recorder->frame_ready, error) || !wakeup_open(&recorder->stop, error) ||
+        !wakeup_open(&recorder->give_up, error) || !open_recording(recorder, error)) {
         close_feed(&recorder->feed);
         return NULL;
     }
-    recorder->feed.fd = recorder->news.read_fd;
+    recorder->feed.fd = recorder->frame_ready.read_fd;
     return &recorder->feed;
 }

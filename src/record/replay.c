@@ -43,7 +43,7 @@ static void close_feed(struct feed *feed)
     free(replay);
 }
 
-static struct replay *surveyed(struct feed *feed)
+static struct replay *with_timeline(struct feed *feed)
 {
     struct replay *replay = (struct replay *)feed;
     if (!replay->timeline) {
@@ -55,7 +55,7 @@ static struct replay *surveyed(struct feed *feed)
 
 static void span(struct feed *feed, int64_t *first_ms, int64_t *last_ms)
 {
-    const struct replay *replay = surveyed(feed);
+    const struct replay *replay = with_timeline(feed);
     *first_ms = replay->first_ms;
     *last_ms = replay->last_ms;
 }
@@ -70,7 +70,7 @@ static bool seek(struct feed *feed, int64_t wall_ms, struct error *error)
 
 static bool timeline(struct feed *feed, int column, double *peaks, int count)
 {
-    return timeline_advance(surveyed(feed)->timeline, column, peaks, count);
+    return timeline_advance(with_timeline(feed)->timeline, column, peaks, count);
 }
 
 struct feed *replay_feed(const char *path, struct settings *recorded, struct error *error)

@@ -6,14 +6,14 @@
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 
-/* The span is cut finer than any screen, so that a resize does not start the work again. */
-enum { SLOTS = 8192 };
+/* The span is cut finer than any screen, so that a resize does not start the scan_frames again. */
+enum { BUCKETS = 8192 };
 
-#define STINT_NS (5 * NS_PER_MS)
+#define TIME_SLICE_NS (5 * NS_PER_MS)
 
 /* Kept for each column, so that going back to one costs nothing. */
 struct progress {
-    double *peaks; /* SLOTS of them; NULL until begun */
+    double *peaks; /* BUCKETS of them; NULL until begun */
     struct bookmark next;
     bool complete;
 };
@@ -62,33 +62,33 @@ static double peak_of(struct table *table, struct frame *frame, int column)
     return isnan(peak) ? peak_in_scope(table, frame, SCOPE_L3, column) : peak;
 }
 
-static int64_t slot_of(const struct timeline *timeline, int64_t wall_ms)
+static int64_t bucket_of(const struct timeline *timeline, int64_t wall_ms)
 {
     int64_t span_ms = timeline->last_ms - timeline->first_ms;
     if (wall_ms <= timeline->first_ms || span_ms <= 0)
         return 0;
     if (wall_ms >= timeline->last_ms)
-        return SLOTS - 1;
-    return (wall_ms - timeline->first_ms) * SLOTS / span_ms;
+        return BUCKETS - 1;
+    return (wall_ms - timeline->first_ms) * BUCKETS / span_ms;
 }
 
 /* A frame fills the whole time that it stands for, so that a short recording has no holes. */
 static void add_frame(struct timeline *timeline, struct frame *frame, double *peaks)
 {
     double peak = peak_of(&timeline->table, frame, timeline->column);
-    int64_t last = timeline->first_ms == timeline->last_ms ? SLOTS - 1 : slot_of(timeline, frame->wall_ms);
-    int64_t first = slot_of(timeline, frame->wall_ms - frame->duration_ns / NS_PER_MS + 1);
-    for (int64_t slot = first < last ? first : last; slot <= last; slot++)
-        peaks[slot] = fmax(peaks[slot], peak);
+    int64_t last = timeline->first_ms == timeline->last_ms ? BUCKETS - 1 : bucket_of(timeline, frame->wall_ms);
+    int64_t first = bucket_of(timeline, frame->wall_ms - frame->duration_ns / NS_PER_MS + 1);
+    for (int64_t bucket = first < last ? first : last; bucket <= last; bucket++)
+        peaks[bucket] = fmax(peaks[bucket], peak);
 }
 
-static void turn_to(struct timeline *timeline, int column)
+static void switch_column(struct timeline *timeline, int column)
 {
     struct progress *progress = &timeline->columns[column];
     if (!progress->peaks) {
-        progress->peaks = xcalloc(SLOTS, sizeof *progress->peaks);
-        for (int slot = 0; slot < SLOTS; slot++)
-            progress->peaks[slot] = NAN;
+        progress->peaks = xcalloc(BUCKETS, sizeof *progress->peaks);
+        for (int bucket = 0; bucket < BUCKETS; bucket++)
+            progress->peaks[bucket] = NAN;
         progress->next.line = timeline->cursor.recording->body;
     }
     struct error error;
@@ -97,9 +97,9 @@ static void turn_to(struct timeline *timeline, int column)
     timeline->column = column;
 }
 
-static void work(struct timeline *timeline, struct progress *progress)
+static void scan_frames(struct timeline *timeline, struct progress *progress)
 {
-    int64_t deadline_ns = clock_now_ns() + STINT_NS;
+    int64_t deadline_ns = clock_now_ns() + TIME_SLICE_NS;
     do {
         struct frame *frame = NULL;
         struct error error;
@@ -116,14 +116,14 @@ bool timeline_advance(struct timeline *timeline, int column, double *peaks, int 
 {
     struct progress *progress = &timeline->columns[column];
     if (column != timeline->column)
-        turn_to(timeline, column);
+        switch_column(timeline, column);
     if (!progress->complete)
-        work(timeline, progress);
+        scan_frames(timeline, progress);
     for (int64_t part = 0; part < count; part++) {
-        int64_t slot = part * SLOTS / count;
-        peaks[part] = progress->peaks[slot];
-        while (++slot < (part + 1) * SLOTS / count)
-            peaks[part] = fmax(peaks[part], progress->peaks[slot]);
+        int64_t bucket = part * BUCKETS / count;
+        peaks[part] = progress->peaks[bucket];
+        while (++bucket < (part + 1) * BUCKETS / count)
+            peaks[part] = fmax(peaks[part], progress->peaks[bucket]);
     }
     return progress->complete;
 }

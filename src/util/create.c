@@ -88,7 +88,7 @@ void file_make_folders_for(const char *path)
     free(folder);
 }
 
-static int fill_draft(int fd, const char *target, const struct text *text, unsigned mode, bool sync)
+static int write_temporary(int fd, const char *target, const struct text *text, unsigned mode, bool sync)
 {
     struct stat old;
     if (geteuid() == 0 && stat(target, &old) == 0 && old.st_uid != 0)
@@ -108,14 +108,14 @@ int file_replace(const char *path, const struct text *text, unsigned mode, bool 
     char *target = file_follow_links(path);
     if (!target)
         return errno;
-    char *draft = xformat("%s.XXXXXX", target);
-    int fd = mkstemp(draft);
-    int failure = fd < 0 ? errno : fill_draft(fd, target, text, mode, sync);
-    if (!failure && rename(draft, target))
+    char *temporary = xformat("%s.XXXXXX", target);
+    int fd = mkstemp(temporary);
+    int failure = fd < 0 ? errno : write_temporary(fd, target, text, mode, sync);
+    if (!failure && rename(temporary, target))
         failure = errno;
     if (failure && fd >= 0)
-        unlink(draft);
-    free(draft);
+        unlink(temporary);
+    free(temporary);
     free(target);
     return failure;
 }

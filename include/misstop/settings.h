@@ -26,7 +26,7 @@ bool settings_set(struct settings *settings, const char *key, const char *value,
                   struct error *error);
 
 /* Reads a config file, and takes from it what `settings` has not chosen. A later release may have written it, so
- * unknown sections and keys only add to `warnings`. So does an unknown name in a value, unless it is a plain slip. */
+ * unknown sections, keys and names only add to `warnings`. */
 bool settings_load(struct settings *settings, const char *path, struct error *error);
 void settings_fill(struct settings *settings, const struct settings *from); /* likewise, from other settings */
 

@@ -19,7 +19,7 @@ void wakeup_send_byte(const struct wakeup *wakeup, unsigned char byte); /* safe 
 void wakeup_drain(const struct wakeup *wakeup);
 void wakeup_close(struct wakeup *wakeup);
 
-/* Those that a thread brings on itself. */
+/* The signals that a thread raises by its own fault. */
 enum { CRASH_SIGNAL_COUNT = 5 };
 extern const int crash_signals[CRASH_SIGNAL_COUNT];
 

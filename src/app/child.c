@@ -118,7 +118,7 @@ void child_print_kept(struct child *child)
     char block[BUFSIZ];
     if (!child->kept)
         return;
-    /* By position, since the command may still be writing at the shared offset. */
+    /* This uses pread(2), because the command shares the file offset and may still be writing. */
     for (ssize_t got; (got = pread(fileno(child->kept), block, sizeof block, child->printed)) > 0;) {
         file_write_all(STDOUT_FILENO, block, (size_t)got);
         child->printed += got;

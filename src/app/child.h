@@ -12,9 +12,9 @@
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 enum child_output {
-    CHILD_SHARES,    /* our streams, as they are */
-    CHILD_TO_STDERR, /* its standard output, as ours carries data */
-    CHILD_KEPT,      /* what it would write to the terminal, until the screen is gone; it reads no keys */
+    CHILD_SHARES,    /* it inherits our standard streams */
+    CHILD_TO_STDERR, /* its standard output goes to standard error, because ours carries data */
+    CHILD_KEPT,      /* its terminal output is kept until the screen closes, and it reads no keys */
 };
 
 struct child {
@@ -37,7 +37,7 @@ bool child_release(struct child *child, struct error *error);
 /* Waits for its end, and leaves it unreaped, so that its id is not reused. Any thread may call it. */
 void child_await(struct child *child);
 
-/* Whether it would have read the terminal, were that not the screen's. */
+/* Whether its standard input is /dev/null because the screen is reading the terminal. */
 bool child_lacks_input(const struct child *child);
 
 /* Once the screen is gone: prints what has been kept since the last call. */

@@ -1,10 +1,10 @@
-/* -p, -G and a command: setting up their source, and a command's end. */
+/* Opens the source for -p, -G or a command, and prints a command's summary when it has ended. */
 #include "misstop/simulator.h"
 #include "misstop/sink.h"
 #include "misstop/tasks.h"
 #include "run.h"
 
-/* The subject is recorded and exported, so it leaves out a command's arguments, which can hold secrets. */
+/* This name is recorded and exported, so it leaves out a command's arguments, which can hold secrets. */
 static void name_what_is_counted(struct text *counted_name, const struct options *options)
 {
     if (options->cgroup)

@@ -27,7 +27,7 @@ static bool is_open_as(int fd, const struct stat *file)
     return fstat(fd, &status) == 0 && same_file(&status, file);
 }
 
-/* The screen has yet to read it. */
+/* The screen reads its theme later, so the theme is not yet among inifile_paths_read(). */
 static bool is_theme(const char *theme, const struct stat *file)
 {
     char *name = xformat("themes/%s.ini", theme), *own = file_config_path(name);
@@ -68,7 +68,7 @@ static bool is_program(const char *name, const struct stat *file)
     return found;
 }
 
-/* Also as in `if=FILE` and `--input=FILE`. */
+/* An argument may also name the file as in `if=FILE` or `--input=FILE`. */
 static bool is_among_arguments(char *const *arguments, const struct stat *file)
 {
     for (char *const *word = arguments; *word; word++) {
@@ -84,7 +84,7 @@ static bool check_unread_by_command(char *const *command, const char *name, cons
 {
     if (is_program(command[0], file) || is_open_as(STDIN_FILENO, file))
         return FAIL(error, EXIT_USAGE, "%s is the command or its input; write to another file", name);
-    /* An argument need not mean a file, as in `make test`, but only an empty file has nothing to lose. */
+    /* An argument need not mean a file, as in `make test`. We cannot tell, so only an empty file may be overwritten. */
     if (file->st_size > 0 && is_among_arguments(command + 1, file))
         return FAIL(error, EXIT_USAGE,
                     "%s is also an argument of the command, which may read it; write to another file, or remove it "

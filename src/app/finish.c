@@ -1,4 +1,4 @@
-/* What goes on when nothing more is shown: the user's command, and the recording. */
+/* After the screen or the output has ended, this lets the user's command and the recording run to their end. */
 #include <poll.h>
 #include <signal.h>
 
@@ -7,7 +7,8 @@
 
 enum { KEPT_OUTPUT_MS = 100 };
 
-/* True if a signal has come that the feed does not pass on. Those of the screen may be left over from it. */
+/* Returns true if a signal has come that the feed does not pass on to a command. The signals that the screen catches
+ * may still be queued, and are ignored. */
 static bool must_stop(struct feed *feed)
 {
     for (struct caught_signal caught; signals_next(&caught);) {
@@ -19,7 +20,7 @@ static bool must_stop(struct feed *feed)
     return false;
 }
 
-/* The frames are of no use here, but the summary and the recording get them on the way. */
+/* The frames are discarded here. Reading them is what feeds the summary and the recording. */
 static bool read_to_end(struct run *run, struct feed *feed)
 {
     struct pollfd waits[] = {{feed->fd, POLLIN, 0}, {signals_fd(), POLLIN, 0}};
@@ -39,7 +40,7 @@ static bool read_to_end(struct run *run, struct feed *feed)
     return true;
 }
 
-/* Said now and not on the way out, which may be hours away. */
+/* The error is reported now, because the program may not exit for hours. */
 static void report_what_continues(const struct run *run, struct error *error)
 {
     if (error->status)

@@ -1,4 +1,4 @@
-/* Starts counting. */
+/* Starts a live run: opens the source, checks that the request can be counted, and starts the sampler. */
 #include <stdlib.h>
 
 #include "misstop/doctor.h"
@@ -53,13 +53,14 @@ static struct bits wanted_columns(const struct run *run)
     if (run->on_screen)
         return ui_first_columns(selection, run->session.catalog);
     struct bits wanted = column_list_bits(&run->printed);
-    /* With both, the groups are counted for the recording, and the columns are printed. */
+    /* With both -g and -c, the column groups are counted for the recording, and only the columns are printed. */
     if (run->options->record && settings->has_column_groups)
         wanted = bits_union(wanted, catalog_main_columns(run->session.catalog, settings->column_groups));
     return selection->sort == NO_COLUMN ? wanted : bits_with(wanted, selection->sort);
 }
 
-/* Why none of the columns that counters feed has a recipe; NULL if one has, or none was asked for. */
+/* Returns why none of the asked columns that need counters can be counted, and sets *example to one of them. Returns
+ * NULL if one can be counted, or if none of them needs counters. */
 static const char *nothing_countable(const struct plan *plan, struct bits asked, int *example)
 {
     const char *reason = NULL;

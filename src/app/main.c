@@ -1,3 +1,4 @@
+/* Parses the command line, does what it asks, and prints the error if there is one. */
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>

@@ -32,7 +32,7 @@ bool run_select(struct run *run, const struct catalog *catalog, struct error *er
 /* Opens the source for -p, -G or a command, which is forked and held. */
 bool run_open_tasks(struct run *run, struct error *error);
 
-/* Says where tasks are not counted, or their output is not sent, as the user may think. */
+/* Warns if kernel mode cannot be counted, or if the command's standard output is redirected. */
 void run_announce_tasks(const struct run *run);
 
 /* Refuses to write over a file that the run reads, or to write two things to one file. */
@@ -41,8 +41,9 @@ bool run_check_files(const struct run *run, struct error *error);
 /* Whether batch output is printed, and not only a recording or a command's summary. */
 bool run_prints_table(const struct run *run);
 
-/* Once nothing more is shown, with `error` as that left it: lets a command run to its end, and a recording whose
- * printer was lost go on. Closes the recorder. Returns the exit status, which a command's own may yet replace. */
+/* Call it when the screen or the output has ended, with the error that it ended on. It lets a command run to its
+ * end, and lets a recording go on if the output was lost. It closes the recorder, and returns the exit status, which
+ * the command's own status may still replace. */
 int run_finish(struct run *run, struct error *error);
 
 /* Once the feed is closed: reaps the command, prints the summary, and returns the exit status. */

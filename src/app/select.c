@@ -58,7 +58,7 @@ bool run_select(struct run *run, const struct catalog *catalog, struct error *er
         return false;
     add_users_events(run, catalog);
     choose_printed(run, catalog);
-    /* IPC comes with every group, so it alone does not answer a request for one. */
+    /* IPC is added to every column group, so being able to count IPC does not satisfy a request for a group. */
     run->asked = column_list_bits(&run->printed);
     if (!run->selection.named.count && settings->has_column_groups && run->selection.column_groups)
         run->asked = bits_minus(run->asked, bits_of(COL_IPC));

@@ -35,7 +35,7 @@ static bool suits_some_kind(const struct source *source, const char *name)
     return false;
 }
 
-/* On a hybrid part, a profile that is for one kind of core leaves the others theirs. */
+/* On a hybrid CPU, --profile applies only to the kinds of core that it matches. The others keep their own profiles. */
 static struct profile *load_profile(const struct session *session, const char *chosen, int kind, struct error *error)
 {
     const struct source *source = session->source;

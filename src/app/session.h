@@ -1,4 +1,4 @@
-/* The machine, the source of its counts, and what they can show. */
+/* What both runs and reports start from: a source of counts, and the catalog of columns for its machine. */
 #ifndef MISSTOP_APP_SESSION_H
 #define MISSTOP_APP_SESSION_H
 
@@ -19,13 +19,13 @@ bool session_open_whole(struct session *session, const struct options *options, 
 /* Loads a profile for each of the source's kinds of core, and adds the user's events. */
 bool session_load_catalog(struct session *session, const struct options *options, struct error *error);
 
-/* Both, for reports, which may be about a CPU that is not present. */
+/* Opens the source and loads the catalog for a report, which may be about a CPU that is not present. */
 bool session_open_on_paper(struct session *session, const struct options *options, struct error *error);
 
 /* Who rotates the groups: the user's choice, or else the default for this machine. */
 enum mux session_mux(const struct session *session, const struct options *options);
 
-/* For every column, with nothing tried. */
+/* Plans every column from the profiles alone, without opening a counter. */
 struct plan *session_paper_plan(const struct session *session, const struct options *options);
 
 void session_close(struct session *session);

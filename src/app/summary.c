@@ -7,7 +7,7 @@
 #include "misstop/clock.h"
 #include "misstop/partial.h"
 
-/* Some ten of the kernel's turns. */
+/* This is about ten of the kernel's multiplexing intervals (perf_event_mux_interval_ms). */
 #define ENOUGH_RUNNING_NS (40 * NS_PER_MS)
 
 struct bits summary_columns(struct bits columns)
@@ -110,7 +110,7 @@ static void make_totals_absent(struct summary *summary, enum status status)
             total->status = status;
 }
 
-/* Nothing is counted while the groups change, so the totals are stretched over those moments. */
+/* Nothing is counted while one plan replaces another, so the totals are scaled up to the elapsed time. */
 static void scale_over_gaps(struct summary *summary)
 {
     double elapsed_s = (double)(summary->last_ms - summary->first_ms) / 1000;

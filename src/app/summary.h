@@ -10,9 +10,9 @@
 
 /* Start from {0}. */
 struct summary {
-    const char *title; /* the command with its arguments; or NULL for the plan's subject */
-    /* Raw counts since the groups last changed, a row for each kind of core. They are scaled once, at the end: a
-     * group that gets no turn in one tick has had others. */
+    const char *title; /* the command with its arguments; or NULL for the plan's counted_name */
+    /* The raw counts since the plan last changed, in a row for each kind of core. They are scaled once, at the end
+     * of the period, because a group that did not run in one tick has run in others. */
     struct frame *period;
     struct table table;              /* of the last period that was folded in */
     struct cell totals[MAX_COLUMNS]; /* their sums are whole counts, not rates */
@@ -23,15 +23,15 @@ struct summary {
     struct names partial;            /* the reasons why part of the work is known to be missing */
     struct cpulist online, isolated; /* the CPUs that had rows, and those of them that were left out */
     struct bits ever_counted;        /* columns that were counted in some period */
-    double undersampled_s;           /* in which groups took turns, and one had too few */
+    double undersampled_s;           /* seconds in which some multiplexed group ran too briefly */
 };
 
-/* The columns, with those that a summary needs if they are the usual view of the caches. */
+/* Adds the columns that a summary needs, if `columns` holds the default cache columns. */
 struct bits summary_columns(struct bits columns);
 
 void summary_add(struct summary *summary, const struct frame *frame);
 
-/* Settles the totals. False if no frame was added. */
+/* Works out the final totals. Returns false if no frame was added. */
 bool summary_finish(struct summary *summary);
 
 /* After summary_finish. The baseline may be NULL. */

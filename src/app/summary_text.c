@@ -1,4 +1,4 @@
-/* A command's totals, for people. */
+/* Formats the summary that is printed when a command has ended. */
 #include <math.h>
 #include <stdio.h>
 
@@ -72,7 +72,7 @@ static void add_change(struct summary_writer *writer, const struct cell *now, co
     text_add(writer->out, " %*s ", width, text);
 }
 
-/* Totals against totals: misses per second can rise when a program gets faster. */
+/* This compares totals and not rates, because misses per second can rise when a program gets faster. */
 static void add_column_change(struct summary_writer *writer, int column, int width)
 {
     const struct table *table = &writer->summary->table;

@@ -46,7 +46,8 @@ static bool begin_command(struct task_feed *task_feed, struct error *error)
     return !failure || FAIL(error, EXIT_FAILED, "cannot start a thread to wait for the command: %s", strerror(failure));
 }
 
-/* The time from which a frame is the last. Where the reader lags, older ones are still waiting. */
+/* Returns the time at which the tasks were first seen to be gone, less half a tick. The first frame from then on is
+ * the last. Older frames may still be queued if the reader lags. */
 static int64_t tasks_gone_ms(struct task_feed *task_feed, const struct frame *frame)
 {
     if (!task_feed->gone_ms)

@@ -23,7 +23,7 @@ static char *config_path(const struct options *options)
     return options->config ? xstrdup(options->config) : file_config_path(CONFIG_NAME);
 }
 
-/* A config of a later release may name a theme that came with that. */
+/* A config file written by a later release may name a theme that this one lacks, which is only a warning. */
 static void drop_unknown_theme(struct settings *settings)
 {
     if (!settings->theme_origin || !*settings->theme || ui_theme_is_path(settings->theme))
@@ -37,7 +37,8 @@ static void drop_unknown_theme(struct settings *settings)
     names_free(&names);
 }
 
-/* The screen may be about to create the file; batch output depends on one only if it is named. */
+/* The screen reads the default config file, which need not exist yet. Batch output reads a config file only if
+ * --config names one. */
 static bool load_config(struct run *run, struct error *error)
 {
     struct options *options = run->options;
@@ -47,7 +48,7 @@ static bool load_config(struct run *run, struct error *error)
     bool ok = !path || missing || settings_load(&options->settings, path, error);
     if (run->on_screen)
         drop_unknown_theme(&options->settings);
-    /* Rows that were saved for the whole machine say nothing of how to show one program. */
+    /* The saved kind of row was chosen for the whole machine, so it does not apply to -p, -G or a command. */
     if (options_count_tasks(options))
         options->settings.has_scope = has_scope;
     free(path);

@@ -1,4 +1,4 @@
-/* From settings to the columns that are counted. */
+/* Looks up the names in the settings, and works out which columns are counted. */
 #include "misstop/clock.h"
 #include "misstop/settings.h"
 
@@ -38,7 +38,8 @@ bool settings_select(const struct settings *settings, const struct catalog *cata
         selection->column_groups = settings->column_groups;
     else if (!selection->named.count)
         selection->column_groups = DEFAULT_COLUMN_GROUPS | (has_custom ? COLUMN_GROUP_BIT(COLUMN_GROUP_CUSTOM) : 0);
-    /* A file keeps the columns of groups that are off, for when they are switched on. */
+    /* Naming a column switches its column group on, except in a config file that also lists the groups. Such a file
+     * keeps the columns of groups that are off, for when they are switched on again. */
     if (!settings->columns_origin || !settings->has_column_groups)
         selection->column_groups |= column_groups_of(&selection->named, catalog);
     return select_sort(settings, catalog, &selection->sort, error);

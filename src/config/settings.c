@@ -78,7 +78,8 @@ bool settings_is_quoted(const char *value)
     return length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
 }
 
-/* A copy without the quotes around the value, or around any item of a list. Only a theme's name can hold one. */
+/* Returns a copy without the quotes around the value, or around the items of a list. A theme's name may contain a
+ * quote, so it loses only an outer pair. */
 static char *unquoted(const char *key, const char *value)
 {
     if (text_same(key, "theme"))
@@ -188,7 +189,7 @@ static bool take_line(void *context, const struct ini_entry *entry, struct error
 
 void settings_fill(struct settings *settings, const struct settings *from)
 {
-    /* Columns and groups make one choice between them, so either one overrides both. */
+    /* Columns and column groups are chosen together, so if either is set, neither is taken from `from`. */
     if (!settings->columns && !settings->has_column_groups) {
         set_name(&settings->columns, &settings->columns_origin, from->columns, from->columns_origin);
         settings->has_column_groups = from->has_column_groups;

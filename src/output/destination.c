@@ -12,7 +12,7 @@
 
 enum { TEXTFILE_MODE = 0644 };
 
-/* Never a device or a pipe, nor the file behind /dev/stdout or /dev/stderr. */
+/* Only a regular file is replaced by renaming, and not if it is the one behind /dev/stdout or /dev/stderr. */
 static bool is_replaceable(const char *path)
 {
     struct stat status;
@@ -20,7 +20,7 @@ static bool is_replaceable(const char *path)
            (S_ISREG(status.st_mode) && !sink_names(path, STDOUT_FILENO) && !sink_names(path, STDERR_FILENO));
 }
 
-/* Says so now, and not a tick later, which may be an hour. */
+/* The folder is checked at the start, because the first write may be an hour away. */
 static bool check_folder(const char *path, struct error *error)
 {
     char *target = file_follow_links(path);
@@ -61,7 +61,7 @@ bool destination_write(struct destination *destination, const struct text *text,
     return true;
 }
 
-/* The time is compared too, since the number of a file that was replaced is soon used again. */
+/* The modification time is compared too, because file systems soon reuse the inode number of a replaced file. */
 static bool is_last_written(const struct destination *destination)
 {
     const struct stat *ours = &destination->last_written;
@@ -71,7 +71,7 @@ static bool is_last_written(const struct destination *destination)
            now.st_mtim.tv_nsec == ours->st_mtim.tv_nsec;
 }
 
-/* Behind a link, the file goes and the link stays. */
+/* If the path is a symbolic link, its target is removed and the link stays. */
 static void remove_textfile(const char *path)
 {
     char *target = file_follow_links(path);

@@ -7,7 +7,7 @@
 #include "misstop/alloc.h"
 #include "printer.h"
 
-/* A run has a handful. This bounds what a damaged recording can make us keep. */
+/* A real run has only a few reasons. The limit bounds the memory that a damaged recording can take. */
 enum { MAX_PARTIAL_REASONS = 64 };
 
 void notes_begin(const struct notes *notes, const struct plan *plan)
@@ -94,11 +94,11 @@ static void explain_absence(struct notes *notes, const struct table *table, cons
 static void explain_absences(struct notes *notes, const struct table *table, const struct table_row *row)
 {
     const struct column_list *columns = &notes->settings->columns;
-    /* The sliver of a tick at a command's end is too short for every group to have a turn. */
-    bool sliver = table->frame->duration_ns < MIN_TICK_NS / 2;
+    /* The last tick of a command can be too short for every group to be scheduled, which needs no note. */
+    bool very_short = table->frame->duration_ns < MIN_TICK_NS / 2;
     for (int i = 0; i < columns->count; i++) {
         enum status status = row->cells[columns->ids[i]].status;
-        if (sliver && status == STATUS_STARVED)
+        if (very_short && status == STATUS_STARVED)
             continue;
         if (status != STATUS_OK && status != STATUS_UNDEFINED && !bits_has(notes->absences[status], columns->ids[i]))
             explain_absence(notes, table, row, columns->ids[i]);

@@ -1,4 +1,4 @@
-/* The loop that all four formats share. */
+/* The loop of batch output, which all formats share: read a frame, build its table, and print it. */
 #include "misstop/output.h"
 
 #include <errno.h>
@@ -42,7 +42,7 @@ static bool print_frame(struct batch *batch, struct frame *frame, struct error *
     return flush(batch, error);
 }
 
-/* True if a signal has come that the feed does not pass on. */
+/* Returns true if a signal has come that the feed does not pass on to a command. */
 static bool must_stop(struct batch *batch)
 {
     struct caught_signal caught;

@@ -1,3 +1,4 @@
+/* -f csv: a header, and then one line for each row and tick. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* A table for people, with the screen's numbers and marks. */
+/* -f text: a table for people, with the screen's numbers and marks. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

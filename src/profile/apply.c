@@ -1,4 +1,4 @@
-/* Takes the lines of one document into a profile. */
+/* Applies the sections and keys of one profile file to the profile that is being built. */
 #include <stdlib.h>
 #include <string.h>
 

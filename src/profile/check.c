@@ -1,5 +1,5 @@
-/* A misspelt `match` or `extends` keeps its file from being loaded at all, and a misspelt quantity passes for one of
- * the user's own, so neither gives an error. */
+/* Warns of typos in the user's profiles that cause no error. A misspelt `match` or `extends` only keeps its file
+ * from being loaded, and a misspelt quantity is taken for one of the user's own. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -125,7 +125,7 @@ static bool check_quantity(void *context, const struct ini_entry *entry, struct 
     return true;
 }
 
-/* The list may grow on the way. */
+/* The visitor may add the files that one extends to the list. */
 static void read_files(struct spell_check *check, ini_visitor *visit, bool warn)
 {
     for (int i = 0; i < check->count; i++) {

@@ -1,4 +1,4 @@
-/* Where profiles are kept, and which one is for a CPU. */
+/* Finds profiles among the user's files and the built-in ones, by name or by the CPU that they match. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -78,7 +78,7 @@ static bool take_heading_line(void *context, const struct ini_entry *entry, stru
     const struct heading_visit *visit = context;
     struct heading *heading = visit->heading;
     int score;
-    /* Ours start with this section, so the rest of each need not be read to choose among them. */
+    /* Built-in profiles start with this section, so parsing stops at the end of it. */
     if (!text_same(entry->section, "profile"))
         return !visit->built_in;
     if (text_same(entry->key, "extends")) {
@@ -111,7 +111,7 @@ void heading_free(struct heading *heading)
     names_free(&heading->extends);
 }
 
-/* Consumes the document. */
+/* Only the flags and the score of the heading can be used afterwards. */
 static bool read_heading_and_free(struct document *document, const struct core_kind *kind, struct heading *heading,
                                   struct error *error)
 {
@@ -121,7 +121,8 @@ static bool read_heading_and_free(struct document *document, const struct core_k
     return ok;
 }
 
-/* An unreadable file counts as one, so that loading it reports the fault. */
+/* Whether the file has a `match` line. An unreadable file is taken to have one, so that loading it reports the
+ * error. */
 static bool is_for_a_cpu(const char *path)
 {
     struct document document;
@@ -131,7 +132,7 @@ static bool is_for_a_cpu(const char *path)
            heading.has_match;
 }
 
-/* A file takes the place of a built-in profile of its name only if it is for a CPU itself. */
+/* A user's file replaces the built-in profile of the same name only if it has a `match` line. */
 static char *user_path_for(const char *name, const struct document *from)
 {
     struct names paths = {0}, own = user_profile_paths();

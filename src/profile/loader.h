@@ -1,4 +1,4 @@
-/* What the files that read profiles share. */
+/* Internal to the profile loader. A document is the text of one profile file, built in or on disk. */
 #ifndef MISSTOP_PROFILE_LOADER_H
 #define MISSTOP_PROFILE_LOADER_H
 
@@ -42,7 +42,8 @@ bool match_score(const char *line, const struct core_kind *kind, int *score, str
 /* Sets an event from the value of its line in [events]. */
 bool event_define(struct event *event, const char *definition, struct error *error);
 
-/* Takes in one document's own lines, or with `without_l3` only those of that section. */
+/* Arguments of document_apply, which applies a document's own lines and not those that it extends. With
+ * `without_l3`, it applies only the section [quantities without l3]. */
 struct application {
     struct profile *profile;
     const struct document *document;

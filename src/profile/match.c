@@ -1,4 +1,4 @@
-/* `match` lines, held against a kind of core. */
+/* Tests the `match` lines of a profile against a kind of core. */
 #include <stdlib.h>
 #include <string.h>
 

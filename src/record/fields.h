@@ -1,5 +1,5 @@
-/* Takes checked values out of untrusted JSON. The first fault is kept in the reading, and a value that is at fault
- * comes back as one that is safe to use, so that callers need look at `failed` only now and then. */
+/* Takes checked values out of untrusted JSON. `struct check` keeps the first error. A bad value is replaced by one
+ * that is safe to use, so callers need not test `failed` after every call. */
 #ifndef MISSTOP_RECORD_FIELDS_H
 #define MISSTOP_RECORD_FIELDS_H
 

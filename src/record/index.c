@@ -64,7 +64,8 @@ bool index_find(struct index *index, const struct recording *recording, int64_t 
     return result != LINE_ERROR;
 }
 
-/* The time of the first frame from an offset on, or of the last. What is left of a line there is no frame. */
+/* Finds the time of the first frame after an offset, or of the last. The offset may be in the middle of a line,
+ * whose remainder is then skipped. */
 static bool scan_for_time(const struct recording *recording, int64_t offset, bool last, int64_t *wall_ms)
 {
     struct lines lines = lines_at(recording, (struct position){offset, 1});

@@ -6,7 +6,8 @@
 
 enum { MAX_CHECKPOINTS = 1024 };
 
-/* The wall clock can be set back, so the times in a file need not rise. Their maximum so far does. */
+/* The wall clock can be set back, so the times in a file need not rise. A checkpoint therefore holds the latest time
+ * before it, which never falls. */
 struct checkpoint {
     struct bookmark bookmark;
     int64_t latest_before_ms;

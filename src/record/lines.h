@@ -1,4 +1,4 @@
-/* Splits a file or a pipe into lines, in memory that only the longest line sets. */
+/* Splits a file or a pipe into lines. Its memory grows only with the longest line. */
 #ifndef MISSTOP_RECORD_LINES_H
 #define MISSTOP_RECORD_LINES_H
 

@@ -1,4 +1,4 @@
-/* From parsed lines back to what they stand for. Each gives a reference, or NULL once the check has failed. */
+/* Turns a recording's parsed JSON back into structures. Each call returns a reference, or NULL if the check failed. */
 #ifndef MISSTOP_RECORD_READ_H
 #define MISSTOP_RECORD_READ_H
 

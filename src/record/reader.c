@@ -14,7 +14,7 @@
 #include "misstop/sink.h"
 #include "read.h"
 
-/* So that a stream of lines that are no frames cannot keep the caller from its signals and keys. */
+/* The limit stops an endless stream of lines without frames from keeping the caller from its signals and keys. */
 enum { MAX_LINES_WITHOUT_FRAME = 1000 };
 
 static bool starts_with(const char *bytes, size_t length, const char *start)
@@ -58,7 +58,7 @@ static void locate_error(const struct recording *recording, int64_t line, struct
 static bool open_input(struct recording *recording, const char *path, struct error *error)
 {
     recording->name = xstrdup(sink_is_standard(path) ? "standard input" : path);
-    /* Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to signals. */
+    /* Without O_NONBLOCK, opening a named pipe would wait for its writer, and no signal could end the wait. */
     recording->fd = sink_is_standard(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     recording->owned = recording->fd >= 0 && !sink_is_standard(path);
     struct stat status;
@@ -96,7 +96,7 @@ static const char *remedy_for(const char *bytes, size_t length)
     return NULL;
 }
 
-/* Judges by the first bytes, since the wrong file may have no end of line for gigabytes. */
+/* Recognises a recording by its first bytes, because another kind of file may have no newline for gigabytes. */
 static bool check_start(const struct recording *recording, struct lines *lines, struct error *error)
 {
     enum { ENOUGH_BYTES = 8 };
@@ -229,14 +229,14 @@ static void read_plan_line(struct cursor *cursor, struct field line, struct posi
     struct machine *machine = changed.json ? read_machine(changed) : machine_hold(first->machine);
     struct plan *plan = machine ? read_plan(field_member(line, "plan"), machine, first->catalog) : NULL;
     machine_release(machine);
-    /* Output is labelled once, at its start. */
+    /* Batch output states the origin and the mode only once, at its start, so they must not change. */
     if (plan && (plan->method.origin != first->method.origin || plan->method.mode != first->method.mode))
         check_fail(line.check, "'origin' and 'mode' must be those of the header");
     if (plan)
         adopt_plan(cursor, plan, position);
 }
 
-/* *frame stays NULL for a line that is none. */
+/* *frame stays NULL if the line is not a frame. */
 static bool take_line(struct cursor *cursor, const struct line *line, struct frame **frame, struct error *error)
 {
     if (is_blank(line))
@@ -304,7 +304,7 @@ bool cursor_seek(struct cursor *cursor, const struct bookmark *bookmark, struct 
     return true;
 }
 
-/* As this program writes it: the time comes first. */
+/* Reads the time of a frame without parsing the line, which keeps seeking fast. write_frame puts the time first. */
 static bool read_leading_time(const struct line *line, int64_t *wall_ms)
 {
     static const char start[] = "{\"" TIME_KEY "\":";
@@ -326,7 +326,8 @@ enum line_type line_classify(const struct line *line, int64_t *wall_ms)
     struct check check = {&error, false};
     json_t *json = parse_line(line, &check);
     struct field field = {&check, json, "line"};
-    /* A plan that is too damaged to parse must still be met, or its frames would be read by the one before. */
+    /* A line that cannot be parsed may be a plan. It counts as one, so that a seek past it reports the damage and
+     * does not read later frames with the wrong plan. */
     bool is_plan = json ? field_member(field, "plan").json != NULL : !is_blank(line) && !line->unfinished;
     *wall_ms = field_integer(field_member(field, TIME_KEY), 0, MAX_WALL_MS);
     json_decref(json);

@@ -14,7 +14,7 @@ struct recording {
     struct position body; /* just after the header */
 };
 
-/* All that is needed to read on from some line. */
+/* A place in a recording from which reading can resume. */
 struct bookmark {
     struct position line;
     struct position plan; /* of the plan in force there; its line is 0 for the header's */
@@ -46,7 +46,8 @@ bool cursor_seek(struct cursor *cursor, const struct bookmark *bookmark, struct 
 
 enum line_type { LINE_FRAME, LINE_PLAN, LINE_OTHER };
 
-/* What a line is, and a frame's time, mostly without parsing it. What is damaged shows only when it is read. */
+/* Tells what a line is, and gives the time of a frame, mostly without parsing. Damage within a frame is found only
+ * when the frame is read. */
 enum line_type line_classify(const struct line *line, int64_t *wall_ms);
 
 #endif

@@ -14,16 +14,16 @@
 
 struct recorder {
     struct feed feed;
-    struct feed_ops ops; /* with those that the inner feed lacks left out */
+    struct feed_ops ops; /* `request` is NULL if the inner feed has none */
     struct feed *inner;
     struct record_settings settings;
     struct wakeup frame_ready; /* for the reader */
     struct wakeup stop;        /* for the thread, when the feed is closing */
-    struct wakeup give_up;     /* readable for good once the run is told to end: a stalled pipe is then given up */
+    struct wakeup give_up;     /* stays readable after a signal, so that a stalled pipe is abandoned */
     pthread_t thread;
     bool begun, running;
 
-    /* The thread's, while it runs. */
+    /* Only the thread uses these while it runs. */
     struct sink sink;
     struct machine *first_machine;
     struct plan *plan; /* the last one written */
@@ -61,7 +61,7 @@ static bool record_frame(struct recorder *recorder, const struct frame *frame, s
     return write_lines(recorder, error);
 }
 
-/* A replay can wait for its reader, and lose nothing by it. */
+/* Queues the frame for the reader. If the queue is full, a replay waits, and a live feed drops its oldest frames. */
 static void pass_on(struct recorder *recorder, struct frame *frame)
 {
     pthread_mutex_lock(&recorder->lock);
@@ -133,7 +133,8 @@ static void *run(void *context)
     return NULL;
 }
 
-/* The first step starts a command. It is taken in the reader's thread, so that no signal finds it half started. */
+/* The first step starts the user's command. It runs in the reader's thread, which also handles signals, so that no
+ * signal is handled while the command is half started. */
 static void begin(struct recorder *recorder)
 {
     recorder->begun = true;

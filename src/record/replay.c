@@ -30,7 +30,7 @@ static enum feed_result next(struct feed *feed, struct frame **frame, struct err
     return FEED_ERROR;
 }
 
-/* A cut is reported only now, when the screen is gone. */
+/* A recording that is cut short is reported only here, after the screen has closed. */
 static void close_feed(struct feed *feed)
 {
     struct replay *replay = (struct replay *)feed;

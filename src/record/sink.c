@@ -29,7 +29,8 @@ bool sink_names(const char *path, int fd)
            named.st_ino == opened.st_ino;
 }
 
-/* A blocking open of a named pipe would wait for its reader, deaf to signals, and poll cannot wait for one. */
+/* Retries until a named pipe has a reader. A signal could not end a blocking open(2), and poll(2) cannot wait for a
+ * reader. */
 static int open_existing(const char *path, bool is_pipe)
 {
     for (;;) {
@@ -67,7 +68,8 @@ static bool fail_opening(const char *path, int failure, struct error *error)
     return FAIL(error, EXIT_USAGE, "cannot write to %s: %s", path, strerror(failure));
 }
 
-/* Opening /dev/stdout anew would write over what the shell appends to. Returns -1 for any other file. */
+/* Returns our own descriptor if the path leads to standard output or error, else -1. Opening /dev/stdout again would
+ * overwrite a file that the shell opened for appending. */
 static int inherited_fd(const char *path)
 {
     if (sink_is_standard(path) || sink_names(path, STDOUT_FILENO))
@@ -136,7 +138,8 @@ static int write_stream(struct sink *sink, const char *bytes, size_t length)
 
 static int empty_file(const struct sink *sink)
 {
-    /* It fails for another user's file, and where there are no modes; the owner has then chosen who may read it. */
+    /* fchmod(2) fails for another user's file, and on file systems without modes. That is ignored, because the owner
+     * has then chosen who may read the file. */
     if (sink->private)
         fchmod(sink->fd, PRIVATE_MODE);
     return ftruncate(sink->fd, 0) == 0 ? 0 : errno;

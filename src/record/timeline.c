@@ -6,12 +6,12 @@
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 
-/* The span is cut finer than any screen, so that a resize does not start the scan_frames again. */
+/* There are more buckets than any screen has cells across, so that a resize does not start the scan again. */
 enum { BUCKETS = 8192 };
 
 #define TIME_SLICE_NS (5 * NS_PER_MS)
 
-/* Kept for each column, so that going back to one costs nothing. */
+/* The progress is kept for each column, so that going back to a column does not scan the file again. */
 struct progress {
     double *peaks; /* BUCKETS of them; NULL until begun */
     struct bookmark next;
@@ -53,7 +53,7 @@ static double peak_in_scope(struct table *table, struct frame *frame, enum scope
     return table_highest(table, column);
 }
 
-/* From the finest rows that have the column. */
+/* Returns the column's highest value among the finest kind of row that has it. */
 static double peak_of(struct table *table, struct frame *frame, int column)
 {
     double peak = peak_in_scope(table, frame, SCOPE_CPU, column);

@@ -8,7 +8,7 @@
 
 void write_header(struct text *out, const struct plan *plan, const struct selection *selection);
 
-/* It has the machine too, unless that is `first`, the header's. So it depends on no line but the header. */
+/* The line includes the machine, unless that is `first`, the header's. So it depends on no line but the header. */
 void write_plan(struct text *out, const struct plan *plan, const struct machine *first);
 
 void write_frame(struct text *out, const struct frame *frame);

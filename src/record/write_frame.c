@@ -1,3 +1,4 @@
+/* Writes a frame as one line of a recording. */
 #include "format.h"
 #include "misstop/emit.h"
 #include "write.h"

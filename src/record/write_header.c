@@ -1,4 +1,4 @@
-/* All that stands between frames: the machine, the profiles, the plans. */
+/* Writes the lines of a recording that are not frames: the header, with the machine and profiles, and later plans. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -66,7 +66,7 @@ char *xformat(const char *format, ...)
 
 void *xgrow(void *array, int count, size_t size)
 {
-    /* The room is the next power of two, so the array is full exactly when the count is one. */
+    /* The capacity is always a power of two, so the array is full exactly when the count is a power of two. */
     if (!array || (count & (count - 1)) == 0)
         array = xrealloc(array, count ? 2 * (size_t)count : 1, size);
     memset((char *)array + (size_t)count * size, 0, size);

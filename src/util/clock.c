@@ -36,7 +36,8 @@ static int64_t system_suspended_ns(struct clock *clock)
 {
     (void)clock;
 #ifdef CLOCK_BOOTTIME
-    /* In this order, being preempted between the two can only make it too small. */
+    /* CLOCK_BOOTTIME counts suspended time and CLOCK_MONOTONIC does not. Reading them in this order means that
+     * preemption between the two can only make the result too small. */
     int64_t since_boot = read_ns(CLOCK_BOOTTIME);
     return since_boot - clock_now_ns();
 #else

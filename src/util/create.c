@@ -1,4 +1,4 @@
-/* Making and replacing the user's files, with their links and owners as the user would have them. */
+/* Creates and replaces the user's files. Symbolic links stay, and a file made under sudo goes to the user. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -23,7 +23,8 @@ char *file_folder(const char *path)
 
 char *file_follow_links(const char *path)
 {
-    /* The kernel goes first: it refuses loops, and another user's link in a folder such as /tmp. */
+    /* stat(2) comes first, because the kernel refuses a loop of links and, with fs.protected_symlinks, another
+     * user's link in a folder such as /tmp. readlink(2) checks neither. */
     struct stat status;
     if (stat(path, &status) != 0 && errno != ENOENT)
         return NULL;
@@ -40,7 +41,7 @@ char *file_follow_links(const char *path)
     return target;
 }
 
-/* Where a file system has no owners to change, the file is still worth having. */
+/* A failure is ignored, because some file systems have no owners. */
 static void try_to_give(int fd, const struct stat *owner)
 {
     int failed = fchown(fd, owner->st_uid, owner->st_gid);

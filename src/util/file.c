@@ -13,7 +13,7 @@
 
 enum { KERNEL_FILE_BYTES = 1 << 20 };
 
-/* False if a signal has come, and there is nothing to read. */
+/* Returns false if a signal has come while there is nothing to read. */
 static bool wait_for_input(int fd)
 {
     struct pollfd waits[] = {{.fd = fd, .events = POLLIN}, {.fd = signals_fd(), .events = POLLIN}};

@@ -1,3 +1,4 @@
+/* Detects and drops the privileges that file capabilities give on Linux; see capabilities(7). */
 #include <errno.h>
 #include <linux/capability.h>
 #include <sys/auxv.h>
@@ -13,8 +14,8 @@ bool privilege_os_raised(void)
     return getauxval(AT_SECURE) != 0;
 }
 
-/* The kernel keeps the ambient set within the inheritable one, so this empties both. Root keeps its permitted
- * set: that is the caller's own, and exec would give it back. */
+/* The kernel keeps the ambient set within the inheritable set, so clearing the latter clears both. Root keeps its
+ * permitted set, which did not come from our file and which execve(2) would give back anyway. */
 int privilege_os_drop(void)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};

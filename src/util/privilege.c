@@ -25,7 +25,7 @@ static bool is_unsafe(const char *variable)
     return false;
 }
 
-/* By hand, since not every unsetenv removes all the copies of a name that is there twice. */
+/* This does not use unsetenv(3), because some versions of it leave a variable that is there twice. */
 static void clear_unsafe_variables(void)
 {
     size_t count = 0;
@@ -41,7 +41,8 @@ static void clear_unsafe_variables(void)
     environ[kept] = NULL;
 }
 
-/* The user's own files are read by our parsers alone, and an option could name them anyway. */
+/* HOME has been cleared, so this keeps the config folder in XDG_CONFIG_HOME. That is safe: only our own parsers read
+ * the files there, and an option could name them anyway. */
 static void keep_config_folder(const char *home)
 {
     const char *folder = getenv("XDG_CONFIG_HOME");

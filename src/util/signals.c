@@ -1,4 +1,4 @@
-/* Signals, as bytes in a pipe. */
+/* Signal handlers write each signal as a byte to a pipe, so that poll(2) can wait for signals. */
 #include <signal.h>
 #include <unistd.h>
 
@@ -55,7 +55,7 @@ bool signals_open(struct error *error)
     }
     change(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN});
     change(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN});
-    /* Were it ignored, as a parent may leave it, a child's exit status would be thrown away. */
+    /* A parent may leave SIGCHLD ignored, and the kernel would then discard our child's exit status. */
     change(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL});
     return true;
 }

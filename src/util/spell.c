@@ -1,4 +1,4 @@
-/* The nearest right spelling. */
+/* Finds the valid name that is nearest to a misspelt one, for "did you mean" hints. */
 #include <string.h>
 
 #include "misstop/text.h"
@@ -46,7 +46,7 @@ static bool abbreviates(const char *word, const char *name)
 
 void speller_offer(struct speller *speller, const char *name)
 {
-    /* In half edits, so that an abbreviation ranks between one slip and two. */
+    /* The distance is counted in half edits, so that an abbreviation ranks between one typo and two. */
     int edits = 2 * distance(speller->wrong, name);
     if (abbreviates(speller->wrong, name))
         edits = least(edits, ABBREVIATED);

@@ -9,7 +9,8 @@ int thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
 {
     sigset_t blocked, old;
     sigfillset(&blocked);
-    /* Blocked, these would end the program without the handler that restores the terminal. */
+    /* Crash signals stay unblocked. Otherwise the kernel would kill the program without running the handler that
+     * restores the terminal. */
     for (int i = 0; i < COUNT_OF(crash_signals); i++)
         sigdelset(&blocked, crash_signals[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &old);

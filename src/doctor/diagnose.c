@@ -7,7 +7,7 @@ static void add_alternative(struct text *out, const char *arguments, const char 
     text_add(out, "  misstop %-23s%s\n", arguments, effect);
 }
 
-void alternatives_format(const struct probes *probes, struct text *out)
+void alternatives_format(const struct open_probes *probes, struct text *out)
 {
     struct alternatives works = doctor_os_alternatives(probes);
     text_add(out, "What you can do as things are:\n");

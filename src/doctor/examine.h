@@ -9,7 +9,7 @@
 #include "silence.h"
 
 struct examination {
-    struct probes probes;
+    struct open_probes probes;
     struct finding findings[DIAGNOSES];
     struct plan *plan;                     /* the sampler's, or an untried one if nothing was measured */
     bool measured;                         /* the sampler ran, so the fields below are set */
@@ -51,13 +51,13 @@ struct bits available_columns(const struct plan *plan, struct bits columns);
 /* How many descriptors the plan holds open at once, if each event takes one. */
 long descriptors_needed(const struct plan *plan);
 
-struct probes open_probes_run(struct source *source, const struct catalog *catalog);
+struct open_probes open_probes_run(struct source *source, const struct catalog *catalog);
 
 /* Adds the cause and the remedy, and a final newline. */
 void finding_format(const struct finding *finding, struct text *out);
 
 /* Adds the ways to use misstop in spite of the obstacles. */
-void alternatives_format(const struct probes *probes, struct text *out);
+void alternatives_format(const struct open_probes *probes, struct text *out);
 
 static inline const char *plural(int count)
 {

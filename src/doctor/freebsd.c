@@ -34,7 +34,7 @@ static void describe_driver(const struct hwpmc_driver *driver, struct text *repo
     doctor_line(report, "libpmc", "%s table of event names for this CPU", driver->has_table ? "has a" : "has no");
 }
 
-void doctor_os_describe(const struct probes *probes, struct text *report)
+void doctor_os_describe(const struct open_probes *probes, struct text *report)
 {
     (void)probes;
     char release[128];
@@ -72,7 +72,7 @@ static void explain_no_pmu(const struct machine *machine, struct finding *findin
         text_add(&finding->remedy, "The driver knows a fixed list of CPUs; a later FreeBSD may know this one.");
 }
 
-void doctor_os_find_obstacles(const struct probes *probes, struct finding findings[DIAGNOSES])
+void doctor_os_find_obstacles(const struct open_probes *probes, struct finding findings[DIAGNOSES])
 {
     struct hwpmc_driver driver = hwpmc_driver_open();
     /* A jail can neither load the driver nor use it, so nothing else is worth saying there. */
@@ -115,7 +115,7 @@ void doctor_os_advise_busy(struct text *remedy)
                      "  pmccontrol -l");
 }
 
-struct alternatives doctor_os_alternatives(const struct probes *probes)
+struct alternatives doctor_os_alternatives(const struct open_probes *probes)
 {
     (void)probes;
     return (struct alternatives){0};

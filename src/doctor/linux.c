@@ -69,7 +69,7 @@ static const char *capabilities_of(const struct permissions *permissions)
     return permissions->perfmon ? "CAP_PERFMON" : "neither CAP_PERFMON nor CAP_SYS_ADMIN";
 }
 
-void doctor_os_describe(const struct probes *probes, struct text *report)
+void doctor_os_describe(const struct open_probes *probes, struct text *report)
 {
     struct permissions permissions = read_permissions();
     char *release = file_value("/proc/sys/kernel/osrelease");
@@ -96,7 +96,7 @@ void doctor_os_describe(const struct probes *probes, struct text *report)
 }
 
 /* A permission error would hide a missing PMU, so sysfs decides. A container may have no sysfs, though. */
-static bool lacks_pmu(const struct probes *probes)
+static bool lacks_pmu(const struct open_probes *probes)
 {
     if (probes->cpu_hardware.opened || probes->self_hardware.opened)
         return false;
@@ -131,12 +131,13 @@ static void explain_no_driver(const struct machine *machine, struct finding *fin
 }
 
 /* Only the kernels of Debian and Ubuntu refuse more above perf_event_paranoid 2, so this checks what was refused. */
-static bool needs_admin(const struct probes *probes, const struct permissions *permissions)
+static bool needs_admin(const struct open_probes *probes, const struct permissions *permissions)
 {
     return !permissions->kernel_has_perfmon || (permissions->paranoid > 2 && !probes->self_software.opened);
 }
 
-static void explain_seccomp(const struct probes *probes, const struct permissions *permissions, struct finding *finding)
+static void explain_seccomp(const struct open_probes *probes, const struct permissions *permissions,
+                            struct finding *finding)
 {
     text_add(&finding->cause, "A seccomp filter forbids perf_event_open, as a container's does by default.");
     text_add(&finding->remedy,
@@ -177,7 +178,7 @@ static void add_own_path(struct text *out)
     text_add(out, "%s", usable ? path : "\"$(command -v misstop)\"");
 }
 
-static void explain_paranoid(const struct probes *probes, const struct permissions *permissions,
+static void explain_paranoid(const struct open_probes *probes, const struct permissions *permissions,
                              struct finding *finding)
 {
     bool admin = needs_admin(probes, permissions);
@@ -208,7 +209,7 @@ static void explain_other_user(struct finding *finding)
     text_add(&finding->remedy, "Run misstop as root, or with CAP_PERFMON.");
 }
 
-static void explain_refusal(const struct probes *probes, const struct permissions *permissions, int error,
+static void explain_refusal(const struct open_probes *probes, const struct permissions *permissions, int error,
                             struct finding findings[DIAGNOSES])
 {
     const struct source *source = probes->source;
@@ -226,7 +227,7 @@ static void explain_refusal(const struct probes *probes, const struct permission
         explain_security_module(error, &findings[DIAGNOSIS_SANDBOX]);
 }
 
-void doctor_os_find_obstacles(const struct probes *probes, struct finding findings[DIAGNOSES])
+void doctor_os_find_obstacles(const struct open_probes *probes, struct finding findings[DIAGNOSES])
 {
     struct permissions permissions = read_permissions();
     /* A software event needs no PMU, so it can fail only for lack of permission or of perf_event itself. */
@@ -251,7 +252,7 @@ void doctor_os_advise_busy(struct text *remedy)
                      "In a guest, the host decides how many counters there are.");
 }
 
-struct alternatives doctor_os_alternatives(const struct probes *probes)
+struct alternatives doctor_os_alternatives(const struct open_probes *probes)
 {
     bool whole_machine = !probes->source->per_task;
     return (struct alternatives){

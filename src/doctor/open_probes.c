@@ -61,9 +61,9 @@ static struct target_spec first_target(struct source *source)
     return source->ops->tasks && source->ops->tasks(source, &tasks) > 0 ? tasks[0] : first_cpu(source);
 }
 
-struct probes open_probes_run(struct source *source, const struct catalog *catalog)
+struct open_probes open_probes_run(struct source *source, const struct catalog *catalog)
 {
-    struct probes probes = {.source = source};
+    struct open_probes probes = {.source = source};
     struct target_spec target = first_target(source);
     attempt_both(source, catalog, &target, &probes.cpu_software, &probes.cpu_hardware);
 

@@ -32,7 +32,7 @@ struct attempt {
 
 /* A software event and a hardware one. `cpu_` is on an online CPU or, if the source has tasks, on the first of
  * them. `self_` is on the calling thread, in user mode only where the system allows that. */
-struct probes {
+struct open_probes {
     const struct source *source; /* it has the machine and the mode, and `per_task` for -p, -G or a command */
     struct attempt cpu_software, cpu_hardware, self_software, self_hardware;
 };
@@ -56,15 +56,15 @@ void doctor_line(struct text *report, const char *label, const char *format, ...
 
 /* Adds the lines on the system's driver, permission settings and watchdog. The portable code adds the CPU, the profile,
  * the hypervisor, the PMUs' names, the usable counters, the descriptor limit and the plan. */
-void doctor_os_describe(const struct probes *probes, struct text *report);
+void doctor_os_describe(const struct open_probes *probes, struct text *report);
 
 /* Fills findings[D] for each D up to DIAGNOSIS_PERMISSION that stands in the way. Only if none does will the
  * portable part go on to measure the counters and look for the others. */
-void doctor_os_find_obstacles(const struct probes *probes, struct finding findings[DIAGNOSES]);
+void doctor_os_find_obstacles(const struct open_probes *probes, struct finding findings[DIAGNOSES]);
 
 /* Adds how to find and stop whatever holds the counters, in the form of a finding's remedy. */
 void doctor_os_advise_busy(struct text *remedy);
 
-struct alternatives doctor_os_alternatives(const struct probes *probes);
+struct alternatives doctor_os_alternatives(const struct open_probes *probes);
 
 #endif

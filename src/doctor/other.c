@@ -3,7 +3,7 @@
 
 #include <sys/utsname.h>
 
-void doctor_os_describe(const struct probes *probes, struct text *report)
+void doctor_os_describe(const struct open_probes *probes, struct text *report)
 {
     (void)probes;
     struct utsname system;
@@ -11,7 +11,7 @@ void doctor_os_describe(const struct probes *probes, struct text *report)
         doctor_line(report, "system", "%s %s", system.sysname, system.release);
 }
 
-void doctor_os_find_obstacles(const struct probes *probes, struct finding findings[DIAGNOSES])
+void doctor_os_find_obstacles(const struct open_probes *probes, struct finding findings[DIAGNOSES])
 {
     (void)probes;
     struct finding *finding = &findings[DIAGNOSIS_UNSUPPORTED_OS];
@@ -25,7 +25,7 @@ void doctor_os_advise_busy(struct text *remedy)
     (void)remedy;
 }
 
-struct alternatives doctor_os_alternatives(const struct probes *probes)
+struct alternatives doctor_os_alternatives(const struct open_probes *probes)
 {
     (void)probes;
     return (struct alternatives){0};

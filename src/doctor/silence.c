@@ -117,8 +117,8 @@ static int count_silent_counters(const struct silence_search *search)
 
 static bool open_chase(const struct silence_search *search, uint64_t bytes)
 {
-    bool huge_pages;
-    return search->thread->workload->open(search->thread->workload, (size_t)bytes, &huge_pages) == 0;
+
+    return search->thread->workload->open(&search->thread->workload->chase, (size_t)bytes) == 0;
 }
 
 /* A small chase cannot prove an L3 event silent, but it shows most events to be live, which often saves the large
@@ -129,7 +129,7 @@ static void run_quick_chase(struct silence_search *search, const struct chase_sp
         return;
     count_quantities(search, unproven_quantities(search, ram));
     search->silent_counters = count_silent_counters(search);
-    search->thread->workload->close(search->thread->workload);
+    search->thread->workload->close(&search->thread->workload->chase);
 }
 
 static void run_chase(struct silence_search *search, const struct chase_spec *spec)
@@ -140,7 +140,7 @@ static void run_chase(struct silence_search *search, const struct chase_spec *sp
     if (bits_empty(quantities) || !open_chase(search, spec->bytes))
         return;
     search->silent_quantities = bits_union(search->silent_quantities, count_quantities(search, quantities));
-    search->thread->workload->close(search->thread->workload);
+    search->thread->workload->close(&search->thread->workload->chase);
 }
 
 /* A quantity may have terms that the chase rightly leaves at 0, such as stores beside loads. So the quantities with the

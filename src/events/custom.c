@@ -170,9 +170,9 @@ static bool add_everywhere(const struct custom_event *custom, const struct machi
 static bool check_column_name(const char *name, struct error *error)
 {
     char *joined = xstrdup(name);
-    for (char *dash = strchr(joined, '-'); dash && dash != joined; dash = strchr(dash, '-'))
+    for (char *dash = joined; (dash = strchr(dash, '-'));)
         *dash = '_';
-    bool good = formula_is_name(joined) && strlen(name) <= LONGEST_COLUMN_NAME;
+    bool good = name[0] != '-' && formula_is_name(joined) && strlen(name) <= LONGEST_COLUMN_NAME;
     free(joined);
     return good ||
            FAIL(error, EXIT_USAGE, "'%.100s' cannot name a column: use up to %d letters, digits, '_', '.' and '-'",

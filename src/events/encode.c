@@ -32,18 +32,6 @@ bool encode_is_raw(const char *name)
     return *digits && !digits[strspn(digits, "0123456789abcdefABCDEF")];
 }
 
-const char *encode_table(const struct profile *profile, bool present)
-{
-    const char *table = profile->libpfm_pmu;
-    /* libpfm4 swaps UltraSPARC's two counters, and so would count other events than those named. */
-    if (table && strncmp(table, "ultra", strlen("ultra")) == 0)
-        return NULL;
-    if (encode_has_table(table))
-        return table;
-    /* libpfm4 detects only one kind of core, which on a hybrid CPU may not be this one. */
-    return present ? encode_detect_table(profile->label != NULL) : NULL;
-}
-
 static int find_name(const struct profile *profile, const char *name)
 {
     for (int i = 0; i < profile->event_count; i++)

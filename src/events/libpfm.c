@@ -85,13 +85,8 @@ static bool find_table(const char *name, pfm_pmu_info_t *table)
     return false;
 }
 
-bool encode_has_table(const char *table)
-{
-    pfm_pmu_info_t info;
-    return find_table(table, &info);
-}
-
-const char *encode_detect_table(bool architectural)
+/* The table of the core that libpfm4 detects; with `architectural`, only one that holds for every kind of core. */
+static const char *detect_table(bool architectural)
 {
     if (!load())
         return NULL;
@@ -106,6 +101,19 @@ const char *encode_detect_table(bool architectural)
             return table.name;
     }
     return common;
+}
+
+const char *encode_table(const struct profile *profile, bool present)
+{
+    const char *table = profile->libpfm_pmu;
+    /* libpfm4 swaps UltraSPARC's two counters, and so would count other events than those named. */
+    if (table && strncmp(table, "ultra", strlen("ultra")) == 0)
+        return NULL;
+    pfm_pmu_info_t info;
+    if (find_table(table, &info))
+        return table;
+    /* libpfm4 detects only one kind of core, which on a hybrid CPU may not be this one. */
+    return present ? detect_table(profile->label != NULL) : NULL;
 }
 
 static enum lookup explain_failure(int failure, const char *name, struct error *error)

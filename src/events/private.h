@@ -4,12 +4,6 @@
 
 #include "misstop/encode.h"
 
-bool encode_has_table(const char *table);
-
-/* The table of the core that libpfm4 finds itself on; with `architectural`, only if it holds for every kind of
- * core. NULL if there is none. */
-const char *encode_detect_table(bool architectural);
-
 /* Sets `software`, the type and code from one of perf's names for the kernel's own events. */
 bool encode_generic(const char *name, struct event *event);
 

@@ -3,15 +3,10 @@
 
 const bool encode_to_codes = false;
 
-bool encode_has_table(const char *table)
+const char *encode_table(const struct profile *profile, bool present)
 {
-    (void)table;
-    return false;
-}
-
-const char *encode_detect_table(bool architectural)
-{
-    (void)architectural;
+    (void)profile;
+    (void)present;
     return NULL;
 }
 

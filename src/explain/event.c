@@ -91,9 +91,11 @@ static bool mentions(const char *text, const char *word)
     size_t length = strlen(word);
     char *part = xcalloc(length + 1, 1);
     bool found = !length;
-    for (; *text && !found; text++) {
+    for (; *text; text++) {
         text_copy(part, length + 1, text);
         found = encode_same_name(part, word);
+        if (found)
+            break;
     }
     free(part);
     return found;

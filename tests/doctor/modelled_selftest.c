@@ -58,32 +58,30 @@ static double rate(const struct target_spec *target, const struct event *event, 
     return per_load(json_object_get(of_kind(target->kind, "events"), code)) / ns_per_load() * 1e9;
 }
 
-static void run_loads(struct workload *workload, uint32_t loads)
+static void run_loads(struct chase *chase, uint32_t loads)
 {
-    (void)workload;
+    (void)chase;
     fake_advance(llround(loads * ns_per_load()));
 }
 
-static int pin(struct workload *workload, int cpu)
+static int pin(int cpu)
 {
-    (void)workload;
     if (!json_is_true(of_kind(cpu, "allowed")))
         return EINVAL;
     fake.task_cpu = cpu;
     return 0;
 }
 
-static int open_chase(struct workload *workload, size_t bytes, bool *huge_pages)
+static int open_chase(struct chase *chase, size_t bytes)
 {
-    (void)workload;
     chased_bytes = (double)bytes;
-    *huge_pages = json_is_true(json_object_get(model, "huge_pages"));
+    chase->huge_pages = json_is_true(json_object_get(model, "huge_pages"));
     return 0;
 }
 
-static void close_chase(struct workload *workload)
+static void close_chase(struct chase *chase)
 {
-    (void)workload;
+    (void)chase;
 }
 
 static struct machine *modelled_machine(int kind_count)

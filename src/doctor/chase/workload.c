@@ -7,29 +7,6 @@
 
 #define COUNT_TIMEOUT_NS (200 * NS_PER_MS)
 
-static int real_pin(struct workload *workload, int cpu)
-{
-    (void)workload;
-    return platform_pin_thread(cpu);
-}
-
-static int real_open(struct workload *workload, size_t bytes, bool *huge_pages)
-{
-    int failure = chase_open(&workload->chase, bytes);
-    *huge_pages = workload->chase.huge_pages;
-    return failure;
-}
-
-static void real_run(struct workload *workload, uint32_t loads)
-{
-    chase_run(&workload->chase, loads);
-}
-
-static void real_close(struct workload *workload)
-{
-    chase_close(&workload->chase);
-}
-
 /* In a container, memory.max at the root of the cgroup tree is the container's limit. Exceeding it gets us killed. */
 static uint64_t memory_bytes(void)
 {
@@ -40,7 +17,8 @@ static uint64_t memory_bytes(void)
 
 struct workload real_workload(void)
 {
-    return (struct workload){clock_system(), memory_bytes(), real_pin, real_open, real_run, .close = real_close};
+    return (struct workload){clock_system(), memory_bytes(), platform_pin_thread,
+                             chase_open,     chase_run,      .close = chase_close};
 }
 
 struct pinned_thread pin_to_kind(struct source *source, struct workload *workload, int kind)
@@ -48,7 +26,7 @@ struct pinned_thread pin_to_kind(struct source *source, struct workload *workloa
     const struct machine *machine = source->machine;
     for (int i = machine->cpu_count - 1; i >= 0; i--) {
         const struct cpu *cpu = &machine->cpus[i];
-        if (cpu->kind == kind && !cpu->isolated && workload->pin(workload, cpu->id) == 0)
+        if (cpu->kind == kind && !cpu->isolated && workload->pin(cpu->id) == 0)
             return (struct pinned_thread){source, workload, cpu};
     }
     return (struct pinned_thread){source, workload, NULL};
@@ -88,7 +66,7 @@ struct totals pinned_count(const struct pinned_thread *thread, const struct prof
     int64_t deadline_ns = clock->now_ns(clock) + COUNT_TIMEOUT_NS;
     int error = source->ops->start(source, group);
     while (!error) {
-        thread->workload->run(thread->workload, BATCH_LOADS);
+        thread->workload->run(&thread->workload->chase, BATCH_LOADS);
         error = source->ops->read(source, group, &totals);
         if (totals.running_ns >= running_ns || totals.enabled_ns >= enabled_ns || clock->now_ns(clock) >= deadline_ns)
             break;

@@ -18,11 +18,11 @@ struct workload {
     struct clock *clock;
     uint64_t memory_bytes; /* the machine's */
     /* These two return 0 or an errno. */
-    int (*pin)(struct workload *workload, int cpu);
-    int (*open)(struct workload *workload, size_t bytes, bool *huge_pages);
-    void (*run)(struct workload *workload, uint32_t loads);
-    void (*close)(struct workload *workload);
-    struct chase chase; /* unused by a model */
+    int (*pin)(int cpu);
+    int (*open)(struct chase *chase, size_t bytes);
+    void (*run)(struct chase *chase, uint32_t loads);
+    void (*close)(struct chase *chase);
+    struct chase chase; /* the one that is open */
 };
 
 struct workload real_workload(void);

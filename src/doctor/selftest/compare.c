@@ -7,7 +7,7 @@
 
 enum { NAME_WIDTH = 17, RANGE_WIDTH = 8, VALUE_WIDTH = 5, FIELD_BYTES = 32 };
 
-struct check {
+struct cell_check {
     bool checked, counted, holds;
     struct range range;
     double value;
@@ -19,11 +19,11 @@ static const struct profile *profile_of(const struct kind_results *results)
     return results->plan->catalog->profiles[results->cpu->kind];
 }
 
-static struct check check_cell(const struct kind_results *results, enum depth depth, int column)
+static struct cell_check check_cell(const struct kind_results *results, enum depth depth, int column)
 {
     const struct chase_result *chase = &results->chases[depth];
     const struct column *definition = &results->plan->catalog->columns[column];
-    struct check check = {0};
+    struct cell_check check = {0};
     if (!chase->spec.bytes)
         return check;
     const struct cell *cell = &chase->table.rows[0].cells[column];
@@ -51,7 +51,7 @@ static void format_range(struct range range, char out[FIELD_BYTES])
                    range.high);
 }
 
-static void add_check(const struct check *check, struct text *line)
+static void add_check(const struct cell_check *check, struct text *line)
 {
     char range[FIELD_BYTES] = "";
     char value[FIELD_BYTES] = "";
@@ -73,7 +73,7 @@ static enum result compare_column(const struct kind_results *results, int column
     bool failed = false;
     text_add(line, "%-*s", NAME_WIDTH, results->plan->catalog->columns[column].name);
     for (int depth = 0; depth < DEPTHS; depth++) {
-        struct check check = check_cell(results, (enum depth)depth, column);
+        struct cell_check check = check_cell(results, (enum depth)depth, column);
         must_count = must_count || (check.checked && check.range.low > 0);
         failed = failed || (check.checked && !check.holds);
         add_check(&check, line);

@@ -16,7 +16,7 @@ static bool count_loads(const struct pinned_thread *thread, counters *group, uin
     struct source *source = thread->source;
     if (source->ops->start(source, group) != 0)
         return false;
-    thread->workload->run(thread->workload, loads);
+    thread->workload->run(&thread->workload->chase, loads);
     return source->ops->stop(source, group) == 0;
 }
 
@@ -91,7 +91,7 @@ static uint32_t loads_per_turn(struct workload *workload, int64_t turn_ns)
     int64_t elapsed_ns = 0;
     double loads = 0;
     while (elapsed_ns < WARM_UP_NS) {
-        workload->run(workload, BATCH_LOADS);
+        workload->run(&workload->chase, BATCH_LOADS);
         loads += BATCH_LOADS;
         elapsed_ns = clock->now_ns(clock) - start_ns;
     }

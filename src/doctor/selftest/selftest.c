@@ -35,17 +35,18 @@ static bool run_chase(const struct pinned_thread *thread, struct catalog *catalo
     unsigned long kib = (unsigned long)(chase->spec.bytes >> 10);
     report("[%d/%d] CPU %d: chasing through %s, %lu KiB", thread->cpu->kind * DEPTHS + (int)depth + 1,
            catalog->kind_count * DEPTHS, thread->cpu->id, depth_names[depth], kib);
-    int failure = thread->workload->open(thread->workload, (size_t)chase->spec.bytes, &chase->spec.huge_pages);
+    int failure = thread->workload->open(&thread->workload->chase, (size_t)chase->spec.bytes);
     if (failure) {
         report("cannot map %lu KiB for the chase: %s; free some memory, or raise ulimit -v", kib, strerror(failure));
         return false;
     }
+    chase->spec.huge_pages = thread->workload->chase.huge_pages;
     if (!results->plan)
         results->plan = selftest_plan(thread, catalog, checked_columns(thread, catalog));
     int64_t share_ns = ALL_CHASES_NS / DEPTHS / catalog->kind_count;
     struct frame *frame =
         selftest_count(thread, results->plan, share_ns < CHASE_NS ? share_ns : CHASE_NS, &chase->loads_per_s);
-    thread->workload->close(thread->workload);
+    thread->workload->close(&thread->workload->chase);
     table_build(&chase->table, frame, SCOPE_CPU, results->plan->wanted);
     frame_release(frame);
     return true;

@@ -197,9 +197,11 @@ char *callgrind_complaint(const char *log)
     while (after(start, "### ") && next_line(start)) /* one for each piece of debugging data that it skipped */
         start = next_line(start);
     const char *end = strstr(start, "== Events ");
-    while (end && end > start && end[-1] != '\n')
+    if (!end)
+        return xstrdup(start);
+    while (end > start && end[-1] != '\n')
         end--;
-    return end ? xstrndup(start, (size_t)(end - start)) : xstrdup(start);
+    return xstrndup(start, (size_t)(end - start));
 }
 
 struct geometry callgrind_geometry(uint64_t bytes, unsigned ways)

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "allocate.h"
 #include "misstop/alloc.h"
@@ -18,18 +17,9 @@ enum { MAX_SNAPSHOTS = 4, SNAPSHOT_LIMIT_NS = 250000 };
 const char tasks_instead[] = "FreeBSD counts whole CPUs, so bind the program to some with 'cpuset -l LIST', and watch "
                              "those with --cpu LIST";
 
-/* An event that has been checked and allocated. Looking up a name is slow in libpmc, and every CPU asks again. */
-struct known_event {
-    char *name;
-    uint64_t code;
-    enum owner target;
-};
-
 struct hwpmc_source {
     struct source source;
     struct hwpmc_driver driver;
-    struct known_event *known;
-    int known_count;
 };
 
 /* The counters' values at nearly one instant, in the order of allocation.pmcs. */
@@ -52,22 +42,6 @@ static int as_source_error(int error)
     return error == ENXIO ? ENODEV : error;
 }
 
-static bool is_known(const struct hwpmc_source *hwpmc, const struct target_spec *target, const struct event *event)
-{
-    for (int i = 0; i < hwpmc->known_count; i++) {
-        const struct known_event *known = &hwpmc->known[i];
-        if (known->target == target->owner && known->code == event->code && strcmp(known->name, event->name) == 0)
-            return true;
-    }
-    return false;
-}
-
-static void remember(struct hwpmc_source *hwpmc, const struct target_spec *target, const struct event *event)
-{
-    hwpmc->known = xgrow(hwpmc->known, hwpmc->known_count, sizeof *hwpmc->known);
-    hwpmc->known[hwpmc->known_count++] = (struct known_event){xstrdup(event->name), event->code, target->owner};
-}
-
 /* Whether the event may have been refused because others hold the counters that it needs. */
 static bool lacks_free_counter(const struct allocation *allocation, const struct allocated_counter *pmc,
                                enum name_check name_check)
@@ -78,11 +52,10 @@ static bool lacks_free_counter(const struct allocation *allocation, const struct
 }
 
 /* 0 if the event can be counted once a counter is free; else an errno. */
-static int check_event(struct hwpmc_source *hwpmc, const struct target_spec *target,
+static int check_event(const struct hwpmc_source *hwpmc, const struct target_spec *target,
                        const struct allocation *allocation, const struct allocated_counter *pmc)
 {
-    if (is_known(hwpmc, target, pmc->event))
-        return 0;
+
     if (pmc->event->software || hwpmc->driver.general_count == 0)
         return ENOENT;
     enum name_check name_check = verify_name(pmc->event, &hwpmc->source.machine->kinds[target->kind].identity);
@@ -91,8 +64,7 @@ static int check_event(struct hwpmc_source *hwpmc, const struct target_spec *tar
     int error = allocation_probe(allocation, pmc);
     if (error == EINVAL)
         return lacks_free_counter(allocation, pmc, name_check) ? 0 : ENOENT;
-    if (!error)
-        remember(hwpmc, target, pmc->event);
+
     return as_source_error(error);
 }
 
@@ -238,12 +210,8 @@ static bool refuse_attribution(struct source *source, bool on, struct error *err
 
 static void destroy(struct source *source)
 {
-    struct hwpmc_source *hwpmc = (struct hwpmc_source *)source;
-    for (int i = 0; i < hwpmc->known_count; i++)
-        free(hwpmc->known[i].name);
-    free(hwpmc->known);
     machine_release(source->machine);
-    free(hwpmc);
+    free(source);
 }
 
 /* It succeeds without the driver too, so that the doctor can say what is missing. libpmc ignores a mode filter on

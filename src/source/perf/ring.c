@@ -45,8 +45,11 @@ static int map_all(struct ring *rings, const int *fds, int count, size_t data_by
     return 0;
 }
 
-int ring_share(struct ring *rings, const int *fds, int count, size_t data_bytes)
+int ring_share(struct ring *rings, const int *fds, int count, size_t largest, size_t smallest, size_t total)
 {
+    size_t data_bytes = largest;
+    while (data_bytes > smallest && (size_t)count > total / data_bytes)
+        data_bytes /= 2;
     for (;; data_bytes /= 2) {
         int error = map_all(rings, fds, count, data_bytes);
         if (error != ENOMEM || data_bytes <= LEAST_BYTES || data_bytes <= page_bytes())

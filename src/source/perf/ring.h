@@ -19,9 +19,9 @@ typedef void record_visitor(void *context, const struct perf_event_header *heade
 int ring_map(struct ring *ring, int fd, size_t data_bytes);
 void ring_unmap(struct ring *ring);
 
-/* Maps a ring for each descriptor, all of one size: `data_bytes`, or as much as the limit on locked memory allows
- * them together. Returns 0, or an errno with none mapped. */
-int ring_share(struct ring *rings, const int *fds, int count, size_t data_bytes);
+/* Maps a ring for each descriptor, all of one size. That is the largest for which they fit in `total`, but at least
+ * `smallest` unless the limit on locked memory forces less. Returns 0, or an errno with none mapped. */
+int ring_share(struct ring *rings, const int *fds, int count, size_t largest, size_t smallest, size_t total);
 
 /* Visits the records and frees their space. Returns whether the buffer was full, since the kernel writes
  * PERF_RECORD_LOST only when it has another record to write. */

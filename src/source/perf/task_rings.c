@@ -65,13 +65,10 @@ int task_rings_open(struct task_rings *rings)
     if (!task_rings_have_room(rings, 1))
         return EMFILE;
     int count = rings->machine->cpu_count;
-    size_t wanted = ALL_RINGS;
-    while (wanted > SMALLEST_WANTED_RING && (size_t)count > ALL_RINGS / wanted)
-        wanted /= 2;
     rings->rings = xcalloc((size_t)count, sizeof *rings->rings);
     int error = open_ring_events(rings);
     if (!error)
-        error = ring_share(rings->rings, rings->ring_fds.items, count, wanted);
+        error = ring_share(rings->rings, rings->ring_fds.items, count, ALL_RINGS, SMALLEST_WANTED_RING, ALL_RINGS);
     if (error)
         task_rings_close(rings);
     return error;

@@ -33,11 +33,8 @@ static int open_probe(struct switch_records_settings settings)
 
 static int probe_rings(const int *fds, int count, struct switch_records_settings *settings)
 {
-    size_t wanted = LARGEST_RING;
-    while (wanted > SMALLEST_WANTED_RING && (size_t)count > ALL_RINGS / wanted)
-        wanted /= 2;
     struct ring *rings = xcalloc((size_t)count, sizeof *rings);
-    int error = ring_share(rings, fds, count, wanted);
+    int error = ring_share(rings, fds, count, LARGEST_RING, SMALLEST_WANTED_RING, ALL_RINGS);
     settings->ring_bytes = rings[0].data_bytes;
     for (int i = 0; i < count; i++)
         ring_unmap(&rings[i]);

@@ -1,6 +1,7 @@
 /* The doctor's short form, which becomes the error message of a run that can count nothing. */
 #include "examine.h"
 #include "misstop/doctor.h"
+#include "misstop/planner.h"
 
 static void add_alternative(struct text *out, const char *arguments, const char *effect)
 {

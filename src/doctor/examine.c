@@ -4,6 +4,7 @@
 
 #include "advice.h"
 #include "misstop/alloc.h"
+#include "misstop/planner.h"
 #include "misstop/sampler.h"
 
 /* The tick is long enough for every group to be rotated in, and for the OS to see a CPU as busy. */
@@ -34,20 +35,28 @@ struct bits available_columns(const struct plan *plan, struct bits columns)
     return available;
 }
 
+/* Whether this is the first CPU of an L3 or a socket, which is the one that opens its shared groups. */
+static bool is_new(struct cpulist *seen, int id)
+{
+    if (id == NOWHERE || cpulist_has(seen, id))
+        return false;
+    cpulist_add(seen, id);
+    return true;
+}
+
 long descriptors_needed(const struct plan *plan)
 {
     const struct machine *machine = plan->machine;
-    struct cpulist caches_seen = {{0}};
+    struct cpulist l3s = {{0}}, sockets = {{0}};
     long needed = 0;
     for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
         if (cpu->kind == NOWHERE || cpu->isolated)
             continue;
-        bool opens_cache = cpu->l3 != NOWHERE && !cpulist_has(&caches_seen, cpu->l3);
-        if (opens_cache)
-            cpulist_add(&caches_seen, cpu->l3);
+        bool opens[OWNER_COUNT] = {
+            [OWNER_CPU] = true, [OWNER_L3] = is_new(&l3s, cpu->l3), [OWNER_SOCKET] = is_new(&sockets, cpu->socket)};
         const struct kind_plan *kind = &plan->kinds[cpu->kind];
         for (int i = 0; i < kind->group_count; i++)
-            if (!owner_is_shared(kind->groups[i].owner) || opens_cache)
+            if (opens[kind->groups[i].owner])
                 needed += kind->groups[i].event_count;
     }
     return needed;

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "misstop/planner.h"
 #include "misstop/table.h"
 #include "os.h"
 #include "silence.h"

@@ -1,11 +1,14 @@
 /* The report of --doctor. */
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "examine.h"
+#include "misstop/alloc.h"
 #include "misstop/doctor.h"
+#include "misstop/planner.h"
 
 static const char *const verdict_names[DIAGNOSES] = {
     [DIAGNOSIS_UNSUPPORTED_OS] = "unsupported-os",
@@ -31,8 +34,14 @@ static void describe_pmus(const struct machine *machine, struct text *report)
         if (unseen)
             text_add(&names, "%s%s", names.length ? ", " : "", machine->kinds[kind].pmu);
     }
-    for (int i = 0; i < machine->shared_pmu_count; i++)
-        text_add(&names, "%s%s (shared)", names.length ? ", " : "", machine->shared_pmus[i].name);
+    for (int i = 0; i < machine->shared_pmu_count; i++) {
+        /* Instances such as uncore_imc_0 and uncore_imc_1 are listed once, by their stem. */
+        const struct shared_pmu *pmu = &machine->shared_pmus[i];
+        char *stem = xstrndup(pmu->name, shared_pmu_stem_length(pmu));
+        if (machine_shared_pmu(machine, stem) == pmu && owner_is_shared(machine_pmu_owner(machine, stem)))
+            text_add(&names, "%s%s (shared)", names.length ? ", " : "", stem);
+        free(stem);
+    }
     doctor_line(report, "PMUs", "%s", names.length ? names.data : "none");
     text_free(&names);
 }

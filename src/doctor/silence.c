@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "misstop/planner.h"
+
 /* A chase makes a million loads a second even from the slowest memory, and so hundreds of thousands of any event that
  * it causes. A virtual PMU that does not pass an event on may still count a few hundred. */
 #define LEAST_PER_S 1e4

@@ -5,6 +5,7 @@
 #include "describe.h"
 #include "misstop/alloc.h"
 #include "misstop/explain.h"
+#include "misstop/planner.h"
 
 const char why_stall_events[] =
     "Stall events are used: on Intel, STALLS_ events and not CYCLES_ events. A CYCLES_ event ticks whenever a miss "
@@ -15,7 +16,9 @@ const char why_stall_events[] =
 /* What the columns of a group have in common; or NULL. */
 static const char *group_background(const struct column *column)
 {
-    if (owner_is_shared(column->owner))
+    if (column->owner == OWNER_SOCKET)
+        return "These counters belong to a whole socket, so the column has a value only with --by socket and above.";
+    if (column->owner == OWNER_L3)
         return "These counters belong to a whole L3, so the column has a value only with --by l3 and above.";
     switch (column->column_group) {
     case COLUMN_GROUP_L1D:

@@ -7,6 +7,7 @@
 #include "misstop/alloc.h"
 #include "misstop/cpulist.h"
 #include "misstop/explain.h"
+#include "misstop/planner.h"
 
 void add_field(const struct wrapper *wrapper, const char *label, const char *format, ...)
 {
@@ -67,7 +68,8 @@ void describe_event(const struct profile *profile, const struct event *event, st
     if (event_on_core(event))
         add_limits(profile, event, out);
     if (owner_is_shared(event->owner))
-        text_add(out, ", once for each L3%s%s", event->pmu ? " on " : "", event->pmu ? event->pmu : "");
+        text_add(out, ", once for each %s%s%s", owner_names[event->owner], event->pmu ? " on " : "",
+                 event->pmu ? event->pmu : "");
     if (event->masks && !term) {
         text_add(out, ", unit masks ");
         for (const char *at = event->masks; *at; at++)

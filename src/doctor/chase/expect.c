@@ -210,7 +210,7 @@ bool expected_range(const struct chase_spec *spec, const struct profile *profile
     }
     double factor = column->denominator ? column->factor : 100;
     *range = (struct range){factor * numerator.low / denominator.high, factor * numerator.high / denominator.low};
-    if (column->unit != UNIT_PERCENT)
+    if (unit_infos[column->unit].whole == 0)
         return true;
     if (column->flags & COLUMN_BOUNDED && !can_exceed_100_pct(spec, profile, column))
         range->high = fmin(range->high, 110);

@@ -31,7 +31,7 @@ static struct cell_check check_cell(const struct kind_results *results, enum dep
     check.counted = cell->status == STATUS_OK && chase->loads_per_s > 0;
     check.reason = cell->reason;
     if (check.counted)
-        check.value = definition->unit == UNIT_RATE ? 100 * cell->value / chase->loads_per_s : cell->value;
+        check.value = unit_infos[definition->unit].per_second ? 100 * cell->value / chase->loads_per_s : cell->value;
     check.holds = check.counted && check.value >= check.range.low && check.value <= check.range.high;
     return check;
 }
@@ -170,7 +170,7 @@ static void add_list(struct text *out, const char *label, const struct text *nam
 static bool is_of_interest(const struct column *column)
 {
     return column->numerator && column->column_group != COLUMN_GROUP_OS &&
-           !(column->column_group == COLUMN_GROUP_STALL && column->unit == UNIT_RATE);
+           !(column->column_group == COLUMN_GROUP_STALL && unit_infos[column->unit].per_second);
 }
 
 void selftest_compare(const struct kind_results *results, struct score *score, struct text *out, struct text *paste)

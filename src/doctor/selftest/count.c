@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/planner.h"
 
 /* Each group runs many times, so that a change of clock speed or of other programs' work affects all groups alike. */
 enum { ROUNDS = 16 };

@@ -204,6 +204,18 @@ def test_an_unknown_escape_sequence_presses_no_keys():
         assert "●1 L1D  ●2 L2  ●3 L3  ●4" in text and "PAUSED" not in text
 
 
+@pytest.mark.parametrize("term", ["tmux-256color", "xterm-256color"])
+def test_the_usual_key_sequences_work_whatever_terminal_is_named(term):
+    with Screen(*DEMO, env={"TERM": term}, size=(100, 40)) as screen:
+        screen.wait_for("─ CPU 0 ")
+        for sequence, shown in [("[B", "─ CPU 1 "), ("OB", "─ CPU 2 "), ("[A", "─ CPU 1 "), ("[8~", "─ CPU 15 "),
+                                ("[H", "─ CPU 0 "), ("[6~", "─ CPU 15 "), ("[Z", "[Tasks]"), ("[[B", "Theme")]:
+            screen.type("\033" + sequence)
+            screen.wait_for(shown)
+        screen.type("\033[21~")
+        assert screen.wait_exit() == 0
+
+
 def test_iterations_end_the_screen():
     with Screen("--demo", "-d", "0.05", "-n", "3") as screen:
         screen.assert_restored()

@@ -8,6 +8,8 @@
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
+#include "misstop/planner.h"
+#include "misstop/utf8.h"
 #include "ui/views/draw.h"
 
 const struct shape laptop = {1, 1, 4, 2, 0}, hybrid = {1, 1, 6, 2, 8}, server = {8, 8, 8, 2, 0};
@@ -210,6 +212,22 @@ static void draw(struct stage *stage)
         screen_prepare(stage->screen, stage->width, stage->height);
     while (stage->screen->graphs.unfinished);
     screen_draw(stage->screen, &stage->canvas);
+}
+
+/* Adds the cells as UTF-8, a line for each row, without trailing spaces. */
+static void canvas_to_text(const struct canvas *canvas, struct text *out)
+{
+    for (int y = 0; y < canvas->height; y++) {
+        const struct canvas_cell *line = &canvas->cells[y * canvas->width];
+        int end = canvas->width;
+        while (end > 0 && line[end - 1].code == ' ')
+            end--;
+        for (int x = 0; x < end; x++) {
+            if (line[x].code != SECOND_HALF)
+                utf8_add(out, line[x].code);
+        }
+        utf8_add(out, '\n');
+    }
 }
 
 const char *stage_text(struct stage *stage)

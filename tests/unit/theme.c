@@ -1,4 +1,4 @@
-/* Themes, how their colours degrade, and the escape sequences of keys. */
+/* Themes, how their colours degrade, and mouse reports. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -111,18 +111,10 @@ static void escape_sequences_are_read_whole(void **state)
         const char *bytes;
         struct input input;
     } examples[] = {
-        {"[A", {INPUT_UP, 0, 0}},
-        {"OD", {INPUT_LEFT, 0, 0}},
-        {"[1;5C", {INPUT_RIGHT, 0, 0}},
-        {"[6~", {INPUT_PAGE_DOWN, 0, 0}},
-        {"[21~", {INPUT_F(10), 0, 0}},
-        {"[[B", {INPUT_F(2), 0, 0}},
-        {"[200~", {INPUT_NONE, 0, 0}},
-        {"[99999999999999~", {INPUT_NONE, 0, 0}},
-        {"[<0;300;7M", {INPUT_CLICK, 299, 6}},
-        {"[<0;300;7m", {INPUT_NONE, 0, 0}},
-        {"[<65;1;1M", {INPUT_WHEEL_DOWN, 0, 0}},
-        {"[M *%", {INPUT_CLICK, 9, 4}},
+
+        {"[200~", {INPUT_NONE, 0, 0}},           {"[99999999999999~", {INPUT_NONE, 0, 0}},
+        {"[<0;300;7M", {INPUT_CLICK, 299, 6}},   {"[<0;300;7m", {INPUT_NONE, 0, 0}},
+        {"[<65;1;1M", {INPUT_WHEEL_DOWN, 0, 0}}, {"[M *%", {INPUT_CLICK, 9, 4}},
     };
     for (int i = 0; i < COUNT_OF(examples); i++) {
         struct input input;

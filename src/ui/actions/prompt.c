@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "actions.h"
+#include "misstop/utf8.h"
 
 void act_prompt(struct screen *screen, int prompt)
 {
@@ -33,8 +34,8 @@ static void edit(char typed[TYPED_BYTES], int key)
 {
     size_t length = strlen(typed);
     if (key == INPUT_BACKSPACE) {
-        while (length > 0 && (typed[--length] & 0xC0) == 0x80)
-            continue;
+        for (const char *at = typed; *at; utf8_next(&at))
+            length = (size_t)(at - typed); /* in the end, the start of the last character */
     } else if (key == INPUT_ESCAPE || key == INPUT_ERASE_LINE) {
         length = 0;
     } else if (key >= ' ' && key < INPUT_UP && length + 1 < TYPED_BYTES) {

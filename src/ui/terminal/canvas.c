@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <uchar.h>
-#include <wchar.h>
 
 #include "misstop/alloc.h"
+#include "misstop/utf8.h"
 
-/* Every sign that the screen draws, above what stands for it without UTF-8. */
+/* Every non-ASCII character that the screen draws, and under each what replaces it on a terminal without UTF-8. */
 static const char32_t signs[] = U"█▓▒░·▁▂▃▄▅▆▇▏▎▍▌▋▊▉●○▼▲▾▸◂─│├└←↑↓→×…";
 static const char plain_signs[] = "#=+:._..ooOO   ####+-v^-+<-||`<^v>x.";
 
@@ -24,43 +24,18 @@ static uint32_t ascii_form(uint32_t code)
     return '?';
 }
 
-/* Takes one character off valid UTF-8. Text that was cut inside a character ends in '?'. */
+/* Text that was cut inside a character ends in '?'. */
 static uint32_t next_code(const char **text)
 {
-    unsigned char lead = (unsigned char)*(*text)++;
-    if (lead < 0x80)
-        return lead;
-    int following = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-    uint32_t code = lead & (0x3FU >> following);
-    for (; following > 0; following--) {
-        if (((unsigned char)**text & 0xC0) != 0x80)
-            return '?';
-        code = code << 6 | ((unsigned char)*(*text)++ & 0x3F);
-    }
-    return code;
-}
-
-static void add_code(struct text *out, uint32_t code)
-{
-    int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    char bytes[4];
-    for (int i = following; i > 0; i--, code >>= 6)
-        bytes[i] = (char)(0x80 | (code & 0x3F));
-    bytes[0] = (char)(following ? (0xFF80U >> following) | code : code);
-    text_add_bytes(out, bytes, (size_t)following + 1);
-}
-
-static int code_width(uint32_t code)
-{
-    int width = code < 0x80 ? 1 : wcwidth((wchar_t)code);
-    return width < 0 ? 1 : width;
+    int32_t code = utf8_next(text);
+    return code == UTF8_BROKEN ? '?' : (uint32_t)code;
 }
 
 int cells_wide(const char *text)
 {
     int width = 0;
     while (*text)
-        width += code_width(next_code(&text));
+        width += utf8_cells(utf8_next(&text));
     return width;
 }
 
@@ -98,21 +73,6 @@ const struct hotspot *canvas_hotspot(const struct canvas *canvas, int x, int y)
     return NULL;
 }
 
-void canvas_to_text(const struct canvas *canvas, struct text *out)
-{
-    for (int y = 0; y < canvas->height; y++) {
-        const struct canvas_cell *line = &canvas->cells[y * canvas->width];
-        int end = canvas->width;
-        while (end > 0 && line[end - 1].code == ' ')
-            end--;
-        for (int x = 0; x < end; x++) {
-            if (line[x].code != SECOND_HALF)
-                add_code(out, line[x].code);
-        }
-        add_code(out, '\n');
-    }
-}
-
 struct box box_part(const struct box *box, int x, int y, int width, int height)
 {
     struct box part = {box->canvas, box->x + x, box->y + y, greater(width, 0), greater(height, 0), {0}};
@@ -145,7 +105,7 @@ int box_put(const struct box *box, int x, int y, unsigned style, uint32_t code)
         code = '?';
     else if (code >= 0x80 && box->canvas->ascii)
         code = ascii_form(code);
-    int width = code_width(code), left = box->x + x, top = box->y + y;
+    int width = utf8_cells((int32_t)code), left = box->x + x, top = box->y + y;
     if (width > 0 && covers(box->clip, left, top) && covers(box->clip, left + width - 1, top)) {
         set_cell(box->canvas, left, top, (struct canvas_cell){code, style});
         if (width > 1)
@@ -165,7 +125,7 @@ int box_text(const struct box *box, int x, int y, unsigned style, const char *te
 {
     while (*text) {
         uint32_t code = next_code(&text);
-        /* In running text the dot separates, and a full stop would not. */
+        /* In text the middle dot is a separator, for which its usual ASCII form, a full stop, would not do. */
         x = box_put(box, x, y, style, code == U'·' && box->canvas->ascii ? '|' : code);
     }
     return x;
@@ -207,7 +167,7 @@ static const char *line_break(const char *line, int width)
     const char *end = line, *space = NULL;
     for (int used = 0; *end;) {
         const char *next = end;
-        used += code_width(next_code(&next));
+        used += utf8_cells(utf8_next(&next));
         if (*end == ' ' && end > line && end[-1] != ' ')
             space = end;
         if (used > width && end > line)

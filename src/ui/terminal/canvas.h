@@ -28,7 +28,7 @@ struct hotspot {
 /* Start from {0}. */
 struct canvas {
     int width, height;
-    bool ascii; /* the screen's own signs become ASCII, and other characters '?' */
+    bool ascii; /* the screen's own symbols become ASCII, and other characters '?' */
     struct canvas_cell *cells;
     struct hotspot *hotspots;
     int hotspot_count, hotspot_room;
@@ -47,9 +47,6 @@ void canvas_free(struct canvas *canvas);
 
 /* The one drawn last, if several cover the cell; or NULL. */
 const struct hotspot *canvas_hotspot(const struct canvas *canvas, int x, int y);
-
-/* Adds the cells as UTF-8, a line for each row, without trailing spaces. */
-void canvas_to_text(const struct canvas *canvas, struct text *out);
 
 struct box box_part(const struct box *box, int x, int y, int width, int height);
 bool box_shows_line(const struct box *box, int y);

@@ -71,7 +71,7 @@ int colour_to_256(int colour)
 {
     if (colour < COLOUR_RGB)
         return colour;
-    /* Users redefine the first sixteen, so those are no match for anything. */
+    /* The first sixteen colours are skipped, since users redefine them. */
     int best = CUBE, rgb = colour_rgb(colour);
     for (int i = CUBE; i < 256; i++) {
         if (distance(colour_rgb(i), rgb) < distance(colour_rgb(best), rgb))
@@ -88,7 +88,7 @@ static int colour_to_16(int colour)
     int high = greater(red, greater(green, blue)), low = lesser(red, lesser(green, blue));
     if (high - low < 48)
         return high < 80 ? BLACK : high < 170 ? BRIGHT + BLACK : high < 235 ? WHITE : BRIGHT + WHITE;
-    /* The eye takes orange for yellow, azure for blue and sea green for green, so a second part must be this strong. */
+    /* A second channel counts only from these levels, so that orange becomes yellow, azure blue and sea green green. */
     int third = (high - low) / 3, green_from = low + (high == red ? third : 2 * third);
     int blue_from = high == green ? low + 2 * third : (high + low) / 2;
     int hue = (red >= (high + low) / 2 ? RED : 0) | (green >= green_from ? GREEN : 0) | (blue >= blue_from ? BLUE : 0);
@@ -100,7 +100,7 @@ struct look look_degraded(struct look look, enum depth depth)
     struct look poorer = {colour_to_16(look.foreground), colour_to_16(look.background), look.attributes};
     bool tinted =
         look.background >= CUBE && (poorer.background % BRIGHT == BLACK || poorer.background % BRIGHT == WHITE);
-    if (tinted) /* The nearest colour to a tint is the background itself. */
+    if (tinted) /* The nearest basic colour would be the plain background, so use reverse video. */
         return (struct look){COLOUR_DEFAULT, COLOUR_DEFAULT, look.attributes | LOOK_REVERSE};
     if (depth == DEPTH_8 && poorer.foreground == BRIGHT + BLACK) {
         poorer.foreground = COLOUR_DEFAULT;

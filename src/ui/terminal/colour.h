@@ -1,4 +1,4 @@
-/* The colours of theme.h: reading them, and finding their like on a poorer terminal. */
+/* Parses the colours of a theme, and finds the nearest ones on a terminal that has fewer. */
 #ifndef MISSTOP_UI_TERMINAL_COLOUR_H
 #define MISSTOP_UI_TERMINAL_COLOUR_H
 

@@ -1,4 +1,5 @@
-/* Keys and clicks, and the escape sequences that terminfo did not explain. Pure. */
+/* Keys and clicks. ncurses decodes the keys, but mouse reports are decoded here. ncurses reads only the protocol that
+ * terminfo names, and for tmux and screen that is xterm's old one, which cannot report a click beyond column 223. */
 #ifndef MISSTOP_UI_TERMINAL_INPUT_H
 #define MISSTOP_UI_TERMINAL_INPUT_H
 
@@ -37,8 +38,8 @@ struct input {
 
 enum { MAX_SEQUENCE = 32 };
 
-/* `bytes` are those after an escape, from its '[' or 'O' on. False while more are needed. A sequence that means
- * nothing here gives INPUT_NONE, so that its characters are not taken for keys. */
+/* `bytes` is the string after an escape, from its '[' or 'O' on. False while more is needed. A sequence that is no
+ * mouse report gives INPUT_NONE, so that its characters are not taken for keys. */
 bool input_decode(const char *bytes, int length, struct input *input);
 
 #endif

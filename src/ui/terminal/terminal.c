@@ -32,7 +32,7 @@ static struct {
     bool shown_is_stale;
     struct termios modes;
     bool has_modes;
-    struct text reset_sequence; /* undoes all that was sent */
+    struct text reset_sequence; /* leaves the alternate screen and resets the modes, without curses */
     struct sigaction crash_actions[COUNT_OF(crash_signals)];
 } terminal;
 
@@ -57,7 +57,7 @@ static const char *usable_name(void)
             del_curterm(cur_term);
             return addresses ? names[i] : NULL;
         }
-        if (found == 1) /* it prints on paper */
+        if (found == 1) /* terminfo knows it as a hard-copy terminal */
             return NULL;
     }
     return NULL;
@@ -89,10 +89,13 @@ static void on_crash(int number)
     raise(number);
 }
 
-/* Without the delays, such as $<2>, that only curses knows how to send. */
+/* Adds a terminfo string without its padding, such as $<2>, which only curses knows how to send. */
 static void add_capability(struct text *out, const char *name)
 {
-    for (const char *at = string_capability(name); at && *at; at++) {
+    const char *at = string_capability(name);
+    if (!at)
+        return;
+    for (; *at; at++) {
         if (at[0] == '$' && at[1] == '<' && strchr(at, '>'))
             at = strchr(at, '>');
         else
@@ -129,6 +132,30 @@ static int usable_colours(void)
     return COLOR_PAIRS > 2 * ROLE_COUNT ? COLORS : 0;
 }
 
+/* TERM often names another terminal than the one in use, so the usual sequences of xterm, rxvt and the Linux console
+ * are accepted where terminfo gives them no meaning. */
+static void define_common_keys(void)
+{
+    static const struct {
+        const char *sequence;
+        int code;
+    } keys[] = {
+        {"\033[A", KEY_UP},      {"\033[B", KEY_DOWN},   {"\033[C", KEY_RIGHT},  {"\033[D", KEY_LEFT},
+        {"\033OA", KEY_UP},      {"\033OB", KEY_DOWN},   {"\033OC", KEY_RIGHT},  {"\033OD", KEY_LEFT},
+        {"\033[H", KEY_HOME},    {"\033OH", KEY_HOME},   {"\033[1~", KEY_HOME},  {"\033[7~", KEY_HOME},
+        {"\033[F", KEY_END},     {"\033OF", KEY_END},    {"\033[4~", KEY_END},   {"\033[8~", KEY_END},
+        {"\033[5~", KEY_PPAGE},  {"\033[6~", KEY_NPAGE}, {"\033[Z", KEY_BTAB},   {"\033OM", KEY_ENTER},
+        {"\033OP", KEY_F(1)},    {"\033OQ", KEY_F(2)},   {"\033OS", KEY_F(4)},   {"\033[11~", KEY_F(1)},
+        {"\033[12~", KEY_F(2)},  {"\033[14~", KEY_F(4)}, {"\033[15~", KEY_F(5)}, {"\033[17~", KEY_F(6)},
+        {"\033[21~", KEY_F(10)}, {"\033[[A", KEY_F(1)},  {"\033[[B", KEY_F(2)},  {"\033[[C", KEY_F(3)},
+        {"\033[[D", KEY_F(4)},   {"\033[[E", KEY_F(5)},
+    };
+    for (int i = 0; i < COUNT_OF(keys); i++) {
+        if (key_defined(keys[i].sequence) == 0)
+            define_key(keys[i].sequence, keys[i].code);
+    }
+}
+
 bool terminal_open(struct error *error)
 {
     const char *name = usable_name();
@@ -152,8 +179,8 @@ bool terminal_open(struct error *error)
     leaveok(stdscr, TRUE);
     nodelay(stdscr, TRUE);
     keypad(stdscr, TRUE);
-    /* terminfo names one of the two mouse protocols, often the wrong one; input_decode reads both. */
-    keyok(KEY_MOUSE, FALSE);
+    keyok(KEY_MOUSE, FALSE); /* input.h says why */
+    define_common_keys();
     set_escdelay(ESCAPE_DELAY_MS);
     typeahead(-1);
     terminal_refit();
@@ -312,10 +339,10 @@ static int named_key(int code)
     return code < KEY_MIN ? code : INPUT_NONE;
 }
 
-/* After an escape that curses did not know: a sequence, or the key itself. */
+/* Reads on after an escape that starts no known key. It is a mouse report, an unknown sequence, or the Esc key. */
 static struct input read_sequence(void)
 {
-    char bytes[MAX_SEQUENCE];
+    char bytes[MAX_SEQUENCE + 1] = "";
     struct input input = {INPUT_NONE, 0, 0};
     int code = getch();
     if (code != '[' && code != 'O') {

@@ -144,11 +144,12 @@ static char *own_path(const char *name)
 {
     struct names own = own_names();
     char *path = NULL;
-    for (int i = 0; i < own.count && !path; i++) {
+    for (int i = 0; i < own.count; i++) {
         if (text_same(own.items[i], name)) {
             char *relative = xformat("themes/%s.ini", own.items[i]);
             path = file_config_path(relative);
             free(relative);
+            break;
         }
     }
     names_free(&own);
@@ -200,8 +201,8 @@ static struct look role_look(const struct theme *theme, int role, int colours)
     return (struct look){colour_to_256(look.foreground), colour_to_256(look.background), look.attributes};
 }
 
-/* On a tint the roles keep their colours. On a basic colour some would vanish, and in reverse video they would
- * become a patchwork of backgrounds. */
+/* Text on the selected row keeps its colour only if the row's background is a tint. On one of the 16 basic colours
+ * some text would be unreadable, and in reverse video each colour would become a background. */
 static struct look selected_look(struct look look, struct look selected, struct look text)
 {
     if (selected.attributes & LOOK_REVERSE) {

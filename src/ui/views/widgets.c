@@ -7,6 +7,7 @@
 #include <uchar.h>
 
 #include "misstop/clock.h"
+#include "misstop/utf8.h"
 #include "misstop/verdict.h"
 
 enum { EIGHTHS = 8, NOTABLE_POINTS = 2, NOTABLE_PERCENT = 10 };
@@ -85,9 +86,8 @@ int draw_path(const struct box *box, int x, int y, unsigned style, const char *p
     size_t length = path ? strlen(path) : 0;
     if (width < 2 || length <= (size_t)width)
         return box_outside(box, x, y, style, path, width);
-    path += length - (size_t)(width - 1);
-    while ((*path & 0xC0) == 0x80)
-        path++;
+    for (const char *start = path + length - (size_t)(width - 1); path < start;)
+        utf8_next(&path);
     return box_outside(box, box_put(box, x, y, style, U'…'), y, style, path, width - 1);
 }
 

@@ -78,11 +78,12 @@ bool column_is_counted(const struct plan *plan, int column)
 
 static bool suits_scope(const struct plan *plan, int column, enum scope widest)
 {
-    bool shared = owner_is_shared(plan->catalog->columns[column].owner);
+    enum owner owner = plan->catalog->columns[column].owner;
+    bool shared = owner_is_shared(owner);
     if (scope_of_tasks(widest))
         return !shared && column != COL_STEAL_PCT;
     /* A shared counter says nothing about one CPU, but on the total row it may be all that is known of L3. */
-    return !shared || widest >= SCOPE_L3 || !column_is_available(plan, COL_L3_MISS);
+    return !shared || widest >= scope_of_owner(owner) || !column_is_available(plan, COL_L3_MISS);
 }
 
 static void list_columns(const struct selection *selection, const struct plan *plan, enum scope widest,

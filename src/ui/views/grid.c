@@ -220,7 +220,7 @@ static void find_scales(struct grid *grid)
             continue;
         enum unit unit = grid->screen->catalog->columns[field->column].unit;
         double highest = table_highest(grid->table, field->column);
-        if (field->kind == FIELD_SPARKLINE && unit != UNIT_PERCENT)
+        if (field->kind == FIELD_SPARKLINE && unit_infos[unit].whole == 0)
             highest = fmax(highest, highest_in_sparklines(grid, field));
         *(field->kind == FIELD_BAR ? &grid->bar_top : &grid->sparkline_top) = scale_top(unit, highest);
     }

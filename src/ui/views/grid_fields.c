@@ -44,7 +44,7 @@ static void offer_column(const struct screen *screen, struct grid_layout *layout
     struct text heading = {0};
     grid_heading(screen, column, &heading);
     /* A mark uses the space before its number. A rate that is always an estimate gets an extra cell for it. */
-    bool marked = (plan_marks(screen_plan(screen), column) & MARK_ESTIMATE) && about->unit == UNIT_RATE;
+    bool marked = (plan_marks(screen_plan(screen), column) & MARK_ESTIMATE) && unit_infos[about->unit].per_second;
     int digits = column == COL_IPC ? BRIEF_WIDTH - 1 : BRIEF_WIDTH + marked;
     int width = greater(screen->comparison.baseline ? CHANGE_WIDTH : digits, cells_wide(text_string(&heading)));
     text_free(&heading);

@@ -47,7 +47,7 @@ static struct tile_sign sign_of(const struct heat *heat, const struct table_row 
         return (struct tile_sign){row->status == STATUS_OFFLINE ? 'x' : 'i', ROLE_DIM, 0};
     if (cell->status != STATUS_OK && cell->status != STATUS_UNDEFINED)
         return (struct tile_sign){'?', ROLE_DIM, 0};
-    bool is_rate = heat->screen->catalog->columns[heat->column].unit == UNIT_RATE;
+    bool is_rate = unit_infos[heat->screen->catalog->columns[heat->column].unit].per_second;
     if (cell->status == STATUS_UNDEFINED || (cell->marks & MARK_FEW) ||
         (row_is_idle(row, SCOPE_CPU) && (!is_rate || cell->value < limits[0] * heat->top)))
         return (struct tile_sign){idle_code(heat), ROLE_DIM, 0};
@@ -179,7 +179,7 @@ static void draw_legend(const struct heat *heat, const struct box *line)
 {
     const struct column *column = &heat->screen->catalog->columns[heat->column];
     int x = draw_column_label(heat->screen, line, 1, 0, ROLE_HEADING, heat->column, 24);
-    bool has_scale = column->unit == UNIT_PERCENT || !isnan(table_highest(heat->table, heat->column));
+    bool has_scale = unit_infos[column->unit].whole > 0 || !isnan(table_highest(heat->table, heat->column));
     int levels = has_scale ? HEATS : 0;
     for (int level = 0; level < levels; level++) {
         char text[NUMBER_BYTES];

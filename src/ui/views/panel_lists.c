@@ -16,7 +16,8 @@ static int ranking_column(const struct screen *screen, const struct table_row *r
 {
     static const int likely[] = {COL_L3_ALL_MISS, COL_L3_MISS, COL_L2_MISS, COL_L1D_MISS, COL_PAGE_FAULTS};
     int sort = screen->columns.sort;
-    if (sort != NO_COLUMN && screen->catalog->columns[sort].unit == UNIT_RATE && row->cells[sort].status == STATUS_OK)
+    if (sort != NO_COLUMN && unit_infos[screen->catalog->columns[sort].unit].per_second &&
+        row->cells[sort].status == STATUS_OK)
         return sort;
     for (int i = 0; i < COUNT_OF(likely); i++) {
         if (row->cells[likely[i]].status == STATUS_OK)
@@ -69,7 +70,7 @@ static void draw_rest(const struct screen *screen, const struct box *box, int y,
     char text[NUMBER_BYTES];
     cell_brief(&sum, UNIT_RATE, text);
     box_print(box, 1, y, ROLE_DIM, "and %d more", count);
-    if (screen->catalog->columns[column].unit == UNIT_RATE)
+    if (unit_infos[screen->catalog->columns[column].unit].per_second)
         box_right(box, end, y, ROLE_DIM, text);
 }
 
@@ -289,10 +290,9 @@ static int draw_group(const struct box *box, int y, const struct profile *profil
 int panel_counted(const struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
     enum scope scope = listed->table->scope;
+    enum owner owner = scope == SCOPE_L3 ? OWNER_L3 : scope == SCOPE_SOCKET ? OWNER_SOCKET : OWNER_CPU;
     const struct row *row =
-        scope == SCOPE_CPU || scope == SCOPE_L3
-            ? frame_find(screen->history.shown, scope == SCOPE_CPU ? OWNER_CPU : OWNER_L3, listed->row->id)
-            : NULL;
+        scope_of_owner(owner) == scope ? frame_find(screen->history.shown, owner, listed->row->id) : NULL;
     if (!row || row->status != STATUS_OK)
         return 0;
     const struct kind_plan *plan = &screen->history.shown->plan->kinds[row->kind];

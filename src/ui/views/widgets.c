@@ -207,7 +207,8 @@ void draw_cell(const struct screen *screen, const struct box *box, int end, int 
     unsigned marks = now->marks | before.marks;
     baseline_format_change(change, unit, marks, text);
     double gain = change * column_merit(column);
-    bool notable = fabs(change) >= (unit == UNIT_PERCENT ? NOTABLE_POINTS : NOTABLE_PERCENT) && !(marks & MARK_FEW);
+    bool notable =
+        fabs(change) >= (unit_infos[unit].whole > 0 ? NOTABLE_POINTS : NOTABLE_PERCENT) && !(marks & MARK_FEW);
     enum role role = !notable ? ROLE_DIM : gain > 0 ? ROLE_BETTER : gain < 0 ? ROLE_HOT : ROLE_TEXT;
     box_right(box, end, y, role | (notable ? flags & STYLE_BOLD : 0), text);
 }
@@ -225,8 +226,9 @@ int draw_verdict(const struct box *box, int x, int y, const struct listed_row *l
 
 double scale_top(enum unit unit, double highest)
 {
-    if (unit == UNIT_PERCENT && !(highest >= 110)) /* only the threads of a task add up to more */
-        return 100;
+    double whole = unit_infos[unit].whole;
+    if (whole > 0 && !(highest >= whole + whole / 10)) /* only the threads of a task add up to more */
+        return whole;
     if (!(highest > 0) || isinf(highest))
         return 1;
     double power = pow(10, floor(log10(highest))), leading = highest / power;
@@ -235,7 +237,7 @@ double scale_top(enum unit unit, double highest)
 
 void format_scale(double value, enum unit unit, char out[NUMBER_BYTES])
 {
-    if (unit == UNIT_PERCENT && value < 1000)
+    if (unit_infos[unit].whole > 0 && value < 1000)
         snprintf(out, NUMBER_BYTES, "%.0f", value);
     else if (value < 0.1)
         snprintf(out, NUMBER_BYTES, "%.2g", value);

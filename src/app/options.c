@@ -1,6 +1,6 @@
 /* Parses the command line. One table gives the options, the spelling hints and --help. getopt_long(3) is not used,
  * because it matches names in only one case, and accepts abbreviations, which would stop working in users' scripts as
- * options are added. Working around both takes more code than parse_long and parse_letters do. */
+ * options are added. Working around both would take as much code as it saves. */
 #include "options.h"
 
 #include <limits.h>

@@ -18,6 +18,7 @@ struct text {
 void text_add(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_add_list(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 void text_add_bytes(struct text *text, const char *bytes, size_t length);
+void text_end_line(struct text *text); /* drops trailing spaces, and adds a newline */
 void text_clear(struct text *text);
 void text_free(struct text *text);
 const char *text_string(const struct text *text); /* never NULL */

@@ -58,11 +58,6 @@ static _Noreturn void run(const struct child *child, char *const *arguments, enu
     _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-static bool open_pipe(int ends[2])
-{
-    return pipe(ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 && fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
-}
-
 static void close_once(int *fd)
 {
     if (*fd >= 0)
@@ -77,7 +72,7 @@ bool child_fork(struct child *child, char *const *arguments, enum child_output o
     if (output == CHILD_KEPT && (!(child->kept = tmpfile()) || fcntl(fileno(child->kept), F_SETFD, FD_CLOEXEC)))
         return FAIL(error, EXIT_FAILED, "cannot make a temporary file for the command's output: %s; use -b",
                     strerror(errno));
-    if (open_pipe(gate) && open_pipe(failure))
+    if (pipe2(gate, O_CLOEXEC) == 0 && pipe2(failure, O_CLOEXEC) == 0)
         child->pid = fork();
     if (child->pid == 0) {
         close(gate[1]);

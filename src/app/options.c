@@ -10,65 +10,41 @@
 
 #include "misstop/alloc.h"
 
-struct option;
-typedef bool option_setter(struct options *options, const struct option *option, const char *value,
-                           struct error *error);
+/* What set_option does with an option. */
+enum option_type {
+    SETTING, /* one that a config file can hold too */
+    TEXT,    /* `detail` is the offset of a string in struct options */
+    FLAG,    /* `detail` is the offset of a bool */
+    ACTION,  /* `detail` is an enum action */
+    MODE,    /* `detail` is an enum mode */
+    NO_MOUSE,
+    ITERATIONS,
+    FORMAT,
+    MUX,
+    CPUS,
+    EVENT,
+    PIDS,
+};
 
 struct option {
     char letter;
     const char *name;
     const char *value; /* its name in the help, in brackets if it may be left out; NULL if it takes none */
-    option_setter *set;
-    size_t detail; /* for the setter: a field's offset, or a constant */
+    enum option_type type;
+    size_t detail;
     const char *help;
     const char *section; /* of the help, if one starts here */
 };
 
-static bool set_setting(struct options *options, const struct option *option, const char *value, struct error *error)
-{
-    return settings_set(&options->settings, option->name, value, NULL, error);
-}
-
-static bool set_text(struct options *options, const struct option *option, const char *value, struct error *error)
-{
-    (void)error;
-    *(const char **)((char *)options + option->detail) = value;
-    return true;
-}
-
-static bool set_flag(struct options *options, const struct option *option, const char *value, struct error *error)
-{
-    (void)value;
-    (void)error;
-    *(bool *)((char *)options + option->detail) = true;
-    return true;
-}
-
-static bool set_action(struct options *options, const struct option *option, const char *value, struct error *error)
+static bool set_action(struct options *options, enum action action, const char *value, struct error *error)
 {
     if (options->action == ACTION_HELP)
         return true;
-    if (options->action != ACTION_WATCH && options->action != option->detail && option->detail != ACTION_HELP)
+    if (options->action != ACTION_WATCH && options->action != action && action != ACTION_HELP)
         return FAIL(error, EXIT_USAGE, "it cannot be combined with another report; ask for one at a time");
-    options->action = (enum action)option->detail;
+    options->action = action;
     options->word = value;
     return true;
-}
-
-static bool set_mode(struct options *options, const struct option *option, const char *value, struct error *error)
-{
-    (void)value;
-    if (options->mode != MODE_BOTH && options->mode != option->detail)
-        return FAIL(error, EXIT_USAGE, "give --user or --kernel, or neither to count both");
-    options->mode = (enum mode)option->detail;
-    return true;
-}
-
-static bool set_no_mouse(struct options *options, const struct option *option, const char *value, struct error *error)
-{
-    (void)option;
-    (void)value;
-    return settings_set(&options->settings, "mouse", "no", NULL, error);
 }
 
 static bool parse_positive(const char *text, const char *what, int *number, struct error *error)
@@ -80,40 +56,11 @@ static bool parse_positive(const char *text, const char *what, int *number, stru
     return true;
 }
 
-static bool set_iterations(struct options *options, const struct option *option, const char *value, struct error *error)
+static bool set_mux(struct options *options, const char *value, struct error *error)
 {
-    (void)option;
-    return parse_positive(value, "number of ticks", &options->iterations, error);
-}
-
-static bool set_format(struct options *options, const struct option *option, const char *value, struct error *error)
-{
-    (void)option;
-    options->format = format_find(value, error);
-    return options->has_format = options->format != NULL;
-}
-
-static bool set_mux(struct options *options, const struct option *option, const char *value, struct error *error)
-{
-    (void)option;
     int mux = text_choose(value, mux_names, MUX_COUNT, "way of taking turns", error);
     options->mux = mux < 0 ? MUX_KERNEL : (enum mux)mux;
     return options->has_mux = mux >= 0;
-}
-
-static bool set_cpus(struct options *options, const struct option *option, const char *value, struct error *error)
-{
-    (void)option;
-    return options->has_cpus = (strpbrk(value, "0123456789") && cpulist_parse(&options->cpus, value)) ||
-                               FAIL(error, EXIT_USAGE, "'%s' is no list of CPUs; write it as 0-3,8", value);
-}
-
-static bool add_event(struct options *options, const struct option *option, const char *value, struct error *error)
-{
-    (void)option;
-    (void)error;
-    names_add(&options->events, value);
-    return true;
 }
 
 static void add_pid(struct options *options, int pid)
@@ -125,9 +72,8 @@ static void add_pid(struct options *options, int pid)
     options->pids[options->pid_count++] = pid;
 }
 
-static bool add_pids(struct options *options, const struct option *option, const char *value, struct error *error)
+static bool add_pids(struct options *options, const char *value, struct error *error)
 {
-    (void)option;
     char *copy = xstrdup(value), *rest = copy;
     const char *word;
     while ((word = text_next_word(&rest, ", \n"))) {
@@ -141,48 +87,87 @@ static bool add_pids(struct options *options, const struct option *option, const
     return ok && (options->pid_count || FAIL(error, EXIT_USAGE, "give process ids, as in 1234,5678"));
 }
 
+static bool set_option(struct options *options, const struct option *option, const char *value, struct error *error)
+{
+    switch (option->type) {
+    case SETTING:
+        return settings_set(&options->settings, option->name, value, NULL, error);
+    case TEXT:
+        *(const char **)((char *)options + option->detail) = value;
+        break;
+    case FLAG:
+        *(bool *)((char *)options + option->detail) = true;
+        break;
+    case ACTION:
+        return set_action(options, (enum action)option->detail, value, error);
+    case MODE:
+        if (options->mode != MODE_BOTH && options->mode != option->detail)
+            return FAIL(error, EXIT_USAGE, "give --user or --kernel, or neither to count both");
+        options->mode = (enum mode)option->detail;
+        break;
+    case NO_MOUSE:
+        return settings_set(&options->settings, "mouse", "no", NULL, error);
+    case ITERATIONS:
+        return parse_positive(value, "number of ticks", &options->iterations, error);
+    case FORMAT:
+        options->format = format_find(value, error);
+        return options->has_format = options->format != NULL;
+    case MUX:
+        return set_mux(options, value, error);
+    case CPUS:
+        options->has_cpus = strpbrk(value, "0123456789") && cpulist_parse(&options->cpus, value);
+        return options->has_cpus || FAIL(error, EXIT_USAGE, "'%s' is no list of CPUs; write it as 0-3,8", value);
+    case EVENT:
+        names_add(&options->events, value);
+        break;
+    case PIDS:
+        return add_pids(options, value, error);
+    }
+    return true;
+}
+
 #define FIELD(name) offsetof(struct options, name)
 
 /* clang-format off */
 static const struct option table[] = {
-    {'d', "delay", "TIME", set_setting, 0, "tick length: 2, 0.5 or 250ms; default 1", "What to show"},
-    {'g', "groups", "LIST", set_setting, 0, "l1d,l2,l3,stall (the default), traffic, tlb, sharing, os", NULL},
-    {'c', "columns", "LIST", set_setting, 0, "these columns; see --list-columns", NULL},
-    {'e', "event", "[NAME=]EVENT", add_event, 0, "one more column: an event's name, or r<hex>", NULL},
-    {'s', "sort", "COLUMN", set_setting, 0, "highest first", NULL},
-    {0, "by", "ROW", set_setting, 0, "cpu, core, l3, node, socket, all, process, thread, cgroup", NULL},
-    {0, "theme", "NAME|FILE", set_setting, 0, "the screen's colours", NULL},
-    {0, "no-mouse", NULL, set_no_mouse, 0, "leave the mouse to the terminal", NULL},
-    {0, "config", "FILE", set_text, FIELD(config), "read settings from FILE, in batch mode too", NULL},
+    {'d', "delay", "TIME", SETTING, 0, "tick length: 2, 0.5 or 250ms; default 1", "What to show"},
+    {'g', "groups", "LIST", SETTING, 0, "l1d,l2,l3,stall (the default), traffic, tlb, sharing, os", NULL},
+    {'c', "columns", "LIST", SETTING, 0, "these columns; see --list-columns", NULL},
+    {'e', "event", "[NAME=]EVENT", EVENT, 0, "one more column: an event's name, or r<hex>", NULL},
+    {'s', "sort", "COLUMN", SETTING, 0, "highest first", NULL},
+    {0, "by", "ROW", SETTING, 0, "cpu, core, l3, node, socket, all, process, thread, cgroup", NULL},
+    {0, "theme", "NAME|FILE", SETTING, 0, "the screen's colours", NULL},
+    {0, "no-mouse", NULL, NO_MOUSE, 0, "leave the mouse to the terminal", NULL},
+    {0, "config", "FILE", TEXT, FIELD(config), "read settings from FILE, in batch mode too", NULL},
 
-    {'C', "cpu", "LIST", set_cpus, 0, "only these CPUs, as in 0-3,8", "What to count"},
-    {'p', "pid", "LIST", add_pids, 0, "only these processes", NULL},
-    {'G', "cgroup", "PATH", set_text, FIELD(cgroup), "only this cgroup", NULL},
-    {0, "user", NULL, set_mode, MODE_USER, "only user mode", NULL},
-    {0, "kernel", NULL, set_mode, MODE_KERNEL, "only kernel mode", NULL},
-    {0, "mux", "WHO", set_mux, 0, "who turns the groups: kernel, sampler or none", NULL},
-    {0, "profile", "NAME|FILE", set_text, FIELD(profile), "use this CPU profile", NULL},
-    {0, "demo", NULL, set_flag, FIELD(demo), "a built-in modelled machine; needs no counters", NULL},
-    {0, "simulate", NULL, set_flag, FIELD(simulate), "COMMAND under a cache simulator; needs no counters", NULL},
+    {'C', "cpu", "LIST", CPUS, 0, "only these CPUs, as in 0-3,8", "What to count"},
+    {'p', "pid", "LIST", PIDS, 0, "only these processes", NULL},
+    {'G', "cgroup", "PATH", TEXT, FIELD(cgroup), "only this cgroup", NULL},
+    {0, "user", NULL, MODE, MODE_USER, "only user mode", NULL},
+    {0, "kernel", NULL, MODE, MODE_KERNEL, "only kernel mode", NULL},
+    {0, "mux", "WHO", MUX, 0, "who turns the groups: kernel, sampler or none", NULL},
+    {0, "profile", "NAME|FILE", TEXT, FIELD(profile), "use this CPU profile", NULL},
+    {0, "demo", NULL, FLAG, FIELD(demo), "a built-in modelled machine; needs no counters", NULL},
+    {0, "simulate", NULL, FLAG, FIELD(simulate), "COMMAND under a cache simulator; needs no counters", NULL},
 
-    {'b', "batch", NULL, set_flag, FIELD(batch), "print, do not draw", "Without the screen"},
-    {'f', "format", "FORMAT", set_format, 0, "text, csv, json or prometheus", NULL},
-    {'o', "output", "FILE", set_text, FIELD(output), "print to FILE", NULL},
-    {'n', "iterations", "N", set_iterations, 0, "stop after N ticks", NULL},
+    {'b', "batch", NULL, FLAG, FIELD(batch), "print, do not draw", "Without the screen"},
+    {'f', "format", "FORMAT", FORMAT, 0, "text, csv, json or prometheus", NULL},
+    {'o', "output", "FILE", TEXT, FIELD(output), "print to FILE", NULL},
+    {'n', "iterations", "N", ITERATIONS, 0, "stop after N ticks", NULL},
 
-    {0, "record", "FILE", set_text, FIELD(record), "keep the counts in FILE; - is standard output", "Recordings"},
-    {0, "overwrite", NULL, set_flag, FIELD(overwrite), "let --record replace an existing file", NULL},
-    {0, "replay", "FILE", set_text, FIELD(replay), "show a recording; - is standard input", NULL},
-    {0, "baseline", "FILE", set_text, FIELD(baseline), "show the change from a recording's averages", NULL},
+    {0, "record", "FILE", TEXT, FIELD(record), "keep the counts in FILE; - is standard output", "Recordings"},
+    {0, "overwrite", NULL, FLAG, FIELD(overwrite), "let --record replace an existing file", NULL},
+    {0, "replay", "FILE", TEXT, FIELD(replay), "show a recording; - is standard input", NULL},
+    {0, "baseline", "FILE", TEXT, FIELD(baseline), "show the change from a recording's averages", NULL},
 
-    {0, "doctor", NULL, set_action, ACTION_DOCTOR, "what can be counted here, and why not more", "Reports"},
-    {0, "selftest", NULL, set_action, ACTION_SELFTEST, "check this CPU's profile against known workloads", NULL},
-    {0, "explain", "COLUMN|EVENT", set_action, ACTION_EXPLAIN, "its meaning, formula and events", NULL},
-    {0, "list-columns", NULL, set_action, ACTION_LIST_COLUMNS, "what this CPU can measure", NULL},
-    {0, "list-events", "[WORD]", set_action, ACTION_LIST_EVENTS, "search this CPU's events", NULL},
-    {0, "list-names", "KIND", set_action, ACTION_LIST_NAMES, "bare names of columns, groups, themes or profiles", NULL},
-    {'h', "help", NULL, set_action, ACTION_HELP, "this text", NULL},
-    {'V', "version", NULL, set_action, ACTION_VERSION, "the version", NULL},
+    {0, "doctor", NULL, ACTION, ACTION_DOCTOR, "what can be counted here, and why not more", "Reports"},
+    {0, "selftest", NULL, ACTION, ACTION_SELFTEST, "check this CPU's profile against known workloads", NULL},
+    {0, "explain", "COLUMN|EVENT", ACTION, ACTION_EXPLAIN, "its meaning, formula and events", NULL},
+    {0, "list-columns", NULL, ACTION, ACTION_LIST_COLUMNS, "what this CPU can measure", NULL},
+    {0, "list-events", "[WORD]", ACTION, ACTION_LIST_EVENTS, "search this CPU's events", NULL},
+    {0, "list-names", "KIND", ACTION, ACTION_LIST_NAMES, "bare names of columns, groups, themes or profiles", NULL},
+    {'h', "help", NULL, ACTION, ACTION_HELP, "this text", NULL},
+    {'V', "version", NULL, ACTION, ACTION_VERSION, "the version", NULL},
 };
 /* clang-format on */
 
@@ -225,7 +210,7 @@ static bool apply(struct options *options, const struct option *option, const ch
         return FAIL(error, EXIT_USAGE, "--%s takes no value", option->name);
     if (option->value && !optional && (!value || !*value))
         return FAIL(error, EXIT_USAGE, "--%s needs a value: --%s %s", option->name, option->name, option->value);
-    if (option->set(options, option, value, error))
+    if (set_option(options, option, value, error))
         return true;
     error_prefix(error, "--%s: ", option->name);
     return false;

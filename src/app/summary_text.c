@@ -82,13 +82,6 @@ static void add_column_change(struct summary_writer *writer, int column, int wid
     add_change(writer, &writer->summary->totals[column], &before, unit, width);
 }
 
-static void end_line(struct text *out)
-{
-    while (out->length && out->data[out->length - 1] == ' ')
-        out->length--;
-    text_add(out, "\n");
-}
-
 static void add_label(struct text *out, const char *label)
 {
     text_add(out, "  ");
@@ -103,7 +96,7 @@ static void add_elapsed(struct summary_writer *writer)
     if (writer->baseline)
         add_change(writer, &(struct cell){.value = writer->summary->seconds},
                    &(struct cell){.value = baseline_seconds(writer->baseline)}, UNIT_RATE, SHARE_WIDTH);
-    end_line(writer->out);
+    text_end_line(writer->out);
 }
 
 static void add_level(struct summary_writer *writer, const struct level_line *level)
@@ -112,7 +105,7 @@ static void add_level(struct summary_writer *writer, const struct level_line *le
         add_label(writer->out, line ? "  change" : level->name);
         for (int i = 0; i < COUNT_OF(level->columns); i++)
             (line ? add_column_change : add_value)(writer, level->columns[i], i < 2 ? VALUE_WIDTH : SHARE_WIDTH);
-        end_line(writer->out);
+        text_end_line(writer->out);
     }
 }
 
@@ -140,7 +133,7 @@ static void add_line(struct summary_writer *writer, int column)
     add_value(writer, column, VALUE_WIDTH);
     if (writer->baseline && column != COL_COVERAGE_PCT)
         add_column_change(writer, column, SHARE_WIDTH);
-    end_line(writer->out);
+    text_end_line(writer->out);
 }
 
 static void add_switched_off(const struct summary_writer *writer)

@@ -56,13 +56,6 @@ static void lay_out(struct layout *layout, const struct printer *printer, const 
             add_column(layout, printer, plan, settings->columns.ids[i]);
 }
 
-static void end_line(struct text *out)
-{
-    while (out->length > 0 && out->data[out->length - 1] == ' ')
-        out->data[--out->length] = '\0';
-    text_add_bytes(out, "\n", 1);
-}
-
 static void add_rule(struct text *out, int width)
 {
     for (int i = 0; i < width; i++)
@@ -94,7 +87,7 @@ static void print_titles(struct printer *printer, const struct layout *layout)
             width += 1 + layout->shown[i].width + layout->change_width;
         add_title(&printer->out, column_group, width);
     }
-    end_line(&printer->out);
+    text_end_line(&printer->out);
 }
 
 static void print_headings(struct text *out, const struct layout *layout, enum scope scope)
@@ -110,7 +103,7 @@ static void print_headings(struct text *out, const struct layout *layout, enum s
         text_add(out, "  %s", scope == SCOPE_CGROUP ? "cgroup" : "command");
     else if (layout->hybrid)
         text_add(out, "  kind");
-    end_line(out);
+    text_end_line(out);
 }
 
 static void add_id(struct text *out, const struct layout *layout, const struct table *table,
@@ -162,7 +155,7 @@ static unsigned print_row(struct printer *printer, const struct layout *layout, 
     }
     if (printer_row_lacks_cpus(row))
         text_add(out, "  (%d of %d CPUs)", row->members - row->unwatched, row->members);
-    end_line(out);
+    text_end_line(out);
     return marks;
 }
 
@@ -180,7 +173,7 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
         text_add(out, ", ");
         text_add_clean(out, plan->method.counted_name, -1, false);
     }
-    end_line(out);
+    text_end_line(out);
     return true;
 }
 
@@ -193,7 +186,7 @@ static void print(struct printer *printer, const struct table *table)
     text_add(&printer->out, "\n%s  %s%.2f s", time, seconds < 0.01 ? "<" : "", seconds < 0.01 ? 0.01 : seconds);
     if (frame->plan->method.origin != ORIGIN_MEASURED)
         text_add(&printer->out, "  %s", origin_names[frame->plan->method.origin]);
-    end_line(&printer->out);
+    text_end_line(&printer->out);
 
     struct layout layout;
     lay_out(&layout, printer, frame->plan);

@@ -3,14 +3,21 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
-#include "backlog.h"
 #include "format.h"
 #include "misstop/alloc.h"
 #include "misstop/record.h"
 #include "misstop/sink.h"
 #include "misstop/thread.h"
 #include "write.h"
+
+enum { MAX_BACKLOG_BYTES = 32 << 20 };
+
+struct queued_frame {
+    struct frame *frame;
+    STAILQ_ENTRY(queued_frame) link;
+};
 
 struct recorder {
     struct feed feed;
@@ -32,7 +39,8 @@ struct recorder {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t room;
-    struct backlog backlog;
+    STAILQ_HEAD(, queued_frame) backlog; /* recorded and not yet shown, oldest first */
+    size_t backlog_bytes;
     long skipped; /* frames that the reader missed, and that have not been reported */
     bool closing, ended;
     struct error failure; /* why it ended, until the reader has been told; or status 0 */
@@ -61,17 +69,35 @@ static bool record_frame(struct recorder *recorder, const struct frame *frame, s
     return write_lines(recorder, error);
 }
 
+/* Gives the caller the reference. Returns NULL if there is no frame. */
+static struct frame *backlog_take(struct recorder *recorder)
+{
+    struct queued_frame *oldest = STAILQ_FIRST(&recorder->backlog);
+    if (!oldest)
+        return NULL;
+    STAILQ_REMOVE_HEAD(&recorder->backlog, link);
+    struct frame *frame = oldest->frame;
+    free(oldest);
+    recorder->backlog_bytes -= frame_bytes(frame);
+    return frame;
+}
+
 /* Queues the frame for the reader. If the queue is full, a replay waits, and a live feed drops its oldest frames. */
 static void pass_on(struct recorder *recorder, struct frame *frame)
 {
+    struct queued_frame *queued = xcalloc(1, sizeof *queued);
+    queued->frame = frame;
+    size_t bytes = frame_bytes(frame);
     pthread_mutex_lock(&recorder->lock);
-    backlog_add(&recorder->backlog, frame);
+    STAILQ_INSERT_TAIL(&recorder->backlog, queued, link);
+    recorder->backlog_bytes += bytes;
     wakeup_send(&recorder->frame_ready);
-    while (backlog_is_full(&recorder->backlog) && !recorder->closing) {
+    /* One frame is always kept, however large it is. */
+    while (recorder->backlog_bytes > MAX_BACKLOG_BYTES && recorder->backlog_bytes > bytes && !recorder->closing) {
         if (recorder->inner->replayed) {
             pthread_cond_wait(&recorder->room, &recorder->lock);
         } else {
-            frame_release(backlog_take(&recorder->backlog));
+            frame_release(backlog_take(recorder));
             recorder->skipped++;
         }
     }
@@ -157,7 +183,7 @@ static void report_skipped(long skipped)
 
 static enum feed_result take(struct recorder *recorder, struct frame **frame, struct error *error)
 {
-    *frame = backlog_take(&recorder->backlog);
+    *frame = backlog_take(recorder);
     if (*frame) {
         pthread_cond_signal(&recorder->room);
         return FEED_FRAME;
@@ -211,8 +237,8 @@ static void close_feed(struct feed *feed)
         report("the recording is cut short, as the reader of %s took no more of it", recorder->sink.name);
     if (!sink_close(&recorder->sink, &error))
         report("%s", error.text);
-    while (recorder->backlog.oldest)
-        frame_release(backlog_take(&recorder->backlog));
+    for (struct frame *frame; (frame = backlog_take(recorder));)
+        frame_release(frame);
     pthread_cond_destroy(&recorder->room);
     pthread_mutex_destroy(&recorder->lock);
     wakeup_close(&recorder->frame_ready);
@@ -262,6 +288,7 @@ struct feed *record_feed(struct feed *inner, const struct record_settings *setti
         .first_machine = machine_hold(inner->plan->machine),
         .plan = plan_hold(inner->plan),
     };
+    STAILQ_INIT(&recorder->backlog);
     pthread_mutex_init(&recorder->lock, NULL);
     pthread_cond_init(&recorder->room, NULL);
     if (!wakeup_open(&recorder->frame_ready, error) || !wakeup_open(&recorder->stop, error) ||

@@ -5,17 +5,14 @@
 #include "misstop/alloc.h"
 #include "misstop/wakeup.h"
 
-enum { FROM_TERMINAL = 0x80, MAX_CHANGED = 16 };
+enum { FROM_TERMINAL = 0x80 };
 
 const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 
 static struct wakeup signal_pipe = {-1, -1};
 
-static struct {
-    int number;
-    struct sigaction action;
-} original[MAX_CHANGED];
-static int changed_count;
+static bool changed[NSIG];
+static struct sigaction original[NSIG];
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
@@ -26,15 +23,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 static void change(int number, const struct sigaction *action)
 {
-    struct sigaction old;
-    sigaction(number, action, &old);
-    for (int i = 0; i < changed_count; i++)
-        if (original[i].number == number)
-            return;
-    if (changed_count < MAX_CHANGED) {
-        original[changed_count].number = number;
-        original[changed_count++].action = old;
-    }
+    sigaction(number, action, changed[number] ? NULL : &original[number]);
+    changed[number] = true;
 }
 
 void signals_catch(int number)
@@ -76,6 +66,7 @@ bool signals_next(struct caught_signal *caught)
 
 void signals_restore(void)
 {
-    for (int i = 0; i < changed_count; i++)
-        sigaction(original[i].number, &original[i].action, NULL);
+    for (int number = 1; number < NSIG; number++)
+        if (changed[number])
+            sigaction(number, &original[number], NULL);
 }

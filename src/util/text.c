@@ -49,6 +49,13 @@ void text_add_bytes(struct text *text, const char *bytes, size_t length)
     text->data[text->length] = '\0';
 }
 
+void text_end_line(struct text *text)
+{
+    while (text->length && text->data[text->length - 1] == ' ')
+        text->length--;
+    text_add_bytes(text, "\n", 1);
+}
+
 void text_clear(struct text *text)
 {
     text->length = 0;

@@ -8,12 +8,8 @@
 bool wakeup_open(struct wakeup *wakeup, struct error *error)
 {
     int ends[2];
-    if (pipe(ends))
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
         return FAIL(error, EXIT_FAILED, "cannot make a pipe: %s; see 'ulimit -n'", strerror(errno));
-    for (int i = 0; i < 2; i++) {
-        fcntl(ends[i], F_SETFD, FD_CLOEXEC);
-        fcntl(ends[i], F_SETFL, O_NONBLOCK);
-    }
     *wakeup = (struct wakeup){ends[0], ends[1]};
     return true;
 }

@@ -24,6 +24,24 @@ static const char *const verdict_names[DIAGNOSES] = {
     [DIAGNOSIS_OK] = "ok",
 };
 
+/* Instances such as uncore_imc_0 and uncore_imc_1 are listed once, by their stem. Some Arm servers have hundreds of
+ * PMUs with no common stem, so the list is cut short. */
+static void add_shared_pmus(const struct machine *machine, struct text *names)
+{
+    enum { MOST_LISTED = 8 };
+    int count = 0;
+    for (int i = 0; i < machine->shared_pmu_count; i++) {
+        const struct shared_pmu *pmu = &machine->shared_pmus[i];
+        char *stem = xstrndup(pmu->name, shared_pmu_stem_length(pmu));
+        bool listable = machine_shared_pmu(machine, stem) == pmu && owner_is_shared(machine_pmu_owner(machine, stem));
+        if (listable && ++count <= MOST_LISTED)
+            text_add(names, "%s%s (shared)", names->length ? ", " : "", stem);
+        free(stem);
+    }
+    if (count > MOST_LISTED)
+        text_add(names, ", and %d more shared", count - MOST_LISTED);
+}
+
 static void describe_pmus(const struct machine *machine, struct text *report)
 {
     struct text names = {0};
@@ -34,14 +52,7 @@ static void describe_pmus(const struct machine *machine, struct text *report)
         if (unseen)
             text_add(&names, "%s%s", names.length ? ", " : "", machine->kinds[kind].pmu);
     }
-    for (int i = 0; i < machine->shared_pmu_count; i++) {
-        /* Instances such as uncore_imc_0 and uncore_imc_1 are listed once, by their stem. */
-        const struct shared_pmu *pmu = &machine->shared_pmus[i];
-        char *stem = xstrndup(pmu->name, shared_pmu_stem_length(pmu));
-        if (machine_shared_pmu(machine, stem) == pmu && owner_is_shared(machine_pmu_owner(machine, stem)))
-            text_add(&names, "%s%s (shared)", names.length ? ", " : "", stem);
-        free(stem);
-    }
+    add_shared_pmus(machine, &names);
     doctor_line(report, "PMUs", "%s", names.length ? names.data : "none");
     text_free(&names);
 }

@@ -7,7 +7,7 @@
 
 #include "check.h"
 #include "stage.h"
-#include "ui/views/grid_fields.h"
+#include "ui/views/grid.h"
 
 static const struct shape shapes[] = {
     {1, 1, 1, 1, 0},  {1, 1, 1, 2, 0},   {1, 0, 4, 1, 0},  {1, 1, 6, 2, 8},    {2, 8, 8, 2, 0},  {8, 8, 8, 2, 0},

@@ -140,8 +140,10 @@ static bool load(struct player *player, int64_t from_ms, int64_t to_ms)
     }
     long taken = player->history->iterations;
     history_clear(player->history);
-    for (const struct frame *frame; (frame = read_frame(player)) && frame->wall_ms < to_ms;)
-        continue;
+    for (const struct frame *frame; (frame = read_frame(player));) {
+        if (frame->wall_ms >= to_ms)
+            break;
+    }
     player->history->iterations = taken;
     player->history->ended = false;
     history_show(player->history, player->history->end - 1);

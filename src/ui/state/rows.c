@@ -1,7 +1,6 @@
 #include "rows.h"
 
 #include <assert.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,28 +36,6 @@ void rows_free(struct rows *rows)
     *rows = (struct rows){0};
 }
 
-struct rank {
-    int id, place;
-};
-
-static int by_id(const void *a, const void *b)
-{
-    int left = ((const struct rank *)a)->id, right = ((const struct rank *)b)->id;
-    return (left > right) - (left < right);
-}
-
-struct ranked_row {
-    int place, index;
-    struct table_row row;
-};
-
-static int by_place(const void *a, const void *b)
-{
-    const struct ranked_row *left = a, *right = b;
-    return left->place != right->place ? (left->place > right->place) - (left->place < right->place)
-                                       : left->index - right->index;
-}
-
 /* The total takes a pass over the whole frame and is the same in every scope, so it is copied if a table has it. */
 static void build(struct rows *rows, enum scope scope)
 {
@@ -68,26 +45,36 @@ static void build(struct rows *rows, enum scope scope)
         table_build(&rows->tables[scope], rows->frame, scope, rows->columns);
 }
 
+static int by_id(const void *id, const void *row)
+{
+    int left = *(const int *)id, right = ((const struct table_row *)row)->id;
+    return (left > right) - (left < right);
+}
+
 /* Builds the table anew and puts its rows back in the order that they had. New ones go last. */
 static void rebuild_in_order(struct rows *rows, struct table *table)
 {
-    size_t count = (size_t)table->row_count;
-    struct rank *ranks = xcalloc(count + 1, sizeof *ranks);
-    for (int i = 0; i < table->row_count; i++)
-        ranks[i] = (struct rank){table->rows[i].id, i};
-    qsort(ranks, count, sizeof *ranks, by_id);
-
+    int old_count = table->row_count, placed = 0;
+    int *old_ids = xcalloc((size_t)old_count, sizeof *old_ids);
+    for (int i = 0; i < old_count; i++)
+        old_ids[i] = table->rows[i].id;
     build(rows, table->scope);
-    struct ranked_row *ranked = xcalloc((size_t)table->row_count + 1, sizeof *ranked);
-    for (int i = 0; i < table->row_count; i++) {
-        const struct rank *old = bsearch(&(struct rank){.id = table->rows[i].id}, ranks, count, sizeof *ranks, by_id);
-        ranked[i] = (struct ranked_row){old ? old->place : INT_MAX, i, table->rows[i]};
+    size_t count = (size_t)table->row_count;
+    struct table_row *ordered = xcalloc(count + 1, sizeof *ordered);
+    for (int i = 0; i < old_count; i++) {
+        struct table_row *row = bsearch(&old_ids[i], table->rows, count, sizeof *row, by_id);
+        if (row && row->cells) {
+            ordered[placed++] = *row;
+            row->cells = NULL; /* marks it as placed */
+        }
     }
-    qsort(ranked, (size_t)table->row_count, sizeof *ranked, by_place);
-    for (int i = 0; i < table->row_count; i++)
-        table->rows[i] = ranked[i].row;
-    free(ranked);
-    free(ranks);
+    for (size_t i = 0; i < count; i++) {
+        if (table->rows[i].cells)
+            ordered[placed++] = table->rows[i];
+    }
+    memcpy(table->rows, ordered, count * sizeof *ordered);
+    free(ordered);
+    free(old_ids);
 }
 
 const struct table *rows_build(struct rows *rows, enum scope scope)

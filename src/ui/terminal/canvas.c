@@ -83,11 +83,6 @@ struct box box_part(const struct box *box, int x, int y, int width, int height)
     return part;
 }
 
-bool box_shows_line(const struct box *box, int y)
-{
-    return covers(box->clip, box->clip.x, box->y + y);
-}
-
 /* Overwriting half of a wide character blanks its other half. */
 static void set_cell(struct canvas *canvas, int x, int y, struct canvas_cell value)
 {

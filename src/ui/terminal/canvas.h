@@ -49,7 +49,6 @@ void canvas_free(struct canvas *canvas);
 const struct hotspot *canvas_hotspot(const struct canvas *canvas, int x, int y);
 
 struct box box_part(const struct box *box, int x, int y, int width, int height);
-bool box_shows_line(const struct box *box, int y);
 
 /* These return the column after what they drew. Text is UTF-8. */
 int box_put(const struct box *box, int x, int y, unsigned style, uint32_t code);

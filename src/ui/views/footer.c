@@ -77,7 +77,8 @@ void draw_timeline(const struct screen *screen, const struct box *box)
 
 /* clang-format off */
 static const struct hint detail_hints[] = {
-    HINT_BACK, {"↑↓", "Other row", INPUT_DOWN, 2}, {"[ ]", "History", '[', 3}, {"<>", "Graph", '>', 4}, HINT_COMMON, HINT_HELP, HINT_QUIT, {0}};
+    HINT_BACK, {"↑↓", "Other row", INPUT_DOWN, 2}, {"[ ]", "History", '[', 3}, {"<>", "Graph", '>', 4},
+    HINT_COMMON, HINT_HELP, HINT_QUIT, {0}};
 static const struct hint replay_hints[] = {
     HINT_HELP, {"Space", "Play/pause", ' ', 2}, {"[ ]", "Step", ']', 2}, {"{ }", "Seek", '}', 3}, {"j", "Jump", 'j', 5},
     {"p", "Spike", 'p', 3}, {"+-", "Speed", '+', 3}, {"m", "Miss rate", 'm', 6}, {"<>", "Sort", '>', 6},

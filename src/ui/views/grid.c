@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <uchar.h>
 
-#include "grid_fields.h"
 #include "misstop/verdict.h"
 #include "widgets.h"
 
@@ -14,7 +13,6 @@ struct grid {
     const struct screen *screen;
     const struct grid_layout *layout;
     const struct table *table; /* whose total is shown */
-    label_drawer *draw_label;
     double bar_top, sparkline_top;
 };
 
@@ -185,7 +183,7 @@ static void draw_row(const struct grid *grid, const struct box *line, int index)
     struct rect whole = {0, 0, line->width, 1};
     box_hotspot(line, whole, DO_CLICK_ROW, index);
     const struct grid_label *label = &grid->layout->label;
-    grid->draw_label(screen, line, index, faint ? ROLE_DIM : ROLE_TEXT);
+    label->draw(screen, line, index, faint ? ROLE_DIM : ROLE_TEXT);
     box_outside(line, label->name_width + 1, 0, ROLE_DIM, kind_label(screen->catalog, listed->row->kind),
                 label->width - label->name_width - 1);
     draw_fields(grid, line, listed, faint ? ROLE_DIM : ROLE_TEXT);
@@ -236,10 +234,9 @@ static const char *why_empty(const struct grid *grid)
                                               : "This machine has no such part; g goes on to the next.";
 }
 
-void grid_draw(const struct screen *screen, const struct box *box, label_drawer *draw_label)
+void grid_draw(const struct screen *screen, const struct box *box)
 {
-    struct grid grid = {screen, &screen->layout.grid, rows_table(&screen->rows, screen_scope(screen)),
-                        .draw_label = draw_label};
+    struct grid grid = {screen, &screen->layout.grid, rows_table(&screen->rows, screen_scope(screen)), 0, 0};
     int y = grid.layout->heading_lines;
     struct box headings = box_part(box, 0, y - HEADING_LINES, box->width, HEADING_LINES);
     draw_headings(&grid, &headings);

@@ -5,11 +5,13 @@
 #include "keys.h"
 #include "screen.h"
 
-typedef void label_drawer(const struct screen *screen, const struct box *line, int index, unsigned style);
-
 int grid_prepare(struct screen *screen, const struct box *box, struct grid_label label); /* returns the lines used */
-void grid_draw(const struct screen *screen, const struct box *box, label_drawer *draw_label);
+void grid_draw(const struct screen *screen, const struct box *box);
 void grid_move(struct screen *screen, int key);
+
+/* grid_fields.c */
+void grid_offer_fields(const struct screen *screen, struct grid_layout *layout);
+void grid_heading(const struct screen *screen, int column, struct text *out); /* with its marks, and sanitised */
 
 /* The width of the machine's highest CPU number. Labels go by that and not by the rows in sight, so that nothing
  * shifts from tick to tick. */

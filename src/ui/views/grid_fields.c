@@ -1,4 +1,5 @@
-#include "grid_fields.h"
+/* Lists the fields that the grid would show if it had the room, with a priority for each. */
+#include "grid.h"
 
 #include "misstop/verdict.h"
 #include "widgets.h"

@@ -20,8 +20,12 @@ struct grid_field {
     int x;
 };
 
+struct screen;
+struct box;
+
 /* The part at the left that names each row. */
 struct grid_label {
+    void (*draw)(const struct screen *screen, const struct box *line, int index, unsigned style);
     const char *heading;
     const char *name_heading; /* over the names that follow the numbers; or NULL */
     int number_end;           /* where numbers end, which stand against the right; 0 if there are only names */

@@ -6,14 +6,6 @@ static enum scope chosen_scope(const struct choices *choices)
     return choices->selection.scope;
 }
 
-static int lay_out(struct screen *screen, const struct box *box)
-{
-    static const char *const headings[] = {"CPU", "core", "L3", "node", "socket", ""};
-    const char *heading = headings[screen_scope(screen)];
-    int width = greater(greater(cells_wide("all"), cells_wide(heading)), cpu_digits(screen_plan(screen)->machine));
-    return grid_prepare(screen, box, (struct grid_label){.heading = heading, .number_end = width, .name_width = width});
-}
-
 static void draw_label(const struct screen *screen, const struct box *line, int index, unsigned style)
 {
     struct row_key key = listed_key(&screen->rows.listed[index]);
@@ -24,9 +16,14 @@ static void draw_label(const struct screen *screen, const struct box *line, int 
         box_print(line, 0, 0, style, "%*d", width, key.id);
 }
 
-static void draw(const struct screen *screen, const struct box *box)
+static int lay_out(struct screen *screen, const struct box *box)
 {
-    grid_draw(screen, box, draw_label);
+    static const char *const headings[] = {"CPU", "core", "L3", "node", "socket", ""};
+    const char *heading = headings[screen_scope(screen)];
+    int width = greater(greater(cells_wide("all"), cells_wide(heading)), cpu_digits(screen_plan(screen)->machine));
+    return grid_prepare(
+        screen, box,
+        (struct grid_label){.draw = draw_label, .heading = heading, .number_end = width, .name_width = width});
 }
 
 /* clang-format off */
@@ -41,6 +38,6 @@ const struct view grid_view = {
     .scope = chosen_scope,
     .list = rows_list,
     .lay_out = lay_out,
-    .draw = draw,
+    .draw = grid_draw,
     .move = grid_move,
 };

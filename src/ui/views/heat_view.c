@@ -148,8 +148,6 @@ static void draw_titles(const struct heat *heat, const struct box *map)
     const struct screen *screen = heat->screen;
     for (const struct heat_title *title = screen->layout.heat.titles;
          title < screen->layout.heat.titles + screen->layout.heat.title_count; title++) {
-        if (!box_shows_line(map, title->y))
-            continue;
         const struct table *table = rows_table(&screen->rows, title->scope);
         struct listed_row listed = {.table = table, .row = table_find(table, title->id)};
         struct box line = box_part(map, title->x, title->y, title->width, 1);

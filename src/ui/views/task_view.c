@@ -9,20 +9,6 @@ static enum scope chosen_scope(const struct choices *choices)
     return choices->task_scope;
 }
 
-static int lay_out(struct screen *screen, const struct box *box)
-{
-    enum scope scope = screen_scope(screen);
-    struct grid_label label = {.heading = "cgroup",
-                               .name_width = clamped(box->width / 3, MIN_PATH_WIDTH, MAX_PATH_WIDTH)};
-    if (scope != SCOPE_CGROUP) {
-        label.heading = scope == SCOPE_THREAD ? "tid" : "pid";
-        label.name_heading = scope == SCOPE_THREAD ? "thread" : "command";
-        label.number_end = PID_WIDTH;
-        label.name_width = PID_WIDTH + 1 + COMMAND_WIDTH;
-    }
-    return grid_prepare(screen, box, label);
-}
-
 static void draw_label(const struct screen *screen, const struct box *line, int index, unsigned style)
 {
     const struct listed_row *listed = &screen->rows.listed[index];
@@ -36,14 +22,24 @@ static void draw_label(const struct screen *screen, const struct box *line, int 
     draw_row_name(line, PID_WIDTH + 1, 0, row->id == UNATTRIBUTED ? ROLE_DIM : style, listed, COMMAND_WIDTH);
 }
 
-static void draw(const struct screen *screen, const struct box *box)
+static int lay_out(struct screen *screen, const struct box *box)
 {
-    grid_draw(screen, box, draw_label);
+    enum scope scope = screen_scope(screen);
+    struct grid_label label = {
+        .draw = draw_label, .heading = "cgroup", .name_width = clamped(box->width / 3, MIN_PATH_WIDTH, MAX_PATH_WIDTH)};
+    if (scope != SCOPE_CGROUP) {
+        label.heading = scope == SCOPE_THREAD ? "tid" : "pid";
+        label.name_heading = scope == SCOPE_THREAD ? "thread" : "command";
+        label.number_end = PID_WIDTH;
+        label.name_width = PID_WIDTH + 1 + COMMAND_WIDTH;
+    }
+    return grid_prepare(screen, box, label);
 }
 
 /* clang-format off */
 static const struct hint hints[] = {
-    HINT_HELP, HINT_RANKINGS, {"<>", "Sort", '>', 3}, {"g", "Group by", 'g', 2}, {"/", "Filter", '/', 4}, HINT_VIEW, HINT_COMMON, HINT_QUIT, {0}};
+    HINT_HELP, HINT_RANKINGS, {"<>", "Sort", '>', 3}, {"g", "Group by", 'g', 2}, {"/", "Filter", '/', 4},
+    HINT_VIEW, HINT_COMMON, HINT_QUIT, {0}};
 /* clang-format on */
 
 const struct view task_view = {
@@ -52,6 +48,6 @@ const struct view task_view = {
     .scope = chosen_scope,
     .list = rows_list,
     .lay_out = lay_out,
-    .draw = draw,
+    .draw = grid_draw,
     .move = grid_move,
 };

@@ -6,17 +6,6 @@
 
 enum { INDENT = 2 };
 
-static int lay_out(struct screen *screen, const struct box *box)
-{
-    int depth = 0;
-    for (int i = 0; i < screen->rows.count; i++)
-        depth = greater(depth, screen->rows.listed[i].depth);
-    int width = depth * INDENT + cells_wide("core ") + cpu_digits(screen_plan(screen)->machine);
-    return grid_prepare(
-        screen, box,
-        (struct grid_label){.heading = "topology", .name_width = greater(width, cells_wide(" socket 0 ▸"))});
-}
-
 static void draw_label(const struct screen *screen, const struct box *line, int index, unsigned style)
 {
     const struct listed_row *listed = &screen->rows.listed[index];
@@ -33,9 +22,16 @@ static void draw_label(const struct screen *screen, const struct box *line, int 
     box_hotspot(line, (struct rect){x, 0, end + 2 - x, 1}, DO_CLICK_FOLD, index);
 }
 
-static void draw(const struct screen *screen, const struct box *box)
+static int lay_out(struct screen *screen, const struct box *box)
 {
-    grid_draw(screen, box, draw_label);
+    int depth = 0;
+    for (int i = 0; i < screen->rows.count; i++)
+        depth = greater(depth, screen->rows.listed[i].depth);
+    int width = depth * INDENT + cells_wide("core ") + cpu_digits(screen_plan(screen)->machine);
+    return grid_prepare(screen, box,
+                        (struct grid_label){.draw = draw_label,
+                                            .heading = "topology",
+                                            .name_width = greater(width, cells_wide(" socket 0 ▸"))});
 }
 
 /* Right unfolds a folded row. Left folds a row, or else goes to its parent, unless it has columns to scroll back. */
@@ -59,7 +55,8 @@ static void move(struct screen *screen, int key)
 
 /* clang-format off */
 static const struct hint hints[] = {
-    HINT_HELP, {"←→", "Fold", INPUT_LEFT, 2}, HINT_RANKINGS, {"<>", "Sort", '>', 3}, HINT_VIEW, HINT_COMMON, HINT_QUIT, {0}};
+    HINT_HELP, {"←→", "Fold", INPUT_LEFT, 2}, HINT_RANKINGS, {"<>", "Sort", '>', 3},
+    HINT_VIEW, HINT_COMMON, HINT_QUIT, {0}};
 /* clang-format on */
 
 const struct view tree_view = {
@@ -69,6 +66,6 @@ const struct view tree_view = {
     .scope = always_cpus,
     .list = rows_list_tree,
     .lay_out = lay_out,
-    .draw = draw,
+    .draw = grid_draw,
     .move = move,
 };

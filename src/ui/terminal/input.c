@@ -29,6 +29,7 @@ bool input_decode(const char *bytes, int length, struct input *input)
     if (last < '@' || last > '~') /* ECMA-48 ends a sequence with a byte from this range */
         return length >= MAX_SEQUENCE;
     int button, column, line;
+    // NOLINTNEXTLINE(cert-err34-c): four digits cannot overflow
     if (last == 'M' && sscanf(bytes, "[<%4d;%4d;%4d", &button, &column, &line) == 3) /* SGR; a release ends in 'm' */
         *input = mouse_input(button, column, line);
     return true;

@@ -2,14 +2,14 @@
 #ifndef MISSTOP_UTF8_H
 #define MISSTOP_UTF8_H
 
-#include "misstop/text.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 enum { UTF8_BROKEN = -1 };
 
 /* Takes one character off text that is not empty. A byte that starts no valid character is taken as UTF8_BROKEN. */
 int32_t utf8_next(const char **text);
 
-void utf8_add(struct text *out, uint32_t code);
 bool utf8_is_valid(const char *text);
 
 /* The character's width on a terminal. It is 1 if the locale does not know the character. */

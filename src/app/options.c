@@ -31,7 +31,7 @@ struct option {
     const char *name;
     const char *value; /* its name in the help, in brackets if it may be left out; NULL if it takes none */
     enum option_type type;
-    size_t detail;
+    unsigned detail;
     const char *help;
     const char *section; /* of the help, if one starts here */
 };
@@ -43,7 +43,7 @@ static bool set_action(struct options *options, enum action action, const char *
     if (options->action != ACTION_WATCH && options->action != action && action != ACTION_HELP)
         return FAIL(error, EXIT_USAGE, "it cannot be combined with another report; ask for one at a time");
     options->action = action;
-    options->word = value;
+    options->word = *value ? value : NULL;
     return true;
 }
 
@@ -210,7 +210,7 @@ static bool apply(struct options *options, const struct option *option, const ch
         return FAIL(error, EXIT_USAGE, "--%s takes no value", option->name);
     if (option->value && !optional && (!value || !*value))
         return FAIL(error, EXIT_USAGE, "--%s needs a value: --%s %s", option->name, option->name, option->value);
-    if (set_option(options, option, value, error))
+    if (set_option(options, option, value ? value : "", error))
         return true;
     error_prefix(error, "--%s: ", option->name);
     return false;

@@ -9,45 +9,32 @@
 
 enum { MAX_BYTES = 4, MAX_CODE = 0x10ffff };
 
-struct converter {
-    const char *from, *to;
-    iconv_t handle; /* opened at first use */
-};
-
-/* Converts as much as fits in MAX_BYTES, moves *in past it, and returns the number of bytes written. */
-static size_t convert(struct converter *converter, const char **in, size_t length, char *out)
+/* Converts one character, and moves *text past it. Returns false if the bytes are not UTF-8. */
+static bool convert(const char **text, uint32_t *big_endian)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    size_t room = MAX_BYTES;
+    static iconv_t decoder;
+    size_t length = strnlen(*text, MAX_BYTES), room = sizeof *big_endian;
+    char *out = (char *)big_endian;
     pthread_mutex_lock(&lock);
-    if (!converter->handle)
-        converter->handle = iconv_open(converter->to, converter->from);
-    if ((intptr_t)converter->handle != -1)
-        iconv(converter->handle, (char **)in, &length, &out, &room);
+    if (!decoder)
+        decoder = iconv_open("UCS-4BE", "UTF-8");
+    if ((intptr_t)decoder != -1)
+        iconv(decoder, (char **)text, &length, &out, &room);
     pthread_mutex_unlock(&lock);
-    return MAX_BYTES - room;
+    return room == 0;
 }
 
 int32_t utf8_next(const char **text)
 {
-    static struct converter decoder = {.from = "UTF-8", .to = "UCS-4BE"};
     const char *start = (*text)++, *end = start;
     if ((unsigned char)*start < 0x80)
         return *start;
-    uint32_t code = 0;
-    if (!convert(&decoder, &end, strnlen(start, MAX_BYTES), (char *)&code) || ntohl(code) > MAX_CODE)
+    uint32_t big_endian = 0;
+    if (!convert(&end, &big_endian) || ntohl(big_endian) > MAX_CODE)
         return UTF8_BROKEN;
     *text = end;
-    return (int32_t)ntohl(code);
-}
-
-void utf8_add(struct text *out, uint32_t code)
-{
-    static struct converter encoder = {.from = "UCS-4BE", .to = "UTF-8"};
-    uint32_t big_endian = htonl(code);
-    const char *in = (const char *)&big_endian;
-    char bytes[MAX_BYTES];
-    text_add_bytes(out, bytes, convert(&encoder, &in, sizeof big_endian, bytes));
+    return (int32_t)ntohl(big_endian);
 }
 
 bool utf8_is_valid(const char *text)

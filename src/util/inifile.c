@@ -13,8 +13,6 @@
 #include "misstop/file.h"
 #include "misstop/utf8.h"
 
-enum { NO_BREAK_SPACE = 0xa0, BYTE_ORDER_MARK = 0xfeff };
-
 struct reader {
     char *rest; /* the unread lines; NULL after the last */
     int line, last_line, section_line;
@@ -27,6 +25,24 @@ struct reader {
     struct error *error;
 };
 
+/* Works in place, so `by` must be no longer than `old`. */
+static void replace_all(char *text, const char *old, const char *by)
+{
+    char *to = strstr(text, old);
+    if (!to)
+        return;
+    for (const char *from = to; *from;) {
+        if (strncmp(from, old, strlen(old)) == 0) {
+            for (const char *byte = by; *byte; byte++)
+                *to++ = *byte;
+            from += strlen(old);
+        } else {
+            *to++ = *from++;
+        }
+    }
+    *to = '\0';
+}
+
 bool inifile_normalise(const char *origin, const char *bytes, size_t length, struct text *out, struct error *error)
 {
     if (length > INI_MAX_BYTES)
@@ -34,19 +50,13 @@ bool inifile_normalise(const char *origin, const char *bytes, size_t length, str
                     INI_MAX_BYTES / 1024);
     if (memchr(bytes, '\0', length))
         return FAIL(error, EXIT_USAGE, "%s: not UTF-8 text; convert it, as in: iconv -f UTF-16 -t UTF-8 FILE", origin);
-    char *copy = xstrndup(bytes, length);
-    text_add_bytes(out, "", 0);
-    for (const char *next = copy; *next;) {
-        const char *start = next;
-        int32_t code = utf8_next(&next);
-        if (code == NO_BREAK_SPACE)
-            text_add(out, " ");
-        else if (code == '\r' && *next != '\n')
-            text_add(out, "\n");
-        else if (code != '\r' && code != BYTE_ORDER_MARK)
-            text_add_bytes(out, start, (size_t)(next - start));
-    }
-    free(copy);
+    char *text = xstrndup(bytes, length);
+    replace_all(text, "\xef\xbb\xbf", ""); /* byte-order mark */
+    replace_all(text, "\xc2\xa0", " ");    /* no-break space */
+    replace_all(text, "\r\n", "\n");
+    replace_all(text, "\r", "\n");
+    text_add_bytes(out, text, strlen(text));
+    free(text);
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "stage.h"
 
+#include <arpa/inet.h>
+#include <iconv.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +11,6 @@
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 #include "misstop/planner.h"
-#include "misstop/utf8.h"
 #include "ui/views/draw.h"
 
 const struct shape laptop = {1, 1, 4, 2, 0}, hybrid = {1, 1, 6, 2, 8}, server = {8, 8, 8, 2, 0};
@@ -214,6 +215,17 @@ static void draw(struct stage *stage)
     screen_draw(stage->screen, &stage->canvas);
 }
 
+static void add_character(struct text *out, uint32_t code)
+{
+    static iconv_t encoder;
+    if (!encoder)
+        encoder = iconv_open("UTF-8", "UCS-4BE");
+    uint32_t big_endian = htonl(code);
+    char bytes[4], *from = (char *)&big_endian, *to = bytes;
+    iconv(encoder, &from, &(size_t){sizeof big_endian}, &to, &(size_t){sizeof bytes});
+    text_add_bytes(out, bytes, (size_t)(to - bytes));
+}
+
 /* Adds the cells as UTF-8, a line for each row, without trailing spaces. */
 static void canvas_to_text(const struct canvas *canvas, struct text *out)
 {
@@ -224,9 +236,9 @@ static void canvas_to_text(const struct canvas *canvas, struct text *out)
             end--;
         for (int x = 0; x < end; x++) {
             if (line[x].code != SECOND_HALF)
-                utf8_add(out, line[x].code);
+                add_character(out, line[x].code);
         }
-        utf8_add(out, '\n');
+        add_character(out, '\n');
     }
 }
 

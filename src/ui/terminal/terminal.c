@@ -28,6 +28,8 @@ static struct {
     bool has_keys, ascii, has_mouse, mouse;
     int colours;
     cchar_t blanks[STYLE_COUNT];
+    struct canvas shown;
+    bool shown_is_stale;
     struct termios modes;
     bool has_modes;
     struct text reset_sequence; /* leaves the alternate screen and resets the modes, without curses */
@@ -194,6 +196,7 @@ void terminal_close(void)
         sigaction(crash_signals[i], &terminal.crash_actions[i], NULL);
     delscreen(terminal.curses);
     fclose(terminal.keys);
+    canvas_free(&terminal.shown);
     text_free(&terminal.reset_sequence);
 }
 
@@ -256,7 +259,7 @@ void terminal_use_theme(const struct theme *theme)
         pairs[style] = pair_for(looks, style, pairs, &used);
         setcchar(&terminal.blanks[style], L" ", curses_attributes(looks[style].attributes), pairs[style], NULL);
     }
-    clear();
+    terminal.shown_is_stale = true;
 }
 
 void terminal_use_mouse(bool on)
@@ -266,17 +269,32 @@ void terminal_use_mouse(bool on)
     terminal.mouse = on;
 }
 
+static void show_cell(int x, int y, struct canvas_cell cell)
+{
+    cchar_t character = terminal.blanks[cell.style];
+    character.chars[0] = (wchar_t)cell.code;
+    mvadd_wch(y, x, &character);
+}
+
+/* curses would find the changes itself, but passing it every cell makes a redraw about 40% more work. */
 void terminal_show(const struct canvas *canvas)
 {
-    for (int y = 0; y < canvas->height; y++) {
-        for (int x = 0; x < canvas->width; x++) {
-            struct canvas_cell cell = canvas->cells[y * canvas->width + x];
-            cchar_t character = terminal.blanks[cell.style];
-            character.chars[0] = (wchar_t)cell.code;
-            if (cell.code != SECOND_HALF)
-                mvadd_wch(y, x, &character);
+    struct canvas *shown = &terminal.shown;
+    bool whole = terminal.shown_is_stale || shown->width != canvas->width || shown->height != canvas->height;
+    if (whole) {
+        canvas_begin(shown, canvas->width, canvas->height, false);
+        clear();
+    }
+    for (int y = 0, at = 0; y < canvas->height; y++) {
+        for (int x = 0; x < canvas->width; x++, at++) {
+            struct canvas_cell cell = canvas->cells[at];
+            bool changed = whole || cell.code != shown->cells[at].code || cell.style != shown->cells[at].style;
+            if (changed && cell.code != SECOND_HALF)
+                show_cell(x, y, cell);
+            shown->cells[at] = cell;
         }
     }
+    terminal.shown_is_stale = false;
     refresh();
 }
 
@@ -287,7 +305,7 @@ void terminal_refit(void)
         resize_term(lesser(size.ws_row, MAX_HEIGHT), lesser(size.ws_col, MAX_WIDTH));
     /* Whoever had the terminal while this process was stopped may have changed its modes. */
     reset_prog_mode();
-    clear();
+    terminal.shown_is_stale = true;
 }
 
 void terminal_suspend(void)

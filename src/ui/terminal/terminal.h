@@ -22,10 +22,10 @@ void terminal_size(int *width, int *height);
 void terminal_use_theme(const struct theme *theme);
 void terminal_use_mouse(bool on);
 
-/* curses sends only the cells that have changed. */
+/* Sends the cells that have changed. */
 void terminal_show(const struct canvas *canvas);
 
-/* Takes the terminal's present size, and makes terminal_show repaint all of it. */
+/* Takes the terminal's present size, and makes the next showing a whole one. */
 void terminal_refit(void);
 
 /* Gives the terminal back and stops the process, until it is continued. */

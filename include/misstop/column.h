@@ -71,7 +71,7 @@ struct column {
     const char *denominator; /* the denominator's; NULL for a rate */
     double factor;
     const char *help;
-    enum owner owner; /* it has a value only on rows that hold a whole one */
+    enum owner owner; /* it is shown by default only on rows that hold a whole one; CPU for the user's columns */
 };
 
 /* Indices into the table. They are no contract: files and users go by names. Custom columns follow these. */

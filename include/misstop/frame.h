@@ -21,6 +21,18 @@ struct reading {
     double exposure_s; /* a count over this is a rate per second */
 };
 
+/* The share of its window in which the group ran. */
+static inline double reading_coverage(const struct reading *reading)
+{
+    return reading->running_ns >= reading->window_ns ? 1 : (double)reading->running_ns / (double)reading->window_ns;
+}
+
+/* Whose events a row or target of this owner counts: a task is counted with a CPU's. */
+static inline enum owner counters_owner(enum owner owner)
+{
+    return owner == OWNER_TASK ? OWNER_CPU : owner;
+}
+
 enum { UNATTRIBUTED = 0 }; /* the id and pid of what could be charged to no task */
 
 /* Outside text, owned by the frame; any may be NULL. */
@@ -30,7 +42,7 @@ struct row_names {
 
 struct row {
     enum owner owner;
-    int id;             /* the CPU's number, the L3's, or the thread's */
+    int id;             /* the CPU's number, the L3's, the socket's or the thread's */
     int kind;           /* NOWHERE if unknown: then the status is not OK, and there are no readings */
     enum status status; /* OK, OFFLINE, ISOLATED or UNSUPPORTED */
     bool per_task;      /* it counts only while some tasks run */

@@ -10,7 +10,7 @@
 #include "misstop/cpulist.h"
 #include "misstop/error.h"
 
-enum { MAX_KINDS = 8, MAX_SHARED_PMUS = 4, NOWHERE = -1 };
+enum { MAX_KINDS = 8, NOWHERE = -1 };
 enum cache_level { CACHE_L1D, CACHE_L2, CACHE_L3, CACHE_LEVELS };
 
 /* Whose work a counter sees. Events, columns, targets and rows each have an owner; only the last two can be a task's.
@@ -88,7 +88,7 @@ struct machine {
     int cpu_count, core_count, l3_count, socket_count;
     struct core_kind kinds[MAX_KINDS];
     int kind_count;
-    struct shared_pmu shared_pmus[MAX_SHARED_PMUS];
+    struct shared_pmu *shared_pmus;
     int shared_pmu_count;
 };
 

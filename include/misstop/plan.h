@@ -1,4 +1,4 @@
-/* Which events are counted together, and how each column is worked out from them. Pure. */
+/* Which events are counted together, and how each column is worked out from them. planner.h makes plans. */
 #ifndef MISSTOP_PLAN_H
 #define MISSTOP_PLAN_H
 
@@ -25,7 +25,7 @@ enum status {
     STATUS_UNDEFINED,   /* nothing to divide by */
     STATUS_OFF,         /* its events are not being counted */
     STATUS_UNSUPPORTED, /* this CPU, or this source, cannot count it */
-    STATUS_SHARED,      /* it belongs to a whole cache, and this row is less than one */
+    STATUS_SHARED,      /* it belongs to a whole L3 or socket, and this row is less than one */
     STATUS_STARVED,     /* it got no counter time */
     STATUS_DEAD,        /* the counter runs and counts nothing */
     STATUS_FAILED,      /* opening or reading failed */
@@ -106,42 +106,6 @@ void plan_release(struct plan *plan);
 
 /* False where the kernel would count both modes although one was asked for, or always 0. */
 bool mode_admits(enum mode mode, const struct event *event);
-
-/* Whether these events can run together. A subset of what fits must fit. */
-typedef bool plan_fits(void *context, struct bits events);
-
-/* Packs the events of the wanted columns into as few groups as it can. Refused events are left out. */
-void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context);
-
-/* The counters that are free on a kind of core. */
-struct capacity {
-    const struct profile *profile;
-    int general;
-    uint32_t fixed_taken; /* a bit for each fixed counter that is missing, or held by someone else */
-    int silent;           /* counters beyond `general` that run and count nothing, because a guest's host holds them */
-    bool halved;          /* the core's other thread may be counting an event that halves the counters */
-    bool in_order;        /* the kernel knows no constraints, and gives a group's events the counters from 0 upward */
-};
-
-struct capacity capacity_of(const struct profile *profile); /* all that the profile names */
-bool capacity_fits(void *capacity, struct bits events);     /* a plan_fits */
-
-/* The general counters that these events take, however many are free; -1 if they cannot all be seated. */
-int capacity_needed(const struct capacity *capacity, struct bits events);
-uint32_t capacity_counters_for(const struct profile *profile, const struct event *event);
-
-/* Lists the events so that those which only the first counters can count come first. Returns how many there are. */
-int capacity_order(const struct profile *profile, struct bits events, int ordered[MAX_EVENTS]);
-
-/* plan_pack within a capacity that `fits` reads, whose `halved` and `in_order` it sets. */
-void plan_pack_within(struct plan *plan, int kind, struct capacity *capacity, plan_fits *fits, void *context);
-
-/* Who rotates the groups unless the user chooses. */
-enum mux mux_default(const struct machine *machine);
-
-/* A bound plan from the profiles' word alone, with nothing tried. */
-struct plan *plan_on_paper(struct machine *machine, struct catalog *catalog, const struct method *method,
-                           struct bits wanted);
 
 int plan_hardware_groups(const struct kind_plan *plan, enum owner owner); /* how many take counters of that owner */
 bool plan_uses_pmu(const struct kind_plan *plan);                         /* false if it has only software events */

@@ -24,13 +24,13 @@ enum code_type {
 struct event {
     char *name;
     enum owner owner;
-    bool software; /* the kernel counts it, and it takes no counter */
     enum code_type type;
     uint64_t code, code1;
-    char *pmu;                /* a shared PMU's name, or NULL */
+    char *pmu;                /* a shared PMU's name, or NULL; its instances are added up */
     uint32_t counters;        /* the general counters that can count it; 0 if only a fixed one can */
     uint32_t counters_no_smt; /* the same on a core that runs one CPU */
     int fixed;                /* a fixed counter that can, or NO_FIXED */
+    bool software;            /* the kernel counts it, and it takes no counter */
     bool halves;              /* with SMT, a group that holds it gets half the general counters */
     bool other_l3;            /* it counts lines from the cores of another L3, so a machine with one L3 lacks it */
     char *advertised;         /* usable only if the PMU lists this name; or NULL */
@@ -136,6 +136,9 @@ void profile_free(struct profile *profile);
 
 int profile_find_event(const struct profile *profile, const char *name);                       /* or -1 */
 const struct quantity *profile_find_quantity(const struct profile *profile, const char *name); /* or NULL */
+
+/* The owner of all the events of a quantity that is not absent. */
+enum owner quantity_owner(const struct profile *profile, const struct quantity *quantity);
 
 /* The name, if a built-in column is made of a quantity so called; else NULL. */
 const char *profile_standard_quantity(const char *name);

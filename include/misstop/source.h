@@ -13,9 +13,10 @@ struct target_spec {
     enum owner owner;
     bool self; /* TASK: the calling thread, wherever it runs; otherwise thread `tid` on one kind of core */
     int kind;
-    int cpu;             /* unless TASK: the CPU, or one that shares the L3 or socket */
-    int tid, pid;        /* TASK */
-    char name[32];       /* TASK; outside text */
+    int cpu;                           /* unless TASK: the CPU, or one that shares the L3 or socket */
+    const struct shared_pmu *instance; /* L3 and SOCKET: which instance of the events' PMU, if they name one */
+    int tid, pid;                      /* TASK */
+    char name[32];                     /* TASK; outside text */
     unsigned reuses;     /* TASK: goes up when its id passes to another thread, which then needs groups of its own */
     bool ended;          /* TASK: read it once more, then close it */
     bool from_open;      /* TASK: what it did before its groups opened is not counted */

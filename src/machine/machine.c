@@ -1,3 +1,5 @@
+/* The machine: its life, the numbering of its cores, L3s and sockets, and the merging of CPUs that come online later.
+ */
 #include "misstop/machine.h"
 
 #include <stddef.h>
@@ -51,6 +53,7 @@ void machine_release(struct machine *machine)
         return;
     for (int i = 0; i < machine->kind_count; i++)
         free(machine->kinds[i].advertised);
+    free(machine->shared_pmus);
     free(machine->cpus);
     free(machine);
 }
@@ -91,16 +94,6 @@ const struct cpu *machine_cpu(const struct machine *machine, int id)
     return NULL;
 }
 
-int cpu_owner_id(const struct cpu *cpu, enum owner owner)
-{
-    return owner == OWNER_L3 ? cpu->l3 : owner == OWNER_SOCKET ? cpu->socket : cpu->id;
-}
-
-int machine_owner_count(const struct machine *machine, enum owner owner)
-{
-    return owner == OWNER_L3 ? machine->l3_count : owner == OWNER_SOCKET ? machine->socket_count : 0;
-}
-
 int machine_find_kind(const struct machine *machine, const struct core_kind *kind)
 {
     for (int i = 0; i < machine->kind_count; i++) {
@@ -119,17 +112,34 @@ static struct machine *copy_of(const struct machine *old)
     text_copy(copy->hypervisor, sizeof copy->hypervisor, old->hypervisor);
     memcpy(copy->cpus, old->cpus, (size_t)old->cpu_count * sizeof *old->cpus);
     memcpy(copy->kinds, old->kinds, sizeof old->kinds);
-    memcpy(copy->shared_pmus, old->shared_pmus, sizeof old->shared_pmus);
     copy->lacks_steal = old->lacks_steal;
     copy->lacks_cpu_times = old->lacks_cpu_times;
     copy->core_count = old->core_count;
     copy->l3_count = old->l3_count;
     copy->socket_count = old->socket_count;
     copy->kind_count = old->kind_count;
-    copy->shared_pmu_count = old->shared_pmu_count;
+    for (int i = 0; i < old->shared_pmu_count; i++)
+        machine_add_shared_pmu(copy, old->shared_pmus[i].name, old->shared_pmus[i].type)->cpumask =
+            old->shared_pmus[i].cpumask;
     for (int i = 0; i < copy->kind_count; i++)
         copy->kinds[i].advertised = old->kinds[i].advertised ? xstrdup(old->kinds[i].advertised) : NULL;
     return copy;
+}
+
+/* A cpumask gains a CPU when the first CPU of an L3 or socket comes online, and new instances may come with it. */
+static void merge_cpumasks(struct machine *merged, const struct machine *fresh, int cpu)
+{
+    for (int i = 0; i < fresh->shared_pmu_count; i++) {
+        const struct shared_pmu *seen = &fresh->shared_pmus[i];
+        if (!cpulist_has(&seen->cpumask, cpu))
+            continue;
+        int known = 0;
+        while (known < merged->shared_pmu_count && merged->shared_pmus[known].type != seen->type)
+            known++;
+        if (known == merged->shared_pmu_count)
+            machine_add_shared_pmu(merged, seen->name, seen->type);
+        cpulist_add(&merged->shared_pmus[known].cpumask, cpu);
+    }
 }
 
 /* The number that `machine` gives to the place that `seen` has in `fresh`: a neighbour's, or a new one. */
@@ -154,6 +164,7 @@ struct machine *machine_merge(const struct machine *old, const struct machine *f
             continue;
         for (int level = 0; level < COUNT_OF(levels); level++)
             *place_of(cpu, level) = translate_place(merged, fresh, seen, level);
+        merge_cpumasks(merged, fresh, cpu->id);
         cpu->node = seen->node;
         memcpy(cpu->cache_bytes, seen->cache_bytes, sizeof cpu->cache_bytes);
         cpu->kind = seen->kind == NOWHERE ? NOWHERE : machine_find_kind(merged, &fresh->kinds[seen->kind]);

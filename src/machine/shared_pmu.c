@@ -5,8 +5,19 @@
 #include "misstop/alloc.h"
 #include "misstop/machine.h"
 
+int cpu_owner_id(const struct cpu *cpu, enum owner owner)
+{
+    return owner == OWNER_L3 ? cpu->l3 : owner == OWNER_SOCKET ? cpu->socket : cpu->id;
+}
+
+int machine_owner_count(const struct machine *machine, enum owner owner)
+{
+    return owner == OWNER_L3 ? machine->l3_count : owner == OWNER_SOCKET ? machine->socket_count : 0;
+}
+
 struct shared_pmu *machine_add_shared_pmu(struct machine *machine, const char *name, int type)
 {
+    machine->shared_pmus = xgrow(machine->shared_pmus, machine->shared_pmu_count, sizeof *machine->shared_pmus);
     struct shared_pmu *pmu = &machine->shared_pmus[machine->shared_pmu_count++];
     *pmu = (struct shared_pmu){.type = type};
     text_copy(pmu->name, sizeof pmu->name, name);
@@ -70,9 +81,9 @@ enum owner machine_pmu_owner(const struct machine *machine, const char *name)
         return OWNER_CPU;
     if (strstr(first->name, "l3") || strcmp(first->name, "amd_nb") == 0)
         return OWNER_L3;
-    if (masks_fit(machine, name, OWNER_SOCKET))
-        return OWNER_SOCKET;
-    return masks_fit(machine, name, OWNER_L3) ? OWNER_L3 : OWNER_CPU;
+    if (machine->l3_count != machine->socket_count && masks_fit(machine, name, OWNER_L3))
+        return OWNER_L3;
+    return masks_fit(machine, name, OWNER_SOCKET) ? OWNER_SOCKET : OWNER_CPU;
 }
 
 /* An empty cpumask, or one with a CPU that has not been seen online, rules out no owner. */

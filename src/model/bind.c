@@ -56,7 +56,7 @@ static bool bind_term(const struct plan *plan, int kind, struct term *term, cons
     const struct formula *formula = &quantity->formula;
     term->formula = formula;
     term->groups = xcalloc((size_t)formula->count, sizeof *term->groups);
-    term->owner = plan->catalog->profiles[kind]->events[bits_next(formula_events(formula), 0)].owner;
+    term->owner = quantity_owner(plan->catalog->profiles[kind], quantity);
     return bind_node(&plan->kinds[kind], term, formula->count - 1, chosen);
 }
 

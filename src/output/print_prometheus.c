@@ -15,20 +15,27 @@ static const double keep_idle_tasks_s = 300;
 struct family {
     const char *quantity;
     bool custom;
-    bool per_cache;        /* it belongs to a whole L3, and the rows are smaller */
+    enum owner set;        /* the series that it is on: an index into the exporter's `sets` */
     int rate;              /* the column whose `numerator` is its rate; or NO_COLUMN */
     struct bits numerator; /* the ratios that it is a term of */
     struct bits denominator;
 };
 
+/* The series of one table, and the columns behind their families. */
+struct exported_set {
+    struct series_set series;
+    struct table table; /* unused for the rows that were asked for, whose table is given */
+    struct bits columns;
+};
+
+/* The rows that were asked for. L3s and sockets have series of their own where those rows are too small for them. */
+#define ASKED_ROWS OWNER_CPU
+
 struct exporter {
     struct family families[2 * MAX_COLUMNS];
     int family_count;
     struct text labels; /* of every series */
-    struct series_set rows, caches;
-    struct table cache_table;
-    struct bits columns;       /* those behind the families, and the coverage */
-    struct bits cache_columns; /* those behind the families that are per cache */
+    struct exported_set sets[OWNER_COUNT];
     double lost_records;
 };
 
@@ -51,15 +58,15 @@ static const struct quantity *kind_quantity(const struct catalog *catalog, int k
     return quantity && quantity->formula.count > 0 ? quantity : NULL;
 }
 
-static bool is_shared(const struct catalog *catalog, const char *name)
+static enum owner set_for(const struct printer *printer, const char *name)
 {
-    for (int kind = 0; kind < catalog->kind_count; kind++) {
-        const struct quantity *quantity = kind_quantity(catalog, kind, name);
-        int event = quantity ? bits_next(formula_events(&quantity->formula), 0) : -1;
-        if (event >= 0 && owner_is_shared(catalog->profiles[kind]->events[event].owner))
-            return true;
+    for (int kind = 0; kind < printer->catalog->kind_count; kind++) {
+        const struct quantity *quantity = kind_quantity(printer->catalog, kind, name);
+        enum owner owner = quantity ? quantity_owner(printer->catalog->profiles[kind], quantity) : OWNER_CPU;
+        if (printer->settings->scope < scope_of_owner(owner))
+            return owner;
     }
-    return false;
+    return ASKED_ROWS;
 }
 
 static struct family *family_of(struct printer *printer, const char *quantity, bool custom)
@@ -71,7 +78,7 @@ static struct family *family_of(struct printer *printer, const char *quantity, b
     struct family *family = &exporter->families[exporter->family_count++];
     *family = (struct family){.quantity = quantity, .custom = custom};
     family->rate = find_rate(printer->catalog, quantity);
-    family->per_cache = printer->settings->scope < SCOPE_L3 && is_shared(printer->catalog, quantity);
+    family->set = set_for(printer, quantity);
     if (family->rate != NO_COLUMN)
         printer->columns = bits_with(printer->columns, family->rate);
     return family;
@@ -92,19 +99,6 @@ static void add_families(struct printer *printer, int id)
     denominator->denominator = bits_with(denominator->denominator, id);
 }
 
-static struct bits find_cache_columns(const struct exporter *exporter)
-{
-    struct bits columns = {{0}};
-    for (const struct family *family = exporter->families; family < exporter->families + exporter->family_count;
-         family++) {
-        if (!family->per_cache)
-            continue;
-        columns = bits_union(columns, bits_union(family->numerator, family->denominator));
-        columns = family->rate == NO_COLUMN ? columns : bits_with(columns, family->rate);
-    }
-    return columns;
-}
-
 static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
 {
     (void)error;
@@ -113,10 +107,16 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
     struct bits columns = column_list_bits(&printer->settings->columns);
     BITS_EACH (id, columns)
         add_families(printer, id);
-    exporter->columns = bits_with(printer->columns, COL_COVERAGE_PCT);
-    printer->columns = bits_with(exporter->columns, COL_BUSY_PCT);
-    exporter->cache_columns = find_cache_columns(exporter);
-    exporter->rows.tally_count = exporter->caches.tally_count = exporter->family_count;
+    exporter->sets[ASKED_ROWS].columns = bits_with(printer->columns, COL_COVERAGE_PCT);
+    printer->columns = bits_with(exporter->sets[ASKED_ROWS].columns, COL_BUSY_PCT);
+    for (int i = 0; i < exporter->family_count; i++) {
+        const struct family *family = &exporter->families[i];
+        struct bits *own = &exporter->sets[family->set].columns;
+        *own = bits_union(*own, bits_union(family->numerator, family->denominator));
+        *own = family->rate == NO_COLUMN ? *own : bits_with(*own, family->rate);
+    }
+    for (int set = 0; set < OWNER_COUNT; set++)
+        exporter->sets[set].series.tally_count = exporter->family_count;
 
     if (plan->method.origin != ORIGIN_MEASURED)
         label_add(&exporter->labels, "origin", origin_names[plan->method.origin]);
@@ -164,19 +164,18 @@ static bool was_missed(const struct cell *cells, struct bits columns)
 }
 
 /* A series may add up several rows of a tick. */
-static void count_row(struct printer *printer, struct series *series, const struct table_row *row, bool per_cache,
+static void count_row(struct printer *printer, struct series *series, const struct table_row *row, enum owner set,
                       double seconds)
 {
     const struct exporter *exporter = printer->state;
     for (int i = 0; i < exporter->family_count; i++) {
         double per_second = 0;
-        if (exporter->families[i].per_cache == per_cache &&
-            find_amount(&exporter->families[i], row->cells, &per_second))
+        if (exporter->families[i].set == set && find_amount(&exporter->families[i], row->cells, &per_second))
             tally_add(&series->tallies[i], per_second * seconds);
         else if (series->rows == 1)
             series->tallies[i].present = false;
     }
-    if (!series->missed && was_missed(row->cells, per_cache ? exporter->cache_columns : exporter->columns)) {
+    if (!series->missed && was_missed(row->cells, exporter->sets[set].columns)) {
         series->missed = true;
         series->missed_s += seconds;
     }
@@ -187,8 +186,9 @@ static void count_row(struct printer *printer, struct series *series, const stru
     series->watched_cpus = row->members - row->unwatched;
 }
 
-static void count_table(struct printer *printer, struct series_set *set, const struct table *table, bool per_cache)
+static void count_table(struct printer *printer, enum owner which, const struct table *table)
 {
+    struct series_set *set = &((struct exporter *)printer->state)->sets[which].series;
     double seconds = (double)table->frame->duration_ns / NS_PER_S;
     series_age(set, seconds, keep_idle_tasks_s);
     /* Only where every task is accounted for does a missing row mean that nothing happened. */
@@ -202,7 +202,7 @@ static void count_table(struct printer *printer, struct series_set *set, const s
         bool placed = table->scope != SCOPE_CPU || machine_cpu(table->frame->plan->machine, row->id)->core != NOWHERE;
         if (!placed && row->status != STATUS_OK)
             continue;
-        count_row(printer, series_of_row(set, table, row), row, per_cache, seconds);
+        count_row(printer, series_of_row(set, table, row), row, which, seconds);
     }
 }
 
@@ -239,7 +239,7 @@ static void add_sample(struct printer *printer, struct metric *metric, const cha
 static void add_counters(struct printer *printer, struct metric *metric, int family, const char *labels)
 {
     const struct exporter *exporter = printer->state;
-    const struct series_set *set = exporter->families[family].per_cache ? &exporter->caches : &exporter->rows;
+    const struct series_set *set = &exporter->sets[exporter->families[family].set].series;
     for (int i = 0; i < set->count; i++)
         if (set->items[i].tallies[family].present)
             add_sample(printer, metric, labels, set->items[i].labels, set->items[i].tallies[family].shown);
@@ -285,7 +285,7 @@ static void add_missed(struct printer *printer, struct metric *metric, const str
 static void print_coverage(struct printer *printer)
 {
     const struct exporter *exporter = printer->state;
-    const struct series_set *rows = &exporter->rows;
+    const struct series_set *rows = &exporter->sets[ASKED_ROWS].series;
     struct metric coverage = {"coverage_ratio", "gauge",
                               "Least share of the last tick for which a group of events was counting.", 4, false};
     for (int i = 0; i < rows->count; i++)
@@ -293,13 +293,13 @@ static void print_coverage(struct printer *printer)
             add_sample(printer, &coverage, rows->items[i].labels, "", rows->items[i].coverage);
     struct metric missed = {"missed_seconds_total", "counter",
                             "Time left out of some count because its events starved, were dead or failed.", 3, false};
-    add_missed(printer, &missed, rows);
-    add_missed(printer, &missed, &exporter->caches);
+    for (int set = 0; set < OWNER_COUNT; set++)
+        add_missed(printer, &missed, &exporter->sets[set].series);
 }
 
 static void print_cpus(struct printer *printer)
 {
-    const struct series_set *rows = &((const struct exporter *)printer->state)->rows;
+    const struct series_set *rows = &((const struct exporter *)printer->state)->sets[ASKED_ROWS].series;
     struct metric cpus = {"cpus", "gauge", "Online CPUs of a roll-up.", 0, false};
     struct metric watched = {"watched_cpus", "gauge", "CPUs that a roll-up's counts cover: all but the isolated ones.",
                              0, false};
@@ -316,9 +316,10 @@ static void print_task_limits(struct printer *printer)
                           "Records of task switches that were lost, which leaves the rows of tasks partial.", 0, false};
     struct metric other = {"other_rows", "gauge", "Rows of the last tick that were added up in the series [other].", 0,
                            false};
+    const struct series_set *rows = &exporter->sets[ASKED_ROWS].series;
     int other_rows = 0;
-    for (int i = 0; i < exporter->rows.count; i++)
-        other_rows += exporter->rows.items[i].is_other ? exporter->rows.items[i].rows : 0;
+    for (int i = 0; i < rows->count; i++)
+        other_rows += rows->items[i].is_other ? rows->items[i].rows : 0;
     struct text by = {0};
     label_add(&by, "by", scope_names[printer->settings->scope]);
     add_sample(printer, &lost, by.data, "", exporter->lost_records);
@@ -370,8 +371,10 @@ static void print_column_marks(struct printer *printer, const struct table *tabl
     static const enum mark marks[] = {MARK_ESTIMATE, MARK_IMPOSSIBLE, MARK_UNSTEADY, MARK_PARTIAL};
     const struct exporter *exporter = printer->state;
     struct metric metric = {"marked_rows", "gauge", "Rows on which a column had this mark in the last tick.", 0, false};
-    BITS_EACH (id, exporter->columns) {
-        const struct table *rows = bits_has(exporter->cache_columns, id) ? &exporter->cache_table : table;
+    BITS_EACH (id, exporter->sets[ASKED_ROWS].columns) {
+        const struct table *rows = table;
+        for (enum owner set = OWNER_L3; owner_is_shared(set); set++)
+            rows = bits_has(exporter->sets[set].columns, id) ? &exporter->sets[set].table : rows;
         const char *name = printer->catalog->columns[id].name;
         for (int i = 0; i < COUNT_OF(marks); i++)
             add_mark(printer, &metric, "column", name, marks[i], count_marked(rows, id, marks[i]));
@@ -401,10 +404,12 @@ static void print_run(struct printer *printer, const struct frame *frame)
 static void print(struct printer *printer, const struct table *table)
 {
     struct exporter *exporter = printer->state;
-    count_table(printer, &exporter->rows, table, false);
-    if (!bits_empty(exporter->cache_columns)) {
-        table_build(&exporter->cache_table, table->frame, SCOPE_L3, printer->columns);
-        count_table(printer, &exporter->caches, &exporter->cache_table, true);
+    count_table(printer, ASKED_ROWS, table);
+    for (enum owner set = OWNER_L3; owner_is_shared(set); set++) {
+        if (bits_empty(exporter->sets[set].columns))
+            continue;
+        table_build(&exporter->sets[set].table, table->frame, scope_of_owner(set), printer->columns);
+        count_table(printer, set, &exporter->sets[set].table);
     }
     exporter->lost_records += (double)table->frame->lost_records;
     print_run(printer, table->frame);
@@ -422,9 +427,10 @@ static void print(struct printer *printer, const struct table *table)
 static void end(struct printer *printer)
 {
     struct exporter *exporter = printer->state;
-    series_free(&exporter->rows);
-    series_free(&exporter->caches);
-    table_free(&exporter->cache_table);
+    for (int set = 0; set < OWNER_COUNT; set++) {
+        series_free(&exporter->sets[set].series);
+        table_free(&exporter->sets[set].table);
+    }
     text_free(&exporter->labels);
     free(exporter);
 }

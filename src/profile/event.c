@@ -76,7 +76,7 @@ static bool set_attribute(struct event *event, enum attribute attribute, const c
         return parse_type(value, event, error);
     case PMU:
         xreplace(&event->pmu, value);
-        event->owner = OWNER_L3;
+        event->owner = OWNER_L3; /* until a machine's cpumasks say otherwise */
         break;
     case ADVERTISED:
         xreplace(&event->advertised, value);

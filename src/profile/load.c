@@ -164,15 +164,35 @@ static bool is_advertised(const struct core_kind *kind, const char *name)
     return listed;
 }
 
+static const char *remedy_for_missing(const char *pmu, const struct profile_setting *setting)
+{
+    if (setting->machine->hypervisor[0])
+        return "hypervisors do not offer it to guests";
+    if (setting->names)
+        return "the kernel offers no counters for it";
+    return strncmp(pmu, "amd_", strlen("amd_")) == 0
+               ? "load it with 'sudo modprobe amd-uncore'"
+               : "/sys/bus/event_source/devices lists those that this machine has";
+}
+
+static void find_owner(struct event *event, const struct profile_setting *setting)
+{
+    enum owner owner = machine_pmu_owner(setting->machine, event->pmu);
+    if (owner_is_shared(owner))
+        event->owner = owner;
+    else if (machine_shared_pmu(setting->machine, event->pmu))
+        event->absent =
+            xformat("the cpumask of the %s PMU does not name one CPU of each L3 or of each socket", event->pmu);
+    else
+        event->absent = xformat("the %s PMU is missing; %s", event->pmu, remedy_for_missing(event->pmu, setting));
+}
+
 static void check_presence(struct event *event, const struct profile_setting *setting)
 {
     if (event->absent)
         return;
-    if (event->pmu && !machine_shared_pmu(setting->machine, event->pmu))
-        event->absent = xformat("the %s PMU is missing; %s", event->pmu,
-                                setting->machine->hypervisor[0] ? "hypervisors do not offer it to guests"
-                                : setting->names                ? "the kernel offers no counters for it"
-                                                                : "load it with 'sudo modprobe amd-uncore'");
+    if (event->pmu)
+        find_owner(event, setting);
     else if (event->advertised && !setting->names && !is_advertised(setting->kind, event->advertised))
         event->absent = xformat("this core does not advertise the event %s", event->name);
     else if (event->other_l3 && setting->machine->l3_count == 1 && !setting->machine->hypervisor[0])

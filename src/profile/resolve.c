@@ -95,17 +95,25 @@ static bool look_up(void *context, const char *name, struct formula *formula, st
     return unknown_name(profile, name, error);
 }
 
+enum owner quantity_owner(const struct profile *profile, const struct quantity *quantity)
+{
+    return profile->events[bits_next(formula_events(&quantity->formula), 0)].owner;
+}
+
 static bool check_events(const struct profile *profile, const struct quantity *quantity, struct error *error)
 {
     struct bits events = formula_events(&quantity->formula);
-    int shared = 0;
-    BITS_EACH (event, events)
-        shared += owner_is_shared(profile->events[event].owner);
     if (bits_empty(events))
         return FAIL(error, EXIT_USAGE, "the formula of '%s' uses no event, so it would measure nothing",
                     quantity->name);
-    return shared == 0 || shared == bits_count(events) ||
-           FAIL(error, EXIT_USAGE, "the formula of '%s' mixes a shared cache's events with a core's", quantity->name);
+    enum owner owner = quantity_owner(profile, quantity);
+    BITS_EACH (event, events)
+        if (profile->events[event].owner != owner)
+            return FAIL(error, EXIT_USAGE,
+                        "the formula of '%s' mixes the events of each %s with those of each %s; shared events need a "
+                        "formula of their own",
+                        quantity->name, owner_names[owner], owner_names[profile->events[event].owner]);
+    return true;
 }
 
 static bool resolve_quantity(struct resolution *resolution, int index, struct error *error)

@@ -93,7 +93,7 @@ static double busy_ns_of(const struct sampler *sampler, const struct row *row)
         return (double)counted_busy_ns(sampler, row->id, sampler->method.mode);
     double busy_ns = 0;
     for (int i = 0; i < sampler->machine->cpu_count; i++)
-        if (sampler->machine->cpus[i].l3 == row->id)
+        if (cpu_owner_id(&sampler->machine->cpus[i], row->owner) == row->id)
             busy_ns += (double)counted_busy_ns(sampler, sampler->machine->cpus[i].id, MODE_BOTH);
     return busy_ns;
 }
@@ -181,7 +181,7 @@ static void update_silenced(const struct judge *judge, struct event_history *eve
         bits_minus(bits_union(event_history->silenced, found), events_above(&event_history->seen, 0));
 }
 
-static struct finding judge_run(const struct judge *judge, const struct event_history *event_history, bool with_shared)
+static struct finding judge_run(const struct judge *judge, const struct event_history *event_history, enum owner owner)
 {
     struct finding finding = {.dead = has_no_cycles(judge, event_history)};
     struct bits dead = event_history->silenced;
@@ -194,7 +194,8 @@ static struct finding judge_run(const struct judge *judge, const struct event_hi
         finding.least = count > 0 && least > finding.least ? least : finding.least;
     }
     BITS_EACH (event, dead)
-        finding.dead |= with_shared || !owner_is_shared(judge->profile->events[event].owner);
+        finding.dead |=
+            judge->profile->events[event].owner == owner || judge->profile->events[event].owner == OWNER_CPU;
     return finding;
 }
 
@@ -251,10 +252,11 @@ static void mark_kind(struct sampler *sampler, struct frame *frame, int kind)
     }
     update_silenced(&judge, event_history);
     /* What has never counted on a busy CPU says nothing of a quiet one either. */
-    const struct finding of_cores = judge_run(&judge, event_history, false),
-                         of_caches = judge_run(&judge, event_history, true);
+    struct finding findings[OWNER_COUNT];
+    for (enum owner owner = OWNER_CPU; owner < OWNER_COUNT; owner++)
+        findings[owner] = judge_run(&judge, event_history, owner);
     for (struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
-        const struct finding *finding = row->owner == OWNER_L3 ? &of_caches : &of_cores;
+        const struct finding *finding = &findings[row->owner];
         if (row->kind == kind && finding->dead)
             mark_all_but(&judge, row, events_above(&event_history->seen, finding->least));
     }

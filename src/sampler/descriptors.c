@@ -1,4 +1,4 @@
-/* Whether the file descriptors will go round. */
+/* How many file descriptors the plan needs, and whether RLIMIT_NOFILE allows them. */
 #include <limits.h>
 #include <sys/resource.h>
 
@@ -17,7 +17,7 @@ void descriptors_raise_limit(void)
 
 static int descriptors_for(const struct sampler *sampler, const struct target *target)
 {
-    if (!target->counted || target->spec.kind == NOWHERE)
+    if (!target->counted || target->spec.kind == NOWHERE || owner_is_shared(target->spec.owner))
         return 0;
     const struct kind_plan *plan = &sampler->plan->kinds[target->spec.kind];
     int count = 0, extra = sampler->source->per_task || sampler->attributing; /* a clock, or a leader */
@@ -26,10 +26,25 @@ static int descriptors_for(const struct sampler *sampler, const struct target *t
     return count;
 }
 
+/* The targets of L3s and sockets are made only after this is first asked. */
+static int shared_descriptors(const struct sampler *sampler, const struct group *group)
+{
+    const struct machine *machine = sampler->machine;
+    const char *name = sampler->catalog->profiles[0]->events[group->events[0]].pmu;
+    int owners = machine_owner_count(machine, group->owner), instances = 0;
+    if (!name)
+        return owners * group->event_count;
+    for (int id = 0; id < owners; id++)
+        for (const struct shared_pmu *pmu = NULL; (pmu = machine_next_instance(machine, name, group->owner, id, pmu));)
+            instances++;
+    return instances * group->event_count;
+}
+
 static int descriptors_needed(const struct sampler *sampler)
 {
-    struct target cache = {.spec.owner = OWNER_L3, .counted = true};
-    int needed = OTHER_DESCRIPTORS + sampler->machine->l3_count * descriptors_for(sampler, &cache);
+    int needed = OTHER_DESCRIPTORS;
+    for (int i = 0; i < sampler->plan->kinds[0].group_count; i++)
+        needed += shared_descriptors(sampler, &sampler->plan->kinds[0].groups[i]);
     for (int i = 0; i < sampler->target_count; i++)
         needed += descriptors_for(sampler, &sampler->targets[i]);
     return needed;

@@ -45,11 +45,14 @@ static counters *open_for_probe(struct probes *probes, const int *events, int co
         members[i] = &probes->profile->events[events[i]];
     struct target_spec spec = probes->spec;
     spec.probe = true;
-    if (owner_is_shared(probes->profile->events[events[0]].owner)) {
-        spec.owner = probes->profile->events[events[0]].owner;
-        spec.self = false;
-    }
     struct source *source = probes->source;
+    const struct event *leader = &probes->profile->events[events[0]];
+    if (owner_is_shared(leader->owner))
+        spec.owner = leader->owner;
+    /* The instances of a PMU are alike, so the first stands for all. */
+    if (leader->pmu)
+        spec.instance = machine_next_instance(source->machine, leader->pmu, spec.owner,
+                                              cpu_owner_id(machine_cpu(source->machine, spec.cpu), spec.owner), NULL);
     counters *group = source->ops->open(source, &spec, members, count, &probes->failure);
     if (group || probes->failure.fault != FAULT_OTHER)
         return group;

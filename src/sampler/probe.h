@@ -16,10 +16,10 @@ struct probes {
     struct clock *clock;
     const struct profile *profile;
     struct text *notices;
-    struct target_spec spec; /* where they take place */
-    bool open_only;          /* we cannot run on this kind of core to see */
-    bool without_shared;     /* opening a shared event there would interrupt an isolated CPU */
-    counters *keeper;        /* a stopped event that keeps the PMU reserved between probes; or NULL */
+    struct target_spec spec;    /* where they take place */
+    bool open_only;             /* we cannot run on this kind of core to see */
+    bool isolated[OWNER_COUNT]; /* opening an event of this owner there would interrupt an isolated CPU */
+    counters *keeper;           /* a stopped event that keeps the PMU reserved between probes; or NULL */
     int64_t patience_ns;
     struct totals totals;        /* of the last probe that ran */
     struct open_failure failure; /* of the last rejection */

@@ -82,7 +82,7 @@ static void learn_from_starving(struct probes *probes, const struct group *group
 /* False if something was learnt, so that the plan must be made again. */
 static bool group_runs(struct probes *probes, const struct group *group)
 {
-    if (owner_is_shared(group->owner) && probes->without_shared)
+    if (probes->isolated[group->owner])
         return true;
     enum outcome outcome = probe_run(probes, group->events, group->event_count, probes->patience_ns);
     /* Neither says anything of the group, and the targets will report them. */
@@ -109,7 +109,7 @@ static bool defines_alike(const struct profile *profile, const struct event *eve
 
 /* Two kinds of core can share a PMU, as the E-cores and low-power E-cores of Meteor Lake do. A task's event then runs
  * on both (x86_pmu_filter, armpmu_filter). So only the first kind opens events, and only those that both have. */
-static const char *refusal_for_shared_pmu(const struct plan *plan, int kind, const struct event *event)
+static const char *refusal_for_kinds_on_one_pmu(const struct plan *plan, int kind, const struct event *event)
 {
     const struct core_kind *kinds = plan->machine->kinds;
     for (int other = 0; other < plan->catalog->kind_count; other++) {
@@ -127,10 +127,11 @@ static const char *refusal_of(const struct probes *probes, const struct plan *pl
 {
     const struct event *event = &probes->profile->events[index];
     if (owner_is_shared(event->owner) && probes->source->per_task)
-        return "it belongs to a whole L3, whose counters cannot follow tasks";
+        return event->owner == OWNER_L3 ? "it belongs to a whole L3, whose counters cannot follow tasks"
+                                        : "it belongs to a whole socket, whose counters cannot follow tasks";
     if (probes->refusals[index] || !event_on_core(event) || !probes->source->ops->tasks)
         return probes->refusals[index];
-    return refusal_for_shared_pmu(plan, kind, event);
+    return refusal_for_kinds_on_one_pmu(plan, kind, event);
 }
 
 static void pack(struct probes *probes, struct plan *plan, int kind)

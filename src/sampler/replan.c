@@ -1,4 +1,4 @@
-/* Changes of plan, between frames: for new wishes, for counters that were taken, and for those given back. */
+/* Changes of plan, between frames: for new requests, for counters that were taken, and for those given back. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +21,7 @@ static int probe_cpu(const struct sampler *sampler, int kind)
     return chosen;
 }
 
-/* Our own groups would keep a probe from running, so those on its core stop until the targets are next tended. */
+/* Our own groups would keep a probe from running, so those on its core stop until the targets are next refreshed. */
 static struct probes *prepare_probes(struct sampler *sampler, int kind)
 {
     struct probes *probes = &sampler->probes[kind];
@@ -33,7 +33,8 @@ static struct probes *prepare_probes(struct sampler *sampler, int kind)
     if (cpu == NOWHERE)
         return probes;
     const struct cpu *place = machine_cpu(sampler->machine, cpu);
-    probes->without_shared = !targets_may_count_cache(sampler, place->l3);
+    for (enum owner owner = OWNER_L3; owner_is_shared(owner); owner++)
+        probes->isolated[owner] = !targets_may_count_shared(sampler, kind, owner, cpu_owner_id(place, owner));
     for (int i = 0; i < sampler->target_count; i++)
         if (machine_cpu(sampler->machine, sampler->targets[i].spec.cpu)->core == place->core)
             target_stop(sampler, &sampler->targets[i]);
@@ -98,7 +99,7 @@ static struct bits columns_to_count(const struct sampler *sampler)
 
 /* Attribution goes badly wrong when the kernel rotates the groups. And a kernel that does not know the CPU would put
  * two small groups on the PMU together, with the second on counters that cannot count its events. */
-static bool needs_own_turns(const struct sampler *sampler)
+static bool needs_own_rotation(const struct sampler *sampler)
 {
     bool unknown_to_kernel = false;
     for (int kind = 0; kind < sampler->machine->kind_count; kind++)
@@ -110,7 +111,7 @@ void replan(struct sampler *sampler)
 {
     switch_attribution(sampler);
     sampler->method.mux =
-        needs_own_turns(sampler) && sampler->chosen_mux == MUX_KERNEL ? MUX_SAMPLER : sampler->chosen_mux;
+        needs_own_rotation(sampler) && sampler->chosen_mux == MUX_KERNEL ? MUX_SAMPLER : sampler->chosen_mux;
     struct plan *plan = plan_new(sampler->machine, sampler->catalog, &sampler->method, columns_to_count(sampler));
     for (int kind = 0; kind < sampler->catalog->kind_count; kind++) {
         struct probes *probes = prepare_probes(sampler, kind);
@@ -120,16 +121,16 @@ void replan(struct sampler *sampler)
     }
     plan_bind(plan);
     bool reopen = !sampler->plan || !same_groups(sampler->plan, plan);
-    bool hand_over = !reopen && sampler->plan->method.mux != plan->method.mux;
+    bool new_mux = !reopen && sampler->plan->method.mux != plan->method.mux;
     if (reopen)
         targets_close(sampler);
-    for (int i = 0; hand_over && i < sampler->target_count; i++) {
+    for (int i = 0; new_mux && i < sampler->target_count; i++) {
         target_stop(sampler, &sampler->targets[i]);
         spare_close(sampler, &sampler->targets[i].spare);
     }
     plan_release(sampler->plan);
     sampler->plan = plan;
-    if (reopen || hand_over)
+    if (reopen || new_mux)
         rotation_reset(sampler);
     sampler->must_replan = false;
     sampler->free_descriptors = descriptors_left(sampler);

@@ -37,11 +37,22 @@ void rotation_reset(struct sampler *sampler)
     }
 }
 
-bool rotation_running(const struct sampler *sampler, int kind, int group)
+static bool rotation_running(const struct sampler *sampler, int kind, int group)
 {
     const struct group *about = &sampler->plan->kinds[kind].groups[group];
     const struct rotation *rotation = &sampler->rotations[kind][about->owner];
     return about->software || rotation->group_count < 2 || current_group(rotation) == group;
+}
+
+void rotation_start_target(struct sampler *sampler, struct target *target)
+{
+    for (int i = 0; i < target->group_count; i++) {
+        struct open_group *opened = &target->groups[i];
+        if (!opened->read_ns)
+            opened->read_ns = sampler->clock->now_ns(sampler->clock);
+        if (rotation_running(sampler, target->spec.kind, i))
+            target_switch(sampler, target, i, true);
+    }
 }
 
 /* However late we are, each group gets a moment of its own. */

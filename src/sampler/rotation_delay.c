@@ -10,94 +10,6 @@
 #include "misstop/random.h"
 #include "state.h"
 
-#define USUAL_ROTATION_NS (4 * NS_PER_MS)
-
-int64_t rotation_interval_ns(const struct sampler *sampler, int kind)
-{
-    int64_t known_ns = sampler->machine->kinds[kind].rotation_ns;
-    return known_ns > 0 ? known_ns : USUAL_ROTATION_NS;
-}
-
-static int rotated_groups(const struct sampler *sampler, int kind)
-{
-    int count = plan_hardware_groups(&sampler->plan->kinds[kind], OWNER_CPU);
-    return sampler->method.mux == MUX_KERNEL && count > 1 ? count : 0;
-}
-
-/* The largest group is the least likely to share a turn with another. */
-static int largest_core_group(const struct kind_plan *plan)
-{
-    int largest = -1;
-    for (int i = 0; i < plan->group_count; i++)
-        if (group_on_core(&plan->groups[i]) &&
-            (largest < 0 || plan->groups[i].event_count > plan->groups[largest].event_count))
-            largest = i;
-    return largest;
-}
-
-/* Spares must not take the descriptors that files, and CPUs that come back, will need. */
-static bool has_descriptors(struct sampler *sampler, int count)
-{
-    bool enough = sampler->spares_descriptors + count <= sampler->free_descriptors;
-    if (!enough && !sampler->spares_refused)
-        text_add(&sampler->notices, "too few file descriptors to keep the groups' turns out of step with periodic "
-                                    "work, so more values may be unsteady; raise 'ulimit -Hn', or count less\n");
-    sampler->spares_refused |= !enough;
-    return enough;
-}
-
-void spare_open(struct sampler *sampler, struct target *target)
-{
-    if (target->spec.owner == OWNER_L3 || !rotated_groups(sampler, target->spec.kind))
-        return;
-    const struct kind_plan *plan = &sampler->plan->kinds[target->spec.kind];
-    int group = largest_core_group(plan), descriptors = plan->groups[group].event_count + sampler->source->per_task;
-    struct open_failure ignored;
-    counters *handle =
-        has_descriptors(sampler, descriptors) ? target_open_group(sampler, target, group, &ignored) : NULL;
-    if (!handle)
-        return;
-    target->spare = (struct spare){.handle = handle, .group = group, .descriptors = descriptors};
-    sampler->spares_descriptors += descriptors;
-}
-
-void spare_close(struct sampler *sampler, struct spare *spare)
-{
-    if (spare->handle)
-        sampler->source->ops->close(sampler->source, spare->handle);
-    sampler->spares_descriptors -= spare->descriptors;
-    *spare = (struct spare){0};
-}
-
-void spare_switch(struct sampler *sampler, struct spare *spare, bool on)
-{
-    const struct source_ops *ops = sampler->source->ops;
-    if (!spare->handle || spare->started == on)
-        return;
-    spare->started = on;
-    if ((on ? ops->start : ops->stop)(sampler->source, spare->handle))
-        spare_close(sampler, spare);
-}
-
-void spare_read(struct sampler *sampler, struct spare *spare, struct row *row)
-{
-    struct totals now;
-    uint64_t counts[MAX_GROUP_EVENTS];
-    if (!spare->handle)
-        return;
-    if (sampler->source->ops->read(sampler->source, spare->handle, &now)) {
-        spare_close(sampler, spare);
-        return;
-    }
-    const struct group *group = &sampler->plan->kinds[row->kind].groups[spare->group];
-    if (totals_difference(&now, &spare->last, group->event_count, counts)) {
-        row->readings[spare->group].running_ns += now.running_ns - spare->last.running_ns;
-        for (int i = 0; i < group->event_count; i++)
-            row->counts[group->counts_offset + i] += counts[i];
-    }
-    spare->last = now;
-}
-
 /* The delays fill what a whole number of rounds leaves of the tick, which is at least one round. A delayed round is
  * in effect a longer one, so it too must be kept out of step with the work. */
 static int64_t delays_in(int64_t turns, int groups)
@@ -119,7 +31,7 @@ void delays_begin_tick(struct sampler *sampler)
     int64_t tick_ns = sampler->end_ns - sampler->start_ns;
     for (int kind = 0; kind < sampler->catalog->kind_count; kind++) {
         struct delays *delays = &sampler->delays[kind];
-        int groups = rotated_groups(sampler, kind);
+        int groups = kernel_rotated_groups(sampler, kind);
         int64_t turn_ns = rotation_interval_ns(sampler, kind);
         int64_t count = groups ? delays_in((tick_ns + turn_ns / 2) / turn_ns, groups) : 0;
         delays->spacing_ns = count > 0 ? tick_ns / count : 0;

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "misstop/alloc.h"
-#include "misstop/platform.h"
 #include "state.h"
 
 #define QUICK_TICK_NS (100 * NS_PER_MS)
@@ -12,44 +11,6 @@
 static int64_t now(const struct sampler *sampler)
 {
     return sampler->clock->now_ns(sampler->clock);
-}
-
-static void read_states(struct sampler *sampler)
-{
-    struct cpu_state *spare = sampler->last_states;
-    sampler->last_states = sampler->states;
-    sampler->states = spare;
-    if (sampler->source->ops->cpu_states)
-        sampler->source->ops->cpu_states(sampler->source, sampler->machine, sampler->states);
-    else if (!sampler->source->ops->tasks)
-        platform_cpu_states(sampler->machine, sampler->states);
-}
-
-/* The OS's totals can step back a little. */
-static uint64_t growth(uint64_t before, uint64_t after)
-{
-    return after > before ? after - before : 0;
-}
-
-uint64_t counted_busy_ns(const struct sampler *sampler, int cpu, enum mode mode)
-{
-    const struct cpu_state *before = state_of(sampler, sampler->last_states, cpu);
-    const struct cpu_state *after = state_of(sampler, sampler->states, cpu);
-    if (!before->online || !after->online)
-        return 0;
-    return (mode == MODE_KERNEL ? 0 : growth(before->user_ns, after->user_ns)) +
-           (mode == MODE_USER ? 0 : growth(before->kernel_ns, after->kernel_ns));
-}
-
-static void set_cpu_times(const struct sampler *sampler, struct row *row)
-{
-    const struct cpu_state *before = state_of(sampler, sampler->last_states, row->id);
-    const struct cpu_state *after = state_of(sampler, sampler->states, row->id);
-    row->busy_ns = counted_busy_ns(sampler, row->id, MODE_BOTH);
-    row->steal_ns = growth(before->steal_ns, after->steal_ns);
-    row->total_ns = growth(before->total_ns, after->total_ns);
-    if (row->total_ns < row->busy_ns + row->steal_ns)
-        row->total_ns = row->busy_ns + row->steal_ns;
 }
 
 static void set_task_times(const struct frame *frame, struct row *row)
@@ -123,17 +84,19 @@ struct frame *sampler_finish(struct sampler *sampler)
     return frame;
 }
 
-/* Suspend takes every CPU but one offline and back, and their events die unseen. */
+/* Suspend takes every CPU but one offline and back, which kills their events without any error. */
 static void notice_suspension(struct sampler *sampler)
 {
     int64_t suspended_ns = sampler->clock->suspended_ns(sampler->clock);
-    for (int i = 0; suspended_ns > sampler->suspended_ns + SUSPENSION_NS && i < sampler->target_count; i++)
-        sampler->targets[i].broken |= sampler->targets[i].spec.owner != OWNER_TASK;
+    if (suspended_ns > sampler->suspended_ns + SUSPENSION_NS)
+        for (int i = 0; i < sampler->target_count; i++)
+            sampler->targets[i].broken |= sampler->targets[i].spec.owner != OWNER_TASK;
     if (suspended_ns > sampler->suspended_ns)
         sampler->suspended_ns = suspended_ns;
 }
 
-/* `afresh` at the start and for new wishes; otherwise ticks keep to their rhythm, and never run to catch up. */
+/* `afresh` at the start and for new wishes; otherwise ticks keep to their schedule, and late ones are not made up for.
+ */
 static void begin_tick(struct sampler *sampler, bool afresh)
 {
     int64_t tick_ns = sampler->request.tick_ns;
@@ -167,7 +130,7 @@ static void prepare_next_tick(struct sampler *sampler)
     notice_suspension(sampler);
     replan_if_due(sampler, sampler->start_ns);
     bool closed = !targets_any_open(sampler);
-    targets_tend(sampler);
+    targets_refresh(sampler);
     if (closed)
         start_from_opening(sampler);
     begin_tick(sampler, changed);
@@ -252,7 +215,7 @@ struct sampler *sampler_new(struct source *source, struct catalog *catalog, stru
         sampler_free(sampler);
         return NULL;
     }
-    targets_tend(sampler);
+    targets_refresh(sampler);
     read_states(sampler);
     start_from_opening(sampler);
     begin_tick(sampler, true);
@@ -299,8 +262,8 @@ const char *sampler_uncounted(const struct sampler *sampler)
 {
     bool failed = false;
     for (const struct target *target = sampler->targets; target < sampler->targets + sampler->target_count; target++) {
-        for (int i = 0; target->groups && i < sampler->plan->kinds[target->spec.kind].group_count; i++)
-            if (target->groups[i].handle)
+        for (int i = 0; i < target->group_count; i++)
+            if (target->groups[i].instances.count)
                 return NULL;
         failed |= target->complained;
     }

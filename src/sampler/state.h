@@ -2,15 +2,15 @@
 #ifndef MISSTOP_SAMPLER_STATE_H
 #define MISSTOP_SAMPLER_STATE_H
 
+#include "instances.h"
 #include "misstop/sampler.h"
 #include "probe.h"
 #include "silenced.h"
 
 /* One of the plan's groups on one target. */
 struct open_group {
-    counters *handle; /* NULL if it is not counted here, or failed to open */
-    struct totals last;
-    int64_t read_ns; /* when `last` was read */
+    struct instances instances; /* none if it is not counted here, or failed to open */
+    int64_t read_ns;            /* when it was last read */
     uint64_t starved_ns;
     uint64_t passed_over_ns;   /* for which the target's other groups have run since this one last did */
     bool started, interrupted; /* now; stopped at some time in this tick */
@@ -19,9 +19,8 @@ struct open_group {
 
 /* A second copy of a group, which delays the kernel's rotation while it is started. */
 struct spare {
-    counters *handle; /* or NULL */
+    struct instances instances;
     int group, descriptors;
-    struct totals last;
     bool started;
 };
 
@@ -31,6 +30,7 @@ struct target {
     int id;                    /* of its row */
     bool counted;              /* false for an isolated CPU */
     struct open_group *groups; /* one for each group; NULL while it is closed */
+    int group_count;           /* 0 while it is closed */
     bool broken;               /* to be opened anew after this tick */
     bool complained;           /* its present trouble has been reported */
     bool late;                 /* a task that was found only at the end of this tick, and so has no row in it */
@@ -38,10 +38,10 @@ struct target {
     struct spare spare;
 };
 
-/* Groups that compete for the same counters, when the sampler turns them. */
+/* Groups that compete for the same counters, when the sampler rotates them. */
 struct rotation {
     int order[MAX_GROUPS];
-    int group_count;      /* under 2: nothing to turn */
+    int group_count;      /* under 2: nothing to rotate */
     int first;            /* the place in `order` of the first turn of this tick */
     int turn, turn_count; /* in this tick */
     int64_t until_ns;
@@ -85,7 +85,7 @@ struct sampler {
     int64_t regrow_at_ns, regrow_pause_ns;
     struct rotation rotations[MAX_KINDS][OWNER_COUNT];
     struct delays delays[MAX_KINDS];
-    bool rotation_stalled; /* the kernel has left a task's groups unrotated, so the sampler turns them */
+    bool rotation_stalled; /* the kernel has left a task's groups unrotated, so the sampler rotates them */
     uint64_t seed;
     struct event_history event_history[MAX_KINDS];
 
@@ -103,10 +103,16 @@ struct sampler {
 /* targets.c: which targets there are. */
 void targets_create(struct sampler *sampler, const struct cpulist *cpus);
 void targets_update_tasks(struct sampler *sampler);
-void targets_tend(struct sampler *sampler); /* opens and closes them to match the CPUs' states, and starts them */
+void targets_refresh(struct sampler *sampler); /* opens and closes them to match the CPUs' states, and starts them */
 void targets_close(struct sampler *sampler);
-bool targets_may_count_cache(const struct sampler *sampler, int l3); /* without interrupting an isolated CPU */
+/* Whether an L3 or socket can be counted without interrupting an isolated CPU. */
+bool targets_may_count_shared(const struct sampler *sampler, int kind, enum owner owner, int id);
 bool targets_any_open(const struct sampler *sampler);
+
+/* cpu_times.c */
+void read_states(struct sampler *sampler); /* the present ones become `last_states` */
+void set_cpu_times(const struct sampler *sampler, struct row *row);
+uint64_t counted_busy_ns(const struct sampler *sampler, int cpu, enum mode mode); /* in this tick and these modes */
 const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu);
 
 /* descriptors.c */
@@ -119,19 +125,18 @@ bool target_counts(const struct target *target, const struct group *group);
 void target_open(struct sampler *sampler, struct target *target);
 void target_close(struct sampler *sampler, struct target *target);
 void target_switch(struct sampler *sampler, struct target *target, int group, bool on);
-void target_start(struct sampler *sampler, struct target *target); /* whatever should be running */
 void target_stop(struct sampler *sampler, struct target *target);
 void target_read(struct sampler *sampler, struct target *target, struct row *row);
-counters *target_open_group(struct sampler *sampler, const struct target *target, int group,
-                            struct open_failure *failure);
-bool totals_difference(const struct totals *now, const struct totals *last, int count, uint64_t *counts);
 
-/* rotation_delay.c */
+/* spare.c */
+int kernel_rotated_groups(const struct sampler *sampler, int kind); /* how many; 0 if the kernel rotates none */
 int64_t rotation_interval_ns(const struct sampler *sampler, int kind);
 void spare_open(struct sampler *sampler, struct target *target); /* if the kernel rotates its groups */
 void spare_switch(struct sampler *sampler, struct spare *spare, bool on);
 void spare_read(struct sampler *sampler, struct spare *spare, struct row *row); /* adds to its group's reading */
 void spare_close(struct sampler *sampler, struct spare *spare);
+
+/* rotation_delay.c */
 void delays_begin_tick(struct sampler *sampler);
 int64_t delays_step(struct sampler *sampler, int64_t now_ns); /* returns when next to be called */
 
@@ -141,7 +146,7 @@ int64_t delays_step(struct sampler *sampler, int64_t now_ns); /* returns when ne
 int64_t rounds_out_of_step(int64_t most);
 void rotation_reset(struct sampler *sampler);
 void rotation_begin_tick(struct sampler *sampler);
-bool rotation_running(const struct sampler *sampler, int kind, int group);
+void rotation_start_target(struct sampler *sampler, struct target *target); /* the groups that should be running */
 void rotation_hurry(struct sampler *sampler, int64_t now_ns);
 /* Switches what is due. Returns when next to be called, which is not after now if the tick may end. */
 int64_t rotation_step(struct sampler *sampler, int64_t now_ns);
@@ -150,13 +155,10 @@ int64_t rotation_step(struct sampler *sampler, int64_t now_ns);
 void replan(struct sampler *sampler);
 void replan_if_due(struct sampler *sampler, int64_t now_ns);
 
-/* Each completes a frame that has the targets' rows. */
+/* dead.c, task_rows.c and task_samples.c: each completes a frame that has the targets' rows. */
 void mark_dead(struct sampler *sampler, struct frame *frame);
 void share_time_among_kinds(struct frame *frame);
 void subtract_thread_rows(struct sampler *sampler, struct frame *frame); /* may remove rows */
 void add_task_samples(struct sampler *sampler, struct frame *frame);
-
-/* The time for which a CPU ran in the counted modes during this tick. */
-uint64_t counted_busy_ns(const struct sampler *sampler, int cpu, enum mode mode);
 
 #endif

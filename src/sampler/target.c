@@ -1,12 +1,10 @@
 /* Opens, switches and reads the groups of one target. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "misstop/alloc.h"
 #include "state.h"
-
-/* Far more than any event can count, even one that adds up a queue's length in each cycle. */
-static const double MOST_PER_NS = 1000, SLACK = 1e7;
 
 /* Enough for the kernel to give each of many groups a turn. */
 #define STARVATION_NS (300 * NS_PER_MS)
@@ -27,7 +25,7 @@ bool target_counts(const struct target *target, const struct group *group)
     /* Software events follow a task onto every kind of core, so only one of its targets may count them. */
     if (target->spec.owner == OWNER_TASK && group->software)
         return target->spec.kind == 0;
-    return (target->spec.owner == OWNER_L3) == (owner_is_shared(group->owner));
+    return group->owner == counters_owner(target->spec.owner);
 }
 
 static void complain(struct sampler *sampler, struct target *target, const char *verb, const struct event *event,
@@ -41,34 +39,26 @@ static void complain(struct sampler *sampler, struct target *target, const char 
     target->complained = true;
 }
 
-counters *target_open_group(struct sampler *sampler, const struct target *target, int group,
-                            struct open_failure *failure)
-{
-    const struct event *events[MAX_GROUP_EVENTS] = {0};
-    int count = plan_of(sampler, target)->groups[group].event_count;
-    for (int i = 0; i < count; i++)
-        events[i] = event_of(sampler, target, group, i);
-    return sampler->source->ops->open(sampler->source, &target->spec, events, count, failure);
-}
-
 static void open_planned_group(struct sampler *sampler, struct target *target, int group)
 {
-    struct source *source = sampler->source;
     struct open_failure failure;
     struct open_group *opened = &target->groups[group];
-    opened->handle = target_open_group(sampler, target, group, &failure);
-    if (!opened->handle && failure.fault != FAULT_OFFLINE)
-        complain(sampler, target, "open", event_of(sampler, target, group, failure.member), failure.error);
-    target->broken |= !opened->handle;
+    if (!instances_open(&opened->instances, sampler->source, sampler->plan, target->spec, group, &failure)) {
+        if (failure.fault != FAULT_OFFLINE)
+            complain(sampler, target, "open", event_of(sampler, target, group, failure.member), failure.error);
+        target->broken = true;
+        return;
+    }
     /* A simulated task's groups open with all that it has ever done, and that is counted only once. */
-    if (opened->handle && target->reopened && target->spec.owner == OWNER_TASK)
-        source->ops->read(source, opened->handle, &opened->last);
+    if (target->reopened && target->spec.owner == OWNER_TASK)
+        instances_read(&opened->instances, &(struct totals){0});
 }
 
 void target_open(struct sampler *sampler, struct target *target)
 {
     const struct kind_plan *plan = plan_of(sampler, target);
     target->groups = xcalloc((size_t)plan->group_count, sizeof *target->groups);
+    target->group_count = plan->group_count;
     target->broken = false;
     for (int i = 0; i < plan->group_count; i++)
         if (target_counts(target, &plan->groups[i]))
@@ -79,23 +69,23 @@ void target_open(struct sampler *sampler, struct target *target)
 
 void target_close(struct sampler *sampler, struct target *target)
 {
-    for (int i = 0; target->groups && i < plan_of(sampler, target)->group_count; i++)
-        if (target->groups[i].handle)
-            sampler->source->ops->close(sampler->source, target->groups[i].handle);
+    for (int i = 0; i < target->group_count; i++)
+        instances_close(&target->groups[i].instances);
     spare_close(sampler, &target->spare);
     free(target->groups);
     target->groups = NULL;
+    target->group_count = 0;
 }
 
 void target_switch(struct sampler *sampler, struct target *target, int group, bool on)
 {
     struct open_group *opened = target->groups ? &target->groups[group] : NULL;
-    if (!opened || !opened->handle || opened->started == on)
+    if (!opened || !opened->instances.count || opened->started == on)
         return;
-    int error = (on ? sampler->source->ops->start : sampler->source->ops->stop)(sampler->source, opened->handle);
+    int error = instances_switch(&opened->instances, on);
     opened->started = on && !error;
     opened->interrupted = true;
-    /* Without counters it merely gets no running time. */
+    /* EBUSY means that no counter is free; the group then merely gets no running time. */
     if (error && error != EBUSY) {
         opened->failed = target->broken = true;
         if (error != ENODEV)
@@ -103,36 +93,11 @@ void target_switch(struct sampler *sampler, struct target *target, int group, bo
     }
 }
 
-void target_start(struct sampler *sampler, struct target *target)
-{
-    for (int i = 0; target->groups && i < plan_of(sampler, target)->group_count; i++) {
-        struct open_group *opened = &target->groups[i];
-        if (!opened->read_ns)
-            opened->read_ns = sampler->clock->now_ns(sampler->clock);
-        if (rotation_running(sampler, target->spec.kind, i))
-            target_switch(sampler, target, i, true);
-    }
-}
-
 void target_stop(struct sampler *sampler, struct target *target)
 {
-    for (int i = 0; target->groups && i < plan_of(sampler, target)->group_count; i++)
+    for (int i = 0; i < target->group_count; i++)
         target_switch(sampler, target, i, false);
     spare_switch(sampler, &target->spare, false);
-}
-
-/* Differences are taken modulo 2^64, so a total may wrap; one that falls or leaps gives a difference too large. */
-bool totals_difference(const struct totals *now, const struct totals *last, int count, uint64_t *counts)
-{
-    if (now->running_ns < last->running_ns || now->enabled_ns < last->enabled_ns || now->active_ns < last->active_ns)
-        return false;
-    for (int i = 0; i < count; i++)
-        if ((double)(now->counts[i] - last->counts[i]) >
-            (double)(now->running_ns - last->running_ns) * MOST_PER_NS + SLACK)
-            return false;
-    for (int i = 0; i < count; i++)
-        counts[i] = now->counts[i] - last->counts[i];
-    return true;
 }
 
 static void watch_starvation(struct sampler *sampler, const struct target *target, struct open_group *opened,
@@ -155,29 +120,26 @@ static int read_group(struct sampler *sampler, struct target *target, int index,
     struct source *source = sampler->source;
     const struct group *group = &plan_of(sampler, target)->groups[index];
     struct open_group *opened = &target->groups[index];
-    struct totals now, last = opened->last;
-    int error = source->ops->read(source, opened->handle, &now);
+    struct totals growth;
+    int error = instances_read(&opened->instances, &growth);
+    int64_t now_ns = sampler->clock->now_ns(sampler->clock), elapsed_ns = now_ns - opened->read_ns;
+    opened->read_ns = now_ns;
     if (error)
         return error;
-    int64_t now_ns = sampler->clock->now_ns(sampler->clock), elapsed_ns = now_ns - opened->read_ns;
-    opened->last = now;
-    opened->read_ns = now_ns;
-    if (!totals_difference(&now, &last, group->event_count, row->counts + group->counts_offset))
-        return ERANGE;
-    /* The clocks of a group that has lost its CPU stand still, and a lone event shows it in no other way. */
-    uint64_t enabled_ns = now.enabled_ns - last.enabled_ns;
-    bool steady = opened->started && !opened->interrupted;
-    if (!source->per_task && opened->started && !enabled_ns && elapsed_ns > NS_PER_MS && (steady || now.enabled_ns))
+    memcpy(row->counts + group->counts_offset, growth.counts, (size_t)group->event_count * sizeof *row->counts);
+    /* When its CPU goes offline, a group's time_enabled stands still. A lone event shows that in no other way. */
+    bool should_run = opened->started && (!opened->interrupted || opened->instances.items[0].last.enabled_ns);
+    if (!source->per_task && should_run && !growth.enabled_ns && elapsed_ns > NS_PER_MS)
         return ENODEV;
     struct reading *reading = &row->readings[index];
-    if (now.partial)
-        row->partial = now.partial;
-    reading->running_ns = now.running_ns - last.running_ns;
-    reading->window_ns = source->per_task ? now.active_ns - last.active_ns : (uint64_t)elapsed_ns;
-    /* The source's own clock has no gap between the read and ours. */
-    if (!source->per_task && (group->software || sampler->rotations[target->spec.kind][group->owner].group_count < 2) &&
-        enabled_ns)
-        reading->window_ns = enabled_ns;
+    if (growth.partial)
+        row->partial = growth.partial;
+    reading->running_ns = growth.running_ns;
+    reading->window_ns = source->per_task ? growth.active_ns : (uint64_t)elapsed_ns;
+    /* For a group that is never stopped, time_enabled is more exact than our clock, which is read a moment later. */
+    bool rotated = !group->software && sampler->rotations[target->spec.kind][group->owner].group_count > 1;
+    if (!source->per_task && !rotated && growth.enabled_ns)
+        reading->window_ns = growth.enabled_ns;
     watch_starvation(sampler, target, opened, reading);
     return 0;
 }
@@ -213,7 +175,7 @@ void target_read(struct sampler *sampler, struct target *target, struct row *row
         struct open_group *opened = &target->groups[i];
         if (!target_counts(target, &plan->groups[i]))
             continue;
-        int error = opened->handle ? read_group(sampler, target, i, row) : ENODEV;
+        int error = opened->instances.count ? read_group(sampler, target, i, row) : ENODEV;
         row->readings[i].status = error || opened->failed ? STATUS_FAILED : STATUS_OK;
         if (error && error != ENODEV)
             complain(sampler, target, "read", event_of(sampler, target, i, 0), error);

@@ -1,13 +1,8 @@
-/* Which CPUs, caches and tasks are counted, as they come and go. */
+/* Which CPUs, L3s, sockets and tasks are counted, as they come and go. */
 #include <stdlib.h>
 
 #include "misstop/alloc.h"
 #include "state.h"
-
-const struct cpu_state *state_of(const struct sampler *sampler, const struct cpu_state *states, int cpu)
-{
-    return &states[machine_cpu(sampler->machine, cpu) - sampler->machine->cpus];
-}
 
 static struct target *add_target(struct sampler *sampler, struct target_spec spec, int id)
 {
@@ -54,7 +49,7 @@ void targets_update_tasks(struct sampler *sampler)
         if (sampler->plan) {
             target->late = target->spec.from_open;
             target_open(sampler, target);
-            target_start(sampler, target);
+            rotation_start_target(sampler, target);
         }
     }
 }
@@ -77,29 +72,25 @@ static bool is_online(const struct sampler *sampler, const struct target *target
     return target->spec.owner == OWNER_TASK || state_of(sampler, sampler->states, target->spec.cpu)->online;
 }
 
-/* The kernel moves a shared PMU's events to the CPU of that cache which its cpumask names. When that CPU goes offline,
- * the lowest one left takes over (amd_uncore_event_init, amd_uncore_ctx_move). NULL if events do not move. */
-static const struct cpu *cpu_that_counts_cache(const struct sampler *sampler, int l3)
+/* The kernel moves a shared PMU's events to the CPU that its cpumask names. When that CPU goes offline, the lowest one
+ * left takes over (amd_uncore_ctx_move, uncore_event_cpu_offline). NULL if none is online. */
+static const struct cpu *reading_cpu(const struct sampler *sampler, const struct shared_pmu *pmu, enum owner owner,
+                                     int id)
 {
-    const struct machine *machine = sampler->machine;
     const struct cpu *lowest = NULL;
-    for (const struct shared_pmu *pmu = machine->shared_pmus; pmu < machine->shared_pmus + machine->shared_pmu_count;
-         pmu++) {
-        for (int i = 0; i < machine->cpu_count; i++) {
-            const struct cpu *cpu = &machine->cpus[i];
-            if (cpu->l3 != l3 || !sampler->states[i].online)
-                continue;
-            if (cpulist_has(&pmu->cpumask, cpu->id))
-                return cpu;
-            lowest = lowest ? lowest : cpu;
-        }
+    for (int i = 0; i < sampler->machine->cpu_count; i++) {
+        const struct cpu *cpu = &sampler->machine->cpus[i];
+        if (cpu_owner_id(cpu, owner) != id || !sampler->states[i].online)
+            continue;
+        if (cpulist_has(&pmu->cpumask, cpu->id))
+            return cpu;
+        lowest = lowest ? lowest : cpu;
     }
     return lowest;
 }
 
-bool targets_may_count_cache(const struct sampler *sampler, int l3)
+static bool may_interrupt(const struct sampler *sampler, const struct cpu *cpu)
 {
-    const struct cpu *cpu = cpu_that_counts_cache(sampler, l3);
     if (!cpu || !cpu->isolated)
         return true;
     for (int i = 0; i < sampler->target_count; i++)
@@ -108,25 +99,40 @@ bool targets_may_count_cache(const struct sampler *sampler, int l3)
     return false;
 }
 
-/* Gives each L3 that has a counted CPU one target, on such a CPU. */
-static void place_caches(struct sampler *sampler)
+bool targets_may_count_shared(const struct sampler *sampler, int kind, enum owner owner, int id)
 {
-    int *target_of = xcalloc((size_t)sampler->machine->l3_count, sizeof *target_of), count = sampler->target_count;
+    const struct profile *profile = sampler->catalog->profiles[kind];
+    for (const struct event *event = profile->events; event < profile->events + profile->event_count; event++) {
+        if (!event->pmu || event->owner != owner)
+            continue;
+        for (const struct shared_pmu *pmu = NULL;
+             (pmu = machine_next_instance(sampler->machine, event->pmu, owner, id, pmu));)
+            if (!may_interrupt(sampler, reading_cpu(sampler, pmu, owner, id)))
+                return false;
+    }
+    return true;
+}
+
+/* Gives each L3 or socket that has a counted CPU one target, on such a CPU. */
+static void place_shared(struct sampler *sampler, enum owner owner)
+{
+    int *target_of = xcalloc((size_t)machine_owner_count(sampler->machine, owner), sizeof *target_of);
+    int count = sampler->target_count;
     for (int i = 0; i < count; i++)
-        if (sampler->targets[i].spec.owner == OWNER_L3)
+        if (sampler->targets[i].spec.owner == owner)
             target_of[sampler->targets[i].id] = i;
     for (int i = 0; i < count; i++) {
         struct target_spec spec = sampler->targets[i].spec;
         if (spec.owner != OWNER_CPU || !sampler->targets[i].groups ||
-            !plan_hardware_groups(&sampler->plan->kinds[spec.kind], OWNER_L3))
+            !plan_hardware_groups(&sampler->plan->kinds[spec.kind], owner))
             continue;
-        int l3 = machine_cpu(sampler->machine, spec.cpu)->l3;
-        spec.owner = OWNER_L3;
-        if (l3 != NOWHERE && !target_of[l3]) {
-            target_of[l3] = sampler->target_count;
-            add_target(sampler, spec, l3);
-        } else if (l3 != NOWHERE && !is_online(sampler, &sampler->targets[target_of[l3]])) {
-            sampler->targets[target_of[l3]].spec = spec;
+        int id = cpu_owner_id(machine_cpu(sampler->machine, spec.cpu), owner);
+        spec.owner = owner;
+        if (id != NOWHERE && !target_of[id]) {
+            target_of[id] = sampler->target_count;
+            add_target(sampler, spec, id);
+        } else if (id != NOWHERE && !is_online(sampler, &sampler->targets[target_of[id]])) {
+            sampler->targets[target_of[id]].spec = spec;
         }
     }
     free(target_of);
@@ -137,7 +143,7 @@ static void open_closed(struct sampler *sampler)
     for (struct target *target = sampler->targets; target < sampler->targets + sampler->target_count; target++) {
         if (target->groups && (target->broken || !is_online(sampler, target)))
             target_close(sampler, target);
-        if (target->spec.owner == OWNER_L3)
+        if (owner_is_shared(target->spec.owner))
             continue;
         if (!target->groups && target->spec.owner == OWNER_CPU)
             target->spec.kind = machine_cpu(sampler->machine, target->id)->kind;
@@ -146,16 +152,17 @@ static void open_closed(struct sampler *sampler)
     }
 }
 
-void targets_tend(struct sampler *sampler)
+void targets_refresh(struct sampler *sampler)
 {
     drop_ended_tasks(sampler);
     open_closed(sampler);
-    place_caches(sampler);
+    place_shared(sampler, OWNER_L3);
+    place_shared(sampler, OWNER_SOCKET);
     for (int i = 0; i < sampler->target_count; i++) {
         struct target *target = &sampler->targets[i];
-        if (target->spec.owner != OWNER_L3)
+        if (!owner_is_shared(target->spec.owner))
             continue;
-        target->counted = targets_may_count_cache(sampler, target->id);
+        target->counted = targets_may_count_shared(sampler, target->spec.kind, target->spec.owner, target->id);
         if (!target->counted)
             target_close(sampler, target);
         else if (!target->groups && is_online(sampler, target))
@@ -163,7 +170,7 @@ void targets_tend(struct sampler *sampler)
     }
     /* Opening many CPUs takes a while, and they should all start together. */
     for (int i = 0; i < sampler->target_count; i++)
-        target_start(sampler, &sampler->targets[i]);
+        rotation_start_target(sampler, &sampler->targets[i]);
 }
 
 void targets_close(struct sampler *sampler)

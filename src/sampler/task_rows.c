@@ -1,4 +1,5 @@
-/* Rows of tasks: those that are followed across kinds of core, and those that the machine's counts are charged to. */
+/* Corrects the rows of tasks that have counters of their own (-p, or a command): it divides their time among the kinds
+ * of core, and takes the threads' counts out of the row that counts their processes whole. */
 #include <math.h>
 #include <string.h>
 
@@ -79,24 +80,19 @@ static uint64_t excess(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
-static double coverage_of(const struct reading *reading)
-{
-    return reading->running_ns >= reading->window_ns ? 1 : (double)reading->running_ns / (double)reading->window_ns;
-}
-
 /* Where groups take turns, both sides are estimates, and a small difference between them is only their error. The
  * reading then gets no running time, so its own values are absent and the total is scaled up from the threads. */
 static void subtract_group(struct row *whole, const struct row *threads, int index, const struct group *group)
 {
     struct reading *reading = &whole->readings[index];
     const struct reading *known = &threads->readings[index];
-    double coverage = coverage_of(reading), known_coverage = coverage_of(known);
+    double coverage = reading_coverage(reading), known_coverage = reading_coverage(known);
     uint64_t window_ns = excess(reading->window_ns, known->window_ns);
     bool exact = coverage == 1 && known_coverage == 1;
     bool usable = exact || (known_coverage > 0 && (double)window_ns >= LEAST_REMAINDER * (double)reading->window_ns);
-    for (int slot = group->counts_offset; slot < group->counts_offset + group->event_count; slot++) {
-        double part = usable ? (double)threads->counts[slot] * coverage / known_coverage : INFINITY;
-        whole->counts[slot] = part < (double)whole->counts[slot] ? whole->counts[slot] - (uint64_t)part : 0;
+    for (int i = group->counts_offset; i < group->counts_offset + group->event_count; i++) {
+        double part = usable ? (double)threads->counts[i] * coverage / known_coverage : INFINITY;
+        whole->counts[i] = part < (double)whole->counts[i] ? whole->counts[i] - (uint64_t)part : 0;
     }
     reading->window_ns = window_ns;
     reading->running_ns = usable ? (uint64_t)((double)window_ns * coverage) : 0;
@@ -134,130 +130,4 @@ void subtract_thread_rows(struct sampler *sampler, struct frame *frame)
     }
     for (int i = 0; i < whole_count; i++)
         subtract_threads(frame, &frame->rows[i]);
-}
-
-struct collection {
-    struct sampler *sampler;
-    struct frame *frame;
-    int targets_rows; /* the frame's first rows, in the order of the targets */
-    int target;       /* of the last charge */
-    struct task_sample last;
-    bool lost_records;
-};
-
-static bool find_target(struct collection *collection, int cpu)
-{
-    for (int tried = 0; tried < collection->targets_rows; tried++) {
-        const struct row *row = &collection->frame->rows[collection->target];
-        if (row->owner == OWNER_CPU && row->id == cpu)
-            return row->status == STATUS_OK;
-        collection->target = (collection->target + 1) % collection->targets_rows;
-    }
-    return false;
-}
-
-static struct row *add_task_row(struct collection *collection, const struct task_sample *task_sample)
-{
-    struct frame *frame = collection->frame;
-    struct row *row = frame_add_row(frame, OWNER_TASK, task_sample->tid, frame->rows[collection->target].kind);
-    const struct row *cpu = &frame->rows[collection->target];
-    row->per_task = true;
-    row->pid = task_sample->pid;
-    row->cpu = task_sample->cpu;
-    row->names =
-        (struct row_names){frame_keep(frame, task_sample->thread_name), frame_keep(frame, task_sample->process_name),
-                           frame_keep(frame, task_sample->cgroup)};
-    row->total_ns = (uint64_t)frame->duration_ns;
-    /* The source's clock is read a moment after ours. */
-    row->busy_ns = task_sample->tid == UNATTRIBUTED         ? 0
-                   : task_sample->active_ns < row->total_ns ? task_sample->active_ns
-                                                            : row->total_ns;
-    for (int i = 0; collection->sampler->attributing && i < frame->plan->kinds[row->kind].group_count; i++)
-        row->readings[i] = (struct reading){
-            .window_ns = task_sample->active_ns, .status = cpu->readings[i].status, .dead = cpu->readings[i].dead};
-    return row;
-}
-
-/* A thread that changes its cgroup has a row in each. */
-static bool is_same_account(const struct task_sample *a, const struct task_sample *b)
-{
-    return a->tid == b->tid && a->pid == b->pid && a->cpu == b->cpu && a->cgroup == b->cgroup;
-}
-
-static void take_task_sample(void *context, const struct task_sample *task_sample)
-{
-    struct collection *collection = context;
-    if (!find_target(collection, task_sample->cpu))
-        return;
-    struct row *row = &collection->frame->rows[collection->frame->row_count - 1];
-    if (row->owner != OWNER_TASK || !is_same_account(task_sample, &collection->last))
-        row = add_task_row(collection, task_sample);
-    collection->last = *task_sample;
-    collection->lost_records |= task_sample->lost_records;
-    const struct open_group *opened = collection->sampler->targets[collection->target].groups;
-    const struct kind_plan *plan = &collection->frame->plan->kinds[row->kind];
-    for (int i = 0; task_sample->group && i < plan->group_count; i++) {
-        if (opened[i].handle != task_sample->group)
-            continue;
-        row->readings[i].running_ns = task_sample->running_ns;
-        memcpy(row->counts + plan->groups[i].counts_offset, task_sample->counts,
-               (size_t)plan->groups[i].event_count * sizeof *row->counts);
-    }
-}
-
-/* Idle time is unattributed too, so that row's busy time is what the OS accounts and no task was charged with. */
-static void settle_unattributed(const struct sampler *sampler, struct frame *frame, int first_task)
-{
-    for (int first = first_task, end; first < frame->row_count; first = end) {
-        struct row *rest = NULL;
-        uint64_t charged_ns = 0, busy_ns = counted_busy_ns(sampler, frame->rows[first].cpu, MODE_BOTH);
-        for (end = first; end < frame->row_count && frame->rows[end].cpu == frame->rows[first].cpu; end++) {
-            charged_ns += frame->rows[end].busy_ns;
-            rest = frame->rows[end].id == UNATTRIBUTED ? &frame->rows[end] : rest;
-        }
-        if (rest)
-            rest->busy_ns = busy_ns > charged_ns ? busy_ns - charged_ns : 0;
-    }
-}
-
-/* Why the tasks that ran on a CPU in this tick were not charged with their work there; or NULL. */
-static const char *why_uncharged(const struct sampler *sampler, const struct frame *frame, const struct row *cpu)
-{
-    if (cpu->status == STATUS_ISOLATED)
-        return cpu->busy_ns ? "work on isolated CPUs is left out; name them with --cpu to count them" : NULL;
-    if (cpu->status == STATUS_OFFLINE) {
-        bool changed = state_of(sampler, sampler->states, cpu->id)->online !=
-                       state_of(sampler, sampler->last_states, cpu->id)->online;
-        return changed ? "a CPU went offline or came online in this tick, and the work on it is left out" : NULL;
-    }
-    bool failed = cpu->status != STATUS_OK;
-    for (int i = 0; cpu->status == STATUS_OK && i < frame->plan->kinds[cpu->kind].group_count; i++)
-        failed |= cpu->readings[i].status == STATUS_FAILED;
-    return failed ? "counting failed on a CPU, and the work on it is left out" : NULL;
-}
-
-/* Any task may have run where the work went unseen, so the rows of all of them are partial. The total comes from the
- * rows of the CPUs, whose counts need no records. */
-static void mark_partial_tasks(const struct collection *collection)
-{
-    struct frame *frame = collection->frame;
-    const char *reason = NULL;
-    for (const struct row *row = frame->rows; row < frame->rows + collection->targets_rows; row++)
-        if (!reason && row->owner == OWNER_CPU)
-            reason = why_uncharged(collection->sampler, frame, row);
-    for (struct row *row = frame->rows + collection->targets_rows; row < frame->rows + frame->row_count; row++) {
-        row->partial = reason;
-        if (collection->lost_records && row->id != UNATTRIBUTED)
-            row->partial = "records of task switches were lost, and the work between them is in [unattributed]";
-    }
-}
-
-void add_task_samples(struct sampler *sampler, struct frame *frame)
-{
-    struct collection collection = {sampler, frame, .targets_rows = frame->row_count};
-    frame->attributed = true;
-    frame->lost_records = sampler->source->ops->collect(sampler->source, take_task_sample, &collection);
-    settle_unattributed(sampler, frame, collection.targets_rows);
-    if (sampler->attributing)
-        mark_partial_tasks(&collection);
 }

@@ -1,20 +1,25 @@
-/* The sums behind one cell, gathered row by row. */
+/* Adds up a frame's rows into the cells of one row of a table. */
 #ifndef MISSTOP_TABLE_EVALUATE_H
 #define MISSTOP_TABLE_EVALUATE_H
 
 #include "misstop/table.h"
 
+/* The rows of the L3s, or of the sockets, that lie wholly within a table row. */
+struct shared_members {
+    const struct row *const *rows;
+    int count;
+    bool cover_all_cpus;  /* every online CPU of the table row belongs to one of them */
+    bool cover_no_others; /* and every CPU that belongs to one of them is in the table row */
+    bool lost;            /* one was being counted on a CPU that went offline */
+    bool unwatched;       /* one has only isolated CPUs, so it is not counted */
+    bool see_isolated;    /* one counts the work of an isolated CPU too */
+};
+
 /* What a table row is made of. */
 struct members {
     const struct row *const *rows; /* of CPUs, or of tasks with one for each kind of core */
     int count;
-    const struct row *const *caches; /* the L3s that lie wholly within it */
-    int cache_count;
-    bool holds_caches;    /* every L3 of its CPUs is among those */
-    bool whole_caches;    /* and every CPU of those L3s is among its own */
-    bool lost_cache;      /* one of its L3s was being counted on a CPU that went offline */
-    bool unwatched_cache; /* all CPUs of one of their caches are isolated, so it is not counted */
-    bool isolated_sharer; /* one of their caches counts the work of an isolated CPU too */
+    struct shared_members shared[OWNER_COUNT];
 };
 
 struct cell evaluate_cell(const struct frame *frame, const struct members *members, int column);

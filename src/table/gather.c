@@ -36,7 +36,7 @@ static int hash_of(const char *path)
 static int cgroup_id(struct cgroups *seen, const char *path)
 {
     int id = hash_of(path);
-    for (int index; seen->paths && (index = idmap_find(&seen->ids, id)) >= 0; id = id % INT32_MAX + 1)
+    for (int index; (index = idmap_find(&seen->ids, id)) >= 0; id = id % INT32_MAX + 1)
         if (strcmp(seen->paths[index], path) == 0)
             return id;
     seen->paths = xgrow(seen->paths, seen->ids.count, sizeof *seen->paths);
@@ -78,15 +78,6 @@ static int key_rows(const struct frame *frame, enum scope scope, int on_cpu, str
     return count;
 }
 
-static int *count_l3_sizes(const struct machine *machine)
-{
-    int *sizes = xcalloc((size_t)machine->l3_count, sizeof *sizes);
-    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++)
-        if (cpu->l3 != NOWHERE)
-            sizes[cpu->l3]++;
-    return sizes;
-}
-
 void gathering_start(struct gathering *gathering, struct frame *frame, enum scope scope, int cpu)
 {
     struct keyed_row *keys = xcalloc((size_t)frame->row_count, sizeof *keys);
@@ -97,10 +88,8 @@ void gathering_start(struct gathering *gathering, struct frame *frame, enum scop
         .frame = frame,
         .scope = scope,
         .rows = xcalloc((size_t)count, sizeof(const struct row *)),
-        .caches = xcalloc((size_t)frame->plan->machine->l3_count, sizeof(const struct row *)),
         .ids = xcalloc((size_t)count, sizeof(int)),
         .count = count,
-        .l3_sizes = count_l3_sizes(frame->plan->machine),
     };
     for (int i = 0; i < count; i++) {
         gathering->rows[i] = keys[i].row;
@@ -112,9 +101,9 @@ void gathering_start(struct gathering *gathering, struct frame *frame, enum scop
 void gathering_free(struct gathering *gathering)
 {
     free(gathering->rows);
-    free(gathering->caches);
+    for (int owner = 0; owner < OWNER_COUNT; owner++)
+        free(gathering->shared_rows[owner]);
     free(gathering->ids);
-    free(gathering->l3_sizes);
     frame_release(gathering->sums);
 }
 
@@ -126,47 +115,60 @@ int gathering_run_end(const struct gathering *gathering, int first)
     return end;
 }
 
-/* Where an L3 is split among nodes, or among the sockets that a hypervisor makes up, its counts belong to no one of
- * them. */
-static bool l3_lies_within(const struct gathering *gathering, int l3, int id)
+/* The number of CPUs of a shared row's owner, or 0 if any lies outside table row `id`. An L3 can be split among nodes,
+ * or among the sockets that a hypervisor makes up, and its counts then belong to no one of them. */
+static int cpus_if_within(const struct gathering *gathering, const struct row *shared, int id)
 {
     const struct machine *machine = gathering->frame->plan->machine;
-    bool may_split = gathering->scope == SCOPE_NODE || gathering->scope == SCOPE_SOCKET;
-    for (int i = 0; may_split && i < machine->cpu_count; i++)
-        if (machine->cpus[i].l3 == l3 && scope_id(gathering->scope, &machine->cpus[i]) != id)
-            return false;
-    return true;
+    int count = 0;
+    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+        if (cpu_owner_id(cpu, shared->owner) != shared->id)
+            continue;
+        if (scope_id(gathering->scope, cpu) != id)
+            return 0;
+        count++;
+    }
+    return count;
 }
 
-static void find_caches(struct gathering *gathering, struct members *members, int id)
+static bool has_row(const struct shared_members *shared, const struct row *row)
+{
+    for (int i = shared->count - 1; i >= 0; i--)
+        if (shared->rows[i] == row)
+            return true;
+    return false;
+}
+
+static struct shared_members find_shared(struct gathering *gathering, const struct members *members, enum owner owner,
+                                         int id)
 {
     const struct machine *machine = gathering->frame->plan->machine;
-    int cpus_of_caches = 0, placed = 0;
-    members->caches = gathering->caches;
-    members->holds_caches = true;
+    if (!gathering->shared_rows[owner])
+        gathering->shared_rows[owner] =
+            xcalloc((size_t)machine_owner_count(machine, owner), sizeof(const struct row *));
+    struct shared_members shared = {.rows = gathering->shared_rows[owner], .cover_all_cpus = true};
+    int their_cpus = 0, covered = 0;
     for (int i = 0; i < members->count; i++) {
-        int l3 = machine_cpu(machine, members->rows[i]->id)->l3;
-        const struct row *cache = l3 == NOWHERE ? NULL : frame_find(gathering->frame, OWNER_L3, l3);
-        bool isolated = members->rows[i]->status == STATUS_ISOLATED;
-        if (isolated && !cache) {
-            members->unwatched_cache = true;
+        const struct row *cpu = members->rows[i];
+        const struct row *row = frame_find(gathering->frame, owner, cpu_owner_id(machine_cpu(machine, cpu->id), owner));
+        if (cpu->status == STATUS_ISOLATED && !row) {
+            shared.unwatched = true;
             continue;
         }
-        bool known = false;
-        for (int seen = members->cache_count - 1; seen >= 0 && !known; seen--)
-            known = gathering->caches[seen] == cache;
-        bool online = members->rows[i]->status != STATUS_OFFLINE;
-        members->lost_cache |= online && cache && cache->status == STATUS_OFFLINE;
-        if (!known && cache && cache->status != STATUS_OFFLINE && l3_lies_within(gathering, l3, id)) {
-            gathering->caches[members->cache_count++] = cache;
-            cpus_of_caches += gathering->l3_sizes[l3];
+        bool known = has_row(&shared, row), online = cpu->status != STATUS_OFFLINE;
+        int size = !known && row && row->status != STATUS_OFFLINE ? cpus_if_within(gathering, row, id) : 0;
+        if (size) {
+            gathering->shared_rows[owner][shared.count++] = row;
+            their_cpus += size;
             known = true;
         }
-        placed += known;
-        members->isolated_sharer |= isolated;
-        members->holds_caches &= known || !online;
+        covered += known;
+        shared.lost |= online && row && row->status == STATUS_OFFLINE;
+        shared.see_isolated |= cpu->status == STATUS_ISOLATED;
+        shared.cover_all_cpus &= known || !online;
     }
-    members->whole_caches = placed == cpus_of_caches;
+    shared.cover_no_others = covered == their_cpus;
+    return shared;
 }
 
 static void clear_sums(struct gathering *gathering)
@@ -208,7 +210,10 @@ struct members gathering_members(struct gathering *gathering, int first, int end
     struct members members = {.rows = gathering->rows + first, .count = end - first};
     if (members.count > 1 && members.rows[0]->owner == OWNER_TASK)
         return sum_tasks(gathering, &members);
-    if (members.count && members.rows[0]->owner == OWNER_CPU && gathering->scope >= SCOPE_L3)
-        find_caches(gathering, &members, gathering->ids[first]);
+    if (!members.count || members.rows[0]->owner != OWNER_CPU)
+        return members;
+    for (enum owner owner = OWNER_L3; owner_is_shared(owner); owner++)
+        if (gathering->scope >= scope_of_owner(owner))
+            members.shared[owner] = find_shared(gathering, &members, owner, gathering->ids[first]);
     return members;
 }

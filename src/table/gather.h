@@ -8,10 +8,9 @@
 struct gathering {
     struct frame *frame;
     enum scope scope;
-    const struct row **rows, **caches;
+    const struct row **rows, **shared_rows[OWNER_COUNT];
     int *ids;
     int count;
-    int *l3_sizes;      /* the machine's CPUs on each L3 */
     struct frame *sums; /* scratch rows for adding up tasks; or NULL */
     const struct row *summed[MAX_KINDS];
 };

@@ -5,12 +5,13 @@ import errno
 import os
 import struct
 
-from model import SOFTWARE, cpu_numbers, with_combinations
+from model import SOFTWARE, cpu_numbers, uncore_pmus, with_combinations
 from workloads import WORKLOADS
 
 NEVER = 2**62
 FIXED_CYCLES = 1 << 33
 ARM_CYCLES = 1 << 32
+SHARING = dict(l3=1, socket=2)
 RAW_MASKS = dict(ARM=0xFFFF, x86=0xFF0FFFA4FFFF)  # the bits of a raw config that select an event
 
 
@@ -120,22 +121,23 @@ class Scenario:
         unplug, back = self.away.get(cpu["id"], (Timeline.NEVER, Timeline.NEVER))
         suspend, fall, leap = self.accidents
         return (cpu["id"], not self.options.cpuset or cpu["id"] in self.options.cpuset, cpu["pmu"],
-                list(WORKLOADS).index(cpu["workload"]), cpu["l3"], self.siblings[cpu["id"]], float(cpu["scale"]),
-                unplug, suspend if cpu["id"] else Timeline.NEVER, fall, leap, back)
+                list(WORKLOADS).index(cpu["workload"]), cpu["l3"], cpu["socket"], self.siblings[cpu["id"]],
+                float(cpu["scale"]), unplug, suspend if cpu["id"] else Timeline.NEVER, fall, leap, back)
 
     def _kinds(self) -> list[tuple]:
         kinds: list[tuple[int, dict]] = [(-1, dict(type=1, config=hex(config), counts=[quantity]))
                                          for config, quantity in SOFTWARE.items()]
         for index, pmu in enumerate(self.machine["pmus"]):
             kinds += [(index, {"type": pmu["type"], **event}) for event in with_combinations(pmu["events"])]
-        for pmu in self.machine.get("uncore", []):
-            kinds += [(-1, dict(event, type=pmu["type"], shared=True)) for event in pmu["events"]]
+        for pmu in uncore_pmus(self.machine, self.cpus):
+            kinds += [(-1, dict(event, type=pmu["type"], shared=SHARING[pmu["per"]], socket=pmu["socket"],
+                                factor=event.get("factor", 1.0) * pmu["share"])) for event in pmu["events"]]
         phases = [dict(phase) for load in WORKLOADS.values() for phase in (load.burst, load.rest)]
         for quantity, factor in (spec.split(":") for spec in self.options.miscount):
             for phase in phases:
                 phase[quantity] *= float(factor)
         return [(index, event["type"], int(event["config"], 16), int(event.get("config1", "0"), 16),
-                 int(event.get("counters", "0"), 16), event.get("shared", False),
+                 int(event.get("counters", "0"), 16), event.get("shared", False), event.get("socket", -1),
                  *(event.get("factor", 1.0) * sum(map(phase.__getitem__, event["counts"]), 0.0) for phase in phases))
                 for index, event in kinds]
 

@@ -1,4 +1,5 @@
 /* The planner on random profiles, held against a search that tries every seating. */
+#include "misstop/planner.h"
 #include "check.h"
 #include "misstop/plan.h"
 

@@ -1,4 +1,5 @@
 /* From the rows of a frame to those of a table, and their order. */
+#include "misstop/planner.h"
 #include "sampler/state.h"
 #include "toy.h"
 

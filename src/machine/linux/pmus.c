@@ -28,9 +28,11 @@ static void take_core_pmu(struct machine *machine, struct core_kind *kinds, cons
     if (!listed && strcmp(name, "cpu") != 0)
         return;
     int type = (int)file_number(-1, "%s/type", folder);
+    if (type < 0)
+        return;
     int64_t rotation_ns = file_number(0, "%s/perf_event_mux_interval_ms", folder) * NS_PER_MS;
     char *advertised = advertised_events(folder), *variant = file_value("%s/caps/pmu_name", folder);
-    for (int i = 0; i < machine->cpu_count && type >= 0; i++) {
+    for (int i = 0; i < machine->cpu_count; i++) {
         struct core_kind *kind = &kinds[i];
         if (listed && !cpulist_has(&cpus, machine->cpus[i].id))
             continue;
@@ -46,25 +48,15 @@ static void take_core_pmu(struct machine *machine, struct core_kind *kinds, cons
     free(variant);
 }
 
-static bool is_shared_pmu(const char *name)
-{
-    return strcmp(name, "amd_l3") == 0 || strcmp(name, "amd_nb") == 0 || strcmp(name, "amd_l2") == 0;
-}
-
 void sysfs_find_pmus(struct machine *machine, struct core_kind *kinds)
 {
     struct names pmus = file_list(SYSFS_PMUS, "");
     for (int i = 0; i < pmus.count; i++) {
         char *folder = xformat(SYSFS_PMUS "/%s", pmus.items[i]);
-        if (is_shared_pmu(pmus.items[i]) && machine->shared_pmu_count < MAX_SHARED_PMUS) {
-            struct shared_pmu *shared = &machine->shared_pmus[machine->shared_pmu_count];
-            text_copy(shared->name, sizeof shared->name, pmus.items[i]);
-            shared->type = (int)file_number(-1, "%s/type", folder);
-            sysfs_cpulist(folder, "cpumask", &shared->cpumask);
-            machine->shared_pmu_count += shared->type >= 0;
-        } else {
-            take_core_pmu(machine, kinds, pmus.items[i], folder);
-        }
+        struct cpulist cpumask;
+        take_core_pmu(machine, kinds, pmus.items[i], folder);
+        if (sysfs_cpulist(folder, "cpumask", &cpumask) && cpulist_count(&cpumask))
+            machine_add_shared_pmu(machine, pmus.items[i], (int)file_number(-1, "%s/type", folder))->cpumask = cpumask;
         free(folder);
     }
     names_free(&pmus);

@@ -38,10 +38,10 @@ static bool has_several_pmus(const struct machine *machine)
 }
 
 /* Returns 0, or why the event cannot be asked for. */
-static int event_attr(const struct source *source, int kind, const struct event *event, struct perf_event_attr *attr)
+static int event_attr(const struct source *source, int kind, const struct shared_pmu *shared, const struct event *event,
+                      struct perf_event_attr *attr)
 {
     const struct machine *machine = source->machine;
-    const struct shared_pmu *shared = event->pmu ? machine_shared_pmu(machine, event->pmu) : NULL;
     int pmu_type = shared ? shared->type : machine->kinds[kind].pmu_type;
     if (event->type == CODE_BY_NAME || (event->pmu && !shared))
         return ENOENT;
@@ -83,7 +83,8 @@ int perf_open_one(struct perf_event_attr *attr, const struct perf_place *place, 
 struct perf_place perf_place_of(const struct target_spec *target)
 {
     bool self = target->self;
-    return (struct perf_place){.pid = self ? 0 : -1, .cpu = self ? -1 : target->cpu, .on_exec = target->probe};
+    return (struct perf_place){
+        .pid = self ? 0 : -1, .cpu = self ? -1 : target->cpu, .on_exec = target->probe, .instance = target->instance};
 }
 
 static enum open_fault fault_of(int error, bool has_leader)
@@ -144,7 +145,7 @@ bool perf_group_open(struct perf_group *group, const struct source *source, int 
         return false;
     for (int i = 0; i < count; i++) {
         struct perf_event_attr attr;
-        int error = event_attr(source, kind, events[i], &attr);
+        int error = event_attr(source, kind, place->instance, events[i], &attr);
         if (error)
             return give_up(group, error, failure);
         /* All of a group must keep the same clock. */

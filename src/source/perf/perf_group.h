@@ -8,10 +8,11 @@
 
 /* The arguments of perf_event_open that say whom to count, and how. */
 struct perf_place {
-    int pid, cpu; /* -1: any */
-    bool cgroup;  /* pid is a cgroup's descriptor */
-    bool inherit; /* also counts the threads and children that the task starts from now on */
-    bool on_exec; /* starts by itself when the task calls exec */
+    int pid, cpu;                      /* -1: any */
+    bool cgroup;                       /* pid is a cgroup's descriptor */
+    bool inherit;                      /* also counts the threads and children that the task starts from now on */
+    bool on_exec;                      /* starts by itself when the task calls exec */
+    const struct shared_pmu *instance; /* for events that name a shared PMU; else NULL */
 };
 
 struct perf_group {
@@ -26,7 +27,7 @@ struct perf_event_attr perf_software_attr(uint64_t config, enum mode mode);
 /* Returns a descriptor, or minus an errno. */
 int perf_open_one(struct perf_event_attr *attr, const struct perf_place *place, int leader);
 
-/* Where to count a CPU, an L3 or the calling thread. */
+/* Where to count a CPU, an L3, a socket or the calling thread. */
 struct perf_place perf_place_of(const struct target_spec *target);
 
 /* Opens the events, stopped, behind `leader` if that is not NULL. */

@@ -67,6 +67,8 @@ static int identify(struct event *e, bool any_cpu)
     if (!answers(&rig.pmus[pmu], a->type)) { /* an uncore PMU, or the other kind of core */
         e->kind = find_kind(-1, a->type, a->config & 0xffff, 0);
         bool filtered = a->exclude_user || a->exclude_kernel || a->exclude_hv || a->exclude_guest;
+        if (e->kind && e->kind->socket >= 0 && e->kind->socket != rig.cpus[e->cpu].socket)
+            return ENODEV;
         return !e->kind ? ENOENT : filtered ? EINVAL : 0;
     }
     e->kind = find_kind(pmu, rig.pmus[pmu].type, a->config & rig.pmus[pmu].raw_mask, a->config1);
@@ -97,7 +99,7 @@ struct event *event_at(int fd)
     return fd >= 0 && fd < MAX_FDS ? by_fd[fd] : NULL;
 }
 
-/* amd_uncore_event_init() moves an event to the one CPU that counts for its L3. */
+/* amd_uncore_event_init() and uncore_pmu_event_init() move an event to the one CPU that counts for its L3 or socket. */
 static struct cpu *cpu_for(const struct perf_event_attr *attr, int cpu)
 {
     struct cpu *asked = &rig.cpus[cpu < 0 ? rig.task_cpu : cpu];
@@ -105,7 +107,7 @@ static struct cpu *cpu_for(const struct perf_event_attr *attr, int cpu)
     if (!kind || !kind->shared || !online(asked))
         return asked;
     struct cpu *owner = rig.cpus;
-    while (!online(owner) || owner->domain != asked->domain)
+    while (!online(owner) || !share(kind, owner, asked))
         owner++;
     return owner;
 }

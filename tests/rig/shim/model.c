@@ -111,7 +111,8 @@ static void read_cpus(void)
         c->allowed = integer();
         c->pmu = integer();
         c->load = integer();
-        c->domain = integer();
+        c->l3 = integer();
+        c->socket = integer();
         c->sibling = integer();
         c->scale = real_number();
         for (int accident = 0; accident < ACCIDENTS; accident++)
@@ -138,6 +139,7 @@ static void read_rates(void)
         k->config1 = integer();
         k->counters = integer();
         k->shared = integer();
+        k->socket = integer();
         for (int l = 0; l < rig.nloads; l++) {
             k->rate[l][0] = real_number();
             k->rate[l][1] = real_number();

@@ -57,6 +57,11 @@ static double occurrences(const struct kind *k, const struct cpu *c, struct expo
     return c->scale * (k->rate[c->load][0] * x->burst + k->rate[c->load][1] * (x->length - x->burst)) / 1e9;
 }
 
+bool share(const struct kind *kind, const struct cpu *a, const struct cpu *b)
+{
+    return kind->shared == BY_SOCKET ? a->socket == b->socket : a->l3 == b->l3;
+}
+
 static double counted(const struct event *e, struct exposure *x)
 {
     const struct cpu *c = &rig.cpus[e->cpu];
@@ -66,7 +71,7 @@ static double counted(const struct event *e, struct exposure *x)
         return 0;
     double n = e->kind->shared ? 0 : occurrences(e->kind, c, x);
     for (int i = 0; e->kind->shared && i < rig.ncpus; i++)
-        if (rig.cpus[i].present && rig.cpus[i].domain == c->domain)
+        if (rig.cpus[i].present && share(e->kind, &rig.cpus[i], c))
             n += occurrences(e->kind, &rig.cpus[i], x);
     return n * (!e->attr.exclude_kernel * KERNEL_SHARE + !e->attr.exclude_user * (1 - KERNEL_SHARE));
 }

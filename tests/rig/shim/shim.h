@@ -41,9 +41,12 @@ struct fault {
     int error;
 };
 
+enum sharing { BY_CPU, BY_L3, BY_SOCKET };
+
 struct kind {
     int pmu;
-    bool shared;
+    enum sharing shared;
+    int socket; /* the only one that has this PMU, or -1 */
     unsigned type;
     uint64_t config, config1, counters;
     double rate[MAX_LOADS][2]; /* per second: in a burst, between bursts */
@@ -67,7 +70,7 @@ enum accident { UNPLUG, SUSPEND, FALL, LEAP, ACCIDENTS };
 
 struct cpu {
     bool present, allowed;
-    int pmu, load, domain, ngroups;
+    int pmu, load, l3, socket, ngroups;
     int sibling;   /* the other thread of its core, or itself */
     bool rotating; /* some group did not fit when they were last scheduled */
     bool coasting; /* a group has left since then, and nothing has taken its place */
@@ -111,6 +114,7 @@ bool online(const struct cpu *c);
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 
 /* schedule.c */
+bool share(const struct kind *kind, const struct cpu *a, const struct cpu *b); /* the counters of a shared event */
 bool seat_group(uint64_t *seated, const struct event *leader, uint64_t available, bool at_open);
 void drop_group(struct cpu *c, const struct event *leader);
 void dissolve(struct event *leader);

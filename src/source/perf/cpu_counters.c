@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "attribution/proc_fallback.h"
+#include "attribution/switch_records.h"
 #include "misstop/alloc.h"
-#include "source/perf/attribution/proc_fallback.h"
-#include "source/perf/attribution/switch_records.h"
 
 struct cpu_counters {
     struct source source;

@@ -3,8 +3,8 @@
 #ifndef MISSTOP_SOURCE_PERF_TASK_RINGS_H
 #define MISSTOP_SOURCE_PERF_TASK_RINGS_H
 
-#include "ring.h"
-#include "task_records.h"
+#include "kernel/ring.h"
+#include "kernel/task_records.h"
 
 /* Start from {.machine}. */
 struct task_rings {

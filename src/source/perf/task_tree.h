@@ -6,7 +6,7 @@
 #ifndef MISSTOP_SOURCE_PERF_TASK_TREE_H
 #define MISSTOP_SOURCE_PERF_TASK_TREE_H
 
-#include "task_records.h"
+#include "kernel/task_records.h"
 
 /* The state of one counted process, which is the root of a tree of tasks. */
 struct root_state {

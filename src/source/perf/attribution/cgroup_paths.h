@@ -4,7 +4,7 @@
 #define MISSTOP_SOURCE_PERF_ATTRIBUTION_CGROUP_PATHS_H
 
 #include "misstop/idmap.h"
-#include "source/perf/task_records.h"
+#include "source/perf/kernel/task_records.h"
 
 enum { UNKNOWN_CGROUP = 0 };
 

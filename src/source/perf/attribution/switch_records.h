@@ -3,7 +3,7 @@
 #define MISSTOP_SOURCE_PERF_ATTRIBUTION_SWITCH_RECORDS_H
 
 #include "accounting.h"
-#include "source/perf/ring.h"
+#include "source/perf/kernel/ring.h"
 
 /* What this kernel and the limit on locked memory allow. The settings are the same for every CPU. */
 struct switch_records_settings {

@@ -1,6 +1,6 @@
 /* Maps and reads perf_event ring buffers. */
-#ifndef MISSTOP_SOURCE_PERF_RING_H
-#define MISSTOP_SOURCE_PERF_RING_H
+#ifndef MISSTOP_SOURCE_PERF_KERNEL_RING_H
+#define MISSTOP_SOURCE_PERF_KERNEL_RING_H
 
 #include "perf_group.h"
 

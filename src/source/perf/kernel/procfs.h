@@ -1,6 +1,6 @@
 /* Reads tasks and cgroups from /proc. Any task may vanish at any moment. */
-#ifndef MISSTOP_SOURCE_PERF_PROCFS_H
-#define MISSTOP_SOURCE_PERF_PROCFS_H
+#ifndef MISSTOP_SOURCE_PERF_KERNEL_PROCFS_H
+#define MISSTOP_SOURCE_PERF_KERNEL_PROCFS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* Parses PERF_RECORD_FORK, COMM, MMAP and EXIT. Each CPU writes to a ring buffer of its own, so the records are queued
  * here and handed on in the order of their times. */
-#ifndef MISSTOP_SOURCE_PERF_TASK_RECORDS_H
-#define MISSTOP_SOURCE_PERF_TASK_RECORDS_H
+#ifndef MISSTOP_SOURCE_PERF_KERNEL_TASK_RECORDS_H
+#define MISSTOP_SOURCE_PERF_KERNEL_TASK_RECORDS_H
 
 #include "perf_group.h"
 #include "procfs.h"

@@ -1,6 +1,6 @@
 /* Groups of perf events, for the sources that are built on them. */
-#ifndef MISSTOP_SOURCE_PERF_PERF_GROUP_H
-#define MISSTOP_SOURCE_PERF_PERF_GROUP_H
+#ifndef MISSTOP_SOURCE_PERF_KERNEL_PERF_GROUP_H
+#define MISSTOP_SOURCE_PERF_KERNEL_PERF_GROUP_H
 
 #include <linux/perf_event.h>
 

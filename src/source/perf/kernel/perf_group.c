@@ -28,7 +28,8 @@ struct perf_event_attr perf_software_attr(uint64_t config, enum mode mode)
     return plain_attr(PERF_TYPE_SOFTWARE, config, mode);
 }
 
-/* Only kernels that know hybrid parts take a PMU's type in a generic event. */
+/* A PMU's type goes in the upper half of a generic event's config, but only kernels that know hybrid CPUs accept
+ * that. */
 static bool has_several_pmus(const struct machine *machine)
 {
     for (int kind = 1; kind < machine->kind_count; kind++)
@@ -71,7 +72,7 @@ int perf_open_one(struct perf_event_attr *attr, const struct perf_place *place, 
 {
     attr->inherit = place->inherit;
     int fd = call_open(attr, place, leader);
-    if (fd == -EOPNOTSUPP && !attr->sample_period) { /* Apple's driver cannot count guests, and insists on it */
+    if (fd == -EOPNOTSUPP && !attr->sample_period) { /* Apple's PMU driver demands exclude_guest */
         attr->exclude_guest = 1;
         fd = call_open(attr, place, leader);
     }
@@ -115,7 +116,7 @@ static enum open_fault fault_of(int error, bool has_leader)
     }
 }
 
-static bool give_up(struct perf_group *group, int error, struct open_failure *failure)
+static bool fail_open(struct perf_group *group, int error, struct open_failure *failure)
 {
     int member = group->fd_count > group->first ? group->fd_count - group->first : 0;
     *failure = (struct open_failure){fault_of(error, member > 0), member, error};
@@ -123,7 +124,7 @@ static bool give_up(struct perf_group *group, int error, struct open_failure *fa
     return false;
 }
 
-/* The leader alone is disabled: the kernel leaves disabled members out when it checks that a group fits. */
+/* Only the leader is disabled, since the kernel leaves disabled members out when it checks that a group fits. */
 static bool add_member(struct perf_group *group, struct perf_event_attr attr, const struct perf_place *place,
                        struct open_failure *failure)
 {
@@ -131,7 +132,7 @@ static bool add_member(struct perf_group *group, struct perf_event_attr attr, co
     attr.enable_on_exec = attr.disabled && place->on_exec;
     int fd = perf_open_one(&attr, place, group->fd_count ? group->fds[0] : -1);
     if (fd < 0)
-        return give_up(group, -fd, failure);
+        return fail_open(group, -fd, failure);
     group->fds[group->fd_count++] = fd;
     return true;
 }
@@ -147,7 +148,7 @@ bool perf_group_open(struct perf_group *group, const struct source *source, int 
         struct perf_event_attr attr;
         int error = event_attr(source, kind, place->instance, events[i], &attr);
         if (error)
-            return give_up(group, error, failure);
+            return fail_open(group, error, failure);
         /* All of a group must keep the same clock. */
         attr.use_clockid = leader && leader->use_clockid;
         attr.clockid = leader ? leader->clockid : 0;
@@ -160,14 +161,14 @@ bool perf_group_open(struct perf_group *group, const struct source *source, int 
 bool perf_clock_open(struct perf_group *clock, const struct perf_place *place, struct open_failure *failure)
 {
     *clock = (struct perf_group){0};
-    /* Its times run whatever the mode, and user mode needs the least permission. */
+    /* The clock's times do not depend on the mode, and user mode needs the least permission. */
     if (!add_member(clock, perf_software_attr(PERF_COUNT_SW_TASK_CLOCK, MODE_USER), place, failure))
         return false;
     int error = place->on_exec ? 0 : perf_group_switch(clock, true);
-    return !error || give_up(clock, error, failure);
+    return !error || fail_open(clock, error, failure);
 }
 
-/* Without the group flag, which would interrupt the CPU once for each member. */
+/* PERF_IOC_FLAG_GROUP is not used, since it would interrupt the CPU once for each member. */
 int perf_group_switch(const struct perf_group *group, bool on)
 {
     return ioctl(group->fds[0], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) ? errno : 0;
@@ -188,16 +189,16 @@ int perf_group_decode(const struct perf_group *group, const uint64_t *words, siz
 int perf_group_read(const struct perf_group *group, struct totals *totals)
 {
     uint64_t words[READ_HEADER_WORDS + MAX_GROUP_EVENTS + 1];
-    ssize_t got = -1;
-    /* ECHILD passes: a child's copy of the group is being made or taken apart. */
-    for (int tries = 0; got < 0 && tries < RETRIES; tries++) {
-        got = read(group->fds[0], words, sizeof words);
-        if (got < 0 && errno != ECHILD && errno != EINTR)
+    for (int tries = 0; tries < RETRIES; tries++) {
+        ssize_t got = read(group->fds[0], words, sizeof words);
+        if (got >= 0)
+            return perf_group_decode(group, words, (size_t)got / sizeof *words, totals);
+        /* ECHILD is temporary: the kernel is building or dismantling a child's inherited copy of the group. */
+        if (errno != ECHILD && errno != EINTR)
             return errno;
-        if (got < 0)
-            clock_system()->sleep_ns(clock_system(), NS_PER_MS / 5);
+        clock_system()->sleep_ns(clock_system(), NS_PER_MS / 5);
     }
-    return got < 0 ? ECHILD : perf_group_decode(group, words, (size_t)got / sizeof *words, totals);
+    return ECHILD;
 }
 
 void perf_group_close(struct perf_group *group)

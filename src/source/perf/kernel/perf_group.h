@@ -1,4 +1,4 @@
-/* Groups of perf events, for the sources that are built on them. */
+/* Opens, enables and reads groups of events with perf_event_open. */
 #ifndef MISSTOP_SOURCE_PERF_KERNEL_PERF_GROUP_H
 #define MISSTOP_SOURCE_PERF_KERNEL_PERF_GROUP_H
 
@@ -18,7 +18,7 @@ struct perf_place {
 struct perf_group {
     int fds[MAX_GROUP_EVENTS + 1];
     int fd_count;
-    int first; /* of the events that were asked for; 1 after a leader of the caller's */
+    int first; /* the index of the first event that was asked for; 1 if the caller gave a leader */
 };
 
 /* A zeroed attribute for a software event. */
@@ -35,13 +35,14 @@ bool perf_group_open(struct perf_group *group, const struct source *source, int 
                      const struct perf_event_attr *leader, const struct event *const *events, int count,
                      struct open_failure *failure);
 
-/* A lone software event, running, whose running time is the time for which the place's tasks were on a CPU. */
+/* Opens and enables a task-clock event, whose time_running is the time for which the place's tasks were on a CPU. */
 bool perf_clock_open(struct perf_group *clock, const struct perf_place *place, struct open_failure *failure);
 
 int perf_group_switch(const struct perf_group *group, bool on);
 int perf_group_read(const struct perf_group *group, struct totals *totals);
 
-/* From the words of a read or a sample: nr, enabled, running, values. ENODEV if the group has fallen apart. */
+/* Decodes PERF_FORMAT_GROUP from a read or a sample. ENODEV if the kernel has broken up the group, as it does when a
+ * CPU goes offline. */
 int perf_group_decode(const struct perf_group *group, const uint64_t *words, size_t word_count, struct totals *totals);
 void perf_group_close(struct perf_group *group);
 

@@ -93,10 +93,11 @@ bool catalog_parse_columns(const struct catalog *catalog, const char *names, str
 {
     char *copy = xstrdup(names), *rest = copy;
     int column = 0;
-    for (const char *name; column != NO_COLUMN && (name = text_next_word(&rest, ", \t"));) {
+    for (const char *name; (name = text_next_word(&rest, ", \t"));) {
         column = catalog_find_column(catalog, name, error);
-        if (column != NO_COLUMN)
-            column_list_add(list, column);
+        if (column == NO_COLUMN)
+            break;
+        column_list_add(list, column);
     }
     free(copy);
     return column != NO_COLUMN;

@@ -5,7 +5,7 @@
 #include "misstop/clock.h"
 #include "misstop/frame.h"
 
-/* A group's own times are read a moment apart from the window's. */
+/* time_running and the window are read a moment apart, so this share counts as the whole window. */
 static const double FULL_COVERAGE = 0.999;
 
 /* How far a group's rate of an event may lie from that of all groups. The error of its other events can be a few times
@@ -40,7 +40,8 @@ static bool counted_anything(const struct row *row, const struct group *group)
     return false;
 }
 
-/* The part of the window that a group stands for: its running time, or that in which the CPU does as much. */
+/* The time that a group's counts stand for: its running time, or with a reference event, the time in which the CPU
+ * does as much work at its average rate. */
 static double effective_ns(const struct row *row, const struct group *group, struct reading *reading, double reference)
 {
     bool covered = (double)reading->running_ns >= FULL_COVERAGE * (double)reading->window_ns;

@@ -1,4 +1,4 @@
-/* Whether events can be seated on a core's counters. */
+/* Whether events can be assigned to a PMU's counters, given the constraints of each. */
 #include "misstop/planner.h"
 
 struct capacity capacity_of(const struct profile *profile)
@@ -18,17 +18,17 @@ uint32_t capacity_counters_for(const struct profile *profile, const struct event
            first_counters(event->pmu ? profile->shared_counters : capacity_of(profile).general);
 }
 
-/* A set of seats has the general counters in its low half, and the fixed ones in its high half. */
-enum { SEATS = 2 * MAX_COUNTERS };
+/* A mask of counters has the general counters in its low half, and the fixed ones in its high half. */
+enum { ALL_COUNTERS = 2 * MAX_COUNTERS };
 
-/* Bipartite matching: seats an event, moving others to counters that they can also use. */
-static bool seat(uint64_t seated[SEATS], uint64_t wants, uint64_t *untried)
+/* Bipartite matching: assigns an event to a counter, moving others to counters that they can also use. */
+static bool assign(uint64_t assigned[ALL_COUNTERS], uint64_t wants, uint64_t *untried)
 {
     while (wants & *untried) {
         int counter = __builtin_ctzll(wants & *untried);
         *untried &= ~(UINT64_C(1) << counter);
-        if (!seated[counter] || seat(seated, seated[counter], untried)) {
-            seated[counter] = wants;
+        if (!assigned[counter] || assign(assigned, assigned[counter], untried)) {
+            assigned[counter] = wants;
             return true;
         }
     }
@@ -37,7 +37,7 @@ static bool seat(uint64_t seated[SEATS], uint64_t wants, uint64_t *untried)
 
 int capacity_needed(const struct capacity *capacity, struct bits events)
 {
-    uint64_t seated[SEATS] = {0};
+    uint64_t assigned[ALL_COUNTERS] = {0};
     uint32_t fixed_wanted = 0;
     int count = 0;
     BITS_EACH (index, events) {
@@ -46,12 +46,13 @@ int capacity_needed(const struct capacity *capacity, struct bits events)
             continue;
         uint32_t fixed = event->fixed == NO_FIXED ? 0 : (UINT32_C(1) << event->fixed) & ~capacity->fixed_taken;
         uint64_t untried = UINT64_MAX;
-        if (!seat(seated, (uint64_t)fixed << MAX_COUNTERS | capacity_counters_for(capacity->profile, event), &untried))
+        if (!assign(assigned, (uint64_t)fixed << MAX_COUNTERS | capacity_counters_for(capacity->profile, event),
+                    &untried))
             return -1;
         fixed_wanted |= fixed;
         count++;
     }
-    /* Whichever seating was found, an event can still move to each fixed counter that it left empty. */
+    /* Whichever assignment was found, an event can still move to each fixed counter that it left empty. */
     return count - __builtin_popcount(fixed_wanted);
 }
 
@@ -71,7 +72,7 @@ int capacity_order(const struct profile *profile, struct bits events, int ordere
     return count;
 }
 
-/* Every kernel knows the fixed counters' events, and seats them after the others. */
+/* Every kernel knows the fixed counters' events, and assigns them after the others. */
 static bool fits_in_order(const struct profile *profile, struct bits events)
 {
     int ordered[MAX_EVENTS], count = capacity_order(profile, events, ordered), counter = 0;

@@ -55,7 +55,7 @@ static bool can_merge(const struct packer *packer, struct bits a, struct bits b)
     return same_counters(leading_event(packer, a), leading_event(packer, b)) && can_group(packer, bits_union(a, b));
 }
 
-/* Keeps only sets that no other holds. */
+/* Adds a set, and keeps only those that are no subset of another. */
 static void sets_add(struct sets *sets, struct bits events)
 {
     int kept = 0;
@@ -99,7 +99,7 @@ static void need_column(struct packer *packer, const struct terms *terms)
         need_node(packer, &terms->denominator->formula, terms->denominator->formula.count - 1);
 }
 
-/* Without turns there is one group for each set of counters, and a column is taken whole or not at all. */
+/* With --mux none there is one group for each PMU, and a column is taken whole or not at all. */
 static void need_column_at_once(struct packer *packer, const struct terms *terms)
 {
     struct sets *groups = &packer->trial;
@@ -118,7 +118,7 @@ static void need_column_at_once(struct packer *packer, const struct terms *terms
     sets_copy(&packer->needs, groups);
 }
 
-static void refuse_unseatable(struct packer *packer, struct bits events)
+static void refuse_without_counter(struct packer *packer, struct bits events)
 {
     char **refusals = packer->plan->kinds[packer->kind].refusals;
     BITS_EACH (event, events)
@@ -131,7 +131,9 @@ static void refuse_for_mode(struct packer *packer)
 {
     const struct method *method = &packer->plan->method;
     char **refusals = packer->plan->kinds[packer->kind].refusals;
-    for (int i = 0; method->origin == ORIGIN_MEASURED && i < packer->profile->event_count; i++)
+    if (method->origin != ORIGIN_MEASURED)
+        return;
+    for (int i = 0; i < packer->profile->event_count; i++)
         if (!refusals[i] && !mode_admits(method->mode, &packer->profile->events[i]))
             refusals[i] = xformat("%s cannot be counted in %s mode alone", packer->profile->events[i].name,
                                   mode_names[method->mode]);
@@ -147,7 +149,7 @@ static void gather_needs(struct packer *packer)
                 continue;
             struct terms terms = terms_of(plan, packer->kind, column);
             if (!terms.lack)
-                refuse_unseatable(packer, terms.events);
+                refuse_without_counter(packer, terms.events);
             terms = terms_of(plan, packer->kind, column);
             if (!terms.lack)
                 (plan->method.mux == MUX_NONE ? need_column_at_once : need_column)(packer, &terms);
@@ -182,7 +184,7 @@ static int cost_of(const struct sets *groups)
 }
 
 /* Packing is hard in general. So a few groups at a time are emptied and their sets put back in another order, which
- * is kept unless it is worse. The seed is fixed, so that the same wishes give the same plan. */
+ * is kept unless it is worse. The seed is fixed, so that the same columns give the same plan. */
 static void pack_tightly(struct packer *packer, struct sets *sets)
 {
     struct sets *best = &packer->best, *trial = &packer->trial;
@@ -191,7 +193,9 @@ static void pack_tightly(struct packer *packer, struct sets *sets)
     pack_in_order(packer, sets, best);
     int attempts = sets->count * sets->count < MOST_ATTEMPTS ? sets->count * sets->count : MOST_ATTEMPTS;
     /* If no two sets have come together, no two can. */
-    for (; attempts > 0 && best->count > 2 && best->count < sets->count; attempts--) {
+    for (; attempts > 0; attempts--) {
+        if (best->count <= 2 || best->count >= sets->count)
+            return;
         sets_copy(trial, best);
         random_shuffle(&seed, trial->items, trial->count, sizeof *trial->items);
         trial->count = trial->count > GROUPS_REPACKED ? trial->count - GROUPS_REPACKED : 0;
@@ -212,7 +216,7 @@ static struct bits with_if_room(const struct packer *packer, struct bits events,
     return has_room_for(packer, events, extra) ? bits_with(events, extra) : events;
 }
 
-/* The measure of activity that the most sets have room for. */
+/* The reference event is the measure of CPU activity that the most sets have room for. */
 static int choose_reference(const struct packer *packer, const struct sets *sets)
 {
     static const char *const candidates[] = {"cycles", "ref_cycles", "instructions"};
@@ -257,7 +261,7 @@ static void add_group(const struct packer *packer, struct bits events, int refer
     /* Hardware first: the leader decides which PMU a group belongs to. */
     for (int software = 0; software <= 1; software++)
         for (int i = 0; i < count; i++)
-            if ((packer->profile->events[ordered[i]].software) == software)
+            if (packer->profile->events[ordered[i]].software == software)
                 group->events[group->event_count++] = ordered[i];
     group->reference = group_index_of(group, reference);
 }

@@ -129,15 +129,23 @@ static bool take_code(struct event *event, const char *word, struct error *error
     return true;
 }
 
-bool event_define(struct event *event, const char *definition, struct error *error)
+static bool take_words(struct event *event, char *rest, struct error *error)
 {
-    char *copy = xstrdup(definition), *rest = copy;
     unsigned seen = 0;
-    bool ok = take_code(event, text_next_word(&rest, " \t"), error);
-    for (char *word; ok && (word = text_next_word(&rest, " \t"));)
-        ok = take_attribute(event, word, &seen, error);
+    if (!take_code(event, text_next_word(&rest, " \t"), error))
+        return false;
+    for (char *word; (word = text_next_word(&rest, " \t"));)
+        if (!take_attribute(event, word, &seen, error))
+            return false;
     if (!(seen & 1U << COUNTERS_NO_SMT))
         event->counters_no_smt = event->counters;
+    return true;
+}
+
+bool event_define(struct event *event, const char *definition, struct error *error)
+{
+    char *copy = xstrdup(definition);
+    bool ok = take_words(event, copy, error);
     free(copy);
     return ok;
 }

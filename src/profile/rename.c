@@ -77,8 +77,9 @@ static bool substitute(struct substitution *substitution, const char *written, s
     int first_new = profile->event_count;
     bool ok = formula_parse(written, add_named_event, substitution, &formula, error);
     /* A term of a sum has the original's event select, and a unit mask of its own. */
-    for (int i = first_new; formula.count > 1 && i < profile->event_count; i++)
-        xreplace(&profile->events[i].masks, profile->events[substitution->original].name);
+    if (formula.count > 1)
+        for (int i = first_new; i < profile->event_count; i++)
+            xreplace(&profile->events[i].masks, profile->events[substitution->original].name);
     bool same = ok && formula.count == 1 && formula.nodes[0].event == substitution->original;
     formula_free(&formula);
     const char *name = profile->events[substitution->original].name;

@@ -88,8 +88,11 @@ static void read_each(struct field array, int most, void (*read)(struct field, s
                       struct profile *profile)
 {
     int count = field_length(array, 0, most);
-    for (int i = 0; i < count && !array.check->failed; i++)
+    for (int i = 0; i < count; i++) {
+        if (array.check->failed)
+            return;
         read(field_item(array, i), profile);
+    }
 }
 
 static struct profile *read_profile(struct field from)
@@ -110,7 +113,9 @@ static struct profile *read_profile(struct field from)
     struct error error;
     if (!from.check->failed && !profile_resolve(profile, &error))
         check_adopt(from.check, &error);
-    for (int i = 0; i < profile->quantity_count && !from.check->failed; i++)
+    if (from.check->failed)
+        return profile;
+    for (int i = 0; i < profile->quantity_count; i++)
         read_words(field_item(quantities, i), &profile->quantities[i]);
     return profile;
 }

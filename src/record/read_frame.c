@@ -153,8 +153,11 @@ struct frame *read_frame(struct field from, struct plan *plan)
     char *notice = field_prose(field_member(from, "notice"));
     frame->notice = frame_keep(frame, notice);
     free(notice);
-    for (int i = 0; i < count && !from.check->failed; i++)
+    for (int i = 0; i < count; i++) {
+        if (from.check->failed)
+            break;
         read_row(field_item(rows, i), frame);
+    }
     if (!from.check->failed) {
         frame_finish(frame);
         refuse_twins(frame, from.check);

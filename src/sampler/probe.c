@@ -1,4 +1,4 @@
-/* Single probes, and the number of counters that they reveal. */
+/* Runs single probes, and measures with them how many counters are free. */
 #include "probe.h"
 
 #include <errno.h>
@@ -7,7 +7,7 @@
 
 #include "misstop/alloc.h"
 
-/* Long enough for the kernel to turn other users' groups a few times. */
+/* Long enough for the kernel to rotate other users' groups a few times. */
 #define PATIENCE_NS (25 * NS_PER_MS)
 #define POLL_NS (2 * NS_PER_MS)
 
@@ -56,7 +56,7 @@ static counters *open_for_probe(struct probes *probes, const int *events, int co
     counters *group = source->ops->open(source, &spec, members, count, &probes->failure);
     if (group || probes->failure.fault != FAULT_OTHER)
         return group;
-    /* A passing failure must not shape the plan for good. */
+    /* A temporary failure must not shape the plan for good. */
     struct open_failure first = probes->failure;
     group = source->ops->open(source, &spec, members, count, &probes->failure);
     if (group)

@@ -1,4 +1,5 @@
-/* Finding out by probe what runs on one kind of core. Opening proves nothing: only running time does. */
+/* Probes find out which groups can run on one kind of core. A group may open and never be scheduled, so only
+ * time_running proves that it fits. */
 #ifndef MISSTOP_SAMPLER_PROBE_H
 #define MISSTOP_SAMPLER_PROBE_H
 
@@ -8,7 +9,7 @@
 enum outcome {
     OUTCOME_RAN,
     OUTCOME_STARVED,  /* it opened, and got no counters */
-    OUTCOME_REJECTED, /* it did not open, or the source saw at once that it cannot be seated */
+    OUTCOME_REJECTED, /* it did not open, or the source saw at once that it has no counter for it */
 };
 
 struct probes {

@@ -1,4 +1,4 @@
-/* Plans, tries each group, learns from those that fail, and plans again. */
+/* Packs a plan, probes each of its groups, learns from those that fail, and packs it again. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,20 +35,20 @@ static char *describe_refusal(const struct probes *probes, const struct event *e
     return reason.data;
 }
 
-/* Returns whether some member is itself at fault. */
+/* Probes each member alone, and returns whether one of them fails even so. */
 static bool blame_members(struct probes *probes, const struct group *group)
 {
     bool blamed = false;
     for (const int *event = group->events; event < group->events + group->event_count; event++) {
         enum outcome outcome = probe_run(probes, event, 1, blamed ? probes->patience_ns : LONG_PATIENCE_NS);
-        bool passing = outcome == OUTCOME_STARVED || probes->failure.fault == FAULT_BUSY;
-        if (outcome == OUTCOME_RAN || (!passing && probes->failure.fault == FAULT_OFFLINE))
+        bool temporary = outcome == OUTCOME_STARVED || probes->failure.fault == FAULT_BUSY;
+        if (outcome == OUTCOME_RAN || (!temporary && probes->failure.fault == FAULT_OFFLINE))
             continue;
-        if (passing)
+        if (temporary)
             probes->starving = bits_with(probes->starving, *event);
         else
             probes->refusals[*event] = describe_refusal(probes, &probes->profile->events[*event]);
-        probes->held |= passing;
+        probes->held |= temporary;
         blamed = true;
     }
     return blamed;
@@ -57,7 +57,9 @@ static bool blame_members(struct probes *probes, const struct group *group)
 /* Keeps the smallest part of the group that is still rejected. Rejections are immediate, so this is quick. */
 static void learn_misfit(struct probes *probes, struct group group)
 {
-    for (int i = group.event_count - 1; i >= 0 && group.event_count > 2; i--) {
+    for (int i = group.event_count - 1; i >= 0; i--) {
+        if (group.event_count <= 2)
+            break;
         struct group less = group;
         for (int later = i + 1; later < group.event_count; later++)
             less.events[later - 1] = group.events[later];
@@ -151,10 +153,11 @@ void probes_plan(struct probes *probes, struct plan *plan, int kind)
         probes_measure(probes);
         pack(probes, plan, kind);
     }
-    for (int attempt = 0, group = 0; group < own->group_count && attempt < MAX_ATTEMPTS; group++) {
+    for (int attempt = 0, group = 0; group < own->group_count; group++) {
         if (!group_runs(probes, &own->groups[group])) {
             pack(probes, plan, kind);
-            attempt++;
+            if (++attempt == MAX_ATTEMPTS)
+                return;
             group = -1;
         }
     }

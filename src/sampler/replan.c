@@ -81,7 +81,8 @@ static void switch_attribution(struct sampler *sampler)
     }
 }
 
-/* Tasks' time is known only through a group, and their time on a kind of core only through one of its own. */
+/* A task's time is read from an open group, so there must be one. Its time on a kind of core needs a hardware group
+ * of that kind. */
 static struct bits columns_to_count(const struct sampler *sampler)
 {
     struct bits columns = sampler->request.columns;
@@ -107,6 +108,14 @@ static bool needs_own_rotation(const struct sampler *sampler)
     return unknown_to_kernel || sampler->rotation_stalled || sampler->attributing || !sampler->source->multiplexes;
 }
 
+static void stop_targets(struct sampler *sampler)
+{
+    for (int i = 0; i < sampler->target_count; i++) {
+        target_stop(sampler, &sampler->targets[i]);
+        spare_close(sampler, &sampler->targets[i].spare);
+    }
+}
+
 void replan(struct sampler *sampler)
 {
     switch_attribution(sampler);
@@ -121,13 +130,11 @@ void replan(struct sampler *sampler)
     }
     plan_bind(plan);
     bool reopen = !sampler->plan || !same_groups(sampler->plan, plan);
-    bool new_mux = !reopen && sampler->plan->method.mux != plan->method.mux;
+    bool new_mux = sampler->plan && sampler->plan->method.mux != plan->method.mux;
     if (reopen)
         targets_close(sampler);
-    for (int i = 0; new_mux && i < sampler->target_count; i++) {
-        target_stop(sampler, &sampler->targets[i]);
-        spare_close(sampler, &sampler->targets[i].spare);
-    }
+    else if (new_mux)
+        stop_targets(sampler);
     plan_release(sampler->plan);
     sampler->plan = plan;
     if (reopen || new_mux)

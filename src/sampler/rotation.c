@@ -31,7 +31,9 @@ void rotation_reset(struct sampler *sampler)
         const struct kind_plan *plan = &sampler->plan->kinds[index / OWNER_COUNT];
         struct rotation *rotation = rotation_at(sampler, index);
         *rotation = (struct rotation){0};
-        for (int i = 0; sampler->method.mux == MUX_SAMPLER && i < plan->group_count; i++)
+        if (sampler->method.mux != MUX_SAMPLER)
+            continue;
+        for (int i = 0; i < plan->group_count; i++)
             if (!plan->groups[i].software && (int)plan->groups[i].owner == index % OWNER_COUNT)
                 rotation->order[rotation->group_count++] = i;
     }
@@ -55,7 +57,7 @@ void rotation_start_target(struct sampler *sampler, struct target *target)
     }
 }
 
-/* However late we are, each group gets a moment of its own. */
+/* Sets the end of the present turn. Even if the sampler is late, each group runs for a short time. */
 static void time_slice(struct sampler *sampler, struct rotation *rotation, int64_t now_ns)
 {
     double slice_ns = (double)(sampler->end_ns - sampler->start_ns) / rotation->turn_count;

@@ -55,27 +55,9 @@ static const struct formula *counted_formula(const struct profile *profile, cons
     return counted ? &quantity->formula : NULL;
 }
 
-static double amount_of(const struct formula *formula, int index, const struct event_counts *seen)
-{
-    const struct node *node = &formula->nodes[index];
-    if (node->operation == OP_NUMBER || node->operation == OP_EVENT)
-        return node->operation == OP_NUMBER ? node->number : seen->counts[node->event];
-    double left = amount_of(formula, node->left, seen), right = amount_of(formula, node->right, seen);
-    switch (node->operation) {
-    case OP_ADD:
-        return left + right;
-    case OP_SUBTRACT:
-        return left - right;
-    case OP_MULTIPLY:
-        return left * right;
-    default:
-        return right > 0 ? left / right : 0;
-    }
-}
-
 static bool exceeds(const struct formula *formula, const struct event_counts *seen, double least)
 {
-    return formula && amount_of(formula, formula->count - 1, seen) >= least;
+    return formula && formula_value(formula, seen->counts) >= least;
 }
 
 static bool all_zero(struct bits events, const struct event_counts *seen)

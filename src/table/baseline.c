@@ -27,19 +27,19 @@ struct key {
 /* Integrals over the time for which the cell had sums. */
 struct sum {
     double numerator, denominator, seconds;
-    double unsteady_above, unsteady_seconds; /* the parts of those from ticks that were so marked */
+    double unsteady_numerator, unsteady_seconds; /* the parts of those from ticks that were so marked */
     unsigned marks;
 };
 
-struct entry {
+struct row_sums {
     struct key key;
     char *name; /* what the key points to */
     struct sum *sums;
 };
 
 struct baseline {
-    struct plan *plan;     /* the first frame's */
-    struct entry *entries; /* in order of key */
+    struct plan *plan;        /* the first frame's */
+    struct row_sums *entries; /* in order of key */
     int entry_count, named_count;
     double seconds;
     struct table table;
@@ -120,7 +120,7 @@ static int compare_keys(const struct key *a, const struct key *b)
 }
 
 /* The key's entry; or NULL, and in *place where it belongs. */
-static struct entry *find_entry(const struct baseline *baseline, const struct key *key, int *place)
+static struct row_sums *find_row_sums(const struct baseline *baseline, const struct key *key, int *place)
 {
     int low = 0;
     int high = baseline->entry_count;
@@ -138,17 +138,18 @@ static struct entry *find_entry(const struct baseline *baseline, const struct ke
     return NULL;
 }
 
-static struct entry *find_or_add_entry(struct baseline *baseline, struct key key)
+static struct row_sums *find_or_add_row_sums(struct baseline *baseline, struct key key)
 {
     int place = 0;
-    struct entry *entry = find_entry(baseline, &key, &place);
+    struct row_sums *entry = find_row_sums(baseline, &key, &place);
     if (entry || (key.type == KEY_NAMED && baseline->named_count == MAX_NAMED_ENTRIES))
         return entry;
     baseline->named_count += key.type == KEY_NAMED;
     baseline->entries = xgrow(baseline->entries, baseline->entry_count, sizeof *entry);
     entry = &baseline->entries[place];
     memmove(entry + 1, entry, (size_t)(baseline->entry_count++ - place) * sizeof *entry);
-    *entry = (struct entry){key, xstrdup(key.name), xcalloc(baseline->plan->catalog->column_count, sizeof(struct sum))};
+    *entry =
+        (struct row_sums){key, xstrdup(key.name), xcalloc(baseline->plan->catalog->column_count, sizeof(struct sum))};
     entry->key.name = entry->name;
     return entry;
 }
@@ -164,7 +165,7 @@ static void add_cell(struct sum *sum, const struct cell *cell, const struct colu
     sum->seconds += seconds;
     sum->marks |= cell->marks & kept_marks;
     if (cell->marks & MARK_UNSTEADY) {
-        sum->unsteady_above += cell->numerator * seconds;
+        sum->unsteady_numerator += cell->numerator * seconds;
         sum->unsteady_seconds += seconds;
     }
 }
@@ -181,8 +182,10 @@ static bool lacks_work(const struct frame *frame)
 static void add_row(struct baseline *baseline, const struct table_row *row, double seconds, unsigned kept_marks)
 {
     const struct catalog *catalog = baseline->plan->catalog;
-    struct entry *entry = find_or_add_entry(baseline, key_of(&baseline->table, row));
-    for (int column = 0; entry && column < catalog->column_count; column++)
+    struct row_sums *entry = find_or_add_row_sums(baseline, key_of(&baseline->table, row));
+    if (!entry)
+        return;
+    for (int column = 0; column < catalog->column_count; column++)
         add_cell(&entry->sums[column], &row->cells[column], &catalog->columns[column], seconds, kept_marks);
 }
 
@@ -226,7 +229,7 @@ struct cell baseline_cell(const struct baseline *baseline, const struct table *t
     const struct cell absent = {.status = STATUS_OFF, .reason = "the baseline has no such value"};
     struct key key = key_of(table, row);
     int place = 0;
-    const struct entry *entry = find_entry(baseline, &key, &place);
+    const struct row_sums *entry = find_row_sums(baseline, &key, &place);
     if (!entry)
         return absent;
     const struct catalog *catalog = baseline->plan->catalog;
@@ -239,7 +242,7 @@ struct cell baseline_cell(const struct baseline *baseline, const struct table *t
                         .numerator = sum->numerator / sum->seconds,
                         .denominator = sum->denominator / sum->seconds};
     if (sum->unsteady_seconds > UNSTEADY_SHARE * sum->seconds ||
-        fabs(sum->unsteady_above) > UNSTEADY_SHARE * fabs(sum->numerator))
+        fabs(sum->unsteady_numerator) > UNSTEADY_SHARE * fabs(sum->numerator))
         cell.marks |= MARK_UNSTEADY;
     cell_settle(&cell, &catalog->columns[own], sum->seconds);
     return cell;

@@ -1,3 +1,4 @@
+/* Orders the rows of a table by a column. */
 #include <stdlib.h>
 #include <string.h>
 

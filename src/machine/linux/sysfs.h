@@ -1,3 +1,4 @@
+/* What the files that describe a Linux machine from sysfs and procfs have in common. */
 #ifndef MISSTOP_MACHINE_SYSFS_H
 #define MISSTOP_MACHINE_SYSFS_H
 

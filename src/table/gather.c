@@ -8,7 +8,7 @@
 
 struct cgroups {
     struct idmap ids;
-    const char **paths;
+    const char **paths; /* with room for one for each row */
 };
 
 struct keyed_row {
@@ -39,7 +39,6 @@ static int cgroup_id(struct cgroups *seen, const char *path)
     for (int index; (index = idmap_find(&seen->ids, id)) >= 0; id = id % INT32_MAX + 1)
         if (strcmp(seen->paths[index], path) == 0)
             return id;
-    seen->paths = xgrow(seen->paths, seen->ids.count, sizeof *seen->paths);
     seen->paths[idmap_add(&seen->ids, id)] = path;
     return id;
 }
@@ -61,7 +60,7 @@ static int key_rows(const struct frame *frame, enum scope scope, int on_cpu, str
 {
     bool only_tasks = frame->row_count && frame->rows[0].owner == OWNER_TASK;
     enum owner owner = scope_of_tasks(scope) || (scope == SCOPE_ALL && only_tasks) ? OWNER_TASK : OWNER_CPU;
-    struct cgroups seen = {0};
+    struct cgroups seen = {.paths = xcalloc((size_t)frame->row_count, sizeof(const char *))};
     int count = 0;
     for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
         if (row->owner != owner)

@@ -4,12 +4,6 @@
 
 #include "misstop/plan.h"
 
-/* Whether these events can run together. A subset of what fits must fit. */
-typedef bool plan_fits(void *context, struct bits events);
-
-/* Packs the events of the wanted columns into as few groups as it can. Refused events are left out. */
-void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context);
-
 /* The counters that are free on a kind of core. */
 struct capacity {
     const struct profile *profile;
@@ -18,10 +12,12 @@ struct capacity {
     int silent;           /* counters beyond `general` that run and count nothing, because a guest's host holds them */
     bool halved;          /* the core's other thread may be counting an event that halves the counters */
     bool in_order;        /* the kernel knows no constraints, and gives a group's events the counters from 0 upward */
+    const struct bits *misfits; /* sets of events that have been seen not to run together; or NULL */
+    int misfit_count;
 };
 
-struct capacity capacity_of(const struct profile *profile); /* all that the profile names */
-bool capacity_fits(void *capacity, struct bits events);     /* a plan_fits */
+struct capacity capacity_of(const struct profile *profile);              /* all that the profile names */
+bool capacity_fits(const struct capacity *capacity, struct bits events); /* whether they can run together */
 
 /* The general counters that these events take, however many are free; -1 if they cannot all be given one. */
 int capacity_needed(const struct capacity *capacity, struct bits events);
@@ -30,8 +26,11 @@ uint32_t capacity_counters_for(const struct profile *profile, const struct event
 /* Lists the events so that those which only the first counters can count come first. Returns how many there are. */
 int capacity_order(const struct profile *profile, struct bits events, int ordered[MAX_EVENTS]);
 
-/* plan_pack within a capacity that `fits` reads, whose `halved` and `in_order` it sets. */
-void plan_pack_within(struct plan *plan, int kind, struct capacity *capacity, plan_fits *fits, void *context);
+/* Packs the events of the wanted columns into as few groups as it can. Refused events are left out. */
+void plan_pack(struct plan *plan, int kind, const struct capacity *capacity);
+
+/* The same for groups that will run on every thread of a core. It works out `halved` and `in_order` itself. */
+void plan_pack_for_all_threads(struct plan *plan, int kind, struct capacity capacity);
 
 /* Who rotates the groups unless the user chooses. */
 enum mux mux_default(const struct machine *machine);

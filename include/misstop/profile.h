@@ -107,7 +107,7 @@ struct profile_setting {
     const struct machine *machine;   /* NULL with kind */
     const struct core_kind *kind;    /* NULL for a CPU that is not present: SMT, an L3 and every event assumed */
     const struct event_names *names; /* or NULL */
-    bool built_in_only;              /* pay no heed to the user's folder */
+    bool built_in_only;              /* ignore the user's folder */
 };
 
 /* The name of the profile that best matches a kind of core, to be freed. */

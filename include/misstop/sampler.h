@@ -1,4 +1,4 @@
-/* Plans the groups, turns them, reads them and makes frames. */
+/* Plans the groups, rotates them, reads them and makes frames. */
 #ifndef MISSTOP_SAMPLER_H
 #define MISSTOP_SAMPLER_H
 
@@ -19,8 +19,8 @@ struct sampler_settings {
 
 struct sampler;
 
-/* Tries the counters, plans and opens. The source and the clock must outlive it. It succeeds even if nothing can
- * be counted: the plan then has the reasons. */
+/* Tries the counters, plans and opens. The source and the clock must outlive it. It fails only if the plan needs too
+ * many descriptors. If nothing can be counted, it succeeds, and the plan has the reasons. */
 struct sampler *sampler_new(struct source *source, struct catalog *catalog, struct clock *clock,
                             const struct sampler_settings *settings, struct error *error);
 void sampler_free(struct sampler *sampler);
@@ -29,6 +29,9 @@ struct plan *sampler_plan(const struct sampler *sampler);
 
 /* The counters that were seen to run on a kind of core. */
 struct capacity sampler_capacity(const struct sampler *sampler, int kind);
+
+/* How many descriptors a plan's L3 and socket groups take, over the whole machine and all instances of their PMUs. */
+int shared_descriptors(const struct plan *plan);
 
 /* Before the first step: why counts cannot be attributed to tasks as requested, and why no group opened on any
  * target although the plan has some. Each is NULL if all is well. */

@@ -33,6 +33,12 @@ struct totals {
     const char *partial; /* why work since the last read is missing from the counts, as a static text; or NULL */
 };
 
+/* a - b, or 0 if b is the larger. Times from different clocks, or read at different moments, can be out of order. */
+static inline uint64_t excess(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
 enum open_fault {
     FAULT_EVENT,   /* this event cannot be counted here */
     FAULT_GROUP,   /* the events do not fit together */
@@ -96,7 +102,7 @@ struct source_ops {
     bool (*attribute)(struct source *source, bool on, struct error *error);
     /* Called often while attributing, to empty buffers. */
     void (*drain)(struct source *source);
-    /* After each tick's reads once attribution was asked for; where it failed, it may still say who ran. Charges come
+    /* After each tick's reads once attribution was asked for; where it failed, it may still say who ran. Samples come
      * CPU by CPU and task by task, each with the task's whole active time. Returns the number of lost records. */
     uint64_t (*collect)(struct source *source, task_sample_visitor *visit, void *context);
 };
@@ -116,7 +122,7 @@ struct source {
 };
 
 /* This operating system's counters: perf_event, hwpmc, or a source that opens nothing. */
-struct source *source_open_native(struct machine *machine, enum mode mode, struct error *error);
+struct source *source_open_native(struct machine *machine, enum mode mode);
 
 /* A modelled machine with lively cores. */
 struct source *source_open_demo(struct clock *clock, enum mode mode);

@@ -14,7 +14,7 @@ bool session_open_whole(struct session *session, const struct options *options, 
         return true;
     }
     struct machine *machine = machine_discover(error);
-    session->source = machine ? source_open_native(machine, mode, error) : NULL;
+    session->source = machine ? source_open_native(machine, mode) : NULL;
     machine_release(machine);
     return session->source;
 }

@@ -8,22 +8,26 @@ static void add_alternative(struct text *out, const char *arguments, const char 
     text_add(out, "  misstop %-23s%s\n", arguments, effect);
 }
 
-void alternatives_format(const struct open_probes *probes, struct text *out)
+static void add_task_alternatives(const struct open_probes *probes, struct text *out)
 {
-    struct alternatives works = doctor_os_alternatives(probes);
-    text_add(out, "What you can do as things are:\n");
-    if (works.own_programs) {
+    if (!probes->source->per_task && probes->self_hardware.opened && !probes->cpu_hardware.opened) {
         add_alternative(out, "-- COMMAND", "count a command of your own, in user mode");
         add_alternative(out, "-p PID", "the same for a running process");
     }
-    if (works.simulator)
-        add_alternative(out, "--simulate -- COMMAND", "simulate a command's caches, with Valgrind");
-    if (works.os_group)
+    add_alternative(out, "--simulate -- COMMAND", "simulate a command's caches, with Valgrind");
+    if (probes->cpu_software.opened)
         add_alternative(out, "-g os", "context switches, migrations and page faults");
-    else if (works.own_os_group)
+    else if (probes->self_software.opened)
         add_alternative(out, "-g os -- COMMAND", "page faults of a command of your own");
+}
+
+void alternatives_format(const struct open_probes *probes, struct text *out)
+{
+    text_add(out, "What you can do as things are:\n");
+    if (doctor_os_has_tasks)
+        add_task_alternatives(probes, out);
     add_alternative(out, "--demo", "try the screen on a modelled machine");
-    if (!works.os_group && probes->cpu_software.failure.fault == FAULT_DENIED)
+    if (probes->cpu_software.failure.fault == FAULT_DENIED)
         text_add(out, "The whole machine's software events (-g os) need a permission that you lack.\n");
 }
 

@@ -1,7 +1,5 @@
 #include "examine.h"
 
-#include <sys/resource.h>
-
 #include "advice.h"
 #include "misstop/alloc.h"
 #include "misstop/planner.h"
@@ -35,33 +33,6 @@ struct bits available_columns(const struct plan *plan, struct bits columns)
     return available;
 }
 
-/* Whether this is the first CPU of an L3 or a socket, which is the one that opens its shared groups. */
-static bool is_new(struct cpulist *seen, int id)
-{
-    if (id == NOWHERE || cpulist_has(seen, id))
-        return false;
-    cpulist_add(seen, id);
-    return true;
-}
-
-long descriptors_needed(const struct plan *plan)
-{
-    const struct machine *machine = plan->machine;
-    struct cpulist l3s = {{0}}, sockets = {{0}};
-    long needed = 0;
-    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
-        if (cpu->kind == NOWHERE || cpu->isolated)
-            continue;
-        bool opens[OWNER_COUNT] = {
-            [OWNER_CPU] = true, [OWNER_L3] = is_new(&l3s, cpu->l3), [OWNER_SOCKET] = is_new(&sockets, cpu->socket)};
-        const struct kind_plan *kind = &plan->kinds[cpu->kind];
-        for (int i = 0; i < kind->group_count; i++)
-            if (opens[kind->groups[i].owner])
-                needed += kind->groups[i].event_count;
-    }
-    return needed;
-}
-
 /* This spins instead of sleeping, because a counter at 0 can be called dead only on a busy CPU. */
 static struct frame *count_one_tick(struct sampler *sampler)
 {
@@ -72,27 +43,14 @@ static struct frame *count_one_tick(struct sampler *sampler)
     return frame;
 }
 
-static struct bits columns_with_values(const struct table *table, struct bits wanted)
+/* The first cell, on any CPU, that has this status; or NULL. */
+static const struct cell *find_cell(const struct table *table, struct bits columns, enum status status)
 {
-    struct bits counted = {{0}};
     for (int row = 0; row < table->row_count; row++)
-        BITS_EACH (column, wanted)
-            if (table->rows[row].cells[column].status == STATUS_OK)
-                counted = bits_with(counted, column);
-    /* The columns of shared counters have a value only in the total. */
-    BITS_EACH (column, wanted)
-        if (table->total.cells[column].status == STATUS_OK)
-            counted = bits_with(counted, column);
-    return counted;
-}
-
-static void record_setup_error(struct examination *exam, const struct source *source, const struct error *error)
-{
-    enum { OTHER_DESCRIPTORS = 16 };
-    struct rlimit limit;
-    rlim_t needed = (rlim_t)descriptors_needed(exam->plan) + OTHER_DESCRIPTORS;
-    bool too_few = source->one_descriptor_per_event && getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_max < needed;
-    text_add(&exam->findings[too_few ? DIAGNOSIS_DESCRIPTORS : DIAGNOSIS_FAILED].cause, "%s", error->text);
+        BITS_EACH (column, columns)
+            if (table->rows[row].cells[column].status == status)
+                return &table->rows[row].cells[column];
+    return NULL;
 }
 
 static void measure(struct examination *exam, struct source *source, struct catalog *catalog, enum mux mux,
@@ -102,7 +60,7 @@ static void measure(struct examination *exam, struct source *source, struct cata
     struct error error = {0};
     struct sampler *sampler = sampler_new(source, catalog, clock_system(), &settings, &error);
     if (!sampler) {
-        record_setup_error(exam, source, &error);
+        text_add(&exam->findings[DIAGNOSIS_DESCRIPTORS].cause, "%s", error.text);
         return;
     }
     struct frame *frame = count_one_tick(sampler);
@@ -113,18 +71,11 @@ static void measure(struct examination *exam, struct source *source, struct cata
     for (int kind = 0; kind < catalog->kind_count; kind++)
         exam->capacities[kind] = sampler_capacity(sampler, kind);
     sampler_free(sampler);
-    exam->counted = columns_with_values(&exam->table, wanted);
+    /* The columns of shared counters have a value only in the total. */
+    BITS_EACH (column, wanted)
+        if (find_cell(&exam->table, bits_of(column), STATUS_OK) || exam->table.total.cells[column].status == STATUS_OK)
+            exam->counted = bits_with(exam->counted, column);
     exam->measured = true;
-}
-
-/* The first cell, on any CPU, that has this status; or NULL. */
-static const struct cell *find_cell(const struct table *table, struct bits columns, enum status status)
-{
-    for (int row = 0; row < table->row_count; row++)
-        BITS_EACH (column, columns)
-            if (table->rows[row].cells[column].status == status)
-                return &table->rows[row].cells[column];
-    return NULL;
 }
 
 const struct cell *examination_failure(const struct examination *exam, int column)

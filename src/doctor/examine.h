@@ -49,9 +49,6 @@ struct bits cache_columns(const struct catalog *catalog, struct bits columns);
 /* The columns among these that the plan can count on some kind of core. */
 struct bits available_columns(const struct plan *plan, struct bits columns);
 
-/* How many descriptors the plan holds open at once, if each event takes one. */
-long descriptors_needed(const struct plan *plan);
-
 struct open_probes open_probes_run(struct source *source, const struct catalog *catalog);
 
 /* Adds the cause and the remedy, and a final newline. */

@@ -6,10 +6,7 @@
 static void chase_on_each_kind(struct examination *exam, struct source *source)
 {
     /* The chase runs in user mode, whichever mode the doctor was asked about. */
-    struct error ignored = {0};
-    struct source *own = source_open_native(source->machine, MODE_USER, &ignored);
-    if (!own)
-        return;
+    struct source *own = source_open_native(source->machine, MODE_USER);
     struct workload workload = real_workload();
     const struct catalog *catalog = exam->plan->catalog;
     for (int kind = 0; kind < catalog->kind_count; kind++) {

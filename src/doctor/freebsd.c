@@ -11,14 +11,11 @@
 
 #define UNPRIVILEGED "security.bsd.unprivileged_syspmcs"
 
+const bool doctor_os_has_tasks = false;
+
 static bool is_jailed(void)
 {
     return sysctl_number("security.jail.jailed", 0) != 0;
-}
-
-static bool was_denied(const struct attempt *attempt)
-{
-    return attempt->tried && !attempt->opened && attempt->failure.fault == FAULT_DENIED;
 }
 
 static void describe_driver(const struct hwpmc_driver *driver, struct text *report)
@@ -83,7 +80,7 @@ void doctor_os_find_obstacles(const struct open_probes *probes, struct finding f
         explain_no_driver(driver.error, &findings[DIAGNOSIS_NO_DRIVER]);
     } else if (driver.general_count == 0) {
         explain_no_pmu(probes->source->machine, &findings[DIAGNOSIS_NO_PMU]);
-    } else if (was_denied(&probes->cpu_hardware)) {
+    } else if (probes->cpu_hardware.failure.fault == FAULT_DENIED) {
         text_add(&findings[DIAGNOSIS_PERMISSION].cause, "Only root may count a whole CPU.");
         text_add(&findings[DIAGNOSIS_PERMISSION].remedy,
                  "Run misstop as root. Or, as root, let every user count, which also lets\n"
@@ -113,10 +110,4 @@ void doctor_os_advise_busy(struct text *remedy)
     text_add(remedy, "hwpmc does not share a counter. End any pmcstat, pmc or other misstop.\n"
                      "This lists the counters and who has them:\n"
                      "  pmccontrol -l");
-}
-
-struct alternatives doctor_os_alternatives(const struct open_probes *probes)
-{
-    (void)probes;
-    return (struct alternatives){0};
 }

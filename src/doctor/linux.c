@@ -10,7 +10,10 @@
 #include "os.h"
 
 enum { BIT_SYS_ADMIN = 21, BIT_PERFMON = 38, SECCOMP_FILTERING = 2, STATUS_MAX_BYTES = 1 << 20 };
+#define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
 #define NO_LEVEL LONG_MIN
+
+const bool doctor_os_has_tasks = true;
 
 struct permissions {
     long paranoid; /* or NO_LEVEL */
@@ -33,7 +36,7 @@ static struct permissions read_permissions(void)
     unsigned long long capabilities = status_field(text_string(&status), "\nCapEff:", 16);
     char *uid_map = file_value("/proc/self/uid_map");
     struct permissions permissions = {
-        .paranoid = file_number(NO_LEVEL, "/proc/sys/kernel/perf_event_paranoid"),
+        .paranoid = file_number(NO_LEVEL, PARANOID_PATH),
         .admin = capabilities >> BIT_SYS_ADMIN & 1,
         .perfmon = capabilities >> BIT_PERFMON & 1,
         .kernel_has_perfmon = file_number(BIT_PERFMON, "/proc/sys/kernel/cap_last_cap") >= BIT_PERFMON,
@@ -45,16 +48,11 @@ static struct permissions read_permissions(void)
     return permissions;
 }
 
-static int error_of(const struct attempt *attempt)
-{
-    return attempt->tried && !attempt->opened ? attempt->failure.error : 0;
-}
-
 static const char *outcome(const struct attempt *attempt)
 {
-    if (!attempt->tried)
-        return "none to try";
-    return attempt->opened ? "open" : strerror(attempt->failure.error);
+    if (attempt->opened)
+        return "open";
+    return attempt->failure.error ? strerror(attempt->failure.error) : "none to try";
 }
 
 static bool watchdog_is_on(void)
@@ -80,15 +78,11 @@ void doctor_os_describe(const struct open_probes *probes, struct text *report)
     if (probes->source->machine->lacks_cpu_times)
         doctor_line(report, "/proc/stat", "is a container's view of it, so busy_pct and steal_pct are unknown");
 
-    struct text level = {0};
-    if (permissions.paranoid == NO_LEVEL)
-        text_add(&level, "missing");
-    else
-        text_add(&level, "%ld", permissions.paranoid);
-    doctor_line(report, "permission", "perf_event_paranoid is %s; this process has %s%s%s", level.data,
+    char *level = file_value(PARANOID_PATH);
+    doctor_line(report, "permission", "perf_event_paranoid is %s; this process has %s%s%s", level ? level : "missing",
                 capabilities_of(&permissions), permissions.user_namespace ? ", in a user namespace" : "",
                 permissions.filtered ? "; a seccomp filter is in force" : "");
-    text_free(&level);
+    free(level);
     doctor_line(report, "  on a CPU", "hardware events: %s; software events: %s", outcome(&probes->cpu_hardware),
                 outcome(&probes->cpu_software));
     doctor_line(report, "  on itself", "hardware events: %s; software events: %s", outcome(&probes->self_hardware),
@@ -231,7 +225,7 @@ void doctor_os_find_obstacles(const struct open_probes *probes, struct finding f
 {
     struct permissions permissions = read_permissions();
     /* A software event needs no PMU, so it can fail only for lack of permission or of perf_event itself. */
-    int error = error_of(&probes->cpu_software);
+    int error = probes->cpu_software.failure.error;
     if (error == ENOSYS && permissions.paranoid == NO_LEVEL) {
         explain_no_driver(probes->source->machine, &findings[DIAGNOSIS_NO_DRIVER]);
         return;
@@ -250,15 +244,4 @@ void doctor_os_advise_busy(struct text *remedy)
     text_add(remedy, "List the processes that hold counters, and stop those that you can:\n"
                      "  sudo find /proc/[0-9]*/fd -lname '*perf_event*' | cut -d/ -f3 | uniq\n"
                      "In a guest, the host decides how many counters there are.");
-}
-
-struct alternatives doctor_os_alternatives(const struct open_probes *probes)
-{
-    bool whole_machine = !probes->source->per_task;
-    return (struct alternatives){
-        .os_group = probes->cpu_software.opened,
-        .own_programs = whole_machine && probes->self_hardware.opened && !probes->cpu_hardware.opened,
-        .own_os_group = probes->self_software.opened,
-        .simulator = true,
-    };
 }

@@ -25,9 +25,8 @@ enum diagnosis {
 
 /* One event, opened alone through the source and closed again. */
 struct attempt {
-    bool tried; /* false if the profile has no such event */
     bool opened;
-    struct open_failure failure; /* if it was tried and did not open */
+    struct open_failure failure; /* zeros if it opened, or if the profile has no such event */
 };
 
 /* A software event and a hardware one. `cpu_` is on an online CPU or, if the source has tasks, on the first of
@@ -43,13 +42,8 @@ struct finding {
     struct text cause, remedy;
 };
 
-/* What would work here in place of the machine's counters. --demo always does. */
-struct alternatives {
-    bool os_group;     /* -g os */
-    bool own_programs; /* -p and -- COMMAND, with hardware events */
-    bool own_os_group; /* the same, with software events only */
-    bool simulator;    /* --simulate, if Valgrind were installed */
-};
+/* Whether this system has -p, commands, --simulate and the software events of -g os. */
+extern const bool doctor_os_has_tasks;
 
 /* Adds "label   value" to the doctor's report, wrapping the value, which may hold outside text. */
 void doctor_line(struct text *report, const char *label, const char *format, ...) PRINTF_LIKE(3, 4);
@@ -64,7 +58,5 @@ void doctor_os_find_obstacles(const struct open_probes *probes, struct finding f
 
 /* Adds how to find and stop whatever holds the counters, in the form of a finding's remedy. */
 void doctor_os_advise_busy(struct text *remedy);
-
-struct alternatives doctor_os_alternatives(const struct open_probes *probes);
 
 #endif

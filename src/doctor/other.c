@@ -3,6 +3,8 @@
 
 #include <sys/utsname.h>
 
+const bool doctor_os_has_tasks = false;
+
 void doctor_os_describe(const struct open_probes *probes, struct text *report)
 {
     (void)probes;
@@ -23,10 +25,4 @@ void doctor_os_find_obstacles(const struct open_probes *probes, struct finding f
 void doctor_os_advise_busy(struct text *remedy)
 {
     (void)remedy;
-}
-
-struct alternatives doctor_os_alternatives(const struct open_probes *probes)
-{
-    (void)probes;
-    return (struct alternatives){0};
 }

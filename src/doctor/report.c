@@ -8,7 +8,7 @@
 #include "examine.h"
 #include "misstop/alloc.h"
 #include "misstop/doctor.h"
-#include "misstop/planner.h"
+#include "misstop/sampler.h"
 
 static const char *const verdict_names[DIAGNOSES] = {
     [DIAGNOSIS_UNSUPPORTED_OS] = "unsupported-os",
@@ -82,7 +82,7 @@ static void describe_groups(const struct examination *exam, int kind, struct tex
 {
     const struct profile *profile = exam->plan->catalog->profiles[kind];
     const struct kind_plan *plan = &exam->plan->kinds[kind];
-    doctor_line(report, "plan", "%d group%s with --mux %s%s", plan->group_count, plural(plan->group_count),
+    doctor_line(report, "plan", "%d counter set%s with --mux %s%s", plan->group_count, plural(plan->group_count),
                 mux_names[exam->plan->method.mux], exam->measured ? "" : ", on paper only");
     for (int i = 0; i < plan->group_count; i++) {
         const struct group *group = &plan->groups[i];
@@ -90,7 +90,7 @@ static void describe_groups(const struct examination *exam, int kind, struct tex
         for (int member = 0; member < group->event_count; member++)
             text_add(&names, " %s", profile->events[group->events[member]].name);
         char label[32];
-        (void)snprintf(label, sizeof label, "  group %d", i + 1);
+        (void)snprintf(label, sizeof label, "  set %d", i + 1);
         doctor_line(report, label, "%s", text_string(&names));
         text_free(&names);
     }
@@ -129,23 +129,31 @@ static void describe_kind(const struct examination *exam, int kind, struct text 
         describe_groups(exam, kind, report);
 }
 
-static void format_limit(rlim_t limit, char out[32])
+static int plan_descriptors(const struct plan *plan)
 {
-    if (limit == RLIM_INFINITY)
-        text_copy(out, 32, "none");
-    else
-        (void)snprintf(out, 32, "%llu", (unsigned long long)limit);
+    int count = shared_descriptors(plan);
+    for (const struct cpu *cpu = plan->machine->cpus; cpu < plan->machine->cpus + plan->machine->cpu_count; cpu++) {
+        if (cpu->kind == NOWHERE || cpu->isolated)
+            continue;
+        const struct kind_plan *kind = &plan->kinds[cpu->kind];
+        for (int i = 0; i < kind->group_count; i++)
+            count += kind->groups[i].owner == OWNER_CPU ? kind->groups[i].event_count : 0;
+    }
+    return count;
+}
+
+static char *format_limit(rlim_t limit)
+{
+    return limit == RLIM_INFINITY ? xstrdup("none") : xformat("%llu", (unsigned long long)limit);
 }
 
 static void describe_descriptors(const struct examination *exam, const struct rlimit *limit, struct text *report)
 {
-    char soft[32];
-    char hard[32];
-    format_limit(limit->rlim_cur, soft);
-    format_limit(limit->rlim_max, hard);
-    long needed = exam->probes.source->one_descriptor_per_event ? descriptors_needed(exam->plan) : 0;
-    doctor_line(report, "descriptors", "%ld for the plan; the limit is %s, and can be raised to %s", needed, soft,
-                hard);
+    char *soft = format_limit(limit->rlim_cur), *hard = format_limit(limit->rlim_max);
+    int needed = exam->probes.source->one_descriptor_per_event ? plan_descriptors(exam->plan) : 0;
+    doctor_line(report, "descriptors", "%d for the plan; the limit is %s, and can be raised to %s", needed, soft, hard);
+    free(soft);
+    free(hard);
 }
 
 static void add_column_names(const struct catalog *catalog, struct bits columns, struct text *out)

@@ -119,7 +119,6 @@ static int count_silent_counters(const struct silence_search *search)
 
 static bool open_chase(const struct silence_search *search, uint64_t bytes)
 {
-
     return search->thread->workload->open(&search->thread->workload->chase, (size_t)bytes) == 0;
 }
 

@@ -60,15 +60,11 @@ static int find_code(const struct profile *profile, const struct event *event)
 static enum lookup parse_raw(const char *name, struct event *event, struct error *error)
 {
     const char *digits = name + 1 + strspn(name + 1, "0xX");
-    if (!encode_to_codes) {
-        error_set(error, EXIT_USAGE, "'%s' is a raw code: libpmc takes only event names; `pmc list-events` lists them",
-                  name);
-        return LOOKUP_REFUSED;
-    }
-    if (strlen(digits) > MOST_HEX_DIGITS) {
-        error_set(error, EXIT_USAGE, "the raw code '%s' has more than 64 bits", name);
-        return LOOKUP_REFUSED;
-    }
+    if (!encode_to_codes)
+        return FAIL_LOOKUP(LOOKUP_REFUSED, error,
+                           "'%s' is a raw code: libpmc takes only event names; `pmc list-events` lists them", name);
+    if (strlen(digits) > MOST_HEX_DIGITS)
+        return FAIL_LOOKUP(LOOKUP_REFUSED, error, "the raw code '%s' has more than 64 bits", name);
     event->type = CODE_RAW;
     event->code = strtoull(digits, NULL, 16);
     return LOOKUP_FOUND;
@@ -125,10 +121,9 @@ static void suggest(void *context, const char *name, const char *description)
 
 static enum lookup fail_unknown(const struct profile *profile, const char *table, const char *name, struct error *error)
 {
-    if (joins_masks(profile, name)) {
-        error_set(error, EXIT_USAGE, "the unit masks of '%s' cannot be combined; give each its own -e", name);
-        return LOOKUP_REFUSED;
-    }
+    if (joins_masks(profile, name))
+        return FAIL_LOOKUP(LOOKUP_REFUSED, error, "the unit masks of '%s' cannot be combined; give each its own -e",
+                           name);
     struct suggestion suggestion = {.speller.wrong = name};
     for (int i = 0; i < profile->event_count; i++)
         if (!encode_is_removed(&profile->events[i]))
@@ -150,11 +145,10 @@ static enum lookup find_in_library(const struct profile *profile, bool present, 
         char *prefix = xstrndup(bare, (size_t)(prefix_end - bare));
         bool ours = table && text_same(prefix, table);
         free(prefix);
-        if (!ours) {
-            error_set(error, EXIT_USAGE, "'%s' is from another table of libpfm4's than this core's, which is %s", name,
-                      table ? table : "missing");
-            return LOOKUP_UNKNOWN;
-        }
+        if (!ours)
+            return FAIL_LOOKUP(LOOKUP_UNKNOWN, error,
+                               "'%s' is from another table of libpfm4's than this core's, which is %s", name,
+                               table ? table : "missing");
         bare = prefix_end + 2;
     }
     int index = find_name(profile, bare);

@@ -122,17 +122,15 @@ static enum lookup explain_failure(int failure, const char *name, struct error *
     switch (failure) {
     case PFM_ERR_NOTFOUND:
     case PFM_ERR_ATTR:
-        error_set(error, EXIT_USAGE, "libpfm4 does not know '%s'", name);
-        return LOOKUP_UNKNOWN;
+        return FAIL_LOOKUP(LOOKUP_UNKNOWN, error, "libpfm4 does not know '%s'", name);
     case PFM_ERR_FEATCOMB:
-        error_set(error, EXIT_USAGE, "the unit masks of '%s' cannot be combined; give each its own -e", name);
-        return LOOKUP_REFUSED;
+        return FAIL_LOOKUP(LOOKUP_REFUSED, error, "the unit masks of '%s' cannot be combined; give each its own -e",
+                           name);
     case PFM_ERR_UMASK:
-        error_set(error, EXIT_USAGE, "'%s' needs a unit mask; --list-events %.*s shows them", name, stem, name);
-        return LOOKUP_REFUSED;
+        return FAIL_LOOKUP(LOOKUP_REFUSED, error, "'%s' needs a unit mask; --list-events %.*s shows them", name, stem,
+                           name);
     default:
-        error_set(error, EXIT_USAGE, "libpfm4 cannot encode '%s': %s", name, pfm.strerror(failure));
-        return LOOKUP_REFUSED;
+        return FAIL_LOOKUP(LOOKUP_REFUSED, error, "libpfm4 cannot encode '%s': %s", name, pfm.strerror(failure));
     }
 }
 
@@ -168,19 +166,16 @@ enum lookup encode_event(const char *table, const char *name, struct event *even
     pfm_pmu_info_t info;
     bool known = find_table(prefix ? prefix : table, &info);
     free(prefix);
-    if (!known) {
-        error_set(error, EXIT_USAGE, "'%s' needs libpfm4, which %s", name,
-                  load() ? "does not know this CPU" : "is not installed");
-        return LOOKUP_UNKNOWN;
-    }
+    if (!known)
+        return FAIL_LOOKUP(LOOKUP_UNKNOWN, error, "'%s' needs libpfm4, which %s", name,
+                           load() ? "does not know this CPU" : "is not installed");
     struct perf_event_attr attr = {.size = sizeof attr};
     int failure = encode_in(&info, prefix_end ? prefix_end + 2 : name, &attr);
     if (failure)
         return explain_failure(failure, name, error);
-    if (attr.exclude_user || attr.exclude_kernel) {
-        error_set(error, EXIT_USAGE, "'%s' picks a mode, which holds for a whole run: use --user or --kernel", name);
-        return LOOKUP_REFUSED;
-    }
+    if (attr.exclude_user || attr.exclude_kernel)
+        return FAIL_LOOKUP(LOOKUP_REFUSED, error,
+                           "'%s' picks a mode, which holds for a whole run: use --user or --kernel", name);
     event->type = CODE_RAW;
     event->code = attr.config;
     event->code1 = attr.config1;

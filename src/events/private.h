@@ -4,6 +4,9 @@
 
 #include "misstop/encode.h"
 
+/* Like FAIL, for a function that returns an enum lookup. */
+#define FAIL_LOOKUP(result, error, ...) (error_set(error, EXIT_USAGE, __VA_ARGS__), result)
+
 /* Sets `software`, the type and code from one of perf's names for the kernel's own events. */
 bool encode_generic(const char *name, struct event *event);
 

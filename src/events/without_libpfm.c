@@ -14,8 +14,7 @@ enum lookup encode_event(const char *table, const char *name, struct event *even
 {
     (void)table;
     (void)event;
-    error_set(error, EXIT_USAGE, "'%.100s' needs libpfm4, which this system does not have", name);
-    return LOOKUP_UNKNOWN;
+    return FAIL_LOOKUP(LOOKUP_UNKNOWN, error, "'%.100s' needs libpfm4, which this system does not have", name);
 }
 
 void encode_each_event(const char *table, event_visitor *visit, void *context)

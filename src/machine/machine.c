@@ -1,5 +1,4 @@
-/* The machine: its life, the numbering of its cores, L3s and sockets, and the merging of CPUs that come online later.
- */
+/* Makes and frees a machine, numbers its cores, L3s and sockets, and merges in the CPUs that come online later. */
 #include "misstop/machine.h"
 
 #include <stddef.h>
@@ -78,20 +77,17 @@ void machine_number(struct machine *machine)
     free(keys);
 }
 
+static int compare_id(const void *id, const void *cpu)
+{
+    int wanted = *(const int *)id, own = ((const struct cpu *)cpu)->id;
+    return (wanted > own) - (wanted < own);
+}
+
 const struct cpu *machine_cpu(const struct machine *machine, int id)
 {
     if (id >= 0 && id < machine->cpu_count && machine->cpus[id].id == id)
         return &machine->cpus[id];
-    for (int low = 0, high = machine->cpu_count; low < high;) {
-        int middle = (low + high) / 2;
-        if (machine->cpus[middle].id == id)
-            return &machine->cpus[middle];
-        if (machine->cpus[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    return bsearch(&id, machine->cpus, (size_t)machine->cpu_count, sizeof *machine->cpus, compare_id);
 }
 
 int machine_find_kind(const struct machine *machine, const struct core_kind *kind)

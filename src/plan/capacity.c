@@ -86,18 +86,20 @@ static bool fits_in_order(const struct profile *profile, struct bits events)
     return true;
 }
 
-bool capacity_fits(void *capacity, struct bits events)
+bool capacity_fits(const struct capacity *capacity, struct bits events)
 {
-    const struct capacity *usable = capacity;
-    const struct profile *profile = usable->profile;
-    int limit = usable->general;
+    for (int i = 0; i < capacity->misfit_count; i++)
+        if (bits_within(capacity->misfits[i], events))
+            return false;
+    const struct profile *profile = capacity->profile;
+    int limit = capacity->general;
     BITS_EACH (index, events) {
         const struct event *event = &profile->events[index];
         if (event->pmu)
             limit = profile->shared_counters;
-        else if ((event->halves || usable->halved) && profile->smt && limit > profile->counters / 2)
+        else if ((event->halves || capacity->halved) && profile->smt && limit > profile->counters / 2)
             limit = profile->counters / 2;
     }
-    int needed = capacity_needed(usable, events);
-    return needed >= 0 && needed <= limit && (!usable->in_order || fits_in_order(profile, events));
+    int needed = capacity_needed(capacity, events);
+    return needed >= 0 && needed <= limit && (!capacity->in_order || fits_in_order(profile, events));
 }

@@ -18,9 +18,8 @@ struct packer {
     struct plan *plan;
     int kind;
     const struct profile *profile;
-    plan_fits *fits;
-    void *context;
-    struct sets needs, with_reference, trial, best;
+    const struct capacity *capacity;
+    struct sets needs, with_reference, candidate, best;
 };
 
 /* The event that says where a set is counted: software events go wherever the others do. */
@@ -46,7 +45,7 @@ static bool can_group(const struct packer *packer, struct bits events)
         if (!same_counters(leader, event) && !(event_on_core(leader) && event->software))
             return false;
     }
-    return bits_count(events) <= MAX_GROUP_EVENTS && packer->fits(packer->context, events);
+    return bits_count(events) <= MAX_GROUP_EVENTS && capacity_fits(packer->capacity, events);
 }
 
 /* Software events need no counter, so they do not take turns unless a formula ties them to hardware. */
@@ -102,7 +101,7 @@ static void need_column(struct packer *packer, const struct terms *terms)
 /* With --mux none there is one group for each PMU, and a column is taken whole or not at all. */
 static void need_column_at_once(struct packer *packer, const struct terms *terms)
 {
-    struct sets *groups = &packer->trial;
+    struct sets *groups = &packer->candidate;
     sets_copy(groups, &packer->needs);
     BITS_EACH (event, terms->events) {
         int i = 0;
@@ -187,22 +186,22 @@ static int cost_of(const struct sets *groups)
  * is kept unless it is worse. The seed is fixed, so that the same columns give the same plan. */
 static void pack_tightly(struct packer *packer, struct sets *sets)
 {
-    struct sets *best = &packer->best, *trial = &packer->trial;
+    struct sets *best = &packer->best, *candidate = &packer->candidate;
     uint64_t seed = 0;
     best->count = 0;
     pack_in_order(packer, sets, best);
     int attempts = sets->count * sets->count < MOST_ATTEMPTS ? sets->count * sets->count : MOST_ATTEMPTS;
-    /* If no two sets have come together, no two can. */
     for (; attempts > 0; attempts--) {
+        /* Another order cannot beat two groups, and cannot help if no two sets fit in one group. */
         if (best->count <= 2 || best->count >= sets->count)
             return;
-        sets_copy(trial, best);
-        random_shuffle(&seed, trial->items, trial->count, sizeof *trial->items);
-        trial->count = trial->count > GROUPS_REPACKED ? trial->count - GROUPS_REPACKED : 0;
+        sets_copy(candidate, best);
+        random_shuffle(&seed, candidate->items, candidate->count, sizeof *candidate->items);
+        candidate->count = candidate->count > GROUPS_REPACKED ? candidate->count - GROUPS_REPACKED : 0;
         random_shuffle(&seed, sets->items, sets->count, sizeof *sets->items);
-        pack_in_order(packer, sets, trial);
-        if (cost_of(trial) <= cost_of(best))
-            sets_copy(best, trial);
+        pack_in_order(packer, sets, candidate);
+        if (cost_of(candidate) <= cost_of(best))
+            sets_copy(best, candidate);
     }
 }
 
@@ -266,14 +265,13 @@ static void add_group(const struct packer *packer, struct bits events, int refer
     group->reference = group_index_of(group, reference);
 }
 
-void plan_pack(struct plan *plan, int kind, plan_fits *fits, void *context)
+void plan_pack(struct plan *plan, int kind, const struct capacity *capacity)
 {
     struct packer *packer = xcalloc(1, sizeof *packer);
     packer->plan = plan;
     packer->kind = kind;
     packer->profile = plan->catalog->profiles[kind];
-    packer->fits = fits;
-    packer->context = context;
+    packer->capacity = capacity;
     refuse_for_mode(packer);
     gather_needs(packer);
     pack_in_order(packer, &packer->needs, &packer->best); /* any order finds out whether one group will do */
@@ -314,25 +312,21 @@ static bool has_halving_event(const struct kind_plan *plan, const struct profile
 
 /* Linux's workaround for errata BJ122, BV98 and HSD29 halves a thread's counters while either thread of its core counts
  * an affected event (x86_schedule_events). Both threads count the same groups, so one such event limits them all. */
-void plan_pack_within(struct plan *plan, int kind, struct capacity *capacity, plan_fits *fits, void *context)
+void plan_pack_for_all_threads(struct plan *plan, int kind, struct capacity capacity)
 {
-    const struct profile *profile = plan->catalog->profiles[kind];
-    capacity->in_order = plan->machine->kinds[kind].unknown_to_kernel;
-    capacity->halved = false;
-    plan_pack(plan, kind, fits, context);
-    capacity->halved = profile->smt && has_halving_event(&plan->kinds[kind], profile);
-    if (capacity->halved)
-        plan_pack(plan, kind, fits, context);
+    capacity.in_order = plan->machine->kinds[kind].unknown_to_kernel;
+    plan_pack(plan, kind, &capacity);
+    capacity.halved = capacity.profile->smt && has_halving_event(&plan->kinds[kind], capacity.profile);
+    if (capacity.halved)
+        plan_pack(plan, kind, &capacity);
 }
 
 struct plan *plan_on_paper(struct machine *machine, struct catalog *catalog, const struct method *method,
                            struct bits wanted)
 {
     struct plan *plan = plan_new(machine, catalog, method, wanted);
-    for (int kind = 0; kind < catalog->kind_count; kind++) {
-        struct capacity capacity = capacity_of(catalog->profiles[kind]);
-        plan_pack_within(plan, kind, &capacity, capacity_fits, &capacity);
-    }
+    for (int kind = 0; kind < catalog->kind_count; kind++)
+        plan_pack_for_all_threads(plan, kind, capacity_of(catalog->profiles[kind]));
     plan_bind(plan);
     return plan;
 }

@@ -54,13 +54,12 @@ static char **text_setting(struct profile *profile, enum profile_key key)
                                  : &profile->note;
 }
 
+/* The key's spelling has been checked. */
 static bool take_setting(struct apply_state *state, const struct ini_entry *entry, struct error *error)
 {
     struct profile *profile = state->application->profile;
     int key = text_choose(entry->key, profile_keys, COUNT_OF(profile_keys), "key", error);
     switch (key) {
-    case -1:
-        return false;
     case EXTENDS:
     case MATCH:
         return true;
@@ -76,7 +75,7 @@ static bool take_setting(struct apply_state *state, const struct ini_entry *entr
     case SHARED_COUNTERS:
         return parse_count(entry->value, &profile->shared_counters, error);
     default:
-        if (key != TITLE || (state->application->names_it && *entry->value))
+        if (key != TITLE || (state->application->is_main && *entry->value))
             xreplace(text_setting(profile, (enum profile_key)key), *entry->value ? entry->value : NULL);
         return true;
     }
@@ -203,7 +202,7 @@ static const char *column_of_section(const char *section)
     return gap ? section + strlen(COLUMN) + gap : NULL;
 }
 
-enum section { PROFILE, EVENTS, ERRATA, QUANTITIES, NO_L3 };
+enum section { PROFILE, EVENTS, ERRATA, QUANTITIES };
 
 static const char *const sections[] = {"profile", "events", "errata", "quantities", WITHOUT_L3, "column NAME"};
 
@@ -244,10 +243,8 @@ static bool take_line(void *context, const struct ini_entry *entry, struct error
         return take_erratum(application->profile, entry, error);
     case QUANTITIES:
         return take_quantity(application, entry, error);
-    case NO_L3:
+    default: /* [quantities without l3] is applied in a later pass */
         return true;
-    default:
-        return false;
     }
 }
 

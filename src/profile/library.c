@@ -13,6 +13,7 @@ void document_free(struct document *document)
     free(document->name);
     free(document->origin);
     text_free(&document->owned);
+    names_free(&document->heading.extends);
     *document = (struct document){0};
 }
 
@@ -30,8 +31,8 @@ static char *name_of_path(const char *path)
 
 static void open_built_in(struct document *document, const struct embedded *file)
 {
-    *document = (struct document){
-        xstrdup(file->name), xformat("%s" SUFFIX, file->name), true, file->text, strlen(file->text), {0}};
+    *document = (struct document){xstrdup(file->name), xformat("%s" SUFFIX, file->name), true, file->text,
+                                  .length = strlen(file->text)};
 }
 
 static bool open_path(struct document *document, const char *path, struct error *error)
@@ -68,19 +69,18 @@ struct names user_profile_paths(void)
 }
 
 struct heading_visit {
-    struct heading *heading;
+    struct document *document;
     const struct core_kind *kind;
-    bool built_in;
 };
 
 static bool take_heading_line(void *context, const struct ini_entry *entry, struct error *error)
 {
     const struct heading_visit *visit = context;
-    struct heading *heading = visit->heading;
+    struct heading *heading = &visit->document->heading;
     int score;
     /* Built-in profiles start with this section, so parsing stops at the end of it. */
     if (!text_same(entry->section, "profile"))
-        return !visit->built_in;
+        return !visit->document->built_in;
     if (text_same(entry->key, "extends")) {
         char *copy = xstrdup(entry->value), *rest = copy;
         for (const char *name; (name = text_next_word(&rest, ","));)
@@ -98,38 +98,23 @@ static bool take_heading_line(void *context, const struct ini_entry *entry, stru
     return true;
 }
 
-bool heading_read(struct heading *heading, const struct document *document, const struct core_kind *kind,
-                  struct error *error)
+bool document_read_heading(struct document *document, const struct core_kind *kind, struct error *error)
 {
-    *heading = (struct heading){.score = -1};
-    struct heading_visit visit = {heading, kind, document->built_in};
+    names_free(&document->heading.extends);
+    document->heading = (struct heading){.score = -1};
+    struct heading_visit visit = {document, kind};
     return inifile_parse(document->origin, document->bytes, document->length, take_heading_line, &visit, error);
 }
 
-void heading_free(struct heading *heading)
+/* Whether a profile has a `match` line. An unreadable one is taken to have it, so that loading it reports the error. */
+static bool is_for_a_cpu(const char *name_or_path)
 {
-    names_free(&heading->extends);
-}
-
-/* Only the flags and the score of the heading can be used afterwards. */
-static bool read_heading_and_free(struct document *document, const struct core_kind *kind, struct heading *heading,
-                                  struct error *error)
-{
-    bool ok = heading_read(heading, document, kind, error);
-    heading_free(heading);
-    document_free(document);
-    return ok;
-}
-
-/* Whether the file has a `match` line. An unreadable file is taken to have one, so that loading it reports the
- * error. */
-static bool is_for_a_cpu(const char *path)
-{
-    struct document document;
-    struct heading heading;
+    struct document document = {0};
     struct error ignored;
-    return !open_path(&document, path, &ignored) || !read_heading_and_free(&document, NULL, &heading, &ignored) ||
-           heading.has_match;
+    bool for_a_cpu = !document_find(&document, name_or_path, NULL, true, &ignored) ||
+                     !document_read_heading(&document, NULL, &ignored) || document.heading.has_match;
+    document_free(&document);
+    return for_a_cpu;
 }
 
 /* A user's file replaces the built-in profile of the same name only if it has a `match` line. */
@@ -137,8 +122,7 @@ static char *user_path_for(const char *name, const struct document *from)
 {
     struct names paths = {0}, own = user_profile_paths();
     if (from) {
-        const char *slash = strrchr(from->origin, '/');
-        char *folder = slash ? xstrndup(from->origin, (size_t)(slash - from->origin)) : xstrdup(".");
+        char *folder = file_folder(from->origin);
         add_paths(&paths, folder);
         free(folder);
     }
@@ -201,14 +185,9 @@ bool document_find(struct document *document, const char *name, const struct doc
 struct names profile_names(bool built_in_only)
 {
     struct names names = {0}, paths = built_in_only ? (struct names){0} : user_profile_paths();
-    for (const struct embedded *file = embedded_profiles; file->name; file++) {
-        struct document document;
-        struct heading heading;
-        struct error ignored;
-        open_built_in(&document, file);
-        if (!read_heading_and_free(&document, NULL, &heading, &ignored) || heading.has_match)
+    for (const struct embedded *file = embedded_profiles; file->name; file++)
+        if (is_for_a_cpu(file->name))
             names_add(&names, file->name);
-    }
     for (int i = 0; i < paths.count; i++) {
         char *name = name_of_path(paths.items[i]);
         if (!names_have(&names, name) && is_for_a_cpu(paths.items[i]))
@@ -228,14 +207,13 @@ struct choice {
 static bool consider(struct choice *choice, struct document *document, const char *name, const struct core_kind *kind,
                      struct error *error)
 {
-    struct heading heading;
-    if (!read_heading_and_free(document, kind, &heading, error))
-        return false;
-    if (heading.score > choice->score) {
-        choice->score = heading.score;
+    bool ok = document_read_heading(document, kind, error);
+    if (ok && document->heading.score > choice->score) {
+        choice->score = document->heading.score;
         xreplace(&choice->name, name);
     }
-    return true;
+    document_free(document);
+    return ok;
 }
 
 /* A user's profile that matches wins over every built-in one. */
@@ -269,10 +247,11 @@ char *profile_match(const struct profile_setting *setting, struct error *error)
 
 bool profile_accepts(const char *name_or_path, const struct profile_setting *setting)
 {
-    struct document document;
-    struct heading heading;
+    struct document document = {0};
     struct error ignored;
-    return !document_find(&document, name_or_path, NULL, setting->built_in_only, &ignored) ||
-           !read_heading_and_free(&document, setting->kind, &heading, &ignored) || !heading.has_match ||
-           heading.score >= 0;
+    bool accepts = !document_find(&document, name_or_path, NULL, setting->built_in_only, &ignored) ||
+                   !document_read_heading(&document, setting->kind, &ignored) || !document.heading.has_match ||
+                   document.heading.score >= 0;
+    document_free(&document);
+    return accepts;
 }

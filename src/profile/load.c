@@ -17,7 +17,7 @@ struct loader {
     struct renaming renaming;
 };
 
-static bool load_document(struct loader *loader, struct document *document, bool names_it, struct error *error);
+static bool load_document(struct loader *loader, struct document *document, bool is_main, struct error *error);
 
 static bool same_document(const struct document *a, const struct document *b)
 {
@@ -44,9 +44,9 @@ static bool find_parent(const struct loader *loader, const struct document *docu
            check_descent(loader, parent, error);
 }
 
-static bool load_parents(struct loader *loader, const struct document *document, const struct heading *heading,
-                         struct error *error)
+static bool load_parents(struct loader *loader, const struct document *document, struct error *error)
 {
+    const struct heading *heading = &document->heading;
     for (int i = 0; i < heading->extends.count; i++) {
         struct document parent = {0};
         bool found = find_parent(loader, document, heading->extends.items[i], &parent, error);
@@ -61,16 +61,14 @@ static bool load_parents(struct loader *loader, const struct document *document,
 }
 
 /* Takes the document over, leaving it empty, if it applies it. */
-static bool load_document(struct loader *loader, struct document *document, bool names_it, struct error *error)
+static bool load_document(struct loader *loader, struct document *document, bool is_main, struct error *error)
 {
     for (int i = 0; i < loader->applied_count; i++)
         if (same_document(&loader->applied[i], document))
             return true;
-    struct heading heading;
     loader->under_way[loader->depth++] = document;
-    bool ok = heading_read(&heading, document, NULL, error) && load_parents(loader, document, &heading, error);
+    bool ok = document_read_heading(document, NULL, error) && load_parents(loader, document, error);
     loader->depth--;
-    heading_free(&heading);
     if (!ok)
         return false;
     if (loader->applied_count == MAX_DOCUMENTS)
@@ -78,12 +76,12 @@ static bool load_document(struct loader *loader, struct document *document, bool
     struct document *kept = &loader->applied[loader->applied_count++];
     *kept = *document;
     *document = (struct document){0};
-    /* Neither is true of what someone makes of a profile. */
-    if (!kept->built_in && names_it) {
+    /* A user's profile does not inherit `fallback` or `verified` from the built-in one that it extends. */
+    if (!kept->built_in && is_main) {
         loader->profile->fallback = false;
         xreplace(&loader->profile->verified, NULL);
     }
-    struct application application = {.profile = loader->profile, .document = kept, .names_it = names_it};
+    struct application application = {.profile = loader->profile, .document = kept, .is_main = is_main};
     const struct event_names *names = loader->setting->names;
     return document_apply(&application, error) &&
            (!names || renaming_read(&loader->renaming, &application, names, error));
@@ -97,7 +95,8 @@ static bool is_applied(const struct loader *loader, const char *name)
     return false;
 }
 
-/* A file that describes a CPU and says not which is for --profile alone: on another its codes would mislead. */
+/* A file that describes a CPU but has no `match` line is loaded only by --profile, since its codes would be wrong
+ * on another CPU. */
 static bool is_add_on(const struct loader *loader, const struct heading *heading)
 {
     bool fits = !heading->has_match && (heading->extends.count || !heading->describes_cpu);
@@ -106,23 +105,24 @@ static bool is_add_on(const struct loader *loader, const struct heading *heading
     return fits;
 }
 
-static bool is_extended(const char *name, const struct heading *headings, int count, int self)
+/* Whether one of the user's profiles for a CPU extends the document. */
+static bool is_extended(const struct document *document, const struct document *all, int count)
 {
-    for (int i = 0; i < count; i++)
-        if (i != self && headings[i].has_match && names_have(&headings[i].extends, name))
+    for (const struct document *other = all; other < all + count; other++)
+        if (other->heading.has_match && names_have(&other->heading.extends, document->name))
             return true;
     return false;
 }
 
 static bool load_add_ons_among(struct loader *loader, const struct names *paths, struct document *documents,
-                               struct heading *headings, struct error *error)
+                               struct error *error)
 {
     for (int i = 0; i < paths->count; i++)
         if (!document_find(&documents[i], paths->items[i], NULL, false, error) ||
-            !heading_read(&headings[i], &documents[i], NULL, error))
+            !document_read_heading(&documents[i], NULL, error))
             return false;
     for (int i = 0; i < paths->count; i++)
-        if (is_add_on(loader, &headings[i]) && !is_extended(documents[i].name, headings, paths->count, i) &&
+        if (is_add_on(loader, &documents[i].heading) && !is_extended(&documents[i], documents, paths->count) &&
             !load_document(loader, &documents[i], false, error))
             return false;
     return true;
@@ -132,14 +132,10 @@ static bool load_add_ons(struct loader *loader, struct error *error)
 {
     struct names paths = user_profile_paths();
     struct document *documents = xcalloc((size_t)paths.count, sizeof *documents);
-    struct heading *headings = xcalloc((size_t)paths.count, sizeof *headings);
-    bool ok = load_add_ons_among(loader, &paths, documents, headings, error);
-    for (int i = 0; i < paths.count; i++) {
+    bool ok = load_add_ons_among(loader, &paths, documents, error);
+    for (int i = 0; i < paths.count; i++)
         document_free(&documents[i]);
-        heading_free(&headings[i]);
-    }
     free(documents);
-    free(headings);
     names_free(&paths);
     return ok;
 }
@@ -248,6 +244,6 @@ struct profile *profile_load(const char *name_or_path, const struct profile_sett
 struct profile *profile_parse(const char *name, const char *bytes, size_t length, const struct profile_setting *setting,
                               struct error *error)
 {
-    struct document document = {xstrdup(name), xformat("%s.ini", name), false, bytes ? bytes : "", length, {0}};
+    struct document document = {xstrdup(name), xformat("%s.ini", name), false, bytes ? bytes : "", .length = length};
     return build(&document, setting, error);
 }

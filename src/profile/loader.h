@@ -5,6 +5,14 @@
 #include "misstop/inifile.h"
 #include "misstop/profile.h"
 
+/* The keys of a document's [profile] section that decide when it is loaded. */
+struct heading {
+    struct names extends;
+    int extends_line;
+    bool has_match, describes_cpu;
+    int score; /* of its best match with the kind of core; -1 if none accepts it */
+};
+
 /* A profile's text, wherever it came from. */
 struct document {
     char *name;
@@ -13,14 +21,7 @@ struct document {
     const char *bytes;
     size_t length;
     struct text owned;
-};
-
-/* What a document's [profile] section says of its place among the others. */
-struct heading {
-    struct names extends;
-    int extends_line;
-    bool has_match, describes_cpu;
-    int score; /* of its best match with the kind of core; -1 if none accepts it */
+    struct heading heading; /* set by document_read_heading */
 };
 
 /* A name or a path. `from` is the document that extends it, or NULL. */
@@ -28,10 +29,8 @@ bool document_find(struct document *document, const char *name, const struct doc
                    struct error *error);
 void document_free(struct document *document);
 
-/* `kind` may be NULL. The heading must be freed even after a failure. */
-bool heading_read(struct heading *heading, const struct document *document, const struct core_kind *kind,
-                  struct error *error);
-void heading_free(struct heading *heading);
+/* `kind` may be NULL. */
+bool document_read_heading(struct document *document, const struct core_kind *kind, struct error *error);
 
 /* The paths of the user's profiles. */
 struct names user_profile_paths(void);
@@ -48,7 +47,7 @@ struct application {
     struct profile *profile;
     const struct document *document;
     bool without_l3;
-    bool names_it;      /* its title is the profile's */
+    bool is_main;       /* it is the document that was asked for, so its title is the profile's */
     struct bits events; /* out: those that it defined */
 };
 

@@ -97,7 +97,7 @@ static const char *after_none(const char *written)
     return none ? written + length + strspn(written + length, " ") : NULL;
 }
 
-static void take_away(struct event *event, const char *written, const struct event_names *names)
+static void mark_unnamed(struct event *event, const char *written, const struct event_names *names)
 {
     const char *reason = written ? after_none(written) : NULL;
     if (!event->absent)
@@ -121,6 +121,6 @@ bool renaming_apply(const struct renaming *renaming, struct profile *profile, co
     }
     for (int i = 0; i < count; i++)
         if (!bits_has(named, i))
-            take_away(&profile->events[i], renaming->formulas[i], names);
+            mark_unnamed(&profile->events[i], renaming->formulas[i], names);
     return true;
 }

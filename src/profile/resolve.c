@@ -32,7 +32,7 @@ const char *profile_standard_quantity(const char *name)
     return NULL;
 }
 
-static void gather(char **words, const char *more)
+static void append_words(char **words, const char *more)
 {
     if (!more || (*words && strstr(*words, more)))
         return;
@@ -60,9 +60,9 @@ static bool take_part(const struct visit *visit, const struct quantity *part, st
     quantity->marks |= part->marks;
     if (text_same(quantity->name, "l3_miss") && text_same(part->name, "l3_all_miss"))
         quantity->marks |= MARK_PREFETCHES;
-    gather(&quantity->estimate, part->estimate);
-    gather(&quantity->proxy, part->proxy);
-    gather(&quantity->note, part->note);
+    append_words(&quantity->estimate, part->estimate);
+    append_words(&quantity->proxy, part->proxy);
+    append_words(&quantity->note, part->note);
     return formula_append(formula, &part->formula, error);
 }
 

@@ -18,20 +18,14 @@ void read_states(struct sampler *sampler)
         platform_cpu_states(sampler->machine, sampler->states);
 }
 
-/* The OS's totals can step back a little. */
-static uint64_t growth(uint64_t before, uint64_t after)
-{
-    return after > before ? after - before : 0;
-}
-
 uint64_t counted_busy_ns(const struct sampler *sampler, int cpu, enum mode mode)
 {
     const struct cpu_state *before = state_of(sampler, sampler->last_states, cpu);
     const struct cpu_state *after = state_of(sampler, sampler->states, cpu);
     if (!before->online || !after->online)
         return 0;
-    return (mode == MODE_KERNEL ? 0 : growth(before->user_ns, after->user_ns)) +
-           (mode == MODE_USER ? 0 : growth(before->kernel_ns, after->kernel_ns));
+    return (mode == MODE_KERNEL ? 0 : excess(after->user_ns, before->user_ns)) +
+           (mode == MODE_USER ? 0 : excess(after->kernel_ns, before->kernel_ns));
 }
 
 void set_cpu_times(const struct sampler *sampler, struct row *row)
@@ -39,8 +33,8 @@ void set_cpu_times(const struct sampler *sampler, struct row *row)
     const struct cpu_state *before = state_of(sampler, sampler->last_states, row->id);
     const struct cpu_state *after = state_of(sampler, sampler->states, row->id);
     row->busy_ns = counted_busy_ns(sampler, row->id, MODE_BOTH);
-    row->steal_ns = growth(before->steal_ns, after->steal_ns);
-    row->total_ns = growth(before->total_ns, after->total_ns);
+    row->steal_ns = excess(after->steal_ns, before->steal_ns);
+    row->total_ns = excess(after->total_ns, before->total_ns);
     if (row->total_ns < row->busy_ns + row->steal_ns)
         row->total_ns = row->busy_ns + row->steal_ns;
 }

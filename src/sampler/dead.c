@@ -1,10 +1,10 @@
 /* Counters that run and count nothing. A rare event at 0 is simply 0, so a counter is judged only by what must move
- * with it: the vital events by the CPU's busy time, and the others by related events (silenced.c). Where one counter
- * is dead, no 0 beside it is believed. */
+ * with it: events that always count by the CPU's busy time, and the others by related events (silenced.c). Where one
+ * counter is dead, the other zeros of that row are not trusted either. */
 #include "misstop/alloc.h"
 #include "state.h"
 
-/* These are the vital events, which any running code makes count. The first three measure activity, so they also have a
+/* Any running code makes these events count. The first three measure activity, so they also have a
  * least credible rate. */
 static const char *const always_counting[] = {"cycles", "ref_cycles", "instructions", "l1d_access", "shared_l3_access"};
 enum { ACTIVITY_QUANTITIES = 3 };
@@ -15,7 +15,7 @@ static const double LEAST_ACTIVITY_PER_NS = 1e-4;
 /* The OS accounts busy time in steps of up to 10 ms. */
 static const double NEVER_COUNTED_NS = 15e6, STOPPED_COUNTING_NS = 40e6;
 
-/* So many cycles cannot pass, with the kernel's share among them, without one load. */
+/* When both modes are counted, this many cycles must include at least one load. */
 static const double MANY_CYCLES = 1e7;
 
 /* An event that counts this much in one group of a CPU cannot be 0 in another that saw work. */
@@ -29,7 +29,7 @@ struct dead_check {
     const struct frame *frame;
     const struct profile *profile;
     const struct kind_plan *plan;
-    struct bits vital, activity;
+    struct bits always_counting, activity;
     bool in_guest;
 };
 
@@ -98,8 +98,8 @@ static double busy_ns_of(const struct sampler *sampler, const struct row *row)
     return busy_ns;
 }
 
-/* The count at or below which a vital event is dead after so much busy time. The OS's split of that time into user
- * and kernel mode is too rough to expect a rate of one mode alone. */
+/* The count at or below which an always-counting event is dead after so much busy time. The OS's split of that time
+ * into user and kernel mode is too rough to expect a rate of one mode alone. */
 static double least_count(const struct dead_check *check, int event, double busy_ns)
 {
     bool has_rate = bits_has(check->activity, event) && check->sampler->method.mode == MODE_BOTH;
@@ -132,7 +132,7 @@ static struct finding check_row(const struct dead_check *check, struct event_his
 {
     struct finding finding = {0};
     double busy_ns = busy_ns_of(check->sampler, row);
-    BITS_EACH (event, check->vital) {
+    BITS_EACH (event, check->always_counting) {
         if (!bits_has(own->ran, event))
             continue;
         struct event_exposure seen = exposure_of(row, check->plan, event);
@@ -184,7 +184,7 @@ static struct finding check_run(const struct dead_check *check, const struct eve
 {
     struct finding finding = {.dead = has_no_cycles(check, history)};
     struct bits dead = history->silenced;
-    BITS_EACH (event, check->vital) {
+    BITS_EACH (event, check->always_counting) {
         double count = history->seen.counts[event], least = least_count(check, event, history->busy_ns[event]);
         if (history->busy_ns[event] <= NEVER_COUNTED_NS || count > least)
             continue;

@@ -26,25 +26,32 @@ static int descriptors_for(const struct sampler *sampler, const struct target *t
     return count;
 }
 
-/* The targets of L3s and sockets are made only after this is first asked. */
-static int shared_descriptors(const struct sampler *sampler, const struct group *group)
+/* How often a group is opened for L3s or sockets. */
+static int shared_copies(const struct plan *plan, const struct group *group)
 {
-    const struct machine *machine = sampler->machine;
-    const char *name = sampler->catalog->profiles[0]->events[group->events[0]].pmu;
+    const struct machine *machine = plan->machine;
+    const char *name = plan->catalog->profiles[0]->events[group->events[0]].pmu;
     int owners = machine_owner_count(machine, group->owner), instances = 0;
     if (!name)
-        return owners * group->event_count;
+        return owners;
     for (int id = 0; id < owners; id++)
         for (const struct shared_pmu *pmu = NULL; (pmu = machine_next_instance(machine, name, group->owner, id, pmu));)
             instances++;
-    return instances * group->event_count;
+    return instances;
 }
 
+int shared_descriptors(const struct plan *plan)
+{
+    int count = 0;
+    for (int i = 0; i < plan->kinds[0].group_count; i++)
+        count += shared_copies(plan, &plan->kinds[0].groups[i]) * plan->kinds[0].groups[i].event_count;
+    return count;
+}
+
+/* The targets of L3s and sockets do not exist yet when this is first called, so their share comes from the plan. */
 static int descriptors_needed(const struct sampler *sampler)
 {
-    int needed = OTHER_DESCRIPTORS;
-    for (int i = 0; i < sampler->plan->kinds[0].group_count; i++)
-        needed += shared_descriptors(sampler, &sampler->plan->kinds[0].groups[i]);
+    int needed = OTHER_DESCRIPTORS + shared_descriptors(sampler->plan);
     for (int i = 0; i < sampler->target_count; i++)
         needed += descriptors_for(sampler, &sampler->targets[i]);
     return needed;

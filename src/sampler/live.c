@@ -24,12 +24,6 @@ struct live_feed {
     bool requested, finishing, closing, ended;
 };
 
-static void wait_until(struct live_feed *live, int64_t deadline_ns)
-{
-    struct timespec at = clock_timespec(deadline_ns);
-    pthread_cond_timedwait(&live->changed, &live->lock, &at);
-}
-
 static void publish(struct live_feed *live, struct frame *frame)
 {
     while (live->count == QUEUE_FRAMES && !live->closing)
@@ -69,16 +63,19 @@ static void *run(void *context)
     struct live_feed *live = context;
     pthread_mutex_lock(&live->lock);
     while (!live->closing && !live->ended) {
-        int64_t deadline_ns = work(live);
+        struct timespec deadline = clock_timespec(work(live));
         if (!live->closing && !live->finishing && !live->requested)
-            wait_until(live, deadline_ns);
+            pthread_cond_timedwait(&live->changed, &live->lock, &deadline);
     }
     pthread_mutex_unlock(&live->lock);
     return NULL;
 }
 
-static enum feed_result take_from_queue(struct live_feed *live, struct frame **frame)
+static enum feed_result live_next(struct feed *feed, struct frame **frame, struct error *error)
 {
+    struct live_feed *live = (struct live_feed *)feed;
+    (void)error;
+    pthread_mutex_lock(&live->lock);
     enum feed_result result = live->count ? FEED_FRAME : live->ended ? FEED_END : FEED_WAIT;
     if (result == FEED_FRAME) {
         *frame = live->queue[live->first];
@@ -88,15 +85,6 @@ static enum feed_result take_from_queue(struct live_feed *live, struct frame **f
     } else if (result == FEED_WAIT) {
         wakeup_drain(&live->wakeup);
     }
-    return result;
-}
-
-static enum feed_result live_next(struct feed *feed, struct frame **frame, struct error *error)
-{
-    struct live_feed *live = (struct live_feed *)feed;
-    (void)error;
-    pthread_mutex_lock(&live->lock);
-    enum feed_result result = take_from_queue(live, frame);
     pthread_mutex_unlock(&live->lock);
     return result;
 }
@@ -123,8 +111,12 @@ void live_feed_finish(struct feed *feed)
     raise_flag(live, &live->finishing, NULL);
 }
 
-static void destroy(struct live_feed *live)
+static void live_close(struct feed *feed)
 {
+    struct live_feed *live = (struct live_feed *)feed;
+    raise_flag(live, &live->closing, NULL);
+    if (live->running)
+        pthread_join(live->thread, NULL);
     for (int i = 0; i < live->count; i++)
         frame_release(live->queue[(live->first + i) % QUEUE_FRAMES]);
     pthread_cond_destroy(&live->changed);
@@ -135,15 +127,6 @@ static void destroy(struct live_feed *live)
     free(live);
 }
 
-static void live_close(struct feed *feed)
-{
-    struct live_feed *live = (struct live_feed *)feed;
-    raise_flag(live, &live->closing, NULL);
-    if (live->running)
-        pthread_join(live->thread, NULL);
-    destroy(live);
-}
-
 bool live_feed_run(struct feed *feed, struct error *error)
 {
     struct live_feed *live = (struct live_feed *)feed;
@@ -152,7 +135,7 @@ bool live_feed_run(struct feed *feed, struct error *error)
     return !failure || FAIL(error, EXIT_FAILED, "cannot start the sampler's thread: %s", strerror(failure));
 }
 
-static struct live_feed *create(struct sampler *sampler)
+struct feed *live_feed_prepare(struct sampler *sampler, struct error *error)
 {
     static const struct feed_ops ops = {.next = live_next, .close = live_close, .request = live_request};
     struct live_feed *live = xcalloc(1, sizeof *live);
@@ -165,14 +148,8 @@ static struct live_feed *create(struct sampler *sampler)
     pthread_cond_init(&live->changed, &monotonic);
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(&live->lock, NULL);
-    return live;
-}
-
-struct feed *live_feed_prepare(struct sampler *sampler, struct error *error)
-{
-    struct live_feed *live = create(sampler);
     if (!wakeup_open(&live->wakeup, error)) {
-        destroy(live);
+        live_close(&live->feed);
         return NULL;
     }
     live->feed.fd = live->wakeup.read_fd;

@@ -16,8 +16,8 @@ void probes_free(struct probes *probes)
     for (int i = 0; i < MAX_EVENTS; i++)
         free(probes->refusals[i]);
     free(probes->misfits);
-    if (probes->keeper)
-        probes->source->ops->close(probes->source, probes->keeper);
+    if (probes->reservation)
+        probes->source->ops->close(probes->source, probes->reservation);
 }
 
 void describe_failure(struct text *out, const char *verb, const char *event, const struct target_spec *spec, int error)
@@ -73,14 +73,14 @@ static bool await_running(struct probes *probes, counters *group, int leader, in
         int error = source->ops->read(source, group, &totals);
         if (!error && totals.running_ns > 0) {
             probes->totals = totals;
-            /* Others are taking turns with us, so a larger group may wait as long, and longer. */
+            /* The kernel is rotating other users' groups too, so later probes are given more time. */
             if (waited_ns * 3 > probes->patience_ns)
                 probes->patience_ns = waited_ns * 3;
             return true;
         }
         if (error && !failed)
             note_failure(probes, "read", leader, error);
-        /* With no time enabled, it has not yet had the chance. */
+        /* A group whose time_enabled is still 0 has had no chance to be scheduled, so it gets another poll. */
         bool judged = error ? failed : totals.enabled_ns > 0 || waited_ns > 0;
         if (waited_ns >= patience_ns && judged)
             return false;
@@ -180,12 +180,12 @@ static void reserve_pmu(struct probes *probes)
 {
     struct source *source = probes->source;
     int cycles = profile_plain_event(probes->profile, "cycles");
-    if (probes->keeper || cycles < 0 || !is_usable(probes, cycles) || !source->multiplexes ||
+    if (probes->reservation || cycles < 0 || !is_usable(probes, cycles) || !source->multiplexes ||
         strcmp(source->machine->kinds[probes->spec.kind].identity.vendor, "GenuineIntel") != 0)
         return;
-    probes->keeper = open_for_probe(probes, &cycles, 1);
-    if (probes->keeper)
-        source->ops->stop(source, probes->keeper);
+    probes->reservation = open_for_probe(probes, &cycles, 1);
+    if (probes->reservation)
+        source->ops->stop(source, probes->reservation);
 }
 
 /* When the host has no counter left for one of a guest's, KVM lets it run and count nothing. So every free counter
@@ -220,14 +220,16 @@ static void measure_free(struct probes *probes)
     struct probe_events chosen = choose_events(probes);
     if (chosen.filler < 0 || run_copies(probes, &chosen, chosen.most, UINT32_MAX, 0) == OUTCOME_RAN)
         return;
-    enum outcome alone = run_copies(probes, &chosen, 1, 0, LONG_PATIENCE_NS);
-    /* If it does not even open, nothing is learnt; the planned groups are still tried one by one. */
-    if (alone == OUTCOME_REJECTED && probes->failure.fault != FAULT_BUSY)
+    enum outcome outcome = run_copies(probes, &chosen, 1, 0, LONG_PATIENCE_NS);
+    /* An event that does not open says nothing about the counters. The planned groups are still probed one by one. */
+    if (outcome == OUTCOME_REJECTED && probes->failure.fault != FAULT_BUSY)
         return;
-    int copies = note_outcome(probes, alone);
-    while (copies && copies < chosen.most &&
-           note_outcome(probes, run_copies(probes, &chosen, copies + 1, 0, probes->patience_ns)))
-        copies++;
+    int copies = 0;
+    while (note_outcome(probes, outcome)) {
+        if (++copies == chosen.most)
+            break;
+        outcome = run_copies(probes, &chosen, copies + 1, 0, probes->patience_ns);
+    }
     if (copies < chosen.most)
         probes->capacity.general = copies;
     measure_fixed(probes, &chosen, copies);
@@ -248,9 +250,11 @@ void probes_measure(struct probes *probes)
 bool probes_see_more(struct probes *probes)
 {
     struct probe_events chosen = choose_events(probes);
-    BITS_EACH (event, probes->starving)
-        if (probe_run(probes, &event, 1, 0) == OUTCOME_RAN)
+    for (int i = 0; i < probes->misfit_count; i++) {
+        int event = bits_next(probes->misfits[i], 0);
+        if (bits_count(probes->misfits[i]) == 1 && probe_run(probes, &event, 1, 0) == OUTCOME_RAN)
             return true;
+    }
     if (chosen.filler < 0)
         return false;
     int running = probes->capacity.general + probes->capacity.silent,
@@ -264,7 +268,6 @@ void probes_forget(struct probes *probes)
 {
     probes->measured = false;
     probes->ceiling = MAX_COUNTERS;
-    probes->starving = (struct bits){{0}};
     free(probes->misfits);
     probes->misfits = NULL;
     probes->misfit_count = 0;
@@ -273,8 +276,6 @@ void probes_forget(struct probes *probes)
 struct capacity probes_capacity(const struct probes *probes)
 {
     struct capacity capacity = probes->measured ? probes->capacity : capacity_of(probes->profile);
-    capacity.halved = probes->capacity.halved;
-    capacity.in_order = probes->capacity.in_order;
     capacity.general = capacity.general < probes->ceiling ? capacity.general : probes->ceiling;
     return capacity;
 }

@@ -17,10 +17,10 @@ struct probes {
     struct clock *clock;
     const struct profile *profile;
     struct text *notices;
-    struct target_spec spec;    /* where they take place */
-    bool open_only;             /* we cannot run on this kind of core to see */
+    struct target_spec spec;    /* where the probes run */
+    bool open_only;             /* we cannot make a thread run on this kind of core, so groups are only opened */
     bool isolated[OWNER_COUNT]; /* opening an event of this owner there would interrupt an isolated CPU */
-    counters *keeper;           /* a stopped event that keeps the PMU reserved between probes; or NULL */
+    counters *reservation;      /* a stopped event that keeps the PMU reserved between probes; or NULL */
     int64_t patience_ns;
     struct totals totals;        /* of the last probe that ran */
     struct open_failure failure; /* of the last rejection */
@@ -28,11 +28,10 @@ struct probes {
     /* What has been learnt: */
     bool measured;
     struct capacity capacity;
-    int ceiling;          /* of general counters, once a group has starved within the capacity */
-    bool held;            /* others hold counters, and may free them */
-    struct bits starving; /* events that do not run even alone */
+    int ceiling; /* of general counters, once a group has starved within the capacity */
+    bool held;   /* others hold counters, and may free them */
     char *refusals[MAX_EVENTS];
-    struct bits *misfits; /* sets that were rejected although each member is not */
+    struct bits *misfits; /* the smallest sets that do not run; a set of one event is short of a free counter */
     int misfit_count;
 };
 

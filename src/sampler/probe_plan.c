@@ -8,14 +8,10 @@
 
 enum { MAX_ATTEMPTS = 200 };
 
-static bool fits_as_far_as_known(void *context, struct bits events)
+static void add_misfit(struct probes *probes, struct bits events)
 {
-    const struct probes *probes = context;
-    for (int i = 0; i < probes->misfit_count; i++)
-        if (bits_within(probes->misfits[i], events))
-            return false;
-    struct capacity capacity = probes_capacity(probes);
-    return bits_within(events, bits_minus(events, probes->starving)) && capacity_fits(&capacity, events);
+    probes->misfits = xgrow(probes->misfits, probes->misfit_count, sizeof *probes->misfits);
+    probes->misfits[probes->misfit_count++] = events;
 }
 
 static char *describe_refusal(const struct probes *probes, const struct event *event)
@@ -36,22 +32,22 @@ static char *describe_refusal(const struct probes *probes, const struct event *e
 }
 
 /* Probes each member alone, and returns whether one of them fails even so. */
-static bool blame_members(struct probes *probes, const struct group *group)
+static bool find_failing_members(struct probes *probes, const struct group *group)
 {
-    bool blamed = false;
+    bool found = false;
     for (const int *event = group->events; event < group->events + group->event_count; event++) {
-        enum outcome outcome = probe_run(probes, event, 1, blamed ? probes->patience_ns : LONG_PATIENCE_NS);
+        enum outcome outcome = probe_run(probes, event, 1, found ? probes->patience_ns : LONG_PATIENCE_NS);
         bool temporary = outcome == OUTCOME_STARVED || probes->failure.fault == FAULT_BUSY;
         if (outcome == OUTCOME_RAN || (!temporary && probes->failure.fault == FAULT_OFFLINE))
             continue;
         if (temporary)
-            probes->starving = bits_with(probes->starving, *event);
+            add_misfit(probes, bits_of(*event));
         else
             probes->refusals[*event] = describe_refusal(probes, &probes->profile->events[*event]);
         probes->held |= temporary;
-        blamed = true;
+        found = true;
     }
-    return blamed;
+    return found;
 }
 
 /* Keeps the smallest part of the group that is still rejected. Rejections are immediate, so this is quick. */
@@ -66,8 +62,7 @@ static void learn_misfit(struct probes *probes, struct group group)
         if (probe_run(probes, less.events, --less.event_count, 0) == OUTCOME_REJECTED)
             group = less;
     }
-    probes->misfits = xgrow(probes->misfits, probes->misfit_count, sizeof *probes->misfits);
-    probes->misfits[probes->misfit_count++] = group_events(&group);
+    add_misfit(probes, group_events(&group));
 }
 
 /* Each starved probe costs a wait, so one of them lowers the limit for all groups. */
@@ -87,11 +82,11 @@ static bool group_runs(struct probes *probes, const struct group *group)
     if (probes->isolated[group->owner])
         return true;
     enum outcome outcome = probe_run(probes, group->events, group->event_count, probes->patience_ns);
-    /* Neither says anything of the group, and the targets will report them. */
+    /* An offline CPU or a lack of descriptors says nothing about the group. Opening the targets reports those. */
     if (outcome == OUTCOME_RAN || (outcome == OUTCOME_REJECTED && (probes->failure.fault == FAULT_OFFLINE ||
                                                                    probes->failure.fault == FAULT_DESCRIPTORS)))
         return true;
-    if (blame_members(probes, group))
+    if (find_failing_members(probes, group))
         return false;
     if (group->event_count == 1)
         return true;
@@ -140,7 +135,10 @@ static void pack(struct probes *probes, struct plan *plan, int kind)
 {
     for (int i = 0; i < probes->profile->event_count; i++)
         xreplace(&plan->kinds[kind].refusals[i], refusal_of(probes, plan, kind, i));
-    plan_pack_within(plan, kind, &probes->capacity, fits_as_far_as_known, probes);
+    struct capacity capacity = probes_capacity(probes);
+    capacity.misfits = probes->misfits;
+    capacity.misfit_count = probes->misfit_count;
+    plan_pack_for_all_threads(plan, kind, capacity);
 }
 
 void probes_plan(struct probes *probes, struct plan *plan, int kind)

@@ -5,8 +5,8 @@
 #include "misstop/alloc.h"
 #include "state.h"
 
-#define FIRST_REGROW_PAUSE_NS (500 * NS_PER_MS)
-#define LAST_REGROW_PAUSE_NS (8 * NS_PER_S)
+#define FIRST_REPROBE_PAUSE_NS (500 * NS_PER_MS)
+#define LAST_REPROBE_PAUSE_NS (8 * NS_PER_S)
 
 static int probe_cpu(const struct sampler *sampler, int kind)
 {
@@ -141,8 +141,8 @@ void replan(struct sampler *sampler)
         rotation_reset(sampler);
     sampler->must_replan = false;
     sampler->free_descriptors = descriptors_left(sampler);
-    sampler->regrow_pause_ns = FIRST_REGROW_PAUSE_NS;
-    sampler->regrow_at_ns = sampler->clock->now_ns(sampler->clock) + FIRST_REGROW_PAUSE_NS;
+    sampler->reprobe_pause_ns = FIRST_REPROBE_PAUSE_NS;
+    sampler->reprobe_at_ns = sampler->clock->now_ns(sampler->clock) + FIRST_REPROBE_PAUSE_NS;
 }
 
 static void look_for_freed_counters(struct sampler *sampler, int64_t now_ns)
@@ -155,9 +155,9 @@ static void look_for_freed_counters(struct sampler *sampler, int64_t now_ns)
             sampler->must_replan = true;
         }
     }
-    if (sampler->regrow_pause_ns < LAST_REGROW_PAUSE_NS)
-        sampler->regrow_pause_ns *= 2;
-    sampler->regrow_at_ns = now_ns + sampler->regrow_pause_ns;
+    if (sampler->reprobe_pause_ns < LAST_REPROBE_PAUSE_NS)
+        sampler->reprobe_pause_ns *= 2;
+    sampler->reprobe_at_ns = now_ns + sampler->reprobe_pause_ns;
 }
 
 /* A CPU that was offline at the start shows its place and its kind only now. */
@@ -181,7 +181,7 @@ static void place_new_cpus(struct sampler *sampler)
 void replan_if_due(struct sampler *sampler, int64_t now_ns)
 {
     place_new_cpus(sampler);
-    if (!sampler->must_replan && now_ns >= sampler->regrow_at_ns)
+    if (!sampler->must_replan && now_ns >= sampler->reprobe_at_ns)
         look_for_freed_counters(sampler, now_ns);
     if (sampler->must_replan)
         replan(sampler);

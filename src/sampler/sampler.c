@@ -1,4 +1,4 @@
-/* The course of a tick. */
+/* Starts and ends ticks, and makes a frame at the end of each. */
 #include <stdlib.h>
 
 #include "misstop/alloc.h"
@@ -95,8 +95,8 @@ static void notice_suspension(struct sampler *sampler)
         sampler->suspended_ns = suspended_ns;
 }
 
-/* `afresh` at the start and for new wishes; otherwise ticks keep to their schedule, and late ones are not made up for.
- */
+/* `afresh` is set at the start and after a new request. Otherwise ticks keep to their schedule, unless one is very
+ * late. */
 static void begin_tick(struct sampler *sampler, bool afresh)
 {
     int64_t tick_ns = sampler->request.tick_ns;

@@ -34,7 +34,6 @@ struct target {
     bool broken;               /* to be opened anew after this tick */
     bool complained;           /* its present trouble has been reported */
     bool late;                 /* a task that was found only at the end of this tick, and so has no row in it */
-    bool reopened;             /* it has been open before */
     struct spare spare;
 };
 
@@ -55,12 +54,12 @@ struct delays {
     int64_t stop_ns; /* 0 while the spares are stopped */
 };
 
-/* What each event of a kind of core has shown of being alive. */
+/* The evidence from which dead.c decides whether the events of a kind of core really count. */
 struct event_history {
     struct bits planned;        /* the events that the evidence is about */
     struct bits silenced;       /* kept when those change */
     struct event_counts seen;   /* on all rows */
-    double busy_ns[MAX_EVENTS]; /* for which a vital event has run on busy CPUs */
+    double busy_ns[MAX_EVENTS]; /* for which an always-counting event has run on busy CPUs */
 };
 
 struct sampler {
@@ -82,7 +81,7 @@ struct sampler {
     struct probes probes[MAX_KINDS];
     int starved_on[MAX_KINDS]; /* a CPU whose groups starved, for the next probes; or NOWHERE */
     bool must_replan;
-    int64_t regrow_at_ns, regrow_pause_ns;
+    int64_t reprobe_at_ns, reprobe_pause_ns; /* for counters that others may have freed */
     struct rotation rotations[MAX_KINDS][OWNER_COUNT];
     struct delays delays[MAX_KINDS];
     bool rotation_stalled; /* the kernel has left a task's groups unrotated, so the sampler rotates them */
@@ -96,7 +95,6 @@ struct sampler {
     char *unattributed; /* why counts cannot be attributed, if that was asked for */
 
     int64_t start_ns, end_ns; /* of this tick; the end as planned */
-    int64_t drain_ns;
     int64_t suspended_ns;
 };
 

@@ -28,8 +28,8 @@ bool target_counts(const struct target *target, const struct group *group)
     return group->owner == counters_owner(target->spec.owner);
 }
 
-static void complain(struct sampler *sampler, struct target *target, const char *verb, const struct event *event,
-                     int error)
+static void report_failure(struct sampler *sampler, struct target *target, const char *verb, const struct event *event,
+                           int error)
 {
     enum { MOST_NOTICE_BYTES = 1024 };
     if (!target->complained && sampler->notices.length < MOST_NOTICE_BYTES) {
@@ -42,16 +42,11 @@ static void complain(struct sampler *sampler, struct target *target, const char 
 static void open_planned_group(struct sampler *sampler, struct target *target, int group)
 {
     struct open_failure failure;
-    struct open_group *opened = &target->groups[group];
-    if (!instances_open(&opened->instances, sampler->source, sampler->plan, target->spec, group, &failure)) {
-        if (failure.fault != FAULT_OFFLINE)
-            complain(sampler, target, "open", event_of(sampler, target, group, failure.member), failure.error);
-        target->broken = true;
+    if (instances_open(&target->groups[group].instances, sampler->source, sampler->plan, target->spec, group, &failure))
         return;
-    }
-    /* A simulated task's groups open with all that it has ever done, and that is counted only once. */
-    if (target->reopened && target->spec.owner == OWNER_TASK)
-        instances_read(&opened->instances, &(struct totals){0});
+    if (failure.fault != FAULT_OFFLINE)
+        report_failure(sampler, target, "open", event_of(sampler, target, group, failure.member), failure.error);
+    target->broken = true;
 }
 
 void target_open(struct sampler *sampler, struct target *target)
@@ -64,7 +59,6 @@ void target_open(struct sampler *sampler, struct target *target)
         if (target_counts(target, &plan->groups[i]))
             open_planned_group(sampler, target, i);
     spare_open(sampler, target);
-    target->reopened = true;
 }
 
 void target_close(struct sampler *sampler, struct target *target)
@@ -89,7 +83,7 @@ void target_switch(struct sampler *sampler, struct target *target, int group, bo
     if (error && error != EBUSY) {
         opened->failed = target->broken = true;
         if (error != ENODEV)
-            complain(sampler, target, on ? "start" : "stop", event_of(sampler, target, group, 0), error);
+            report_failure(sampler, target, on ? "start" : "stop", event_of(sampler, target, group, 0), error);
     }
 }
 
@@ -178,7 +172,7 @@ void target_read(struct sampler *sampler, struct target *target, struct row *row
         int error = opened->instances.count ? read_group(sampler, target, i, row) : ENODEV;
         row->readings[i].status = error || opened->failed ? STATUS_FAILED : STATUS_OK;
         if (error && error != ENODEV)
-            complain(sampler, target, "read", event_of(sampler, target, i, 0), error);
+            report_failure(sampler, target, "read", event_of(sampler, target, i, 0), error);
         target->broken |= error && error != ERANGE;
         sound &= !error;
         opened->failed = opened->interrupted = false;

@@ -75,11 +75,6 @@ void share_time_among_kinds(struct frame *frame)
     }
 }
 
-static uint64_t excess(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
-}
-
 /* Where groups take turns, both sides are estimates, and a small difference between them is only their error. The
  * reading then gets no running time, so its own values are absent and the total is scaled up from the threads. */
 static void subtract_group(struct row *whole, const struct row *threads, int index, const struct group *group)

@@ -86,7 +86,7 @@ static void settle_unattributed(const struct sampler *sampler, struct frame *fra
             rest = frame->rows[end].id == UNATTRIBUTED ? &frame->rows[end] : rest;
         }
         if (rest)
-            rest->busy_ns = busy_ns > attributed_ns ? busy_ns - attributed_ns : 0;
+            rest->busy_ns = excess(busy_ns, attributed_ns);
     }
 }
 

@@ -23,9 +23,8 @@ static void destroy(struct source *source)
     free(source);
 }
 
-struct source *source_open_native(struct machine *machine, enum mode mode, struct error *error)
+struct source *source_open_native(struct machine *machine, enum mode mode)
 {
-    (void)error;
     static const struct source_ops ops = {.open = refuse, .destroy = destroy};
     struct source *source = xcalloc(1, sizeof *source);
     *source = (struct source){.ops = &ops, .name = "none", .mode = mode, .machine = machine_hold(machine)};

@@ -32,7 +32,7 @@ def test_a_healthy_machine():
     assert re.fullmatch(r"\d\d events counted it, and 0 stayed silent", line(report, "chase"))
     assert "perf_event_paranoid is -1" in line(report, "permission")
     assert {"ipc", "l1d_miss_pct", "l3_miss_pct", "stall_mem_pct"} <= set(line(report, "counted").split())
-    groups = [line(report, f"  group {n + 1}").split() for n in range(int(line(report, "plan").split()[0]))]
+    groups = [line(report, f"  set {n + 1}").split() for n in range(int(line(report, "plan").split()[0]))]
     assert line(report, "descriptors").startswith(f"{8 * sum(map(len, groups))} for the plan")
     assert max(map(len, report.splitlines())) < 80
 

@@ -147,7 +147,7 @@ static int end(void **state)
     (void)state;
     account_close(&parent);
     account_close(&child);
-    forks_free(&forks);
+    free(forks.items);
     thread_totals_free(thread_totals);
     return 0;
 }

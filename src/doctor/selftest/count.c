@@ -54,7 +54,7 @@ static struct plan *plan_within(const struct pinned_thread *thread, struct catal
     struct plan *plan = plan_new(thread->source->machine, catalog, &method, wanted);
     for (int event = 0; event < capacity->profile->event_count; event++)
         plan->kinds[kind].refusals[event] = why_refused(thread, capacity->profile, event);
-    plan_pack(plan, kind, capacity_fits, capacity);
+    plan_pack(plan, kind, capacity);
     plan_bind(plan);
     return plan;
 }

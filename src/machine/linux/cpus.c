@@ -12,7 +12,8 @@
 #include "misstop/platform.h"
 #include "sysfs.h"
 
-enum { STAT_LINE_BYTES = 224 }; /* a name and ten numbers of 20 digits */
+enum { STAT_LINE_BYTES = 224 };             /* a name and ten numbers of 20 digits */
+enum { CPU_SETS = MAX_CPUS / CPU_SETSIZE }; /* one cpu_set_t holds only 1024 CPUs */
 enum stat_field { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, STAT_FIELDS };
 
 bool sysfs_cpulist(const char *folder, const char *name, struct cpulist *list)
@@ -40,7 +41,7 @@ static void read_times(char *fields, struct cpu_state *state)
     state->steal_ns = ns[STEAL];
 }
 
-/* Kept open, which halves the cost of each look, and leaves it possible when descriptors have run out. */
+/* The file is kept open. That halves the cost of each read, and still works when descriptors have run out. */
 static int stat_fd(void)
 {
     static atomic_int kept = -1;
@@ -66,7 +67,9 @@ static int read_stat(const struct machine *machine, struct cpu_state *states)
 {
     int found = 0;
     char *lines = read_stat_lines(machine->cpus[machine->cpu_count - 1].id + 2), *rest = lines;
-    for (char *line; (line = text_next_word(&rest, "\n")) && strncmp(line, "cpu", 3) == 0;) {
+    for (char *line; (line = text_next_word(&rest, "\n"));) {
+        if (strncmp(line, "cpu", 3) != 0)
+            break;
         const struct cpu *cpu = line[3] == ' ' ? NULL : machine_cpu(machine, (int)strtol(line + 3, &line, 10));
         if (cpu && !states[cpu - machine->cpus].online) {
             states[cpu - machine->cpus].online = true;
@@ -108,31 +111,21 @@ void platform_cpu_states(const struct machine *machine, struct cpu_state *states
         states[i].online = cpulist_has(&online, machine->cpus[i].id);
 }
 
-static cpu_set_t *new_set(void)
-{
-    return xcalloc(1, CPU_ALLOC_SIZE(MAX_CPUS));
-}
-
 void platform_avoid_isolated(const struct machine *machine)
 {
-    size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
-    cpu_set_t *set = new_set();
-    int allowed = sched_getaffinity(0, size, set) == 0 ? CPU_COUNT_S(size, set) : 0;
+    cpu_set_t set[CPU_SETS] = {0};
+    int allowed = sched_getaffinity(0, sizeof set, set) == 0 ? CPU_COUNT_S(sizeof set, set) : 0;
     for (int i = 0; i < machine->cpu_count; i++)
         if (machine->cpus[i].isolated)
-            CPU_CLR_S((size_t)machine->cpus[i].id, size, set);
-    /* Whoever allowed us isolated CPUs alone has chosen for us. */
-    if (CPU_COUNT_S(size, set) > 0 && CPU_COUNT_S(size, set) < allowed)
-        sched_setaffinity(0, size, set);
-    free(set);
+            CPU_CLR_S((size_t)machine->cpus[i].id, sizeof set, set);
+    /* If the user has bound us to isolated CPUs only, we stay on them. */
+    if (CPU_COUNT_S(sizeof set, set) > 0 && CPU_COUNT_S(sizeof set, set) < allowed)
+        sched_setaffinity(0, sizeof set, set);
 }
 
 int platform_pin_thread(int cpu)
 {
-    size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
-    cpu_set_t *set = new_set();
-    CPU_SET_S((size_t)cpu, size, set);
-    int failure = sched_setaffinity(0, size, set) ? errno : 0;
-    free(set);
-    return failure;
+    cpu_set_t set[CPU_SETS] = {0};
+    CPU_SET_S((size_t)cpu, sizeof set, set);
+    return sched_setaffinity(0, sizeof set, set) ? errno : 0;
 }

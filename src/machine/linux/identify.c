@@ -1,4 +1,4 @@
-/* Who made the CPUs, from /proc/cpuinfo and sysfs. */
+/* Identifies the CPUs from /proc/cpuinfo and sysfs. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,7 +64,8 @@ static void take_field(struct cpuinfo *info, const char *key, const char *value)
     }
 }
 
-/* Only the first CPU's paragraph: on x86 the kernel may ask each CPU for its frequency as the file is read. */
+/* Only the first CPU's paragraph is read, since on x86 the kernel may ask each CPU for its frequency as the file is
+ * read. */
 static void read_cpuinfo(struct cpuinfo *info)
 {
     FILE *file = fopen("/proc/cpuinfo", "re");
@@ -72,7 +73,9 @@ static void read_cpuinfo(struct cpuinfo *info)
         return;
     char *line = NULL;
     size_t room = 0;
-    while (getline(&line, &room, file) > 0 && !(line[0] == '\n' && info->identity.vendor[0])) {
+    while (getline(&line, &room, file) > 0) {
+        if (line[0] == '\n' && info->identity.vendor[0])
+            break;
         char *colon = strchr(line, ':');
         if (colon) {
             *colon = '\0';

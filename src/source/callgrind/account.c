@@ -90,6 +90,20 @@ static bool holds_copy(const struct process_account *account, int index, bool fo
     return !fork_was_dumped || (account->parent_was_threaded && index != account->main_slot);
 }
 
+/* Whether some fork may have made the child that gave this answer before its first dump. Several parents may be at
+ * the same dump number, so *threaded is set if any of them is. */
+static bool forks_may_explain(const struct forks *forks, const struct answer *answer, bool *threaded)
+{
+    bool found = false;
+    for (int i = 0; i < forks->count; i++) {
+        if (forks->items[i].part == answer->part && forks->items[i].block <= answer->blocks) {
+            found = true;
+            *threaded |= forks->items[i].threaded;
+        }
+    }
+    return found;
+}
+
 void account_add_answer(struct process_account *account, const struct answer *answer, const struct forks *forks)
 {
     /* The first dump will tell for certain, and mark the row if this is wrong. */
@@ -112,17 +126,20 @@ void account_add_answer(struct process_account *account, const struct answer *an
     account->answered = true;
 }
 
+/* Finds and removes the fork whose child's first dump this is. */
 static void begin_forked_chain(struct process_account *account, const struct dump *dump, struct forks *forks)
 {
-    struct fork fork;
     account->began_with_fork = true;
-    account->fork_was_dumped = forks_take(forks, dump, &fork);
-    if (!account->fork_was_dumped) {
-        account_mark(account, unseen_fork);
-        return;
+    for (int i = 0; i < forks->count; i++) {
+        if (forks->items[i].block == dump->first_block) {
+            account->fork_was_dumped = true;
+            account->main_slot = forks->items[i].slot;
+            account->parent_was_threaded |= forks->items[i].threaded;
+            forks->items[i] = forks->items[--forks->count];
+            return;
+        }
     }
-    account->main_slot = fork.slot;
-    account->parent_was_threaded |= fork.threaded;
+    account_mark(account, unseen_fork);
 }
 
 /* The dump before an exec covers only the thread that called it. */
@@ -215,10 +232,12 @@ void account_add_dump(struct process_account *account, const struct dump *dump, 
     account->exited |= is_main && dump->trigger == TRIGGER_EXIT;
     if (account->parent_was_threaded && account->starts_threads)
         account_mark(account, threads_after_fork);
-    if (dump->trigger == TRIGGER_FORK)
-        forks_add(forks, (struct fork){dump->part, dump->last_block, dump->slot,
-                                       account->starts_threads || account->parent_was_threaded ||
-                                           (account->forked && !account->fork_was_dumped)});
+    if (dump->trigger == TRIGGER_FORK) {
+        bool threaded =
+            account->starts_threads || account->parent_was_threaded || (account->forked && !account->fork_was_dumped);
+        forks->items = xrealloc(forks->items, (size_t)forks->count + 1, sizeof *forks->items);
+        forks->items[forks->count++] = (struct fork){dump->part, dump->last_block, dump->slot, threaded};
+    }
 }
 
 void account_add_exec(struct process_account *account, const char *name)

@@ -6,8 +6,22 @@
 #ifndef MISSTOP_SOURCE_CALLGRIND_ACCOUNT_H
 #define MISSTOP_SOURCE_CALLGRIND_ACCOUNT_H
 
-#include "forks.h"
 #include "thread_totals.h"
+
+/* A child starts with a copy of its parent's costs. If the parent wrote a dump just before the fork, that copy is
+ * almost zero, and the child can be counted from its start. */
+struct fork {
+    int part;       /* the number of the parent's dump, which the child's answers give until it writes its own */
+    uint64_t block; /* at which that dump ended, and the child's first starts */
+    int slot;       /* of the thread that forked, which is the only one that the dump covers */
+    bool threaded;  /* the parent's other slots may hold costs */
+};
+
+/* The forks whose children have yet to write a dump, shared by all accounts. Start from {0}, and free the items. */
+struct forks {
+    struct fork *items;
+    int count;
+};
 
 struct account_slot {
     uint64_t reported[COSTS]; /* the latest costs since its last dump */

@@ -30,7 +30,7 @@
 enum { MAX_QUOTED_BYTES = 3000 };
 
 struct collector {
-    const struct valgrind *valgrind;
+    struct valgrind *valgrind;
     struct thread_totals *thread_totals;
     int command_pid;
     pthread_t thread;
@@ -66,13 +66,12 @@ static void remove_process(struct collector *collector, struct process *process)
 /* Only Valgrind's first error is passed on, since the others are likely to be the same. */
 static void pass_on_complaint(struct collector *collector, struct process *process)
 {
-    struct text log = {0};
-    process_observe(process, &log);
+    process_observe(process);
     if (process->log.too_many_threads && collector->remarks.length == 0)
         text_add(&collector->remarks, "Valgrind ended a process that had over %d threads at once; run it with fewer.\n",
                  MAX_SIMULATED_THREADS);
     if (process->log.complains && collector->remarks.length == 0) {
-        char *complaint = callgrind_complaint(text_string(&log));
+        char *complaint = callgrind_complaint(text_string(&process->log_text));
         text_add(&collector->remarks, "Valgrind had trouble with the command, and said:\n%.*s\n", MAX_QUOTED_BYTES,
                  text_trim(complaint));
         if (process->log.cannot_read_symbols)
@@ -80,7 +79,6 @@ static void pass_on_complaint(struct collector *collector, struct process *proce
                                           "-gdwarf-4, or install a newer Valgrind.\n");
         free(complaint);
     }
-    text_free(&log);
 }
 
 /* Returns whether it left final totals. A process that has not ended may be between two of their files. */
@@ -113,7 +111,7 @@ static void take_log(struct collector *collector, int pid)
         process->next = collector->processes;
         collector->processes = process;
     }
-    process_take_log(process, collector->valgrind);
+    process_take_log(process);
 }
 
 static void take_logs(struct collector *collector)
@@ -162,8 +160,8 @@ static void scan_folder(struct collector *collector, bool command_ended)
     for (struct process *process = collector->processes; process; process = process->next) {
         int pid = process->account.pid;
         bool gone = (command_ended && pid == collector->command_pid) || (kill(pid, 0) != 0 && errno == ESRCH);
-        process_observe(process, NULL);
-        process->ended = process->log.finished || (gone && !process_has_new_log(process, collector->valgrind));
+        process_observe(process);
+        process->ended = process->log.finished || (gone && access(process->new_log_path, F_OK) != 0);
     }
     take_dumps(collector);
     for (struct process *process = collector->processes; process; process = process->next) {
@@ -241,7 +239,7 @@ static int64_t answer_due_ns(struct collector *collector)
         if (!process->query.pid)
             continue;
         if (clock_now_ns() >= process->awaited_until_ns) {
-            process_observe(process, NULL);
+            process_observe(process);
             if (process->account.cpu_ns < process->awaited_cpu_ns + NS_PER_MS)
                 continue;
             expect_answer(process);
@@ -308,6 +306,7 @@ static void read_final_totals(struct collector *collector)
     remark_on(collector, collector->cut_short,
               "left no final totals, as after SIGKILL; the last moments are not counted");
     remark_on(collector, collector->survivors, "had not ended; the rest of the work is not counted");
+    collector->valgrind->folder_in_use = collector->survivors > 0;
     if (collector->survivors)
         text_add(&collector->remarks, "Valgrind needs the folder %s until then; remove it afterwards\n",
                  collector->valgrind->folder);
@@ -334,8 +333,7 @@ static void *collect(void *context)
     return NULL;
 }
 
-struct collector *collector_new(const struct valgrind *valgrind, struct thread_totals *thread_totals,
-                                struct error *error)
+struct collector *collector_new(struct valgrind *valgrind, struct thread_totals *thread_totals, struct error *error)
 {
     struct collector *collector = xcalloc(1, sizeof *collector);
     *collector = (struct collector){valgrind, thread_totals, .asking = NO_WAKEUP, .answering = NO_WAKEUP};
@@ -378,19 +376,14 @@ void collector_refresh(struct collector *collector)
     int64_t deadline_ns = clock_now_ns() + REFRESH_NS;
     unsigned asked = ++collector->asked;
     wakeup_send(&collector->asking);
-    while (collector->joinable && !collector->finishing && collector->answered != asked &&
-           clock_now_ns() < deadline_ns) {
+    while (collector->answered != asked && clock_now_ns() < deadline_ns) {
+        if (!collector->joinable || collector->finishing)
+            break;
         poll(&(struct pollfd){.fd = collector->answering.read_fd, .events = POLLIN}, 1, ms_until(deadline_ns));
         wakeup_drain(&collector->answering);
     }
     if (collector->finishing)
         stop(collector);
-}
-
-bool collector_has_survivors(struct collector *collector)
-{
-    stop(collector);
-    return collector->survivors > 0;
 }
 
 const char *collector_remarks(struct collector *collector)
@@ -405,6 +398,6 @@ void collector_free(struct collector *collector)
     wakeup_close(&collector->asking);
     wakeup_close(&collector->answering);
     text_free(&collector->remarks);
-    forks_free(&collector->forks);
+    free(collector->forks.items);
     free(collector);
 }

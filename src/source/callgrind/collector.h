@@ -8,8 +8,7 @@
 struct collector;
 
 /* Both arguments must outlive it. */
-struct collector *collector_new(const struct valgrind *valgrind, struct thread_totals *thread_totals,
-                                struct error *error);
+struct collector *collector_new(struct valgrind *valgrind, struct thread_totals *thread_totals, struct error *error);
 void collector_free(struct collector *collector);
 
 /* Starts the thread, for the command that has this number. */
@@ -20,9 +19,6 @@ void collector_refresh(struct collector *collector);
 
 /* The command has ended: its final totals are to be read, and nothing after them. */
 void collector_finish(struct collector *collector);
-
-/* Finishes, and tells whether a simulated process has outlived the command. */
-bool collector_has_survivors(struct collector *collector);
 
 /* Finishes, and returns lines about what went wrong or uncounted, or NULL. */
 const char *collector_remarks(struct collector *collector);

@@ -14,6 +14,7 @@ struct process *process_new(const struct valgrind *valgrind, int pid, bool forke
 {
     struct process *process = xcalloc(1, sizeof *process);
     process->account = (struct process_account){.pid = pid, .thread_totals = thread_totals, .forked = forked};
+    process->new_log_path = xformat("%s/" LOG_PREFIX "%d", valgrind->folder, pid);
     process->log_path = xformat("%s/taken.%d", valgrind->folder, pid);
     return process;
 }
@@ -24,46 +25,29 @@ void process_free(struct process *process)
     account_close(&process->account);
     unlink(process->log_path);
     free(process->log_path);
+    free(process->new_log_path);
+    text_free(&process->log_text);
     free(process);
 }
 
-static char *new_log_path(const struct process *process, const struct valgrind *valgrind)
+void process_take_log(struct process *process)
 {
-    return xformat("%s/" LOG_PREFIX "%d", valgrind->folder, process->account.pid);
-}
-
-bool process_has_new_log(const struct process *process, const struct valgrind *valgrind)
-{
-    char *path = new_log_path(process, valgrind);
-    bool exists = access(path, F_OK) == 0;
-    free(path);
-    return exists;
-}
-
-void process_take_log(struct process *process, const struct valgrind *valgrind)
-{
-    process_observe(process, NULL);
-    char *path = new_log_path(process, valgrind);
-    if (rename(path, process->log_path) == 0) {
+    process_observe(process);
+    if (rename(process->new_log_path, process->log_path) == 0) {
         query_end(&process->query);
         process->log = (struct run_log){0};
         process->answered_at_ns = clock_now_ns();
     }
-    free(path);
 }
 
-void process_observe(struct process *process, struct text *text)
+void process_observe(struct process *process)
 {
     struct process_account *account = &process->account;
-    struct text own = {0};
-    if (!text)
-        text = &own;
-    if (file_read(process->log_path, MAX_LOG_BYTES, text) == 0) {
-        struct run_log log = callgrind_read_log(text_string(text), account->pid);
+    if (file_read(process->log_path, MAX_LOG_BYTES, &process->log_text) == 0) {
+        struct run_log log = callgrind_read_log(text_string(&process->log_text), account->pid);
         process->execs += log.from_exec && !process->log.from_exec;
         process->log = log;
     }
-    text_free(&own);
     if (!account->name[0])
         text_copy(account->name, sizeof account->name, process->log.name);
 

@@ -7,7 +7,9 @@
 
 struct process {
     struct process *next;
-    char *log_path;
+    char *new_log_path; /* where Valgrind makes a log, as the process starts and at each exec */
+    char *log_path;     /* where that is moved to, so that the next exec does not empty it */
+    struct text log_text;
     struct run_log log;
     int execs;  /* that its logs have announced */
     bool ended; /* so all of its dumps are there */
@@ -20,14 +22,10 @@ struct process {
 struct process *process_new(const struct valgrind *valgrind, int pid, bool forked, struct thread_totals *thread_totals);
 void process_free(struct process *process);
 
-/* Whether a log has appeared under its number, which it does as the process starts and at each exec. */
-bool process_has_new_log(const struct process *process, const struct valgrind *valgrind);
+/* Moves the new log aside, and starts to read that one. */
+void process_take_log(struct process *process);
 
-/* Moves that log aside, where the next exec will not empty it. */
-void process_take_log(struct process *process, const struct valgrind *valgrind);
-
-/* Updates its CPU time if it still exists, and reads its log again. The log is also put in `text`, unless that is
- * NULL. */
-void process_observe(struct process *process, struct text *text);
+/* Updates its CPU time if it still exists, and reads its log again. */
+void process_observe(struct process *process);
 
 #endif

@@ -105,10 +105,9 @@ static int simulator_tasks(struct source *source, const struct target_spec **tar
 static void simulator_destroy(struct source *source)
 {
     struct simulator *simulator = simulator_of(source);
-    bool folder_in_use = simulator->collector && collector_has_survivors(simulator->collector);
     if (simulator->collector)
         collector_free(simulator->collector);
-    valgrind_close(&simulator->valgrind, folder_in_use);
+    valgrind_close(&simulator->valgrind);
     thread_totals_free(simulator->thread_totals);
     machine_release(source->machine);
     free(simulator);
@@ -170,7 +169,7 @@ struct source *source_open_simulator(const struct machine *machine, char *const 
 
 char *const *simulator_command(struct source *source)
 {
-    return simulator_of(source)->valgrind.command;
+    return simulator_of(source)->valgrind.command.items;
 }
 
 void simulator_attach(struct source *source, int pid)

@@ -55,7 +55,6 @@ static bool lacks_free_counter(const struct allocation *allocation, const struct
 static int check_event(const struct hwpmc_source *hwpmc, const struct target_spec *target,
                        const struct allocation *allocation, const struct allocated_counter *pmc)
 {
-
     if (pmc->event->software || hwpmc->driver.general_count == 0)
         return ENOENT;
     enum name_check name_check = verify_name(pmc->event, &hwpmc->source.machine->kinds[target->kind].identity);
@@ -64,7 +63,6 @@ static int check_event(const struct hwpmc_source *hwpmc, const struct target_spe
     int error = allocation_probe(allocation, pmc);
     if (error == EINVAL)
         return lacks_free_counter(allocation, pmc, name_check) ? 0 : ENOENT;
-
     return as_source_error(error);
 }
 
@@ -110,7 +108,7 @@ static counters *open_group(struct source *source, const struct target_spec *tar
 static int take_snapshot(const struct allocation *allocation, struct snapshot *best)
 {
     int64_t shortest_ns = INT64_MAX;
-    for (int attempt = 0; attempt < MAX_SNAPSHOTS && shortest_ns > SNAPSHOT_LIMIT_NS; attempt++) {
+    for (int attempt = 0; attempt < MAX_SNAPSHOTS; attempt++) {
         struct snapshot snapshot = {.time_ns = clock_now_ns()};
         for (int i = 0; i < allocation->count; i++)
             if (pmc_read(allocation->pmcs[i].id, &snapshot.values[i]) != 0)
@@ -121,6 +119,8 @@ static int take_snapshot(const struct allocation *allocation, struct snapshot *b
             *best = snapshot;
             best->time_ns += took_ns / 2;
         }
+        if (took_ns <= SNAPSHOT_LIMIT_NS)
+            break;
     }
     return 0;
 }
@@ -216,9 +216,9 @@ static void destroy(struct source *source)
 
 /* It succeeds without the driver too, so that the doctor can say what is missing. libpmc ignores a mode filter on
  * most events, so the source counts both modes, and says so. */
-struct source *source_open_native(struct machine *machine, enum mode mode, struct error *error)
+struct source *source_open_native(struct machine *machine, enum mode mode)
 {
-    (void)mode, (void)error;
+    (void)mode;
     static const struct source_ops ops = {
         .open = open_group,
         .start = start_group,

@@ -193,7 +193,7 @@ static void cpus_destroy(struct source *source)
     free(cpus);
 }
 
-struct source *source_open_native(struct machine *machine, enum mode mode, struct error *error)
+struct source *source_open_native(struct machine *machine, enum mode mode)
 {
     static const struct source_ops ops = {
         .open = cpus_open,
@@ -206,7 +206,6 @@ struct source *source_open_native(struct machine *machine, enum mode mode, struc
         .drain = cpus_drain,
         .collect = cpus_collect,
     };
-    (void)error;
     struct cpu_counters *cpus = xcalloc(1, sizeof *cpus);
     cpus->source = (struct source){.ops = &ops,
                                    .name = "perf_event",

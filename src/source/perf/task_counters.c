@@ -170,7 +170,7 @@ struct source *source_open_tasks(struct machine *machine, enum mode mode, const 
     destroy(&tasks->source);
     /* The root cgroup is the whole machine. Count that directly, since events on the root cgroup have been seen to
      * count while time_enabled and time_running stay at 0. */
-    return ok ? source_open_native(machine, mode, error) : NULL;
+    return ok ? source_open_native(machine, mode) : NULL;
 }
 
 void tasks_command_began(struct source *source)

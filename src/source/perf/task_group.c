@@ -231,11 +231,6 @@ int task_group_stop(struct source *source, counters *group)
     return switch_copies((struct task_counters *)source, group, false);
 }
 
-static uint64_t excess(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
-}
-
 /* The time for which a copy's tasks have run since the last read, on its CPU if it has one.
  *
  * The clock and the group are read at different moments, and the kernel also detaches them from an exiting task at

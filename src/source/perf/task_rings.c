@@ -23,52 +23,37 @@ static struct perf_event_attr dummy_attr(void)
     return task_records_attr(PERF_COUNT_SW_DUMMY, MODE_USER);
 }
 
-/* Returns 0 or an errno. */
-static int open_into(struct ids *fds, struct perf_event_attr attr, struct perf_place place)
+/* Returns a descriptor, or minus an errno. */
+static int open_event(struct perf_event_attr attr, struct perf_place place)
 {
     int fd = perf_open_one(&attr, &place, -1);
-    if (fd < 0)
-        return -fd;
-    if (!procfs_has_descriptors_after(fd)) {
-        close(fd);
-        return EMFILE;
-    }
-    ids_add(fds, fd);
-    return 0;
-}
-
-static void close_all(struct ids *fds)
-{
-    for (int i = 0; i < fds->count; i++)
-        close(fds->items[i]);
-    free(fds->items);
-    *fds = (struct ids){0};
+    if (fd < 0 || procfs_has_descriptors_after(fd))
+        return fd;
+    close(fd);
+    return -EMFILE;
 }
 
 /* The rings belong to events on our own process, since poll keeps returning POLLHUP for a task that has exited. */
-static int open_ring_events(struct task_rings *rings)
+static int open_rings(struct task_rings *rings)
 {
     struct perf_event_attr attr = dummy_attr();
     attr.watermark = 1;
     attr.wakeup_watermark = WAKEUP_BYTES;
     for (int i = 0; i < rings->machine->cpu_count; i++) {
-        int error =
-            open_into(&rings->ring_fds, attr, (struct perf_place){.pid = getpid(), .cpu = rings->machine->cpus[i].id});
-        if (error)
-            return error;
+        int fd = open_event(attr, (struct perf_place){.pid = getpid(), .cpu = rings->machine->cpus[i].id});
+        if (fd < 0)
+            return -fd;
+        rings->rings[rings->ring_count++].fd = fd;
     }
-    return 0;
+    return ring_share(rings->rings, rings->ring_count, ALL_RINGS, SMALLEST_WANTED_RING, ALL_RINGS);
 }
 
 int task_rings_open(struct task_rings *rings)
 {
     if (!task_rings_have_room(rings, 1))
         return EMFILE;
-    int count = rings->machine->cpu_count;
-    rings->rings = xcalloc((size_t)count, sizeof *rings->rings);
-    int error = open_ring_events(rings);
-    if (!error)
-        error = ring_share(rings->rings, rings->ring_fds.items, count, ALL_RINGS, SMALLEST_WANTED_RING, ALL_RINGS);
+    rings->rings = xcalloc((size_t)rings->machine->cpu_count, sizeof *rings->rings);
+    int error = open_rings(rings);
     if (error)
         task_rings_close(rings);
     return error;
@@ -79,12 +64,12 @@ int task_rings_add(struct task_rings *rings, int tid)
     struct perf_event_attr attr = dummy_attr();
     attr.task = attr.comm = attr.comm_exec = attr.mmap = 1;
     attr.disabled = 0;
-    for (int i = 0; i < rings->ring_fds.count; i++) {
-        struct perf_place place = {.pid = tid, .cpu = rings->machine->cpus[i].id, .inherit = true};
-        int error = open_into(&rings->events, attr, place);
-        if (error)
-            return error;
-        if (ioctl(rings->events.items[rings->events.count - 1], PERF_EVENT_IOC_SET_OUTPUT, rings->ring_fds.items[i]))
+    for (int i = 0; i < rings->ring_count; i++) {
+        int fd = open_event(attr, (struct perf_place){.pid = tid, .cpu = rings->machine->cpus[i].id, .inherit = true});
+        if (fd < 0)
+            return -fd;
+        ids_add(&rings->events, fd);
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->rings[i].fd))
             return errno;
     }
     return 0;
@@ -107,7 +92,7 @@ static void take_record(void *context, const struct perf_event_header *header, c
 
 static void drain_each(struct task_rings *rings)
 {
-    for (int i = 0; i < rings->ring_fds.count; i++)
+    for (int i = 0; i < rings->ring_count; i++)
         if (ring_drain(&rings->rings[i], take_record, rings))
             rings->lost = true;
 }
@@ -124,11 +109,12 @@ void task_rings_drain(struct task_rings *rings, task_record_visitor *visit, void
 
 void task_rings_close(struct task_rings *rings)
 {
-    close_all(&rings->events);
-    for (int i = 0; i < rings->ring_fds.count; i++)
-        ring_unmap(&rings->rings[i]);
-    close_all(&rings->ring_fds);
+    for (int i = 0; i < rings->events.count; i++)
+        close(rings->events.items[i]);
+    for (int i = 0; i < rings->ring_count; i++)
+        ring_close(&rings->rings[i]);
+    free(rings->events.items);
     free(rings->rings);
-    rings->rings = NULL;
     task_records_free(&rings->records);
+    *rings = (struct task_rings){.machine = rings->machine};
 }

@@ -9,9 +9,9 @@
 /* Start from {.machine}. */
 struct task_rings {
     const struct machine *machine;
-    struct ids ring_fds; /* for each CPU, the descriptor of the event that holds its ring; poll these */
-    struct ring *rings;  /* NULL until they are mapped */
-    struct ids events;   /* the descriptors of the tasks' events */
+    struct ring *rings; /* one for each CPU; poll their descriptors */
+    int ring_count;
+    struct ids events; /* the descriptors of the tasks' events */
     struct task_records records;
     bool lost; /* records have been lost at some time */
 };

@@ -140,10 +140,10 @@ static void update(struct task_tree *tree)
 static void *drain_until_stopped(void *context)
 {
     struct task_tree *tree = context;
-    int count = tree->rings.ring_fds.count;
+    int count = tree->rings.ring_count;
     struct pollfd *waited = xcalloc((size_t)count + 1, sizeof *waited);
     for (int i = 0; i <= count; i++)
-        waited[i] = (struct pollfd){i < count ? tree->rings.ring_fds.items[i] : tree->stop.read_fd, POLLIN, 0};
+        waited[i] = (struct pollfd){i < count ? tree->rings.rings[i].fd : tree->stop.read_fd, POLLIN, 0};
     /* If poll fails, the rings overflow, which is reported as lost records. */
     while (poll(waited, (nfds_t)count + 1, -1) >= 0 || errno == EINTR) {
         if (waited[count].revents)

@@ -31,26 +31,16 @@ static int open_probe(struct switch_records_settings settings)
     return perf_open_one(&attr, &(struct perf_place){.pid = 0, .cpu = -1}, -1);
 }
 
-static int probe_rings(const int *fds, int count, struct switch_records_settings *settings)
-{
-    struct ring *rings = xcalloc((size_t)count, sizeof *rings);
-    int error = ring_share(rings, fds, count, LARGEST_RING, SMALLEST_WANTED_RING, ALL_RINGS);
-    settings->ring_bytes = rings[0].data_bytes;
-    for (int i = 0; i < count; i++)
-        ring_unmap(&rings[i]);
-    free(rings);
-    return error;
-}
-
 /* This user's other processes may hold part of perf_event_mlock_kb, so only mapping the rings shows what is left. */
 int switch_records_probe(int count, struct switch_records_settings *settings)
 {
-    int *fds = xcalloc((size_t)count, sizeof *fds), opened = 0, error = 0;
+    struct ring *rings = xcalloc((size_t)count, sizeof *rings);
+    int opened = 0, error = 0;
     settings->samples_cgroup = true;
     while (opened < count) {
         int fd = open_probe(*settings);
         if (fd >= 0) {
-            fds[opened++] = fd;
+            rings[opened++].fd = fd;
         } else if (fd == -EINVAL && settings->samples_cgroup) {
             settings->samples_cgroup = false;
         } else {
@@ -59,16 +49,17 @@ int switch_records_probe(int count, struct switch_records_settings *settings)
         }
     }
     if (!error)
-        error = probe_rings(fds, count, settings);
+        error = ring_share(rings, count, LARGEST_RING, SMALLEST_WANTED_RING, ALL_RINGS);
+    settings->ring_bytes = rings[0].data_bytes;
     while (opened > 0)
-        close(fds[--opened]);
-    free(fds);
+        ring_close(&rings[--opened]);
+    free(rings);
     return error;
 }
 
 static int send_to_ring(const struct switch_records *records, int fd, uint64_t *id)
 {
-    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, records->switches_fd) || ioctl(fd, PERF_EVENT_IOC_ID, id))
+    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, records->ring.fd) || ioctl(fd, PERF_EVENT_IOC_ID, id))
         return errno;
     return 0;
 }
@@ -86,21 +77,21 @@ static int open_events(struct switch_records *records)
     timer.sample_period = TIMER_PERIOD_NS;
     switches.context_switch = switches.comm = switches.task = 1;
     switches.cgroup = records->settings.samples_cgroup;
-    if ((records->switches_fd = perf_open_one(&switches, &place, -1)) < 0)
-        return -records->switches_fd;
+    if ((records->ring.fd = perf_open_one(&switches, &place, -1)) < 0)
+        return -records->ring.fd;
     if ((records->timer_fd = perf_open_one(&timer, &place, -1)) < 0)
         return -records->timer_fd;
-    int error = ring_map(&records->ring, records->switches_fd, records->settings.ring_bytes);
+    int error = ring_map(&records->ring, records->settings.ring_bytes);
     if (error || (error = send_to_ring(records, records->timer_fd, &records->timer_id)))
         return error;
-    return ioctl(records->switches_fd, PERF_EVENT_IOC_ENABLE, 0) ? errno : 0;
+    return ioctl(records->ring.fd, PERF_EVENT_IOC_ENABLE, 0) ? errno : 0;
 }
 
 struct switch_records *switch_records_open(int cpu, struct switch_records_settings settings,
                                            struct task_names *task_names, int *error)
 {
     struct switch_records *records = xcalloc(1, sizeof *records);
-    *records = (struct switch_records){settings, cpu, .switches_fd = -1, .timer_fd = -1};
+    *records = (struct switch_records){settings, cpu, .ring.fd = -1, .timer_fd = -1};
     records->accounting = (struct accounting){.task_names = task_names, .running = {UNKNOWN_TASK, UNKNOWN_TASK}};
     *error = open_events(records);
     if (*error) {
@@ -116,11 +107,9 @@ void switch_records_close(struct switch_records *records)
 {
     if (!records)
         return;
-    ring_unmap(&records->ring);
     if (records->timer_fd >= 0)
         close(records->timer_fd);
-    if (records->switches_fd >= 0)
-        close(records->switches_fd);
+    ring_close(&records->ring);
     accounting_free(&records->accounting);
     free(records);
 }

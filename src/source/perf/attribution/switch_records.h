@@ -14,10 +14,9 @@ struct switch_records_settings {
 struct switch_records {
     struct switch_records_settings settings;
     int cpu;
-    int switches_fd; /* a dummy event that owns the ring and reports switches, forks, names and cgroups */
-    int timer_fd;    /* a cpu-clock event that samples once, to identify a task that is never switched out */
+    struct ring ring; /* its event is a dummy that reports switches, forks, names and cgroups */
+    int timer_fd;     /* a cpu-clock event that samples once, to identify a task that is never switched out */
     uint64_t timer_id;
-    struct ring ring;
     struct accounting accounting;
     uint64_t lost_records;
 };

@@ -16,26 +16,33 @@ static size_t page_bytes(void)
 
 /* The kernel charges a ring to the user's perf_event_mlock_kb for each CPU, then to the process's RLIMIT_MEMLOCK, and
  * gives EPERM when both are used up. */
-int ring_map(struct ring *ring, int fd, size_t data_bytes)
+int ring_map(struct ring *ring, size_t data_bytes)
 {
-    void *memory = mmap(NULL, page_bytes() + data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    void *memory = mmap(NULL, page_bytes() + data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
     if (memory == MAP_FAILED)
         return errno == EPERM ? ENOMEM : errno;
-    *ring = (struct ring){memory, data_bytes};
+    *ring = (struct ring){ring->fd, memory, data_bytes};
     return 0;
 }
 
-void ring_unmap(struct ring *ring)
+static void ring_unmap(struct ring *ring)
 {
     if (ring->control)
         munmap(ring->control, page_bytes() + ring->data_bytes);
     ring->control = NULL;
 }
 
-static int map_all(struct ring *rings, const int *fds, int count, size_t data_bytes)
+void ring_close(struct ring *ring)
+{
+    ring_unmap(ring);
+    if (ring->fd >= 0)
+        close(ring->fd);
+}
+
+static int map_all(struct ring *rings, int count, size_t data_bytes)
 {
     for (int i = 0; i < count; i++) {
-        int error = ring_map(&rings[i], fds[i], data_bytes);
+        int error = ring_map(&rings[i], data_bytes);
         if (!error)
             continue;
         while (i > 0)
@@ -45,13 +52,13 @@ static int map_all(struct ring *rings, const int *fds, int count, size_t data_by
     return 0;
 }
 
-int ring_share(struct ring *rings, const int *fds, int count, size_t largest, size_t smallest, size_t total)
+int ring_share(struct ring *rings, int count, size_t largest, size_t smallest, size_t total)
 {
     size_t data_bytes = largest;
     while (data_bytes > smallest && (size_t)count > total / data_bytes)
         data_bytes /= 2;
     for (;; data_bytes /= 2) {
-        int error = map_all(rings, fds, count, data_bytes);
+        int error = map_all(rings, count, data_bytes);
         if (error != ENOMEM || data_bytes <= LEAST_BYTES || data_bytes <= page_bytes())
             return error;
     }

@@ -6,7 +6,6 @@
 
 #include "misstop/baseline.h"
 #include "misstop/feed.h"
-#include "misstop/file.h"
 #include "misstop/settings.h"
 
 struct ui_settings {
@@ -21,16 +20,6 @@ struct ui_settings {
     const char *command;             /* the name of one that is counted, so that quitting asks about it; or NULL */
     bool command_lacks_input;        /* it would have read the terminal */
 };
-
-/* False where TERM names a terminal that cannot address the cursor, such as "dumb". */
-bool ui_terminal_draws(void);
-
-/* The built-in themes, then the user's. */
-struct names ui_theme_names(void);
-bool ui_theme_is_path(const char *name);
-
-/* The columns that the screen will ask for at first, so that the first plan is the right one. */
-struct bits ui_first_columns(const struct selection *selection, const struct catalog *catalog);
 
 /* Runs until the user quits, a signal comes, or a live feed ends. The terminal is restored when it returns.
  * Keys come from the controlling terminal if standard input is something else. */

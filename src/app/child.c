@@ -1,3 +1,4 @@
+/* Signals are caught with SA_RESTART, so read(2) and the waits here never fail with EINTR. */
 #include "child.h"
 
 #include <errno.h>
@@ -13,14 +14,6 @@
 #include "misstop/wakeup.h"
 
 enum { KILLED_BY_SIGNAL = 128 };
-
-static ssize_t read_through_signals(int fd, void *buffer, size_t size)
-{
-    ssize_t got;
-    while ((got = read(fd, buffer, size)) < 0 && errno == EINTR)
-        continue;
-    return got;
-}
 
 bool child_lacks_input(const struct child *child)
 {
@@ -46,7 +39,7 @@ static _Noreturn void run(const struct child *child, char *const *arguments, enu
 {
     char go;
     signals_restore();
-    if (read_through_signals(gate_fd, &go, 1) != 1)
+    if (read(gate_fd, &go, 1) != 1)
         _exit(EXIT_FAILED);
     redirect(child, output);
     int failure = privilege_drop();
@@ -92,7 +85,7 @@ bool child_release(struct child *child, struct error *error)
     int failure = 0;
     file_write_all(child->gate_fd, "", 1);
     close_once(&child->gate_fd);
-    bool failed = read_through_signals(child->failure_fd, &failure, sizeof failure) == (ssize_t)sizeof failure;
+    bool failed = read(child->failure_fd, &failure, sizeof failure) == (ssize_t)sizeof failure;
     close_once(&child->failure_fd);
     child->started = !failed;
     if (failed && failure == ENOENT)
@@ -103,8 +96,7 @@ bool child_release(struct child *child, struct error *error)
 void child_await(struct child *child)
 {
     siginfo_t info;
-    while (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT) && errno == EINTR)
-        continue;
+    waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT);
     child->exited = true;
 }
 
@@ -126,8 +118,7 @@ int child_reap(struct child *child)
     close_once(&child->gate_fd);
     close_once(&child->failure_fd);
     if (child->pid > 0)
-        while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
-            continue;
+        waitpid(child->pid, &status, 0);
     child_print_kept(child);
     if (child->kept)
         fclose(child->kept);

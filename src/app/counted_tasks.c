@@ -105,7 +105,7 @@ int run_conclude_command(struct run *run, int status)
     if (summary_finish(&run->summary)) {
         if (remarks)
             report("%s", remarks);
-        summary_describe(&run->summary, run->baseline, &text);
+        summary_describe(&run->summary, run->options->command, run->baseline, &text);
         report("%s", text_trim(text.data));
     }
     text_free(&text);

@@ -8,6 +8,7 @@
 #include "misstop/inifile.h"
 #include "misstop/sink.h"
 #include "run.h"
+#include "ui/terminal/theme.h"
 
 /* Terminals and /dev/null can be shared. */
 static bool same_file(const struct stat *a, const struct stat *b)
@@ -27,16 +28,6 @@ static bool is_open_as(int fd, const struct stat *file)
     return fstat(fd, &status) == 0 && same_file(&status, file);
 }
 
-/* The screen reads its theme later, so the theme is not yet among inifile_paths_read(). */
-static bool is_theme(const char *theme, const struct stat *file)
-{
-    char *name = xformat("themes/%s.ini", theme), *own = file_config_path(name);
-    bool same = leads_to(theme, file) || leads_to(own, file);
-    free(own);
-    free(name);
-    return same;
-}
-
 static bool is_read_by_us(const struct run *run, const struct stat *file)
 {
     const struct options *options = run->options;
@@ -48,7 +39,11 @@ static bool is_read_by_us(const struct run *run, const struct stat *file)
     for (int i = 0; i < COUNT_OF(recordings); i++)
         if (is_standard_stream(recordings[i]) ? is_open_as(STDIN_FILENO, file) : leads_to(recordings[i], file))
             return true;
-    return run->on_screen && options->settings.theme && is_theme(options->settings.theme, file);
+    /* The screen reads its theme later, so the theme is not yet among inifile_paths_read(). */
+    char *theme = run->on_screen && options->settings.theme ? theme_file(options->settings.theme) : NULL;
+    bool is_theme = leads_to(theme, file);
+    free(theme);
+    return is_theme;
 }
 
 /* A name without a slash is looked for in PATH, where an empty entry is the current folder. */

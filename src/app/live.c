@@ -4,9 +4,8 @@
 #include "misstop/doctor.h"
 #include "misstop/platform.h"
 #include "misstop/sampler.h"
-#include "misstop/ui.h"
 #include "run.h"
-#include "task_feed.h"
+#include "ui/state/columns.h"
 
 static bool open_source(struct run *run, struct error *error)
 {
@@ -51,7 +50,7 @@ static struct bits wanted_columns(const struct run *run)
     const struct selection *selection = &run->selection;
     const struct settings *settings = &run->options->settings;
     if (run->on_screen)
-        return ui_first_columns(selection, run->session.catalog);
+        return selection_counted(selection, run->session.catalog);
     struct bits wanted = column_list_bits(&run->printed);
     /* With both -g and -c, the column groups are counted for the recording, and only the columns are printed. */
     if (run->options->record && settings->has_column_groups)
@@ -149,8 +148,6 @@ bool run_start_live(struct run *run, struct error *error)
     warn_of_profile(run);
     run_announce_tasks(run);
     run->feed =
-        options_count_tasks(run->options)
-            ? task_feed_start(sampler, session->source, run->has_child ? &run->child : NULL, &run->summary, error)
-            : live_feed_start(sampler, error);
+        options_count_tasks(run->options) ? task_feed_start(run, sampler, error) : live_feed_start(sampler, error);
     return run->feed;
 }

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "app.h"
 #include "misstop/privilege.h"
+#include "run.h"
 
 static int act(struct options *options, struct error *error)
 {

@@ -3,13 +3,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "app.h"
 #include "misstop/alloc.h"
 #include "misstop/doctor.h"
 #include "misstop/explain.h"
 #include "misstop/platform.h"
-#include "misstop/ui.h"
-#include "session.h"
+#include "run.h"
+#include "ui/terminal/theme.h"
 
 enum { LEAST_WIDTH = 40, USUAL_WIDTH = 80, MOST_WIDTH = 120 };
 
@@ -26,9 +25,7 @@ static bool list_names(const struct catalog *catalog, const char *word, struct t
     enum { COLUMNS, GROUPS, THEMES, PROFILES };
     static const char *const kinds[] = {"columns", "groups", "themes", "profiles"};
     int kind = text_choose(word, kinds, COUNT_OF(kinds), "kind of name", error);
-    struct names names = kind == THEMES     ? ui_theme_names()
-                         : kind == PROFILES ? profile_names(false)
-                                            : (struct names){0};
+    struct names names = kind == THEMES ? theme_names() : kind == PROFILES ? profile_names(false) : (struct names){0};
     if (kind == COLUMNS)
         for (int i = 0; i < catalog->column_count; i++)
             names_add(&names, catalog->columns[i].name);

@@ -4,7 +4,7 @@
 
 #include "child.h"
 #include "misstop/baseline.h"
-#include "misstop/feed.h"
+#include "misstop/sampler.h"
 #include "session.h"
 #include "summary.h"
 
@@ -20,17 +20,25 @@ struct run {
     struct feed *recorder;    /* reads `feed`, and is read in its place; or NULL */
     bool output_lost;         /* the pipe was closed, or a write failed */
     struct text counted_name; /* what is counted, if not the whole machine */
-    struct text command_line; /* for the summary alone, as it can hold secrets */
     bool has_child;
     struct child child;
     struct summary summary;
 };
+
+/* What main() can do. Each returns the exit status, and sets the error only if there is something to print. */
+int app_watch(struct options *options, struct error *error);
+int app_report(const struct options *options, struct error *error);
 
 /* Sets the selection, `printed` and `asked`. */
 bool run_select(struct run *run, const struct catalog *catalog, struct error *error);
 
 /* Opens the source for -p, -G or a command, which is forked and held. */
 bool run_open_tasks(struct run *run, struct error *error);
+
+/* Takes the sampler over, and returns a live feed that ends with the counted tasks. The first call for a frame releases
+ * a command, so that every other failure comes before the command has run. Its frames all go to the summary, and the
+ * feed must be read to its end before it is closed. */
+struct feed *task_feed_start(struct run *run, struct sampler *sampler, struct error *error);
 
 /* Warns if kernel mode cannot be counted, or if the command's standard output is redirected. */
 void run_announce_tasks(const struct run *run);

@@ -10,7 +10,6 @@
 
 /* Start from {0}. */
 struct summary {
-    const char *title; /* the command with its arguments; or NULL for the plan's counted_name */
     /* The raw counts since the plan last changed, in a row for each kind of core. They are scaled once, at the end
      * of the period, because a group that did not run in one tick has run in others. */
     struct frame *period;
@@ -35,7 +34,8 @@ void summary_add(struct summary *summary, const struct frame *frame);
 bool summary_finish(struct summary *summary);
 
 /* After summary_finish. The baseline may be NULL. */
-void summary_describe(const struct summary *summary, const struct baseline *baseline, struct text *out);
+void summary_describe(const struct summary *summary, char *const *command, const struct baseline *baseline,
+                      struct text *out);
 void summary_free(struct summary *summary);
 
 #endif

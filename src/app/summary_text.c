@@ -188,13 +188,17 @@ static void add_legend(const struct summary_writer *writer)
         add_partial_reasons(writer->summary, writer->out);
 }
 
-void summary_describe(const struct summary *summary, const struct baseline *baseline, struct text *out)
+void summary_describe(const struct summary *summary, char *const *command, const struct baseline *baseline,
+                      struct text *out)
 {
     struct summary_writer writer = {
         .summary = summary, .baseline = baseline, .plan = summary->table.frame->plan, .out = out};
     const struct method *method = &writer.plan->method;
-    text_add(out, "summary of ");
-    text_add_clean(out, summary->title ? summary->title : method->counted_name, -1, false);
+    text_add(out, "summary of");
+    for (char *const *word = command; *word; word++) {
+        text_add(out, " ");
+        text_add_clean(out, *word, -1, false);
+    }
     text_add(out, " (%s, %s mode%s)\n", origin_names[method->origin], mode_names[method->mode],
              baseline ? ", against the baseline" : "");
     add_elapsed(&writer);

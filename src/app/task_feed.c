@@ -1,5 +1,4 @@
-#include "task_feed.h"
-
+/* A live feed that ends with the tasks that it counts. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include "misstop/simulator.h"
 #include "misstop/tasks.h"
 #include "misstop/thread.h"
+#include "run.h"
 
 struct task_feed {
     struct feed feed;
@@ -115,10 +115,10 @@ static void close_feed(struct feed *feed)
     free(task_feed);
 }
 
-struct feed *task_feed_start(struct sampler *sampler, struct source *source, struct child *child,
-                             struct summary *summary, struct error *error)
+struct feed *task_feed_start(struct run *run, struct sampler *sampler, struct error *error)
 {
     static const struct feed_ops ops = {next, close_feed, request, interrupt};
+    struct child *child = run->has_child ? &run->child : NULL;
     struct feed *live = child ? live_feed_prepare(sampler, error) : live_feed_start(sampler, error);
     if (!live)
         return NULL;
@@ -126,9 +126,9 @@ struct feed *task_feed_start(struct sampler *sampler, struct source *source, str
     task_feed->feed = (struct feed){.ops = &ops, .fd = live->fd, .plan = live->plan};
     task_feed->live = live;
     task_feed->sampler = sampler;
-    task_feed->source = source;
+    task_feed->source = run->session.source;
     task_feed->child = child;
-    task_feed->summary = summary;
+    task_feed->summary = &run->summary;
     if (child) {
         signals_catch(SIGUSR1);
         signals_catch(SIGUSR2);

@@ -3,19 +3,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "app.h"
 #include "misstop/alloc.h"
 #include "misstop/record.h"
 #include "misstop/tasks.h"
 #include "misstop/ui.h"
 #include "run.h"
+#include "ui/terminal/terminal.h"
 
 #define CONFIG_NAME "misstop.ini"
 
 static bool wants_screen(const struct options *options)
 {
     return !options->batch && !options->has_format && !options->output && !is_standard_stream(options->record) &&
-           isatty(STDOUT_FILENO) && ui_terminal_draws();
+           isatty(STDOUT_FILENO) && terminal_can_draw();
 }
 
 static char *config_path(const struct options *options)
@@ -26,9 +26,9 @@ static char *config_path(const struct options *options)
 /* A config file written by a later release may name a theme that this one lacks, which is only a warning. */
 static void drop_unknown_theme(struct settings *settings)
 {
-    if (!settings->theme_origin || !*settings->theme || ui_theme_is_path(settings->theme))
+    if (!settings->theme_origin || !*settings->theme || theme_is_path(settings->theme))
         return;
-    struct names names = ui_theme_names();
+    struct names names = theme_names();
     struct speller speller = speller_among(settings->theme, (const char *const *)names.items, names.count);
     if (!speller.known) {
         speller_warn(&speller, "theme", settings->theme_origin, &settings->warnings);
@@ -133,10 +133,6 @@ int app_watch(struct options *options, struct error *error)
 {
     struct run *run = xcalloc(1, sizeof *run);
     run->options = options;
-    if (options->command)
-        for (char **word = options->command; *word; word++)
-            text_add(&run->command_line, "%s%s", word == options->command ? "" : " ", *word);
-    run->summary.title = run->command_line.data;
     run->on_screen = wants_screen(options);
     if (start(run, error) && run_check_files(run, error) && start_recording(run, error) && show(run, error))
         error->status = 0;
@@ -149,7 +145,6 @@ int app_watch(struct options *options, struct error *error)
     if (run->has_child)
         status = run_conclude_command(run, status);
     text_free(&run->counted_name);
-    text_free(&run->command_line);
     session_close(&run->session);
     baseline_free(run->baseline);
     free(run);

@@ -35,26 +35,6 @@ struct ui_loop {
     double fed_s;
 };
 
-bool ui_terminal_draws(void)
-{
-    return terminal_can_draw();
-}
-
-struct names ui_theme_names(void)
-{
-    return theme_names();
-}
-
-bool ui_theme_is_path(const char *name)
-{
-    return theme_is_path(name);
-}
-
-struct bits ui_first_columns(const struct selection *selection, const struct catalog *catalog)
-{
-    return selection_counted(selection, catalog);
-}
-
 static void draw(struct ui_loop *loop)
 {
     int width, height;

@@ -8,6 +8,7 @@
 #include "input.h"
 #include "theme.h"
 
+/* False where TERM names a terminal that cannot address the cursor, such as "dumb". */
 bool terminal_can_draw(void);
 
 /* Until it is closed, a crash or lack of memory restores the terminal too. */

@@ -113,11 +113,6 @@ static bool read_theme(struct theme *theme, const char *origin, const char *text
     return true;
 }
 
-static bool read_built_in(struct theme *theme, const char *name, struct error *error)
-{
-    return read_theme(theme, name, embedded_find(embedded_themes, name)->text, error);
-}
-
 static struct names own_names(void)
 {
     char *folder = file_config_path("themes");
@@ -139,13 +134,14 @@ struct names theme_names(void)
     return names;
 }
 
-/* The path of the user's theme of this name, to be freed; or NULL. */
-static char *own_path(const char *name)
+char *theme_file(const char *name_or_path)
 {
+    if (theme_is_path(name_or_path))
+        return xstrdup(name_or_path);
     struct names own = own_names();
     char *path = NULL;
     for (int i = 0; i < own.count; i++) {
-        if (text_same(own.items[i], name)) {
+        if (text_same(own.items[i], name_or_path)) {
             char *relative = xformat("themes/%s.ini", own.items[i]);
             path = file_config_path(relative);
             free(relative);
@@ -156,19 +152,15 @@ static char *own_path(const char *name)
     return path;
 }
 
-static bool read_named(struct theme *theme, const char *name, struct error *error)
+static bool read_built_in(struct theme *theme, const char *name, struct error *error)
 {
-    char *path = own_path(name);
-    if (path) {
-        bool read = read_theme(theme, path, NULL, error);
-        free(path);
-        return read;
-    }
+    const struct embedded *built_in = embedded_find(embedded_themes, name);
+    if (built_in)
+        return read_theme(theme, built_in->name, built_in->text, error);
     struct names names = theme_names();
-    int index = text_choose(name, (const char *const *)names.items, names.count, "theme", error);
-    bool read = index >= 0 && names.items && read_built_in(theme, names.items[index], error);
+    text_choose(name, (const char *const *)names.items, names.count, "theme", error);
     names_free(&names);
-    return read;
+    return false;
 }
 
 bool theme_is_path(const char *name)
@@ -180,13 +172,13 @@ bool theme_is_path(const char *name)
 bool theme_load(struct theme *theme, const char *name_or_path, struct error *error)
 {
     struct theme loaded = {0};
-    if (!read_built_in(&loaded, "default", error))
-        return false;
-    if (theme_is_path(name_or_path) ? !read_theme(&loaded, name_or_path, NULL, error)
-                                    : !read_named(&loaded, name_or_path, error))
-        return false;
-    *theme = loaded;
-    return true;
+    char *path = theme_file(name_or_path);
+    bool ok = read_built_in(&loaded, "default", error) &&
+              (path ? read_theme(&loaded, path, NULL, error) : read_built_in(&loaded, name_or_path, error));
+    if (ok)
+        *theme = loaded;
+    free(path);
+    return ok;
 }
 
 static struct look role_look(const struct theme *theme, int role, int colours)

@@ -26,6 +26,7 @@ extern const struct embedded embedded_themes[];
 
 /* A path has a '/' or ends in ".ini". A name is looked for among the user's themes, then the built-in ones. */
 bool theme_is_path(const char *name);
+char *theme_file(const char *name_or_path); /* to be freed; NULL for a built-in or unknown theme */
 bool theme_load(struct theme *theme, const char *name_or_path, struct error *error);
 
 /* The built-in themes, then the user's. */

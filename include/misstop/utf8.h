@@ -14,5 +14,6 @@ bool utf8_is_valid(const char *text);
 
 /* The character's width on a terminal. It is 1 if the locale does not know the character. */
 int utf8_cells(int32_t code);
+int cells_wide(const char *text); /* the sum for a whole text */
 
 #endif

@@ -1,15 +1,9 @@
 #include "misstop/wrap.h"
 
+#include "misstop/utf8.h"
+
 /* The indent is cut short if it would leave fewer cells than this for the text. */
 enum { LEAST_ROOM = 20 };
-
-static int cells_of(const char *word)
-{
-    struct text clean = {0};
-    int cells = text_add_clean(&clean, word, -1, false);
-    text_free(&clean);
-    return cells;
-}
 
 void wrap_text(const struct wrapper *wrapper, const char *label, int indent, const char *words)
 {
@@ -20,7 +14,7 @@ void wrap_text(const struct wrapper *wrapper, const char *label, int indent, con
     text_add_clean(&clean, words, -1, false);
     char *rest = clean.data;
     for (const char *word; (word = text_next_word(&rest, " "));) {
-        int length = cells_of(word), gap = used < indent ? indent - used : used > 0;
+        int length = cells_wide(word), gap = used < indent ? indent - used : used > 0;
         if (used >= indent && used > 0 && used + gap + length > wrapper->width) {
             text_add(wrapper->out, "\n");
             used = 0;

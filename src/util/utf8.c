@@ -50,3 +50,11 @@ int utf8_cells(int32_t code)
     int cells = code < 0x80 ? 1 : wcwidth((wchar_t)code);
     return cells < 0 ? 1 : cells;
 }
+
+int cells_wide(const char *text)
+{
+    int width = 0;
+    while (*text)
+        width += utf8_cells(utf8_next(&text));
+    return width;
+}

@@ -4,7 +4,7 @@
 
 #include "misstop/alloc.h"
 #include "stage.h"
-#include "ui/terminal/colour.h"
+#include "ui/terminal/theme.h"
 
 enum { RED = 1, GREEN, YELLOW, BLUE, MAGENTA, CYAN, BRIGHT = 8 };
 

@@ -6,14 +6,13 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/idmap.h"
 #include "misstop/verdict.h"
 
 void rows_begin(struct rows *rows, struct frame *frame, struct bits columns, struct row_order order, int64_t now_ns)
 {
-    if (frame != rows->frame || !bits_equal(columns, rows->columns)) {
+    if (frame != rows->frame || !bits_equal(columns, rows->columns))
         rows->built = rows->ordered = 0;
-        rows->tasks_cpu = NOWHERE;
-    }
     bool released = rows->order.held_until_ns && !order.held_until_ns;
     if (released || order.column != rows->order.column || order.inverted != rows->order.inverted)
         rows->ordered = 0;
@@ -45,36 +44,23 @@ static void build(struct rows *rows, enum scope scope)
         table_build(&rows->tables[scope], rows->frame, scope, rows->columns);
 }
 
-static int by_id(const void *id, const void *row)
-{
-    int left = *(const int *)id, right = ((const struct table_row *)row)->id;
-    return (left > right) - (left < right);
-}
-
 /* Builds the table anew and puts its rows back in the order that they had. New ones go last. */
 static void rebuild_in_order(struct rows *rows, struct table *table)
 {
-    int old_count = table->row_count, placed = 0;
-    int *old_ids = xcalloc((size_t)old_count, sizeof *old_ids);
-    for (int i = 0; i < old_count; i++)
-        old_ids[i] = table->rows[i].id;
+    struct idmap places = {0};
+    for (int i = 0; i < table->row_count; i++)
+        idmap_add(&places, table->rows[i].id);
     build(rows, table->scope);
-    size_t count = (size_t)table->row_count;
-    struct table_row *ordered = xcalloc(count + 1, sizeof *ordered);
-    for (int i = 0; i < old_count; i++) {
-        struct table_row *row = bsearch(&old_ids[i], table->rows, count, sizeof *row, by_id);
-        if (row && row->cells) {
-            ordered[placed++] = *row;
-            row->cells = NULL; /* marks it as placed */
-        }
+    struct table_row *ordered = xcalloc((size_t)places.count + (size_t)table->row_count, sizeof *ordered);
+    for (int i = 0; i < table->row_count; i++)
+        ordered[idmap_add(&places, table->rows[i].id)] = table->rows[i];
+    table->row_count = 0;
+    for (int place = 0; place < places.count; place++) {
+        if (ordered[place].cells) /* or else the row has gone */
+            table->rows[table->row_count++] = ordered[place];
     }
-    for (size_t i = 0; i < count; i++) {
-        if (table->rows[i].cells)
-            ordered[placed++] = table->rows[i];
-    }
-    memcpy(table->rows, ordered, count * sizeof *ordered);
     free(ordered);
-    free(old_ids);
+    idmap_free(&places);
 }
 
 const struct table *rows_build(struct rows *rows, enum scope scope)
@@ -100,11 +86,15 @@ const struct table *rows_table(const struct rows *rows, enum scope scope)
     return &rows->tables[scope];
 }
 
-void rows_build_tasks_on_cpu(struct rows *rows, int cpu)
+void rows_build_members(struct rows *rows, struct row_key key)
 {
-    if (rows->tasks_cpu != cpu)
-        table_build_on_cpu(&rows->tasks_on_cpu, rows->frame, SCOPE_PROCESS, rows->columns, cpu);
-    rows->tasks_cpu = cpu;
+    rows->members = NULL;
+    if (key.scope == SCOPE_PROCESS || key.scope == SCOPE_CGROUP) {
+        rows->members = rows_build(rows, key.scope == SCOPE_PROCESS ? SCOPE_THREAD : SCOPE_PROCESS);
+    } else if (key.scope == SCOPE_CPU) {
+        table_build_on_cpu(&rows->tasks_on_cpu, rows->frame, SCOPE_PROCESS, rows->columns, key.id);
+        rows->members = &rows->tasks_on_cpu;
+    }
 }
 
 const char *kind_label(const struct catalog *catalog, int kind)
@@ -156,10 +146,7 @@ bool row_is_wanted(const struct choices *choices, const struct table *table, con
 
 struct listed_row *rows_add(struct rows *rows, const struct table *table, const struct table_row *row)
 {
-    if (rows->count == rows->room) {
-        rows->room = 2 * rows->room + 16;
-        rows->listed = xrealloc(rows->listed, (size_t)rows->room, sizeof *rows->listed);
-    }
+    rows->listed = xgrow(rows->listed, rows->count, sizeof *rows->listed);
     struct listed_row *listed = &rows->listed[rows->count++];
     *listed = (struct listed_row){.table = table, .row = row};
     return listed;

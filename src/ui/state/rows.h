@@ -28,16 +28,16 @@ struct rows {
     struct row_order order;
     bool keeps_order;
     unsigned built, ordered; /* a bit for each of the tables that is up to date */
-    int tasks_cpu;           /* the CPU that tasks_on_cpu is up to date for; or NOWHERE */
     struct table tables[SCOPE_COUNT], tasks_on_cpu;
+    const struct table *members; /* it holds a CPU's or a cgroup's processes, or a process's threads; else NULL */
     struct listed_row *listed;
-    int count, room;
+    int count;
 };
 
 /* Empties the list, and says what tables are to be built from. */
 void rows_begin(struct rows *rows, struct frame *frame, struct bits columns, struct row_order order, int64_t now_ns);
 const struct table *rows_build(struct rows *rows, enum scope scope);
-void rows_build_tasks_on_cpu(struct rows *rows, int cpu); /* processes, by id */
+void rows_build_members(struct rows *rows, struct row_key key); /* sets `members` for this row */
 void rows_free(struct rows *rows);
 
 /* For drawing. The table must have been built since rows_begin. */

@@ -7,7 +7,6 @@
 #include <uchar.h>
 
 #include "misstop/alloc.h"
-#include "misstop/utf8.h"
 
 /* Every non-ASCII character that the screen draws, and under each what replaces it on a terminal without UTF-8. */
 static const char32_t signs[] = U"█▓▒░·▁▂▃▄▅▆▇▏▎▍▌▋▊▉●○▼▲▾▸◂─│├└←↑↓→×…";
@@ -29,14 +28,6 @@ static uint32_t next_code(const char **text)
 {
     int32_t code = utf8_next(text);
     return code == UTF8_BROKEN ? '?' : (uint32_t)code;
-}
-
-int cells_wide(const char *text)
-{
-    int width = 0;
-    while (*text)
-        width += utf8_cells(utf8_next(&text));
-    return width;
 }
 
 struct box canvas_begin(struct canvas *canvas, int width, int height, bool ascii)
@@ -226,9 +217,6 @@ void box_hotspot(const struct box *box, struct rect rect, int command, int argum
     struct rect clip = box_part(box, rect.x, rect.y, rect.width, rect.height).clip;
     if (clip.width == 0 || clip.height == 0)
         return;
-    if (canvas->hotspot_count == canvas->hotspot_room) {
-        canvas->hotspot_room = 2 * canvas->hotspot_room + 64;
-        canvas->hotspots = xrealloc(canvas->hotspots, (size_t)canvas->hotspot_room, sizeof *canvas->hotspots);
-    }
+    canvas->hotspots = xgrow(canvas->hotspots, canvas->hotspot_count, sizeof *canvas->hotspots);
     canvas->hotspots[canvas->hotspot_count++] = (struct hotspot){clip, command, argument};
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "misstop/text.h"
+#include "misstop/utf8.h"
 #include "role.h"
 
 enum { SECOND_HALF = 0 }; /* the code of the cell that a wide character spills into */
@@ -31,7 +32,7 @@ struct canvas {
     bool ascii; /* the screen's own symbols become ASCII, and other characters '?' */
     struct canvas_cell *cells;
     struct hotspot *hotspots;
-    int hotspot_count, hotspot_room;
+    int hotspot_count;
 };
 
 /* Positions in a box count from its own corner, and nothing is drawn outside `clip`. */
@@ -69,8 +70,6 @@ int box_wrapped(const struct box *box, int y, unsigned style, const char *text);
 void box_restyle(const struct box *box, struct rect rect, unsigned flags);
 void box_clear(const struct box *box);
 void box_hotspot(const struct box *box, struct rect rect, int command, int argument);
-
-int cells_wide(const char *text);
 
 static inline int lesser(int a, int b)
 {

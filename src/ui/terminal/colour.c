@@ -1,10 +1,10 @@
-#include "colour.h"
-
+/* Parses the colours of a theme, and finds the nearest ones on a terminal that has fewer. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "canvas.h"
 #include "misstop/alloc.h"
+#include "theme.h"
 
 enum { BLACK, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN, WHITE, BRIGHT, CUBE = 16, GREYS = 232 };
 

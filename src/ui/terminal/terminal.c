@@ -13,7 +13,6 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "colour.h"
 #include "misstop/alloc.h"
 #include "misstop/wakeup.h"
 

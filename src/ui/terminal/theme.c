@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "colour.h"
 #include "misstop/alloc.h"
 #include "misstop/inifile.h"
 

@@ -35,4 +35,16 @@ struct names theme_names(void);
 /* How a style looks on a terminal with this many colours. With none, every theme looks like "mono". */
 void theme_looks(const struct theme *theme, int colours, struct look looks[STYLE_COUNT]);
 
+/* The rest is in colour.c. These are the eight basic colours, then their bright forms. */
+extern const char *const colour_names[16];
+
+/* "default", a name, a number up to 255, or #rrggbb. */
+bool colour_parse(const char *word, int *colour);
+
+int colour_rgb(int colour); /* 0xRRGGBB, as xterm shows it */
+int colour_to_256(int colour);
+
+/* The look in 16 or 8 colours. Hues are kept, since they carry the meaning; greys become attributes. */
+struct look look_degraded(struct look look, enum depth depth);
+
 #endif

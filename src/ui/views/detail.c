@@ -345,7 +345,7 @@ void lay_out_detail(struct screen *screen, const struct box *box)
     if (!listed)
         return;
     prepare_row(screen, listed, box->width, true);
-    prepare_panel_tasks(&screen->rows, listed);
+    rows_build_members(&screen->rows, listed_key(listed));
     int height = box->height, gap = height >= 25, spare = greater(height - 20 - 4 * gap, 0);
     int list_lines = lesser(4 + spare / 4, MAX_LIST_LINES);
     struct detail_spacing spacing = {gap, lesser(2 + spare / 2, MAX_GRAPH_LINES), list_lines, 0};

@@ -29,9 +29,6 @@ typedef int panel(const struct screen *screen, const struct listed_row *listed, 
 
 panel panel_funnel, panel_cycles, panel_neighbours, panel_tasks, panel_counted;
 
-/* Builds the table that panel_tasks reads. */
-void prepare_panel_tasks(struct rows *rows, const struct listed_row *listed);
-
 /* pages.c */
 void lay_out_page(struct screen *screen, const struct box *box);
 void draw_page(const struct screen *screen, const struct box *box);

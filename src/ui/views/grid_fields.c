@@ -87,19 +87,13 @@ static bool has_all_levels(const struct screen *screen)
     return true;
 }
 
-static bool can_judge(const struct screen *screen, int column)
-{
-    return column_group_is_on(&screen->choices.selection, screen->catalog->columns[column].column_group) &&
-           column_is_available(screen_plan(screen), column) &&
-           (!screen->choices.only || column_is_counted(screen_plan(screen), column));
-}
-
 void grid_offer_fields(const struct screen *screen, struct grid_layout *layout)
 {
     const struct column_list *columns = &screen->columns.list;
 
-    bool levels = can_judge(screen, COL_BOUND_DRAM_PCT) || can_judge(screen, COL_BOUND_L2_PCT);
-    bool stalls = levels || can_judge(screen, COL_STALL_MEM_PCT) || can_judge(screen, COL_STALL_BACKEND_PCT);
+    bool levels = column_has_values(screen, COL_BOUND_DRAM_PCT) || column_has_values(screen, COL_BOUND_L2_PCT);
+    bool stalls =
+        levels || column_has_values(screen, COL_STALL_MEM_PCT) || column_has_values(screen, COL_STALL_BACKEND_PCT);
     layout->count = 0;
     for (int i = 0; i < columns->count; i++) {
         int column = columns->ids[i];
@@ -120,7 +114,7 @@ void grid_offer_fields(const struct screen *screen, struct grid_layout *layout)
                 screen->choices.fresh_column_group > COLUMN_GROUP_STALL ? FRESH_COLUMNS : 1, PRIORITY_FRESH);
 
     int verdict_width = 1 + (has_all_levels(screen) ? LEVEL_VERDICT_WIDTH : VERDICT_WIDTH);
-    if (stalls || can_judge(screen, COL_HITM_PCT))
+    if (stalls || column_has_values(screen, COL_HITM_PCT))
         offer(layout,
               (struct grid_field){FIELD_VERDICT, NO_COLUMN, BAND_VERDICT, AMONG_COLUMNS(1) + 5, verdict_width, 0, 0});
     int focus = screen->columns.focus, width = 1 + greater(column_label_width(screen, focus, 12), 8);

@@ -11,6 +11,7 @@ enum { HEAT_LABELLED_WIDTH = 13 }; /* tiles this wide have room for a number and
 struct heat_tile {
     struct cpu cpu;
     int x, y;
+    int index; /* of its row in the list, or -1 if it is filtered out; the view sets it */
 };
 
 /* A line over a socket or an L3. */

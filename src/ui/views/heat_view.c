@@ -7,6 +7,7 @@
 
 #include "keys.h"
 #include "misstop/alloc.h"
+#include "misstop/idmap.h"
 #include "misstop/verdict.h"
 #include "widgets.h"
 
@@ -18,7 +19,6 @@ static const double limits[HEATS - 1] = {0.10, 0.25, 0.50, 0.75}; /* as shares o
 struct heat {
     const struct screen *screen;
     const struct table *table;
-
     int column;
     double top;
 };
@@ -92,15 +92,15 @@ static void draw_large_tile(const struct heat *heat, const struct box *tile, con
                     tile->width - x - BRIEF_WIDTH - 2);
 }
 
-static void draw_tile(const struct heat *heat, const struct box *map, const struct heat_tile *tile, int index)
+static void draw_tile(const struct heat *heat, const struct box *map, const struct heat_tile *tile)
 {
     const struct heat_layout *layout = &heat->screen->layout.heat;
-    const struct listed_row *listed = &heat->screen->rows.listed[index];
-    bool selected = index == heat->screen->scroll.cursor.index;
+    const struct listed_row *listed = &heat->screen->rows.listed[tile->index];
+    bool selected = tile->index == heat->screen->scroll.cursor.index;
     struct tile_sign sign = sign_of(heat, listed->row);
     struct box box = box_part(map, tile->x, tile->y, layout->tile_width - heat_tile_gap(layout),
                               greater(layout->tile_height - 1, 1));
-    box_hotspot(map, (struct rect){tile->x, tile->y, layout->tile_width, box.height}, DO_CLICK_ROW, index);
+    box_hotspot(map, (struct rect){tile->x, tile->y, layout->tile_width, box.height}, DO_CLICK_ROW, tile->index);
     bool labelled = layout->tile_width >= HEAT_LABELLED_WIDTH;
     if (labelled)
         draw_large_tile(heat, &box, listed, sign);
@@ -198,21 +198,21 @@ static void draw_legend(const struct heat *heat, const struct box *line)
 
 static const struct heat_tile *selected_tile(const struct screen *screen)
 {
-    const struct listed_row *selected = screen_selected(screen);
     for (int i = 0; i < screen->layout.heat.tile_count; i++) {
-        if (selected && screen->layout.heat.tiles[i].cpu.id == selected->row->id)
+        if (screen->layout.heat.tiles[i].index == screen->scroll.cursor.index)
             return &screen->layout.heat.tiles[i];
     }
     return NULL;
 }
 
-/* For each CPU number, its index in the list plus one, or 0 if it is not listed. The caller frees it. */
-static int *index_by_cpu(const struct screen *screen)
+static void index_tiles(struct heat_layout *layout, const struct rows *rows)
 {
-    int *places = xcalloc(MAX_CPUS, sizeof *places);
-    for (int i = 0; i < screen->rows.count; i++)
-        places[screen->rows.listed[i].row->id] = i + 1;
-    return places;
+    struct idmap indices = {0};
+    for (int i = 0; i < rows->count; i++)
+        idmap_add(&indices, rows->listed[i].row->id);
+    for (int i = 0; i < layout->tile_count; i++)
+        layout->tiles[i].index = idmap_find(&indices, layout->tiles[i].cpu.id);
+    idmap_free(&indices);
 }
 
 static int lay_out(struct screen *screen, const struct box *box)
@@ -224,6 +224,7 @@ static int lay_out(struct screen *screen, const struct box *box)
         cpulist_add(&cpus, table->rows[i].id);
     int room = box->height > LEGEND_LINES + 1 ? box->height - LEGEND_LINES : box->height;
     heat_lay_out(layout, screen_plan(screen)->machine, &cpus, box->width, room - SUMMARY_LINES);
+    index_tiles(layout, &screen->rows);
     for (int i = 0; i < layout->title_count; i++)
         rows_build(&screen->rows, layout->titles[i].scope);
 
@@ -244,12 +245,10 @@ static void draw(const struct screen *screen, const struct box *box)
     struct box window = box_part(box, 0, 0, box->width, screen->layout.lines.shown);
     struct box map = box_part(&window, 0, -screen->layout.lines.first, box->width, layout->height);
     draw_titles(&heat, &map);
-    int *places = index_by_cpu(screen);
     for (const struct heat_tile *tile = layout->tiles; tile < layout->tiles + layout->tile_count; tile++) {
-        if (places[tile->cpu.id])
-            draw_tile(&heat, &map, tile, places[tile->cpu.id] - 1);
+        if (tile->index >= 0)
+            draw_tile(&heat, &map, tile);
     }
-    free(places);
     struct box legend = box_part(box, 0, screen->layout.view_lines - LEGEND_LINES, box->width, LEGEND_LINES);
     draw_legend(&heat, &legend);
 }
@@ -286,14 +285,12 @@ static void move(struct screen *screen, int key)
     const struct heat_tile *from = selected_tile(screen), *nearest = NULL;
     if (!from)
         return;
-    int *places = index_by_cpu(screen);
     for (const struct heat_tile *tile = layout->tiles; tile < layout->tiles + layout->tile_count; tile++) {
         long distance = heat_distance(from, tile, key);
-        if (distance >= 0 && places[tile->cpu.id] && (!nearest || distance < heat_distance(from, nearest, key)))
+        if (distance >= 0 && tile->index >= 0 && (!nearest || distance < heat_distance(from, nearest, key)))
             nearest = tile;
     }
-    screen_select(screen, places[(nearest ? nearest : from)->cpu.id] - 1);
-    free(places);
+    screen_select(screen, (nearest ? nearest : from)->index);
 }
 
 /* clang-format off */

@@ -131,23 +131,6 @@ int panel_neighbours(const struct screen *screen, const struct listed_row *liste
     return count ? 1 + shown + (shown < count) : 0;
 }
 
-void prepare_panel_tasks(struct rows *rows, const struct listed_row *listed)
-{
-    enum scope scope = listed->table->scope;
-    if (scope == SCOPE_PROCESS || scope == SCOPE_CGROUP)
-        rows_build(rows, scope == SCOPE_PROCESS ? SCOPE_THREAD : SCOPE_PROCESS);
-    else if (scope == SCOPE_CPU)
-        rows_build_tasks_on_cpu(rows, listed->row->id);
-}
-
-/* A CPU's processes, a process's threads or a cgroup's processes; NULL for other rows. */
-static const struct table *table_of_members(const struct rows *rows, enum scope scope)
-{
-    if (scope == SCOPE_PROCESS || scope == SCOPE_CGROUP)
-        return rows_table(rows, scope == SCOPE_PROCESS ? SCOPE_THREAD : SCOPE_PROCESS);
-    return scope == SCOPE_CPU ? &rows->tasks_on_cpu : NULL;
-}
-
 static bool is_member(const struct listed_row *listed, const struct table_row *task)
 {
     if (listed->table->scope == SCOPE_PROCESS)
@@ -233,7 +216,7 @@ static int draw_tasks(const struct screen *screen, const struct listed_row *list
 
 int panel_tasks(const struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
-    const struct table *tasks = table_of_members(&screen->rows, listed->table->scope);
+    const struct table *tasks = screen->rows.members;
     if (!tasks)
         return 0;
     struct box text = box_part(box, 1, 0, box->width - 2, box->height + 2);

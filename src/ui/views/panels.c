@@ -43,10 +43,7 @@ int panel_funnel(const struct screen *screen, const struct listed_row *listed, c
     int y = 0, bar = STEP_LABEL_WIDTH + VALUE_WIDTH + 1;
     for (int level = 0; level < BOUND_LEVELS; level++) {
         const struct load_step *step = &steps[level];
-        enum column_group column_group = screen->catalog->columns[step->rate].column_group;
-        if (!column_group_is_on(&screen->choices.selection, column_group) ||
-            !column_is_available(screen_plan(screen), step->rate) ||
-            (screen->choices.only && !column_is_counted(screen_plan(screen), step->rate)))
+        if (!column_has_values(screen, step->rate))
             continue;
         struct cell share = share_of_loads(listed->row, step);
         bool has_next = level == 0 || level == BOUND_LEVELS - 1 ||

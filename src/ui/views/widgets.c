@@ -40,6 +40,13 @@ enum role column_role(const struct screen *screen, int column)
     return column_group_role(screen->catalog->columns[column].column_group, ROLE_GRAPH);
 }
 
+bool column_has_values(const struct screen *screen, int column)
+{
+    return column_group_is_on(&screen->choices.selection, screen->catalog->columns[column].column_group) &&
+           column_is_available(screen_plan(screen), column) &&
+           (!screen->choices.only || column_is_counted(screen_plan(screen), column));
+}
+
 int column_label_width(const struct screen *screen, int column, int room)
 {
     return lesser(cells_wide(screen->catalog->columns[column].label) + column_is_proxy(screen_plan(screen), column),

@@ -17,6 +17,9 @@ enum role cost_role(const struct table_row *row, int column);
 enum role column_group_role(enum column_group column_group, enum role otherwise);
 enum role column_role(const struct screen *screen, int column);
 
+/* Whether the machine has the column, its group is on, and 'o' has not stopped it from being counted. */
+bool column_has_values(const struct screen *screen, int column);
+
 /* A column's label in at most `room` cells. A proxy keeps its star, however much of the label is cut. */
 int column_label_width(const struct screen *screen, int column, int room);
 int draw_column_label(const struct screen *screen, const struct box *box, int x, int y, unsigned style, int column,

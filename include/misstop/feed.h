@@ -39,15 +39,17 @@ struct feed_ops {
     bool (*interrupt)(struct feed *feed, const struct caught_signal *caught);
 };
 
+enum { TIMELINE_PARTS = 1024 };
+
 /* A recording in a file. Its `next` has a frame at once, so the reader sets the pace. */
 struct playback_ops {
     /* The wall times of the first and the last frame. */
     void (*span)(struct feed *feed, int64_t *first_ms, int64_t *last_ms);
     /* Makes `next` go on from the first frame at or after this time, or else from the last. */
     bool (*seek)(struct feed *feed, int64_t wall_ms, struct error *error);
-    /* Sets peaks[i] to the column's highest value on any row in the i-th of `count` equal parts of the span, or
-     * NAN. Each call does a few milliseconds of the work; true once it is complete for this column. */
-    bool (*timeline)(struct feed *feed, int column, double *peaks, int count);
+    /* Sets peaks[i] to the column's highest value on any row in the i-th equal part of the span, or NAN. Each call
+     * does a few milliseconds of the work; true once it is complete for this column. */
+    bool (*timeline)(struct feed *feed, int column, double peaks[TIMELINE_PARTS]);
 };
 
 /* The first member of each feed's own structure. */

@@ -25,6 +25,9 @@ struct feed *record_feed(struct feed *inner, const struct record_settings *setti
  * not chosen itself, so that a bare replay prints what the run did; it may be NULL. */
 struct feed *replay_feed(const char *path, struct settings *recorded, struct error *error);
 
+/* What the timeline shows of a frame: the column's highest value among the finest kind of row that has it, or NAN. */
+double frame_peak(struct frame *frame, int column);
+
 /* The averages of a whole recording. */
 struct baseline *replay_baseline(const char *path, struct error *error);
 

@@ -68,9 +68,9 @@ static bool seek(struct feed *feed, int64_t wall_ms, struct error *error)
            cursor_seek(&replay->cursor, &bookmark, error);
 }
 
-static bool timeline(struct feed *feed, int column, double *peaks, int count)
+static bool timeline(struct feed *feed, int column, double peaks[TIMELINE_PARTS])
 {
-    return timeline_advance(with_timeline(feed)->timeline, column, peaks, count);
+    return timeline_advance(with_timeline(feed)->timeline, column, peaks);
 }
 
 struct feed *replay_feed(const char *path, struct settings *recorded, struct error *error)

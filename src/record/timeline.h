@@ -11,6 +11,6 @@ struct timeline *timeline_new(const struct recording *recording, int64_t first_m
 void timeline_free(struct timeline *timeline); /* NULL does nothing */
 
 /* As playback_ops has it. A damaged line ends the work, and is reported only when it is played. */
-bool timeline_advance(struct timeline *timeline, int column, double *peaks, int count);
+bool timeline_advance(struct timeline *timeline, int column, double peaks[TIMELINE_PARTS]);
 
 #endif

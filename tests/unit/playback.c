@@ -110,10 +110,16 @@ static void assert_span(struct feed *feed, int64_t first_s, int64_t last_s)
     assert_int_equal(last_ms, last_s * 1000);
 }
 
+/* Sets peaks[i] to the highest value in the i-th of `count` equal stretches of the timeline. */
 static void finish_timeline(struct feed *feed, int column, double *peaks, int count)
 {
-    while (!feed->playback->timeline(feed, column, peaks, count))
+    double parts[TIMELINE_PARTS];
+    while (!feed->playback->timeline(feed, column, parts))
         continue;
+    for (int i = 0; i < count; i++)
+        peaks[i] = NAN;
+    for (int part = 0; part < TIMELINE_PARTS; part++)
+        peaks[part * count / TIMELINE_PARTS] = fmax(peaks[part * count / TIMELINE_PARTS], parts[part]);
 }
 
 /* Padded to 80 MB, which is more than the index holds before it thins itself out. */
@@ -188,8 +194,8 @@ static void the_timeline_shows_spikes_and_gaps_and_does_not_move_the_player(void
             add_frame(tape, second, second == 750 ? 4000 : 7);
     }
     struct feed *feed = play(tape);
-    double peaks[10];
-    feed->playback->timeline(feed, COL_PAGE_FAULTS, peaks, 10);
+    double peaks[TIMELINE_PARTS];
+    feed->playback->timeline(feed, COL_PAGE_FAULTS, peaks);
     finish_timeline(feed, COL_L3_MISS, peaks, 10);
     for (int part = 0; part < 10; part++)
         assert_true(isnan(peaks[part]));

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "misstop/clock.h"
-#include "misstop/table.h"
+#include "misstop/record.h"
 #include "ui/terminal/canvas.h"
 
 /* The time to read a frame grows with its rows. ROWS_AT_ONCE therefore limits how much is read between two looks at
@@ -95,17 +95,11 @@ static void play(struct player *player, int64_t now_ns)
     }
 }
 
-/* True once the timeline is whole. */
+/* Returns true once the timeline is whole. */
 static bool work_on_timeline(struct player *player, int column)
 {
-    if (column != player->peak_column) {
-        player->peak_column = column;
-        player->peaks_done = false;
-        for (int i = 0; i < TIMELINE_PARTS; i++)
-            player->peaks[i] = NAN;
-    }
-    if (!player->peaks_done)
-        player->peaks_done = player->feed->playback->timeline(player->feed, column, player->peaks, TIMELINE_PARTS);
+    player->peak_column = column;
+    player->peaks_done = player->feed->playback->timeline(player->feed, column, player->peaks);
     return player->peaks_done;
 }
 
@@ -184,15 +178,6 @@ void player_step(struct player *player, int direction)
         step_back(player);
 }
 
-static double highest_in(struct frame *frame, int column)
-{
-    struct table table = {0};
-    table_build(&table, frame, frame_has_only_tasks(frame) ? SCOPE_THREAD : SCOPE_CPU, bits_of(column));
-    double highest = table_highest(&table, column);
-    table_free(&table);
-    return highest;
-}
-
 /* The top of the next run of parts that are nearer to the highest peak than to the mean; -1 if there is none. */
 static int find_spike(const struct player *player, int from)
 {
@@ -235,7 +220,7 @@ void player_next_spike(struct player *player, int column)
     int64_t end_ms = player_time(player, part + 1, TIMELINE_PARTS);
     for (int i = 0; i < MAX_SPIKE_SEARCH; i++) {
         struct frame *frame = player->history->shown;
-        if (frame->wall_ms >= end_ms || highest_in(frame, column) >= player->peaks[part] * 0.999 ||
+        if (frame->wall_ms >= end_ms || frame_peak(frame, column) >= player->peaks[part] * 0.999 ||
             !step_forward(player))
             break;
     }

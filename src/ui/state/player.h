@@ -6,7 +6,7 @@
 #include "messages.h"
 #include "misstop/feed.h"
 
-enum { TIMELINE_PARTS = 1024, SLOWEST = -2, FASTEST = 10 };
+enum { SLOWEST = -2, FASTEST = 10 };
 
 struct player {
     struct feed *feed; /* NULL unless it can seek */

@@ -39,15 +39,11 @@ struct exporter {
     double lost_records;
 };
 
-static bool is_quantity(const char *name, const char *quantity)
-{
-    return name && text_same(name, quantity);
-}
-
 static int find_rate(const struct catalog *catalog, const char *quantity)
 {
     for (int id = 0; id < catalog->column_count; id++)
-        if (is_quantity(catalog->columns[id].numerator, quantity) && !catalog->columns[id].denominator)
+        if (catalog->columns[id].numerator && !catalog->columns[id].denominator &&
+            text_same(catalog->columns[id].numerator, quantity))
             return id;
     return NO_COLUMN;
 }
@@ -275,13 +271,6 @@ static void print_families(struct printer *printer)
     }
 }
 
-static void add_missed(struct printer *printer, struct metric *metric, const struct series_set *set)
-{
-    for (int i = 0; i < set->count; i++)
-        if (set->items[i].coverage >= 0 || set->items[i].missed_s > 0)
-            add_sample(printer, metric, set->items[i].labels, "", set->items[i].missed_s);
-}
-
 static void print_coverage(struct printer *printer)
 {
     const struct exporter *exporter = printer->state;
@@ -293,8 +282,12 @@ static void print_coverage(struct printer *printer)
             add_sample(printer, &coverage, rows->items[i].labels, "", rows->items[i].coverage);
     struct metric missed = {"missed_seconds_total", "counter",
                             "Time left out of some count because its events starved, were dead or failed.", 3, false};
-    for (int set = 0; set < OWNER_COUNT; set++)
-        add_missed(printer, &missed, &exporter->sets[set].series);
+    for (int set = 0; set < OWNER_COUNT; set++) {
+        rows = &exporter->sets[set].series;
+        for (int i = 0; i < rows->count; i++)
+            if (rows->items[i].coverage >= 0 || rows->items[i].missed_s > 0)
+                add_sample(printer, &missed, rows->items[i].labels, "", rows->items[i].missed_s);
+    }
 }
 
 static void print_cpus(struct printer *printer)
@@ -309,7 +302,7 @@ static void print_cpus(struct printer *printer)
         add_sample(printer, &watched, rows->items[i].labels, "", rows->items[i].watched_cpus);
 }
 
-static void print_task_limits(struct printer *printer)
+static void print_task_limits(struct printer *printer, const char *by)
 {
     const struct exporter *exporter = printer->state;
     struct metric lost = {"lost_records_total", "counter",
@@ -320,11 +313,8 @@ static void print_task_limits(struct printer *printer)
     int other_rows = 0;
     for (int i = 0; i < rows->count; i++)
         other_rows += rows->items[i].is_other ? rows->items[i].rows : 0;
-    struct text by = {0};
-    label_add(&by, "by", scope_names[printer->settings->scope]);
-    add_sample(printer, &lost, by.data, "", exporter->lost_records);
-    add_sample(printer, &other, by.data, "", other_rows);
-    text_free(&by);
+    add_sample(printer, &lost, by, "", exporter->lost_records);
+    add_sample(printer, &other, by, "", other_rows);
 }
 
 /* Leaves out a sample of 0. */
@@ -381,24 +371,21 @@ static void print_column_marks(struct printer *printer, const struct table *tabl
     }
 }
 
-static void print_run(struct printer *printer, const struct frame *frame)
+static void print_run(struct printer *printer, const struct frame *frame, const char *by)
 {
     const struct plan *plan = frame->plan;
-    struct text by = {0};
     struct text labels = {0};
-    label_add(&by, "by", scope_names[printer->settings->scope]);
     label_add(&labels, "version", PACKAGE_VERSION);
     label_add(&labels, "model", plan->machine->model);
     label_add(&labels, "profile", plan->catalog->profiles[0]->name);
     label_add(&labels, "mux", mux_names[plan->method.mux]);
-    add_sample(printer, &(struct metric){"info", "gauge", "What is counting, and on which CPU.", 0, false}, by.data,
+    add_sample(printer, &(struct metric){"info", "gauge", "What is counting, and on which CPU.", 0, false}, by,
                labels.data, 1);
-    add_sample(printer, &(struct metric){"tick_seconds", "gauge", "Length of a tick, as asked for.", 3, false}, by.data,
-               "", (double)frame->tick_ns / NS_PER_S);
-    add_sample(printer, &(struct metric){"last_tick_timestamp_seconds", "gauge", "End of the last tick.", 3, false},
-               by.data, "", (double)frame->wall_ms / 1000);
+    add_sample(printer, &(struct metric){"tick_seconds", "gauge", "Length of a tick, as asked for.", 3, false}, by, "",
+               (double)frame->tick_ns / NS_PER_S);
+    add_sample(printer, &(struct metric){"last_tick_timestamp_seconds", "gauge", "End of the last tick.", 3, false}, by,
+               "", (double)frame->wall_ms / 1000);
     text_free(&labels);
-    text_free(&by);
 }
 
 static void print(struct printer *printer, const struct table *table)
@@ -412,16 +399,18 @@ static void print(struct printer *printer, const struct table *table)
         count_table(printer, set, &exporter->sets[set].table);
     }
     exporter->lost_records += (double)table->frame->lost_records;
-    print_run(printer, table->frame);
+    char *by = xformat(",by=\"%s\"", scope_names[table->scope]);
+    print_run(printer, table->frame, by);
     print_families(printer);
     print_coverage(printer);
     if (scope_of_tasks(table->scope))
-        print_task_limits(printer);
+        print_task_limits(printer, by);
     else if (table->scope != SCOPE_CPU)
         print_cpus(printer);
     print_quantity_marks(printer, table->frame->plan);
     print_column_marks(printer, table);
     text_add(&printer->out, "\n");
+    free(by);
 }
 
 static void end(struct printer *printer)

@@ -63,55 +63,41 @@ static void add_task(struct text *labels, const struct table *table, const struc
     label_add(labels, table->scope == SCOPE_CGROUP ? "cgroup" : "command", printer_row_name(table, row));
 }
 
-/* The index of the series, or of where it belongs. Without labels, the id alone decides. */
-static int search(const struct series_set *set, int id, const char *labels, bool *found)
+/* A key without labels matches by its id alone. */
+static int compare_series(const void *left, const void *right)
 {
-    int low = 0;
-    int high = set->count;
-    while (low < high) {
-        int middle = low + (high - low) / 2;
-        const struct series *series = &set->items[middle];
-        int order = (series->id > id) - (series->id < id);
-        if (order == 0 && labels)
-            order = strcmp(series->labels, labels);
-        if (order == 0) {
-            *found = true;
-            return middle;
-        }
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    *found = false;
-    return low;
+    const struct series *key = left, *series = right;
+    if (key->id != series->id)
+        return key->id < series->id ? -1 : 1;
+    return key->labels ? strcmp(key->labels, series->labels) : 0;
 }
 
-static struct series *find_or_add(struct series_set *set, int id, const char *labels)
+static struct series *find(const struct series_set *set, struct series key)
 {
-    bool found = false;
-    int place = search(set, id, labels, &found);
-    if (found)
-        return &set->items[place];
+    return set->count ? bsearch(&key, set->items, (size_t)set->count, sizeof key, compare_series) : NULL;
+}
+
+static struct series *insert(struct series_set *set, int id, const char *labels)
+{
+    struct series series = {.id = id, .labels = xstrdup(labels), .coverage = -1};
+    series.tallies = xcalloc(set->tally_count, sizeof *series.tallies);
     set->items = xgrow(set->items, set->count, sizeof *set->items);
-    memmove(&set->items[place + 1], &set->items[place], (size_t)(set->count++ - place) * sizeof *set->items);
-    set->items[place] = (struct series){.id = id,
-                                        .labels = xstrdup(labels),
-                                        .tallies = xcalloc(set->tally_count + 1, sizeof(struct tally)),
-                                        .coverage = -1};
-    return &set->items[place];
+    struct series *place = &set->items[set->count++];
+    for (; place > set->items && compare_series(&series, place - 1) < 0; place--)
+        *place = place[-1];
+    *place = series;
+    return place;
 }
 
 /* A CPU keeps the labels that it first had. */
 static struct series *series_of_cpus(struct series_set *set, const struct table *table, const struct table_row *row)
 {
-    bool found = false;
-    int place = search(set, row->id, NULL, &found);
-    if (found)
-        return &set->items[place];
+    struct series *series = find(set, (struct series){.id = row->id});
+    if (series)
+        return series;
     struct text labels = {0};
     add_topology(&labels, table, row);
-    struct series *series = find_or_add(set, row->id, text_string(&labels));
+    series = insert(set, row->id, text_string(&labels));
     text_free(&labels);
     return series;
 }
@@ -124,16 +110,19 @@ static struct series *series_of_task(struct series_set *set, const struct table 
     struct text labels = {0};
     add_task(&labels, table, row);
     int id = table->scope == SCOPE_CGROUP ? 0 : row->id;
-    bool found = false;
-    search(set, id, labels.data, &found);
-    struct series *series = found || add ? find_or_add(set, id, labels.data) : NULL;
+    struct series *series = find(set, (struct series){.id = id, .labels = labels.data});
+    if (!series && add)
+        series = insert(set, id, labels.data);
     text_free(&labels);
     return series;
 }
 
 static struct series *series_of_others(struct series_set *set, enum scope scope)
 {
-    struct series *series = find_or_add(set, 0, scope == SCOPE_CGROUP ? ",cgroup=\"[other]\"" : ",command=\"[other]\"");
+    struct series key = {.labels = scope == SCOPE_CGROUP ? ",cgroup=\"[other]\"" : ",command=\"[other]\""};
+    struct series *series = find(set, key);
+    if (!series)
+        series = insert(set, key.id, key.labels);
     series->is_other = true;
     return series;
 }
@@ -185,7 +174,6 @@ void series_admit_tasks(struct series_set *set, const struct table *table)
     struct candidate *candidates = xcalloc((size_t)table->row_count + 1, sizeof *candidates);
     int count = find_candidates(set, table, candidates);
     idmap_free(&set->waiting);
-    set->waiting = (struct idmap){0};
     set->waiting_cpu_s = xrealloc(set->waiting_cpu_s, (size_t)count + 1, sizeof *set->waiting_cpu_s);
     for (const struct candidate *task = candidates; task < candidates + count; task++) {
         if (set->count < (task->cpu_s >= BUSY_TASK_S ? MAX_TASK_SERIES : SERIES_FOR_ANY_TASK))

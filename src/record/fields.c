@@ -22,11 +22,6 @@ void check_fail(struct check *check, const char *format, ...)
     va_end(arguments);
 }
 
-void check_adopt(struct check *check, const struct error *error)
-{
-    check_fail(check, "%s", error->text);
-}
-
 static void fail_type(struct field field, const char *expected)
 {
     if (field.json)

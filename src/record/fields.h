@@ -25,9 +25,6 @@ struct field {
 
 void check_fail(struct check *check, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Fails with the error that another part has set. */
-void check_adopt(struct check *check, const struct error *error);
-
 /* Fails unless `object` is one. */
 struct field field_member(struct field object, const char *key);
 struct field field_item(struct field array, int index);

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "misstop/frame.h"
+#include "misstop/settings.h"
 
 #define VERSION_KEY "misstop_recording"
 #define TIME_KEY "time_ms"
@@ -39,5 +40,13 @@ extern const struct member cpu_places[];
 
 /* Whether a line is small enough to be parsed: a few bytes of JSON can ask for hundreds of bytes of memory. */
 bool line_is_reasonable(const char *line, size_t length);
+
+/* These write the three kinds of line. Each call adds one, with its newline. */
+void write_header(struct text *out, const struct plan *plan, const struct selection *selection);
+
+/* The line includes the machine, unless that is `first`, the header's. So it depends on no line but the header. */
+void write_plan(struct text *out, const struct plan *plan, const struct machine *first);
+
+void write_frame(struct text *out, const struct frame *frame);
 
 #endif

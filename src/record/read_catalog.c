@@ -34,7 +34,7 @@ static void read_event(struct field from, struct profile *profile)
     struct event *event = profile_add_event(profile, name, &error);
     free(name);
     if (!event) {
-        check_adopt(from.check, &error);
+        check_fail(from.check, "%s", error.text);
         return;
     }
     event_set_domain(event, field_choice(field_member(from, "domain"), domain_names, DOMAIN_COUNT));
@@ -57,7 +57,7 @@ static void read_quantity(struct field from, struct profile *profile)
     struct quantity *quantity = profile_add_quantity(profile, name, &error);
     free(name);
     if (!quantity) {
-        check_adopt(from.check, &error);
+        check_fail(from.check, "%s", error.text);
         return;
     }
     read_texts(from, quantity, quantity_texts);
@@ -112,7 +112,7 @@ static struct profile *read_profile(struct field from)
     read_each(field_member(from, "columns"), MAX_COLUMNS, read_column, profile);
     struct error error;
     if (!from.check->failed && !profile_resolve(profile, &error))
-        check_adopt(from.check, &error);
+        check_fail(from.check, "%s", error.text);
     if (from.check->failed)
         return profile;
     for (int i = 0; i < profile->quantity_count; i++)
@@ -134,6 +134,6 @@ struct catalog *read_catalog(struct field from, const struct machine *machine)
     struct error error;
     struct catalog *catalog = catalog_new(profiles, count, &error);
     if (!catalog)
-        check_adopt(from.check, &error);
+        check_fail(from.check, "%s", error.text);
     return catalog;
 }

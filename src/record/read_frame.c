@@ -50,22 +50,11 @@ static void read_readings(struct field groups, struct row *row, const struct pla
     }
 }
 
-static const char *read_task_name(struct field field, struct frame *frame)
+/* Returns the frame's own copy of a text that may be NULL, and frees the text. */
+static const char *move_to_frame(struct frame *frame, char *text)
 {
-    char *name = field_outside_text(field);
-    const char *kept = frame_keep(frame, name);
-    free(name);
-    return kept;
-}
-
-/* Reasons are printed as they are, so they are sanitised here. */
-static const char *read_reason(struct field field, struct frame *frame)
-{
-    if (!field.json)
-        return NULL;
-    char *reason = field_name(field);
-    const char *kept = frame_keep(frame, reason);
-    free(reason);
+    const char *kept = frame_keep(frame, text);
+    free(text);
     return kept;
 }
 
@@ -82,9 +71,9 @@ static void read_task(struct field from, struct row *row, struct frame *frame)
     struct field cpu = field_member(from, "on");
     row->pid = (int)field_integer(field_member(from, "pid"), NOWHERE, INT_MAX);
     row->cpu = cpu.json ? read_cpu_id(cpu, frame->plan->machine) : NOWHERE;
-    row->names.thread = read_task_name(field_member(from, "thread"), frame);
-    row->names.process = read_task_name(field_member(from, "process"), frame);
-    row->names.cgroup = read_task_name(field_member(from, "cgroup"), frame);
+    row->names.thread = move_to_frame(frame, field_outside_text(field_member(from, "thread")));
+    row->names.process = move_to_frame(frame, field_outside_text(field_member(from, "process")));
+    row->names.cgroup = move_to_frame(frame, field_outside_text(field_member(from, "cgroup")));
 }
 
 /* The key that holds a row's id also gives its owner. */
@@ -117,7 +106,8 @@ static void read_row(struct field from, struct frame *frame)
     struct row *row = frame_add_row(frame, owner, id, kind);
     row->status = read_status(field_member(from, "status"), kind == NOWHERE ? absent : absent | 1U << STATUS_OK);
     row->per_task = field_flag(field_member(from, "follows_tasks"));
-    row->partial = read_reason(field_member(from, "partial"), frame);
+    struct field partial = field_member(from, "partial"); /* it is printed as it is, so field_name sanitises it */
+    row->partial = partial.json ? move_to_frame(frame, field_name(partial)) : NULL;
     if (owner == OWNER_TASK)
         read_task(from, row, frame);
     struct field times = field_member(from, "times");
@@ -150,9 +140,7 @@ struct frame *read_frame(struct field from, struct plan *plan)
     frame->tick_ns = field_integer(field_member(from, "tick_ns"), MIN_TICK_NS, MAX_TICK_NS);
     frame->attributed = field_flag(field_member(from, "attributed"));
     frame->lost_records = lost.json ? field_count(lost) : 0;
-    char *notice = field_prose(field_member(from, "notice"));
-    frame->notice = frame_keep(frame, notice);
-    free(notice);
+    frame->notice = move_to_frame(frame, field_prose(field_member(from, "notice")));
     for (int i = 0; i < count; i++) {
         if (from.check->failed)
             break;

@@ -194,8 +194,7 @@ bool recording_open(struct recording *recording, const char *path, struct cursor
 
 void recording_close(struct recording *recording)
 {
-    if (recording->plan)
-        plan_release(recording->plan);
+    plan_release(recording->plan);
     if (recording->owned)
         close(recording->fd);
     free(recording->name);
@@ -210,8 +209,7 @@ void cursor_open(struct cursor *cursor, const struct recording *recording)
 
 void cursor_free(struct cursor *cursor)
 {
-    if (cursor->plan)
-        plan_release(cursor->plan);
+    plan_release(cursor->plan);
     lines_free(&cursor->lines);
 }
 

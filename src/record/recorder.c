@@ -1,6 +1,7 @@
 /* A feed that writes down the frames of another, in a thread, so that no pager or hung terminal can hold it up. */
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -10,7 +11,6 @@
 #include "misstop/record.h"
 #include "misstop/sink.h"
 #include "misstop/thread.h"
-#include "write.h"
 
 enum { MAX_BACKLOG_BYTES = 32 << 20 };
 
@@ -41,8 +41,9 @@ struct recorder {
     pthread_cond_t room;
     STAILQ_HEAD(, queued_frame) backlog; /* recorded and not yet shown, oldest first */
     size_t backlog_bytes;
-    long skipped; /* frames that the reader missed, and that have not been reported */
-    bool closing, ended;
+    long skipped;        /* frames that the reader missed, and that have not been reported */
+    atomic_bool closing; /* the thread also reads it without the lock */
+    bool ended;
     struct error failure; /* why it ended, until the reader has been told; or status 0 */
 };
 
@@ -136,20 +137,12 @@ static enum feed_result step(struct recorder *recorder)
     return enough ? end(recorder, NULL) : FEED_FRAME;
 }
 
-static bool is_closing(struct recorder *recorder)
-{
-    pthread_mutex_lock(&recorder->lock);
-    bool closing = recorder->closing;
-    pthread_mutex_unlock(&recorder->lock);
-    return closing;
-}
-
 static void *run(void *context)
 {
     struct recorder *recorder = context;
     struct pollfd waits[] = {{recorder->inner->fd, POLLIN, 0}, {recorder->stop.read_fd, POLLIN, 0}};
     recorder->sink.signal_fd = recorder->give_up.read_fd;
-    while (!is_closing(recorder)) {
+    while (!recorder->closing) {
         enum feed_result result = step(recorder);
         if (result == FEED_END)
             break;

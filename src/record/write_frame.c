@@ -1,7 +1,6 @@
 /* Writes a frame as one line of a recording. */
 #include "format.h"
 #include "misstop/emit.h"
-#include "write.h"
 
 static bool is_blank(const struct reading *reading, const uint64_t *counts, int count)
 {

@@ -5,7 +5,6 @@
 
 #include "format.h"
 #include "misstop/emit.h"
-#include "write.h"
 
 static void emit_texts(struct text *out, const void *owner, const struct member *members)
 {

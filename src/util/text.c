@@ -140,22 +140,14 @@ bool text_check_base(const char *text, struct error *error)
 
 bool text_to_decimal(const char *text, double *value)
 {
-    enum { MAX_DIGITS = 30 };
-    double number = 0, divisor = 1;
-    bool fraction = false;
-    int digits = 0;
-    for (; *text; text++) {
-        if ((*text == '.' || *text == ',') && !fraction) {
-            fraction = true;
-        } else if (*text >= '0' && *text <= '9' && ++digits <= MAX_DIGITS) {
-            number = number * 10 + (*text - '0');
-            divisor *= fraction ? 10 : 1;
-        } else {
-            return false;
-        }
-    }
-    *value = number / divisor;
-    return digits > 0;
+    char copy[32], *end;
+    if (!*text || strlen(text) >= sizeof copy || text[strspn(text, "0123456789.,")])
+        return false;
+    text_copy(copy, sizeof copy, text);
+    if (strchr(copy, ','))
+        *strchr(copy, ',') = '.';
+    *value = strtod(copy, &end); /* LC_NUMERIC is always "C" */
+    return !*end;
 }
 
 bool text_to_bool(const char *text, bool *value)

@@ -26,22 +26,14 @@ void draw_more(const struct screen *screen, const struct box *box)
     pieces_draw(&pieces, 0, pieces.count, box, box->width - 1 - pieces_width(&pieces, 0, pieces.count, DOT_GAP), 0);
 }
 
-/* The highest peak under each cell. A frame covers the tick before it, which may be several cells. */
-static void gather_peaks(const struct screen *screen, float *values, int width)
+/* Finds the highest peak under each cell. */
+static void gather_peaks(const struct player *player, float *values, int width)
 {
-    const struct player *player = &screen->player;
     for (int x = 0; x < width; x++)
         values[x] = NAN;
-    int64_t tick_ms = screen->history.shown ? screen->history.shown->tick_ns / NS_PER_MS : 0;
-    int reach = player_part(player, player->first_ms + tick_ms + tick_ms / 2, width);
     for (int part = 0; part < TIMELINE_PARTS; part++) {
         int x = part * width / TIMELINE_PARTS;
         values[x] = fmaxf(values[x], (float)player->peaks[part]);
-        for (int before = x - 1; before >= greater(x - reach, 0); before--) {
-            if (!isnan(values[before]))
-                break;
-            values[before] = values[x];
-        }
     }
 }
 
@@ -55,7 +47,7 @@ void draw_timeline(const struct screen *screen, const struct box *box)
     char text[NUMBER_BYTES];
     if (column != NO_COLUMN) {
         float values[TIMELINE_PARTS];
-        gather_peaks(screen, values, width);
+        gather_peaks(player, values, width);
         double highest = highest_of(values, width);
         struct box graph = box_part(box, LEFT, 0, width, 1);
         draw_graph(&graph, values, highest > 0 ? highest : 1, column_role(screen, column));

@@ -281,7 +281,8 @@ static long heat_distance(const struct heat_tile *from, const struct heat_tile *
 
 static void move(struct screen *screen, int key)
 {
-    const struct heat_layout *layout = &screen->layout.heat;
+    struct heat_layout *layout = &screen->layout.heat;
+    index_tiles(layout, &screen->rows); /* the map is not laid out while a row's detail covers it */
     const struct heat_tile *from = selected_tile(screen), *nearest = NULL;
     if (!from)
         return;

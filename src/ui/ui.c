@@ -217,7 +217,7 @@ static void stop_command(struct feed *feed)
 
 bool ui_run(struct feed *feed, const struct ui_settings *settings, struct error *error)
 {
-    struct ui_loop loop = {.feed = feed, .screen = screen_new(feed, settings, clock_now_ns(), error)};
+    struct ui_loop loop = {.feed = feed, .screen = screen_new(feed, settings, &key_table, clock_now_ns(), error)};
     if (!loop.screen)
         return false;
     /* Before curses starts, or it would install handlers of its own. */

@@ -194,7 +194,7 @@ static void the_first_frame_of_tasks_alone_changes_no_request(void **state)
         struct error error = {0};
         screen_free(stage->screen);
         stage->settings.selection.scope = scopes[i];
-        stage->screen = screen_new(&stage->feed, &stage->settings, 0, &error);
+        stage->screen = screen_new(&stage->feed, &stage->settings, &key_table, 0, &error);
         stage->only_tasks = true;
         bool before = screen_request(stage->screen).tasks;
         stage_tick(stage, 1);
@@ -517,9 +517,9 @@ static void no_key_is_bound_twice_and_the_help_has_them_all(void **state)
     struct stage *stage = *state;
     bool bound[INPUT_F(13)] = {false};
     stage_type(stage, "?");
-    for (const struct key_row *row = key_rows; row < key_rows + key_row_count; row++) {
+    for (const struct key_row *row = key_table.rows; row < key_table.rows + key_table.count; row++) {
         assert_shown(stage, row->brief);
-        for (int i = 0; i < MAX_BINDINGS && row->bindings[i].command; i++) {
+        for (int i = 0; i < MAX_BINDINGS && row->bindings[i].act; i++) {
             assert_false(bound[row->bindings[i].key]);
             bound[row->bindings[i].key] = true;
         }

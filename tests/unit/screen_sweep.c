@@ -173,9 +173,9 @@ static void the_promised_columns_fit_80_and_140(void **state)
 
 static void press_anything(struct stage *stage, uint64_t *seed)
 {
-    const struct key_row *row = &key_rows[random_below(seed, key_row_count)];
+    const struct key_row *row = &key_table.rows[random_below(seed, key_table.count)];
     int count = 1;
-    while (count < MAX_BINDINGS && row->bindings[count].command)
+    while (count < MAX_BINDINGS && row->bindings[count].act)
         count++;
     struct input input = {.key = row->bindings[random_below(seed, count)].key};
     input.x = random_below(seed, stage->width);

@@ -103,7 +103,7 @@ struct stage *stage_open(struct shape shape, enum origin origin)
     stage->plan = plan_on_paper(machine, catalog, &(struct method){.origin = origin},
                                 selection_counted(&stage->settings.selection, catalog));
     stage->feed = (struct feed){.ops = &ops, .plan = plan_hold(stage->plan)};
-    stage->screen = screen_new(&stage->feed, &stage->settings, 0, &error);
+    stage->screen = screen_new(&stage->feed, &stage->settings, &key_table, 0, &error);
     assert_non_null(stage->screen);
     machine_release(machine);
     catalog_release(catalog);

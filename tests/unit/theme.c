@@ -86,7 +86,7 @@ static void a_wrong_theme_is_traced_to_the_line_that_names_it(void **state)
     settings_fill(&chosen, &file);
     struct stage *stage = stage_open(laptop, ORIGIN_MEASURED);
     struct ui_settings settings = {.theme = chosen.theme, .theme_origin = chosen.theme_origin};
-    assert_null(screen_new(&stage->feed, &settings, 0, &error));
+    assert_null(screen_new(&stage->feed, &settings, &key_table, 0, &error));
     assert_string_equal(error.text, "misstop.ini:3: unknown theme 'mnoo'; did you mean 'mono'?");
     stage_close(stage);
     settings_free(&chosen);

@@ -1,15 +1,16 @@
 /* What keys and clicks do. An action changes the state, and reads the rows and the layout that were last drawn.
- * views/keys.h says what the arguments mean. */
+ * The argument of a step or a leap is -1 or 1. */
 #ifndef MISSTOP_UI_ACTIONS_ACTIONS_H
 #define MISSTOP_UI_ACTIONS_ACTIONS_H
 
-#include "ui/views/keys.h"
 #include "ui/views/screen.h"
 
 /* The screen must have been prepared since the last change, and `canvas` drawn from it. */
 void screen_input(struct screen *screen, const struct canvas *canvas, struct input input);
 
-typedef void action(struct screen *screen, int argument);
+extern const struct key_table key_table;
+
+enum ranking { BY_MISS_RATE, BY_MISSES, BY_STALLS }; /* the argument of act_sort_next */
 
 /* columns.c */
 action act_toggle_column_group, act_toggle_column, act_sort_by, act_click_heading, act_sort_step, act_sort_next,
@@ -17,7 +18,7 @@ action act_toggle_column_group, act_toggle_column, act_sort_by, act_click_headin
 
 /* move.c */
 action act_move, act_click_row, act_click_fold, act_view, act_view_step, act_page, act_tree, act_next_scope, act_open,
-    act_back, act_hide_idle;
+    act_back, act_hide_idle, act_redraw, act_quit;
 
 /* time.c */
 action act_pause, act_step, act_leap, act_tick_step, act_seek_part, act_next_spike, act_baseline, act_given_baseline;

@@ -2,15 +2,6 @@
 #include "actions.h"
 #include "misstop/alloc.h"
 
-static void act_quit(struct screen *screen, int unused)
-{
-    (void)unused;
-    if (screen->settings->command && !screen->history.ended)
-        screen->choices.prompt = PROMPT_QUIT;
-    else
-        screen->quit = true;
-}
-
 /* Only 's' stops the command, so that a key pressed twice or by habit does no harm. */
 static void answer_quit(struct screen *screen, int key)
 {
@@ -20,55 +11,22 @@ static void answer_quit(struct screen *screen, int key)
         screen->choices.prompt = PROMPT_NONE;
 }
 
-static void act_redraw(struct screen *screen, int unused)
+static const struct binding *find_binding(int key)
 {
-    (void)unused;
-    screen->redraw = true;
+    for (const struct key_row *row = key_table.rows; row < key_table.rows + key_table.count; row++) {
+        for (int i = 0; i < MAX_BINDINGS; i++) {
+            if (row->bindings[i].act && row->bindings[i].key == key)
+                return &row->bindings[i];
+        }
+    }
+    return NULL;
 }
 
-static action act_key;
-
-static action *const actions[] = {
-    [DO_TOGGLE_COLUMN_GROUP] = act_toggle_column_group,
-    [DO_SORT_BY] = act_sort_by,
-    [DO_SORT_STEP] = act_sort_step,
-    [DO_SORT_NEXT] = act_sort_next,
-    [DO_INVERT] = act_invert,
-    [DO_ONLY] = act_only,
-    [DO_MOVE] = act_move,
-    [DO_VIEW] = act_view,
-    [DO_VIEW_STEP] = act_view_step,
-    [DO_PAGE] = act_page,
-    [DO_TREE] = act_tree,
-    [DO_NEXT_SCOPE] = act_next_scope,
-    [DO_OPEN] = act_open,
-    [DO_BACK] = act_back,
-    [DO_HIDE_IDLE] = act_hide_idle,
-    [DO_PAUSE] = act_pause,
-    [DO_STEP] = act_step,
-    [DO_LEAP] = act_leap,
-    [DO_TICK_STEP] = act_tick_step,
-    [DO_NEXT_SPIKE] = act_next_spike,
-    [DO_BASELINE] = act_baseline,
-    [DO_GIVEN_BASELINE] = act_given_baseline,
-    [DO_PROMPT] = act_prompt,
-    [DO_THEME_STEP] = act_theme_step,
-    [DO_SAVE] = act_save,
-    [DO_REDRAW] = act_redraw,
-    [DO_QUIT] = act_quit,
-    [DO_KEY] = act_key,
-    [DO_CLICK_HEADING] = act_click_heading,
-    [DO_CLICK_ROW] = act_click_row,
-    [DO_CLICK_FOLD] = act_click_fold,
-    [DO_CLICK_SETUP] = act_click_setup,
-    [DO_SEEK_PART] = act_seek_part,
-};
-
 /* The help and the notes cover the rows, so a key that would change those unseen only closes the page. */
-static bool only_closes_page(enum page page, enum command command)
+static bool only_closes_page(enum page page, action *act)
 {
-    return (page == PAGE_HELP || page == PAGE_NOTES) && command != DO_MOVE && command != DO_PAGE &&
-           command != DO_QUIT && command != DO_REDRAW && command != DO_THEME_STEP;
+    return (page == PAGE_HELP || page == PAGE_NOTES) && act != act_move && act != act_page && act != act_quit &&
+           act != act_redraw && act != act_theme_step;
 }
 
 static void act_key(struct screen *screen, int key)
@@ -82,11 +40,24 @@ static void act_key(struct screen *screen, int key)
         return;
     else if (key == INPUT_WHEEL_UP || key == INPUT_WHEEL_DOWN)
         act_move(screen, key);
-    else if (only_closes_page(screen->choices.page, binding ? binding->command : DO_NOTHING))
+    else if (only_closes_page(screen->choices.page, binding ? binding->act : NULL))
         screen->choices.page = PAGE_NONE;
     else if (binding)
-        actions[binding->command](screen, binding->argument);
+        binding->act(screen, binding->argument);
 }
+
+static action *const clicks[] = {
+    [CLICK_COLUMN_GROUP] = act_toggle_column_group,
+    [CLICK_TAB] = act_view,
+    [CLICK_ONLY_TAB] = act_view_step,
+    [CLICK_HEADING] = act_click_heading,
+    [CLICK_ROW] = act_click_row,
+    [CLICK_FOLD] = act_click_fold,
+    [CLICK_SELECTION] = act_open,
+    [CLICK_SETUP_ITEM] = act_click_setup,
+    [CLICK_TIMELINE] = act_seek_part,
+    [CLICK_HINT] = act_key,
+};
 
 void screen_input(struct screen *screen, const struct canvas *canvas, struct input input)
 {
@@ -100,5 +71,5 @@ void screen_input(struct screen *screen, const struct canvas *canvas, struct inp
     }
     const struct hotspot *hotspot = canvas_hotspot(canvas, input.x, input.y);
     if (hotspot)
-        actions[hotspot->command](screen, hotspot->argument);
+        clicks[hotspot->target](screen, hotspot->argument);
 }

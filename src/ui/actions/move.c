@@ -1,4 +1,4 @@
-/* Moving within a view and between views. */
+/* Moving within a view and between views, and leaving the screen. */
 #include "actions.h"
 
 void act_move(struct screen *screen, int key)
@@ -129,4 +129,19 @@ void act_hide_idle(struct screen *screen, int unused)
 {
     (void)unused;
     screen->choices.hide_idle = !screen->choices.hide_idle;
+}
+
+void act_redraw(struct screen *screen, int unused)
+{
+    (void)unused;
+    screen->redraw = true;
+}
+
+void act_quit(struct screen *screen, int unused)
+{
+    (void)unused;
+    if (screen->settings->command && !screen->history.ended)
+        screen->choices.prompt = PROMPT_QUIT;
+    else
+        screen->quit = true;
 }

@@ -1,7 +1,7 @@
 /* Prints the key table as roff, for the manual page. It is not installed. */
 #include <stdio.h>
 
-#include "ui/views/keys.h"
+#include "actions.h"
 
 static void print_escaped(const char *text)
 {
@@ -15,7 +15,7 @@ static void print_escaped(const char *text)
 int main(void)
 {
     struct text names = {0};
-    for (const struct key_row *row = key_rows; row < key_rows + key_row_count; row++) {
+    for (const struct key_row *row = key_table.rows; row < key_table.rows + key_table.count; row++) {
         if (row->section)
             printf(".SS %s\n", row->section);
         text_clear(&names);

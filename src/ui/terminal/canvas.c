@@ -211,12 +211,12 @@ void box_clear(const struct box *box)
     }
 }
 
-void box_hotspot(const struct box *box, struct rect rect, int command, int argument)
+void box_hotspot(const struct box *box, struct rect rect, int target, int argument)
 {
     struct canvas *canvas = box->canvas;
     struct rect clip = box_part(box, rect.x, rect.y, rect.width, rect.height).clip;
     if (clip.width == 0 || clip.height == 0)
         return;
     canvas->hotspots = xgrow(canvas->hotspots, canvas->hotspot_count, sizeof *canvas->hotspots);
-    canvas->hotspots[canvas->hotspot_count++] = (struct hotspot){clip, command, argument};
+    canvas->hotspots[canvas->hotspot_count++] = (struct hotspot){clip, target, argument};
 }

@@ -23,7 +23,7 @@ struct rect {
 /* What a click on some cells does. */
 struct hotspot {
     struct rect rect;
-    int command, argument;
+    int target, argument;
 };
 
 /* Start from {0}. */
@@ -69,7 +69,7 @@ int box_wrapped(const struct box *box, int y, unsigned style, const char *text);
 /* Adds STYLE_ flags to what is drawn already. */
 void box_restyle(const struct box *box, struct rect rect, unsigned flags);
 void box_clear(const struct box *box);
-void box_hotspot(const struct box *box, struct rect rect, int command, int argument);
+void box_hotspot(const struct box *box, struct rect rect, int target, int argument);
 
 static inline int lesser(int a, int b)
 {

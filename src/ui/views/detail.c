@@ -6,7 +6,6 @@
 #include "misstop/alloc.h"
 #include "misstop/explain.h"
 #include "misstop/verdict.h"
-#include "pieces.h"
 #include "widgets.h"
 
 enum {
@@ -252,7 +251,7 @@ void draw_selection(const struct screen *screen, const struct box *box)
     struct box rule = box_part(box, 0, y++, box->width, 1);
     int x = draw_identity(screen, listed, &rule, box->width - 2);
     draw_rule_end(&rule, 0, x, ROLE_DIM, "Enter for more");
-    box_hotspot(&rule, (struct rect){0, 0, rule.width, 1}, DO_OPEN, 0);
+    box_hotspot(&rule, (struct rect){0, 0, rule.width, 1}, CLICK_SELECTION, 0);
 
     const struct titled_panel panels[] = {funnel, cycles, {panel_neighbours, neighbours_title(listed)}};
     int count = box->width >= TRIPLE_FROM ? 3 : box->width >= PAIR_FROM ? 2 : 1, used = 0;

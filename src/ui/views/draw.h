@@ -3,7 +3,6 @@
 #ifndef MISSTOP_UI_VIEWS_DRAW_H
 #define MISSTOP_UI_VIEWS_DRAW_H
 
-#include "keys.h"
 #include "screen.h"
 
 void screen_prepare(struct screen *screen, int width, int height);

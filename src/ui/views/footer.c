@@ -4,7 +4,6 @@
 
 #include "draw.h"
 #include "misstop/clock.h"
-#include "pieces.h"
 #include "widgets.h"
 
 void draw_more(const struct screen *screen, const struct box *box)
@@ -63,7 +62,7 @@ void draw_timeline(const struct screen *screen, const struct box *box)
     int at = screen->history.shown ? player_part(player, screen->history.shown->wall_ms, width) : 0;
     for (int x = 0; x < width; x++) {
         box_put(box, LEFT + x, 1, x <= at ? ROLE_KEY : ROLE_RULE, x == at ? U'▲' : U'─');
-        box_hotspot(box, (struct rect){LEFT + x, 0, 1, 2}, DO_SEEK_PART, x * TIMELINE_PARTS / width);
+        box_hotspot(box, (struct rect){LEFT + x, 0, 1, 2}, CLICK_TIMELINE, x * TIMELINE_PARTS / width);
     }
 }
 
@@ -128,7 +127,7 @@ void draw_key_bar(const struct screen *screen, const struct box *box)
             continue;
         int end = box_text(box, box_text(box, x, 0, ROLE_KEY, hints[i].keys) + 1, 0, ROLE_TEXT, hints[i].text);
         if (hints[i].key)
-            box_hotspot(box, (struct rect){x, 0, end - x, 1}, DO_KEY, hints[i].key);
+            box_hotspot(box, (struct rect){x, 0, end - x, 1}, CLICK_HINT, hints[i].key);
         x = end + GAP;
     }
 }

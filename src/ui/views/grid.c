@@ -74,7 +74,7 @@ static void draw_field_heading(const struct grid *grid, const struct box *box, c
         grid_heading(screen, field->column, &heading);
         box_right(box, field->x + field->width, 1,
                   field->column == grid->screen->columns.sort ? ROLE_HEADING : ROLE_DIM, text_string(&heading));
-        box_hotspot(box, (struct rect){field->x, 0, field->width, HEADING_LINES}, DO_CLICK_HEADING, field->column);
+        box_hotspot(box, (struct rect){field->x, 0, field->width, HEADING_LINES}, CLICK_HEADING, field->column);
         break;
     case FIELD_SPARKLINE:
         draw_column_label(screen, box, field->x + 1, 0, column_role(screen, field->column), field->column,
@@ -96,7 +96,7 @@ static void draw_headings(const struct grid *grid, const struct box *box)
     box_right(box, end_of_label(label, label->heading), 1, style, label->heading);
     if (label->name_heading)
         box_text(box, label->number_end + 1, 1, ROLE_DIM, label->name_heading);
-    box_hotspot(box, (struct rect){0, 0, label->width, HEADING_LINES}, DO_CLICK_HEADING, NO_COLUMN);
+    box_hotspot(box, (struct rect){0, 0, label->width, HEADING_LINES}, CLICK_HEADING, NO_COLUMN);
     for (int i = 0, first = 0; i < grid->layout->count; i++) {
         draw_field_heading(grid, box, &fields[i]);
         if (i + 1 < grid->layout->count && fields[i + 1].band == fields[i].band)
@@ -181,7 +181,7 @@ static void draw_row(const struct grid *grid, const struct box *line, int index)
     const struct listed_row *listed = &screen->rows.listed[index];
     bool faint = listed->row->status != STATUS_OK || row_is_idle(listed->row, listed->table->scope);
     struct rect whole = {0, 0, line->width, 1};
-    box_hotspot(line, whole, DO_CLICK_ROW, index);
+    box_hotspot(line, whole, CLICK_ROW, index);
     const struct grid_label *label = &grid->layout->label;
     label->draw(screen, line, index, faint ? ROLE_DIM : ROLE_TEXT);
     box_outside(line, label->name_width + 1, 0, ROLE_DIM, kind_label(screen->catalog, listed->row->kind),

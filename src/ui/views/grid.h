@@ -2,7 +2,6 @@
 #ifndef MISSTOP_UI_VIEWS_GRID_H
 #define MISSTOP_UI_VIEWS_GRID_H
 
-#include "keys.h"
 #include "screen.h"
 
 int grid_prepare(struct screen *screen, const struct box *box, struct grid_label label); /* returns the lines used */

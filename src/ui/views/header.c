@@ -5,7 +5,6 @@
 
 #include "draw.h"
 #include "misstop/alloc.h"
-#include "pieces.h"
 #include "widgets.h"
 
 enum { MAX_NAME_WIDTH = 30, MIN_REASON_WIDTH = 12 };
@@ -153,7 +152,7 @@ static int draw_switches(const struct screen *screen, const struct box *box, enu
             x = box_print(box, x, 0, style, " %s",
                           column_group <= COLUMN_GROUP_L3 ? column_groups[column_group].title
                                                           : column_groups[column_group].name);
-        box_hotspot(box, (struct rect){start, 0, x - start, 1}, DO_TOGGLE_COLUMN_GROUP, column_group);
+        box_hotspot(box, (struct rect){start, 0, x - start, 1}, CLICK_COLUMN_GROUP, column_group);
         x += names == NO_NAMES ? 1 : 2;
     }
     return x;
@@ -168,7 +167,7 @@ static int draw_tabs(const struct screen *screen, const struct box *box, int x, 
             continue;
         int start = x;
         x = box_print(box, x, 0, open ? ROLE_KEY : ROLE_DIM, open ? "[%s]" : " %s ", views[i]->name);
-        box_hotspot(box, (struct rect){start, 0, x - start, 1}, all ? DO_VIEW : DO_VIEW_STEP, all ? i : 1);
+        box_hotspot(box, (struct rect){start, 0, x - start, 1}, all ? CLICK_TAB : CLICK_ONLY_TAB, all ? i : 1);
     }
     return x;
 }

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <uchar.h>
 
-#include "keys.h"
 #include "misstop/alloc.h"
 #include "misstop/idmap.h"
 #include "misstop/verdict.h"
@@ -100,7 +99,7 @@ static void draw_tile(const struct heat *heat, const struct box *map, const stru
     struct tile_sign sign = sign_of(heat, listed->row);
     struct box box = box_part(map, tile->x, tile->y, layout->tile_width - heat_tile_gap(layout),
                               greater(layout->tile_height - 1, 1));
-    box_hotspot(map, (struct rect){tile->x, tile->y, layout->tile_width, box.height}, DO_CLICK_ROW, tile->index);
+    box_hotspot(map, (struct rect){tile->x, tile->y, layout->tile_width, box.height}, CLICK_ROW, tile->index);
     bool labelled = layout->tile_width >= HEAT_LABELLED_WIDTH;
     if (labelled)
         draw_large_tile(heat, &box, listed, sign);

@@ -1,55 +1,32 @@
-/* The one table of keys, which dispatch, the help and the manual page all read. */
+/* Describes keys and clicks. The table of keys is in actions/key_table.c, and ui.c gives it to the help page. */
 #ifndef MISSTOP_UI_VIEWS_KEYS_H
 #define MISSTOP_UI_VIEWS_KEYS_H
 
 #include "misstop/text.h"
 #include "ui/terminal/input.h"
 
-/* What a key or a click asks for, with the meaning of its argument. actions/dispatch.c has a function for each. */
-enum command {
-    DO_NOTHING,
-    DO_TOGGLE_COLUMN_GROUP, /* the column group */
-    DO_SORT_BY,             /* the column, or NO_COLUMN */
-    DO_CLICK_HEADING,       /* the same */
-    DO_SORT_STEP,           /* -1 or 1, as for every step and leap */
-    DO_SORT_NEXT,           /* a ranking */
-    DO_INVERT,
-    DO_ONLY,
-    DO_MOVE,       /* the key */
-    DO_CLICK_ROW,  /* its index in the list */
-    DO_CLICK_FOLD, /* the same */
-    DO_VIEW,       /* its index in the table of views */
-    DO_VIEW_STEP,
-    DO_PAGE, /* the page, which closes if it is open */
-    DO_TREE,
-    DO_NEXT_SCOPE,
-    DO_OPEN,
-    DO_BACK,
-    DO_HIDE_IDLE,
-    DO_PAUSE,
-    DO_STEP,
-    DO_LEAP,
-    DO_TICK_STEP,
-    DO_SEEK_PART, /* of TIMELINE_PARTS */
-    DO_NEXT_SPIKE,
-    DO_BASELINE,
-    DO_GIVEN_BASELINE,
-    DO_PROMPT, /* the prompt */
-    DO_THEME_STEP,
-    DO_SAVE,
-    DO_CLICK_SETUP, /* the item's index */
-    DO_REDRAW,
-    DO_QUIT,
-    DO_KEY, /* the key, as if it were pressed */
+/* What a hotspot is, with the meaning of its argument. actions/dispatch.c has a function for each. */
+enum click_target {
+    CLICK_COLUMN_GROUP, /* the column group */
+    CLICK_TAB,          /* its index in the table of views */
+    CLICK_ONLY_TAB,     /* 1, as it leads to the next view */
+    CLICK_HEADING,      /* the column, or NO_COLUMN */
+    CLICK_ROW,          /* its index in the list */
+    CLICK_FOLD,         /* the same */
+    CLICK_SELECTION,
+    CLICK_SETUP_ITEM, /* the item's index */
+    CLICK_TIMELINE,   /* the part, of TIMELINE_PARTS */
+    CLICK_HINT,       /* the key that it stands for */
 };
 
-enum ranking { BY_MISS_RATE, BY_MISSES, BY_STALLS };
+struct screen;
+typedef void action(struct screen *screen, int argument);
 
 enum { MAX_BINDINGS = 9 };
 
 struct binding {
     int key;
-    enum command command;
+    action *act;
     int argument;
 };
 
@@ -60,8 +37,10 @@ struct key_row {
     struct binding bindings[MAX_BINDINGS];
 };
 
-extern const struct key_row key_rows[];
-extern const int key_row_count;
+struct key_table {
+    const struct key_row *rows;
+    int count;
+};
 
 static inline const char *key_row_help(const struct key_row *row)
 {
@@ -70,7 +49,5 @@ static inline const char *key_row_help(const struct key_row *row)
 
 /* Adds the row's keys, as "< > F6", in ASCII. */
 void key_row_names(const struct key_row *row, struct text *out);
-
-const struct binding *find_binding(int key); /* or NULL */
 
 #endif

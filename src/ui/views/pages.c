@@ -27,12 +27,12 @@ static int draw_heading(const struct box *box, int y, const char *title)
 }
 
 /* Draws the sections from row `first` up to the one that starts at or after `limit`. Returns the next line. */
-static int draw_keys(const struct box *box, int *first, int limit, bool brief)
+static int draw_keys(const struct box *box, const struct key_table *keys, int *first, int limit, bool brief)
 {
     struct text names = {0};
     int y = 0;
-    for (; *first < key_row_count; ++*first) {
-        const struct key_row *row = &key_rows[*first];
+    for (; *first < keys->count; ++*first) {
+        const struct key_row *row = &keys->rows[*first];
         if (*first >= limit && row->section)
             break;
         if (row->section && brief)
@@ -108,20 +108,20 @@ static int draw_column_groups(const struct box *box, int y)
     return y;
 }
 
-static int draw_help(const struct box *box)
+static int draw_help(const struct key_table *keys, const struct box *box)
 {
     struct box left = box_part(box, 0, 0, box->width / 2 - 1, TALL);
     struct box right = box_part(box, left.width + 2, 0, box->width - left.width - 2, TALL);
     int row = 0, y;
     if (box->width >= WIDE_HELP_FROM) {
-        y = draw_keys(&left, &row, key_row_count, false);
+        y = draw_keys(&left, keys, &row, keys->count, false);
         return greater(y, draw_column_groups(&right, draw_verdict_rules(&right, draw_marks(&right, 0))));
     }
     if (box->width >= TWO_COLUMNS_FROM) {
-        y = draw_keys(&left, &row, key_row_count / 2, true);
-        y = greater(y, draw_keys(&right, &row, key_row_count, true));
+        y = draw_keys(&left, keys, &row, keys->count / 2, true);
+        y = greater(y, draw_keys(&right, keys, &row, keys->count, true));
     } else {
-        y = draw_keys(box, &row, key_row_count, false);
+        y = draw_keys(box, keys, &row, keys->count, false);
     }
     return draw_column_groups(box, draw_verdict_rules(box, draw_marks(box, y)));
 }
@@ -212,7 +212,7 @@ static void draw_setup(const struct screen *screen, const struct box *box)
         struct box line = box_part(box, 0, first + i, box->width, 1);
         struct rect whole = {0, 0, line.width, 1};
         draw_setup_item(screen, &line, items[index], on);
-        box_hotspot(&line, whole, DO_CLICK_SETUP, index);
+        box_hotspot(&line, whole, CLICK_SETUP_ITEM, index);
         if (index == screen->scroll.setup_index)
             box_restyle(&line, whole, STYLE_SELECTED);
     }
@@ -222,7 +222,7 @@ static void draw_setup(const struct screen *screen, const struct box *box)
 static int draw_text_page(const struct screen *screen, const struct box *box, int first)
 {
     struct box page = box_part(box, 0, -first, box->width, TALL);
-    return screen->choices.page == PAGE_HELP    ? draw_help(&page)
+    return screen->choices.page == PAGE_HELP    ? draw_help(screen->keys, &page)
            : screen->choices.page == PAGE_NOTES ? draw_notes(&screen->messages.notes, &page)
                                                 : draw_explanation(screen, &page);
 }

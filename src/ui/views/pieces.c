@@ -1,7 +1,8 @@
-#include "pieces.h"
-
+/* Fits texts along a line, and drops the least important ones if it is too short. */
 #include <stdarg.h>
 #include <stdio.h>
+
+#include "widgets.h"
 
 void pieces_add(struct pieces *pieces, int priority, unsigned style, const char *format, ...)
 {

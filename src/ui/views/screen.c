@@ -28,12 +28,14 @@ static void note_command_input(struct screen *screen)
     free(note);
 }
 
-struct screen *screen_new(struct feed *feed, const struct ui_settings *settings, int64_t now_ns, struct error *error)
+struct screen *screen_new(struct feed *feed, const struct ui_settings *settings, const struct key_table *keys,
+                          int64_t now_ns, struct error *error)
 {
     struct screen *screen = xcalloc(1, sizeof *screen);
     screen->catalog = feed->plan->catalog;
     screen->first_plan = plan_hold(feed->plan);
     screen->settings = settings;
+    screen->keys = keys;
     screen->now_ns = now_ns;
     screen->takes_requests = feed->ops->request != NULL;
     screen->history.replayed = feed->replayed;

@@ -5,6 +5,7 @@
 
 #include "grid_layout.h"
 #include "heat_layout.h"
+#include "keys.h"
 #include "misstop/ui.h"
 #include "ui/state/comparison.h"
 #include "ui/state/graphs.h"
@@ -31,6 +32,7 @@ struct screen_layout {
 struct screen {
     /* These are fixed at the start. */
     const struct ui_settings *settings;
+    const struct key_table *keys; /* for the help */
     const struct catalog *catalog;
     struct plan *first_plan;
     bool takes_requests; /* the feed can change what it counts */
@@ -54,7 +56,8 @@ struct screen {
 };
 
 /* The feed and the settings must outlive it. It fails only on a bad theme. */
-struct screen *screen_new(struct feed *feed, const struct ui_settings *settings, int64_t now_ns, struct error *error);
+struct screen *screen_new(struct feed *feed, const struct ui_settings *settings, const struct key_table *keys,
+                          int64_t now_ns, struct error *error);
 void screen_free(struct screen *screen);
 
 /* Adds a frame to the history, and passes on what it has to tell the user. */

@@ -19,7 +19,7 @@ static void draw_label(const struct screen *screen, const struct box *line, int 
         return;
     if (listed->folded)
         box_put(line, end + 1, 0, ROLE_KEY, U'▸');
-    box_hotspot(line, (struct rect){x, 0, end + 2 - x, 1}, DO_CLICK_FOLD, index);
+    box_hotspot(line, (struct rect){x, 0, end + 2 - x, 1}, CLICK_FOLD, index);
 }
 
 static int lay_out(struct screen *screen, const struct box *box)

@@ -1,0 +1,62 @@
+/* The one table of keys, which dispatch, the help and the manual page all read. */
+#include "actions.h"
+#include "misstop/alloc.h"
+
+/* clang-format off */
+#define COLUMN_GROUP(number) {'0' + (number), act_toggle_column_group, number}
+#define MOVE(key) {key, act_move, key}
+#define PAGE(key, page) {key, act_page, page}
+
+static const struct key_row rows[] = {
+    {"Sort", "by miss rate", "by miss rate: L3, L2, L1D in turn", {{'m', act_sort_next, BY_MISS_RATE}}},
+    {NULL, "by misses per second", "by misses per second, likewise", {{'M', act_sort_next, BY_MISSES}}},
+    {NULL, "by stalls", "by stalls: any load, then each level", {{'s', act_sort_next, BY_STALLS}}},
+    {NULL, "by CPU number", NULL, {{'c', act_sort_by, NO_COLUMN}}},
+    {NULL, "by another column", "by the previous or the next column",
+        {{'<', act_sort_step, -1}, {'>', act_sort_step, 1}, {INPUT_F(6), act_sort_step, 1}}},
+    {NULL, "invert the order", NULL, {{'I', act_invert, 0}, {'r', act_invert, 0}, {'R', act_invert, 0}}},
+
+    {"Count", "switch a group on or off", NULL,
+        {COLUMN_GROUP(1), COLUMN_GROUP(2), COLUMN_GROUP(3), COLUMN_GROUP(4), COLUMN_GROUP(5),
+         COLUMN_GROUP(6), COLUMN_GROUP(7), COLUMN_GROUP(8), COLUMN_GROUP(9)}},
+    {NULL, "only the sorted column", "count only the sorted column; again to undo", {{'o', act_only, 0}}},
+    {NULL, "type the length of a tick", NULL, {{'d', act_prompt, PROMPT_DELAY}}},
+    {NULL, "tick length; replay speed", "longer or shorter tick; replay faster or slower",
+        {{'+', act_tick_step, 1}, {'-', act_tick_step, -1}}},
+    {NULL, "explain the sorted column", "explain the sorted column and the verdicts", {PAGE('e', PAGE_EXPLAIN)}},
+
+    {"Time", "pause", "pause, or go on; sampling never stops", {{' ', act_pause, 0}, {'Z', act_pause, 0}}},
+    {NULL, "step through history", "step back or forward by a tick", {{'[', act_step, -1}, {']', act_step, 1}}},
+    {NULL, "leap through history", "leap by 30 ticks, or a twentieth of a replay",
+        {{'{', act_leap, -1}, {'}', act_leap, 1}}},
+    {NULL, "replay: jump to a time", NULL, {{'j', act_prompt, PROMPT_JUMP}}},
+    {NULL, "replay: next spike", "replay: go to the next spike", {{'p', act_next_spike, 0}}},
+    {NULL, "set or clear a baseline", "set a baseline from the last ticks, or clear it", {{'b', act_baseline, 0}}},
+    {NULL, "the recorded baseline", "go back to the baseline of --baseline", {{'B', act_given_baseline, 0}}},
+
+    {"Look", "next, previous view", "next or previous view: grid, heat, tree, tasks",
+        {{INPUT_TAB, act_view_step, 1}, {INPUT_BACK_TAB, act_view_step, -1}}},
+    {NULL, "next kind of row", "next kind of row, as with --by", {{'g', act_next_scope, 0}}},
+    {NULL, "topology tree", NULL, {{'t', act_tree, 0}, {INPUT_F(5), act_tree, 0}}},
+    {NULL, "move", NULL, {MOVE(INPUT_UP), MOVE(INPUT_DOWN)}},
+    {NULL, "scroll columns; fold", "scroll the columns; in the tree, fold", {MOVE(INPUT_LEFT), MOVE(INPUT_RIGHT)}},
+    {NULL, "move by a page", NULL, {MOVE(INPUT_PAGE_UP), MOVE(INPUT_PAGE_DOWN)}},
+    {NULL, "first, last row", "go to the first or the last row", {MOVE(INPUT_HOME), MOVE(INPUT_END)}},
+    {NULL, "open the row, go back", NULL, {{INPUT_ENTER, act_open, 0}, {INPUT_ESCAPE, act_back, 0}}},
+    {NULL, "filter", "filter by number, verdict, kind or name",
+        {{'/', act_prompt, PROMPT_FILTER}, {INPUT_F(4), act_prompt, PROMPT_FILTER}}},
+    {NULL, "hide idle rows", NULL, {{'i', act_hide_idle, 0}}},
+
+    {"Other", "next theme", NULL, {{'T', act_theme_step, 1}}},
+    {NULL, "set-up", "set-up: columns, groups, tick, theme, mouse",
+        {PAGE(INPUT_F(2), PAGE_SETUP), PAGE('S', PAGE_SETUP)}},
+    {NULL, "save the set-up", NULL, {{'W', act_save, 0}}},
+    {NULL, "notes on this run", NULL, {PAGE('n', PAGE_NOTES)}},
+    {NULL, "draw the screen anew", NULL, {{INPUT_REDRAW, act_redraw, 0}}},
+    {NULL, "help", NULL, {PAGE('h', PAGE_HELP), PAGE('?', PAGE_HELP), PAGE(INPUT_F(1), PAGE_HELP)}},
+    {NULL, "quit", "quit; with a command, ask whether to leave it running or to stop it",
+        {{'q', act_quit, 0}, {INPUT_F(10), act_quit, 0}}},
+};
+/* clang-format on */
+
+const struct key_table key_table = {rows, COUNT_OF(rows)};

@@ -9,18 +9,19 @@
 #include "misstop/table.h"
 #include "misstop/text.h"
 
-struct printer_ops;
+struct printer;
 
 struct format {
     const char *name; /* for --format */
-    const struct printer_ops *ops;
     bool for_people;  /* it prints the total row, and a command may write to the same stream */
     bool lacks_marks; /* so the marks are explained on standard error */
     bool exporter;    /* each tick replaces the file of -o, and shared PMUs are printed whatever the rows are */
+    bool (*begin)(struct printer *printer, const struct plan *plan, struct error *error);
+    void (*print)(struct printer *printer, const struct table *table);
+    void (*end)(struct printer *printer); /* may be NULL; it is called even if `begin` failed */
 };
 
-/* The first is the default. A NULL name ends the table. */
-extern const struct format formats[];
+extern const struct format text_format; /* the default */
 
 /* By its name in any case; else NULL, with the nearest right name in the error. */
 const struct format *format_find(const char *name, struct error *error);

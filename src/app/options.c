@@ -252,7 +252,7 @@ static bool parse_letters(struct options *options, const char *word, char ***nex
 
 bool options_parse(struct options *options, char **arguments, struct error *error)
 {
-    options->format = &formats[0];
+    options->format = &text_format;
     while (*arguments) {
         const char *word = *arguments++;
         if (strcmp(word, "--") == 0) {

@@ -13,7 +13,6 @@
 struct batch {
     struct feed *feed;
     const struct output_settings *settings;
-    const struct printer_ops *ops;
     struct printer printer;
     struct destination destination;
     struct notes notes;
@@ -38,7 +37,7 @@ static bool print_frame(struct batch *batch, struct frame *frame, struct error *
     notes_on_table(&batch->notes, &batch->table);
     if (batch->settings->sort != NO_COLUMN || batch->settings->scope == SCOPE_CGROUP)
         table_sort(&batch->table, batch->settings->sort, false);
-    batch->ops->print(&batch->printer, &batch->table);
+    batch->settings->format->print(&batch->printer, &batch->table);
     return flush(batch, error);
 }
 
@@ -96,7 +95,6 @@ bool output_run(struct feed *feed, const struct output_settings *settings, bool 
     struct batch batch = {
         .feed = feed,
         .settings = settings,
-        .ops = settings->format->ops,
         .printer = {.settings = settings, .catalog = feed->plan->catalog},
         .notes = {.settings = settings},
     };
@@ -104,9 +102,9 @@ bool output_run(struct feed *feed, const struct output_settings *settings, bool 
     if (settings->sort != NO_COLUMN)
         batch.printer.columns = bits_with(batch.printer.columns, settings->sort);
 
-    bool fine = batch.ops->begin(&batch.printer, feed->plan, error) && print_to_destination(&batch, error);
-    if (batch.ops->end)
-        batch.ops->end(&batch.printer);
+    bool fine = settings->format->begin(&batch.printer, feed->plan, error) && print_to_destination(&batch, error);
+    if (settings->format->end)
+        settings->format->end(&batch.printer);
     table_free(&batch.table);
     text_free(&batch.printer.out);
     *lost = batch.lost;

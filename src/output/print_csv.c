@@ -100,4 +100,4 @@ static void print(struct printer *printer, const struct table *table)
     }
 }
 
-const struct printer_ops csv_printer = {begin, print, NULL};
+const struct format csv_format = {.name = "csv", .lacks_marks = true, .begin = begin, .print = print};

@@ -142,4 +142,4 @@ static void print(struct printer *printer, const struct table *table)
     }
 }
 
-const struct printer_ops json_printer = {begin, print, NULL};
+const struct format json_format = {.name = "json", .begin = begin, .print = print};

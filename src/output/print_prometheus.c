@@ -424,4 +424,5 @@ static void end(struct printer *printer)
     free(exporter);
 }
 
-const struct printer_ops prometheus_printer = {begin, print, end};
+const struct format prometheus_format = {
+    .name = "prometheus", .exporter = true, .begin = begin, .print = print, .end = end};

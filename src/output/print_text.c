@@ -205,4 +205,4 @@ static void print(struct printer *printer, const struct table *table)
         text_free(&layout.shown[i].heading);
 }
 
-const struct printer_ops text_printer = {begin, print, NULL};
+const struct format text_format = {.name = "text", .for_people = true, .begin = begin, .print = print};

@@ -14,13 +14,6 @@ struct printer {
     void *state; /* the format's own */
 };
 
-/* `end` may be NULL; it is called even if `begin` failed. */
-struct printer_ops {
-    bool (*begin)(struct printer *printer, const struct plan *plan, struct error *error);
-    void (*print)(struct printer *printer, const struct table *table);
-    void (*end)(struct printer *printer);
-};
-
 /* A task row's command, or a cgroup's path. Outside text; NULL if unknown. */
 const char *printer_row_name(const struct table *table, const struct table_row *row);
 

@@ -25,19 +25,13 @@ struct editor {
     bool has_section;
 };
 
-static const char *line_end(const char *line)
-{
-    line += strcspn(line, "\n");
-    return *line ? line + 1 : line;
-}
-
 static void pass_lines(struct editor *editor, int through, bool copy)
 {
     for (; editor->line <= through && *editor->rest; editor->line++) {
-        const char *end = line_end(editor->rest);
+        int length = (int)strcspn(editor->rest, "\n");
         if (copy)
-            text_add(&editor->out, "%.*s\n", (int)strcspn(editor->rest, "\n"), editor->rest);
-        editor->rest = end;
+            text_add(&editor->out, "%.*s\n", length, editor->rest);
+        editor->rest += length + (editor->rest[length] == '\n');
     }
 }
 

@@ -54,10 +54,39 @@ static void add_definition(const struct wrapper *wrapper, const struct column *c
     text_free(&factor);
 }
 
+static int precedence(enum operation operation)
+{
+    if (operation == OP_ADD || operation == OP_SUBTRACT)
+        return 1;
+    return operation == OP_MULTIPLY || operation == OP_DIVIDE ? 2 : 3;
+}
+
+static void add_node(const struct profile *profile, const struct formula *formula, int index, bool enclosed,
+                     struct text *out)
+{
+    static const char signs[] = {[OP_ADD] = '+', [OP_SUBTRACT] = '-', [OP_MULTIPLY] = '*', [OP_DIVIDE] = '/'};
+    const struct node *node = &formula->nodes[index];
+    if (node->operation == OP_NUMBER) {
+        text_add(out, "%.10g", node->number);
+    } else if (node->operation == OP_EVENT) {
+        text_add(out, "%s", profile->events[node->event].name);
+    } else {
+        enum operation left = formula->nodes[node->left].operation, right = formula->nodes[node->right].operation;
+        bool plain_sum = node->operation == OP_ADD && right == OP_ADD;
+        text_add(out, "%s", enclosed ? "(" : "");
+        add_node(profile, formula, node->left, precedence(left) < precedence(node->operation), out);
+        text_add(out, " %c ", signs[node->operation]);
+        add_node(profile, formula, node->right, precedence(right) <= precedence(node->operation) && !plain_sum, out);
+        text_add(out, "%s", enclosed ? ")" : "");
+    }
+}
+
+/* Its formula is shown with every other quantity expanded to events. */
 static void add_quantity(const struct wrapper *wrapper, const struct profile *profile, const struct quantity *quantity)
 {
     struct text formula = {0};
-    describe_formula(profile, &quantity->formula, &formula);
+    if (quantity->formula.count)
+        add_node(profile, &quantity->formula, quantity->formula.count - 1, false, &formula);
     add_field(wrapper, "", "%s = %s", quantity->name, text_string(&formula));
     text_free(&formula);
 }

@@ -77,39 +77,6 @@ void describe_event(const struct profile *profile, const struct event *event, st
     }
 }
 
-static int precedence(enum operation operation)
-{
-    if (operation == OP_ADD || operation == OP_SUBTRACT)
-        return 1;
-    return operation == OP_MULTIPLY || operation == OP_DIVIDE ? 2 : 3;
-}
-
-static void add_node(const struct profile *profile, const struct formula *formula, int index, bool enclosed,
-                     struct text *out)
-{
-    static const char signs[] = {[OP_ADD] = '+', [OP_SUBTRACT] = '-', [OP_MULTIPLY] = '*', [OP_DIVIDE] = '/'};
-    const struct node *node = &formula->nodes[index];
-    if (node->operation == OP_NUMBER) {
-        text_add(out, "%.10g", node->number);
-    } else if (node->operation == OP_EVENT) {
-        text_add(out, "%s", profile->events[node->event].name);
-    } else {
-        enum operation left = formula->nodes[node->left].operation, right = formula->nodes[node->right].operation;
-        bool plain_sum = node->operation == OP_ADD && right == OP_ADD;
-        text_add(out, "%s", enclosed ? "(" : "");
-        add_node(profile, formula, node->left, precedence(left) < precedence(node->operation), out);
-        text_add(out, " %c ", signs[node->operation]);
-        add_node(profile, formula, node->right, precedence(right) <= precedence(node->operation) && !plain_sum, out);
-        text_add(out, "%s", enclosed ? ")" : "");
-    }
-}
-
-void describe_formula(const struct profile *profile, const struct formula *formula, struct text *out)
-{
-    if (formula->count)
-        add_node(profile, formula, formula->count - 1, false, out);
-}
-
 struct bits column_events(const struct profile *profile, const struct column *column)
 {
     struct bits events = {{0}};

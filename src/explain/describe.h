@@ -1,4 +1,4 @@
-/* Describes profiles, events and formulas for --explain and the listings. */
+/* Describes profiles and events for --explain and the listings. */
 #ifndef MISSTOP_EXPLAIN_DESCRIBE_H
 #define MISSTOP_EXPLAIN_DESCRIBE_H
 
@@ -17,9 +17,6 @@ void describe_profile(const struct wrapper *wrapper, const struct profile *profi
 
 /* Adds an event's code, and the counters that it needs. */
 void describe_event(const struct profile *profile, const struct event *event, struct text *out);
-
-/* Adds a formula with every quantity expanded to its events. */
-void describe_formula(const struct profile *profile, const struct formula *formula, struct text *out);
 
 /* Adds the Check field, a perf or pmcstat command that counts these events. They need not be in the profile. */
 void add_check_command(const struct wrapper *wrapper, const struct plan *plan, int kind,

@@ -54,11 +54,6 @@ const struct member column_texts[] = {
     {NULL, 0},
 };
 
-const struct member cpu_places[] = {
-    {"kind", offsetof(struct cpu, kind)}, {"core", offsetof(struct cpu, core)},     {"l3", offsetof(struct cpu, l3)},
-    {"node", offsetof(struct cpu, node)}, {"socket", offsetof(struct cpu, socket)}, {NULL, 0},
-};
-
 const char *event_domain_name(const struct event *event)
 {
     if (event->software)

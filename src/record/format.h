@@ -35,9 +35,6 @@ struct member {
 /* Strings that may be NULL. Each table ends with a NULL key. */
 extern const struct member profile_texts[], event_texts[], quantity_texts[], quantity_words[], column_texts[];
 
-/* Integers that are left out when they are NOWHERE. */
-extern const struct member cpu_places[];
-
 /* Whether a line is small enough to be parsed: a few bytes of JSON can ask for hundreds of bytes of memory. */
 bool line_is_reasonable(const char *line, size_t length);
 

@@ -13,8 +13,7 @@ struct replay {
     struct recording recording;
     struct cursor cursor;
     struct index index;
-    struct timeline *timeline; /* made, and the span taken, when either is first wanted */
-    int64_t first_ms, last_ms;
+    struct timeline timeline; /* it starts when it or the span is first wanted */
     bool played;
 };
 
@@ -37,27 +36,24 @@ static void close_feed(struct feed *feed)
     if (replay->cursor.cut_line)
         report("%s is cut short in line %" PRId64 "; every tick before that is complete", replay->recording.name,
                replay->cursor.cut_line);
-    timeline_free(replay->timeline);
+    timeline_free(&replay->timeline);
     cursor_free(&replay->cursor);
     recording_close(&replay->recording);
     free(replay);
 }
 
-static struct replay *with_timeline(struct feed *feed)
+static struct timeline *timeline_of(struct feed *feed)
 {
     struct replay *replay = (struct replay *)feed;
-    if (!replay->timeline) {
-        index_span(&replay->recording, &replay->first_ms, &replay->last_ms);
-        replay->timeline = timeline_new(&replay->recording, replay->first_ms, replay->last_ms);
-    }
-    return replay;
+    if (!replay->timeline.cursor.recording)
+        timeline_start(&replay->timeline, &replay->recording);
+    return &replay->timeline;
 }
 
 static void span(struct feed *feed, int64_t *first_ms, int64_t *last_ms)
 {
-    const struct replay *replay = with_timeline(feed);
-    *first_ms = replay->first_ms;
-    *last_ms = replay->last_ms;
+    *first_ms = timeline_of(feed)->first_ms;
+    *last_ms = timeline_of(feed)->last_ms;
 }
 
 static bool seek(struct feed *feed, int64_t wall_ms, struct error *error)
@@ -70,7 +66,7 @@ static bool seek(struct feed *feed, int64_t wall_ms, struct error *error)
 
 static bool timeline(struct feed *feed, int column, double peaks[TIMELINE_PARTS])
 {
-    return timeline_advance(with_timeline(feed)->timeline, column, peaks);
+    return timeline_advance(timeline_of(feed), column, peaks);
 }
 
 struct feed *replay_feed(const char *path, struct settings *recorded, struct error *error)

@@ -4,44 +4,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "index.h"
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 #include "misstop/record.h"
 
 #define TIME_SLICE_NS (5 * NS_PER_MS)
 
-/* The progress is kept for each column, so that going back to a column does not scan the file again. */
-struct progress {
-    double *peaks; /* TIMELINE_PARTS of them; NULL until begun */
-    struct bookmark next;
-    bool complete;
-};
-
-struct timeline {
-    struct cursor cursor;
-    int column; /* that the cursor is working on */
-    int64_t first_ms, last_ms;
-    struct progress columns[MAX_COLUMNS];
-};
-
-struct timeline *timeline_new(const struct recording *recording, int64_t first_ms, int64_t last_ms)
+void timeline_start(struct timeline *timeline, const struct recording *recording)
 {
-    struct timeline *timeline = xcalloc(1, sizeof *timeline);
     cursor_open(&timeline->cursor, recording);
     timeline->column = NO_COLUMN;
-    timeline->first_ms = first_ms;
-    timeline->last_ms = last_ms;
-    return timeline;
+    index_span(recording, &timeline->first_ms, &timeline->last_ms);
 }
 
 void timeline_free(struct timeline *timeline)
 {
-    if (!timeline)
-        return;
     for (int column = 0; column < MAX_COLUMNS; column++)
         free(timeline->columns[column].peaks);
     cursor_free(&timeline->cursor);
-    free(timeline);
 }
 
 double frame_peak(struct frame *frame, int column)
@@ -77,7 +58,7 @@ static void add_frame(struct timeline *timeline, struct frame *frame, double *pe
 
 static void switch_column(struct timeline *timeline, int column)
 {
-    struct progress *progress = &timeline->columns[column];
+    struct timeline_progress *progress = &timeline->columns[column];
     if (!progress->peaks) {
         progress->peaks = xcalloc(TIMELINE_PARTS, sizeof *progress->peaks);
         for (int part = 0; part < TIMELINE_PARTS; part++)
@@ -90,7 +71,7 @@ static void switch_column(struct timeline *timeline, int column)
     timeline->column = column;
 }
 
-static void scan_frames(struct timeline *timeline, struct progress *progress)
+static void scan_frames(struct timeline *timeline, struct timeline_progress *progress)
 {
     int64_t deadline_ns = clock_now_ns() + TIME_SLICE_NS;
     do {
@@ -107,7 +88,7 @@ static void scan_frames(struct timeline *timeline, struct progress *progress)
 
 bool timeline_advance(struct timeline *timeline, int column, double peaks[TIMELINE_PARTS])
 {
-    struct progress *progress = &timeline->columns[column];
+    struct timeline_progress *progress = &timeline->columns[column];
     if (column != timeline->column)
         switch_column(timeline, column);
     if (!progress->complete)

@@ -35,15 +35,21 @@ static void emit_kind(struct text *out, const struct core_kind *kind)
     emit_close(out, "}");
 }
 
+static void emit_place(struct text *out, const char *key, int place)
+{
+    if (place != NOWHERE)
+        emit_integer(out, key, place);
+}
+
 static void emit_cpu(struct text *out, const struct cpu *cpu)
 {
     emit_raw(out, NULL, "{");
     emit_integer(out, "id", cpu->id);
-    for (const struct member *member = cpu_places; member->key; member++) {
-        int place = *(const int *)((const char *)cpu + member->offset);
-        if (place != NOWHERE)
-            emit_integer(out, member->key, place);
-    }
+    emit_place(out, "kind", cpu->kind);
+    emit_place(out, "core", cpu->core);
+    emit_place(out, "l3", cpu->l3);
+    emit_place(out, "node", cpu->node);
+    emit_place(out, "socket", cpu->socket);
     emit_flag(out, "isolated", cpu->isolated);
     emit_close(out, "}");
 }

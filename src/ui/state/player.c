@@ -10,15 +10,6 @@
  * the keys: at high speed, and to fill the graphs after a seek. */
 enum { ROWS_AT_ONCE = 2048, MAX_FRAMES_AT_ONCE = 120, MIN_REDRAW_MS = 40, MAX_SPIKE_SEARCH = HISTORY_FRAMES };
 
-void player_start(struct player *player, struct feed *feed)
-{
-    player->peak_column = NO_COLUMN;
-    if (!feed->playback)
-        return;
-    player->feed = feed;
-    feed->playback->span(feed, &player->first_ms, &player->last_ms);
-}
-
 int player_part(const struct player *player, int64_t wall_ms, int parts)
 {
     double span = (double)player->last_ms - (double)player->first_ms;

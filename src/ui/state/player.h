@@ -23,9 +23,6 @@ struct player {
     struct error damage; /* the first failure to read; its status is 0 if there was none */
 };
 
-/* The history, the messages and the limit are set before. */
-void player_start(struct player *player, struct feed *feed);
-
 /* Shows the frames that are due, and reads some more of the timeline of `column`. Sets *changed if the
  * screen needs drawing. Returns when to call again, or INT64_MAX. */
 int64_t player_run(struct player *player, int column, int64_t now_ns, bool *changed);

@@ -51,9 +51,13 @@ struct screen *screen_new(struct feed *feed, const struct ui_settings *settings,
     screen->comparison.baseline = settings->baseline;
     screen->choices.theme_name = xstrdup(settings->theme && *settings->theme ? settings->theme : "default");
     screen->theme_changed = true;
-    screen->player = (struct player){
-        .history = &screen->history, .messages = &screen->messages, .max_iterations = settings->iterations};
-    player_start(&screen->player, feed);
+    screen->player = (struct player){.feed = feed->playback ? feed : NULL,
+                                     .history = &screen->history,
+                                     .messages = &screen->messages,
+                                     .max_iterations = settings->iterations,
+                                     .peak_column = NO_COLUMN};
+    if (feed->playback)
+        feed->playback->span(feed, &screen->player.first_ms, &screen->player.last_ms);
     if (!theme_load(&screen->choices.theme, screen->choices.theme_name, error)) {
         if (settings->theme_origin)
             error_prefix(error, "%s: ", settings->theme_origin);

@@ -91,6 +91,11 @@ const struct table_row *table_find(const struct table *table, int id); /* or NUL
 /* The highest value on any row that has enough events to judge by; or NAN. */
 double table_highest(const struct table *table, int column);
 
+/* The first of the row's values in these columns that has the mark; or NULL. */
+const struct cell *table_marked_cell(const struct table_row *row, struct bits columns, enum mark mark);
+/* Why the row's values in these columns are partial; NULL if none is. */
+const char *table_partial_reason(const struct table_row *row, struct bits columns);
+
 /* One cell without a table, for graphs over many frames. Quick for SCOPE_CPU; other scopes visit each row. */
 struct cell table_cell(struct frame *frame, enum scope scope, int id, int column);
 

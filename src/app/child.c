@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "misstop/clock.h"
 #include "misstop/file.h"
 #include "misstop/privilege.h"
 #include "misstop/wakeup.h"

@@ -1,5 +1,4 @@
 /* The options that print a report and end. */
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

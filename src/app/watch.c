@@ -1,6 +1,5 @@
 /* Joins a feed to the screen or to batch output. */
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "misstop/alloc.h"

@@ -1,6 +1,5 @@
 /* The commands with which other tools count the same events, and find the code behind them. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "describe.h"

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "misstop/alloc.h"
 #include "misstop/file.h"
 #include "misstop/record.h"
 

@@ -152,7 +152,7 @@ static void explain_marks(struct notes *notes, const struct table *table)
 
 static void explain_partial(struct notes *notes, const struct table *table, const struct table_row *row)
 {
-    const char *reason = printer_partial_reason(row, &notes->settings->columns);
+    const char *reason = table_partial_reason(row, column_list_bits(&notes->settings->columns));
     if (!reason || notes->partial_reasons.count == MAX_PARTIAL_REASONS || names_have(&notes->partial_reasons, reason))
         return;
     names_add(&notes->partial_reasons, reason);

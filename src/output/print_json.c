@@ -133,7 +133,7 @@ static void print(struct printer *printer, const struct table *table)
         emit_string(out, "origin", origin_names[frame->plan->method.origin]);
         add_number(out, "duration_s", true, (double)frame->duration_ns / NS_PER_S);
         add_cells(printer, &columns, row->cells);
-        const char *partial = printer_partial_reason(row, &columns);
+        const char *partial = table_partial_reason(row, column_list_bits(&columns));
         if (partial)
             add_partial(out, row, partial);
         if (printer->settings->baseline)

@@ -1,7 +1,6 @@
 /* Exports the quantities behind the columns as counters, since ratios cannot be added across CPUs or hosts. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"

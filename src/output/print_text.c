@@ -1,9 +1,6 @@
 /* -f text: a table for people, with the screen's numbers and marks. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "misstop/alloc.h"
 #include "misstop/clock.h"
 #include "printer.h"
 

@@ -15,16 +15,6 @@ const char *printer_mark_name(enum mark mark)
     return names[mark];
 }
 
-const char *printer_partial_reason(const struct table_row *row, const struct column_list *columns)
-{
-    for (int i = 0; i < columns->count; i++) {
-        const struct cell *cell = &row->cells[columns->ids[i]];
-        if (cell->status == STATUS_OK && (cell->marks & MARK_PARTIAL))
-            return cell->reason;
-    }
-    return NULL;
-}
-
 bool printer_row_lacks_cpus(const struct table_row *row)
 {
     return row->unwatched > 0 && row->unwatched < row->members;

@@ -22,9 +22,6 @@ const char *printer_row_kind(const struct table *table, const struct table_row *
 
 const char *printer_mark_name(enum mark mark);
 
-/* Why the row's values in these columns are partial; NULL if none is. */
-const char *printer_partial_reason(const struct table_row *row, const struct column_list *columns);
-
 /* Whether the row adds up CPUs of which some, but not all, are isolated. */
 bool printer_row_lacks_cpus(const struct table_row *row);
 

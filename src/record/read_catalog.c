@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "format.h"
-#include "misstop/alloc.h"
 #include "read.h"
 
 static void read_texts(struct field from, void *owner, const struct member *members)

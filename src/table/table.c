@@ -130,6 +130,20 @@ double table_highest(const struct table *table, int column)
     return highest;
 }
 
+const struct cell *table_marked_cell(const struct table_row *row, struct bits columns, enum mark mark)
+{
+    BITS_EACH (column, columns)
+        if (row->cells[column].status == STATUS_OK && (row->cells[column].marks & mark))
+            return &row->cells[column];
+    return NULL;
+}
+
+const char *table_partial_reason(const struct table_row *row, struct bits columns)
+{
+    const struct cell *cell = table_marked_cell(row, columns, MARK_PARTIAL);
+    return cell ? cell->reason : NULL;
+}
+
 struct cell table_cell(struct frame *frame, enum scope scope, int id, int column)
 {
     if (scope == SCOPE_CPU) {

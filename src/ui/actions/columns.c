@@ -1,6 +1,5 @@
 /* Switching groups and columns, and sorting. */
 #include "actions.h"
-#include "misstop/alloc.h"
 
 /* A user who sorts wants to see the top. The selection stays with its row, even if that is now out of sight. */
 static void show_new_order(struct scroll *scroll)

@@ -289,7 +289,7 @@ static int draw_find_code(const struct screen *screen, const struct listed_row *
 /* Returns the lines used. */
 static int draw_partial_reason(const struct listed_row *listed, const struct box *box, int y)
 {
-    const char *reason = partial_reason(listed->table, listed->row);
+    const char *reason = table_partial_reason(listed->row, listed->table->columns);
     if (!reason)
         return 0;
     int x = box_text(box, 1, y, ROLE_NOTICE, "^ partial: ");

@@ -3,7 +3,6 @@
 #include <uchar.h>
 
 #include "draw.h"
-#include "misstop/clock.h"
 #include "widgets.h"
 
 void draw_more(const struct screen *screen, const struct box *box)

@@ -238,29 +238,20 @@ static void add_gaps(struct pieces *pieces, const struct screen *screen)
         pieces_add(pieces, 4, ROLE_DIM, "%d isolated, not counted", isolated);
 }
 
-static bool is_unsteady(const struct table *table, const struct table_row *row)
-{
-    BITS_EACH (column, table->columns) {
-        if (row->cells[column].status == STATUS_OK && (row->cells[column].marks & MARK_UNSTEADY))
-            return true;
-    }
-    return false;
-}
-
 /* Names the marks that the view's rows have. Returns why some are partial, unless isolated CPUs explain it. */
 static const char *add_legend(struct pieces *pieces, const struct table *table)
 {
     const struct table_row *total = &table->total;
-    const char *reason = total->unwatched ? NULL : partial_reason(table, total);
-    bool unsteady = is_unsteady(table, total);
+    const char *reason = total->unwatched ? NULL : table_partial_reason(total, table->columns);
+    bool unsteady = table_marked_cell(total, table->columns, MARK_UNSTEADY) != NULL;
     for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
         if (!reason && !row->unwatched)
-            reason = partial_reason(table, row);
-        unsteady |= is_unsteady(table, row);
+            reason = table_partial_reason(row, table->columns);
+        unsteady |= table_marked_cell(row, table->columns, MARK_UNSTEADY) != NULL;
     }
     if (unsteady)
         pieces_add(pieces, 2, ROLE_NOTICE, "? unsteady");
-    if (total->unwatched && partial_reason(table, total))
+    if (total->unwatched && table_partial_reason(total, table->columns))
         pieces_add(pieces, 2, ROLE_NOTICE, "^ partial, %d of %d CPUs", total->members - total->unwatched,
                    total->members);
     else if (reason)

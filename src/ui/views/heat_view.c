@@ -1,7 +1,6 @@
 /* The heat map: a tile for each CPU, whose height and colour show the value of one column. */
 #include <limits.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <uchar.h>
 

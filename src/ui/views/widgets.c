@@ -126,15 +126,6 @@ bool knows_only_who_ran(const struct table *tasks)
     return ran && tasks->frame->attributed;
 }
 
-const char *partial_reason(const struct table *table, const struct table_row *row)
-{
-    BITS_EACH (column, table->columns) {
-        if (row->cells[column].status == STATUS_OK && (row->cells[column].marks & MARK_PARTIAL))
-            return row->cells[column].reason;
-    }
-    return NULL;
-}
-
 void format_duration(int64_t duration_ns, char out[NAME_BYTES])
 {
     double seconds = (double)duration_ns / NS_PER_S;

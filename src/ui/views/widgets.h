@@ -42,9 +42,6 @@ const char *why_no_tasks(const struct screen *screen);
 bool knows_only_who_ran(const struct table *tasks);
 extern const char only_who_ran[];
 
-/* Why a row's values are partial; NULL if none is. */
-const char *partial_reason(const struct table *table, const struct table_row *row);
-
 /* As "250ms", "1.0s" or "1.5h". */
 void format_duration(int64_t duration_ns, char out[NAME_BYTES]);
 void format_wall_time(int64_t wall_ms, bool with_date, char out[NAME_BYTES]);

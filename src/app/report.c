@@ -39,7 +39,7 @@ static bool list_names(const struct catalog *catalog, const char *word, struct t
     return kind >= 0;
 }
 
-/* Packing every column takes a while, so only the reports that need a plan get one. */
+/* Planning the groups of every column is slow, so only the reports that need a plan get one. */
 static bool describe(const struct session *session, const struct options *options, struct text *out,
                      struct error *error)
 {
@@ -48,7 +48,7 @@ static bool describe(const struct session *session, const struct options *option
         return list_names(session->catalog, options->word, out, error);
     if (options->action == ACTION_LIST_EVENTS)
         return explain_list_events(session->catalog, options->word, present, report_width(), out, error);
-    struct plan *plan = session_paper_plan(session, options);
+    struct plan *plan = session_plan_unopened(session, options);
     if (options->action == ACTION_EXPLAIN)
         ok = explain_name(plan, options->word, present, report_width(), out, error);
     else
@@ -57,10 +57,10 @@ static bool describe(const struct session *session, const struct options *option
     return ok;
 }
 
-static int report_on_paper(struct session *session, const struct options *options, struct error *error)
+static int report_from_profiles(struct session *session, const struct options *options, struct error *error)
 {
     struct text out = {0};
-    if (session_open_on_paper(session, options, error) && describe(session, options, &out, error)) {
+    if (session_open_for_report(session, options, error) && describe(session, options, &out, error)) {
         fputs(text_string(&out), stdout);
         error->status = 0;
     }
@@ -85,7 +85,7 @@ int app_report(const struct options *options, struct error *error)
 {
     struct session session = {0};
     bool probes = options->action == ACTION_DOCTOR || options->action == ACTION_SELFTEST;
-    int status = (probes ? report_by_probing : report_on_paper)(&session, options, error);
+    int status = (probes ? report_by_probing : report_from_profiles)(&session, options, error);
     session_close(&session);
     return status;
 }

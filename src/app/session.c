@@ -98,7 +98,7 @@ bool session_load_catalog(struct session *session, const struct options *options
 
 static void load_absent_cpu(struct session *session, const struct options *options, struct error *error)
 {
-    struct machine *machine = session->stand_in = machine_new(1);
+    struct machine *machine = session->absent_machine = machine_new(1);
     machine->cpus[0] = (struct cpu){0};
     machine->kind_count = machine->core_count = machine->l3_count = machine->socket_count = 1;
     struct profile *profile = profile_load(options->profile, &(struct profile_setting){0}, error);
@@ -106,7 +106,7 @@ static void load_absent_cpu(struct session *session, const struct options *optio
     make_catalog(session, options, machine, &profile, false, error);
 }
 
-bool session_open_on_paper(struct session *session, const struct options *options, struct error *error)
+bool session_open_for_report(struct session *session, const struct options *options, struct error *error)
 {
     if (!session_open_whole(session, options, options->mode, error))
         return false;
@@ -122,15 +122,15 @@ enum mux session_mux(const struct session *session, const struct options *option
     return options->has_mux ? options->mux : mux_default(session->source->machine);
 }
 
-struct plan *session_paper_plan(const struct session *session, const struct options *options)
+struct plan *session_plan_unopened(const struct session *session, const struct options *options)
 {
     struct bits every = {{0}};
     for (int column = 0; column < session->catalog->column_count; column++)
         every = bits_with(every, column);
     struct method method = {
         .mux = session_mux(session, options), .mode = options->mode, .origin = session->source->origin};
-    return plan_on_paper(session->stand_in ? session->stand_in : session->source->machine, session->catalog, &method,
-                         every);
+    return plan_on_paper(session->absent_machine ? session->absent_machine : session->source->machine, session->catalog,
+                         &method, every);
 }
 
 void session_close(struct session *session)
@@ -139,6 +139,6 @@ void session_close(struct session *session)
         session->source->ops->destroy(session->source);
     catalog_release(session->catalog);
     text_free(&session->warnings);
-    machine_release(session->stand_in);
+    machine_release(session->absent_machine);
     *session = (struct session){0};
 }

@@ -8,9 +8,9 @@
 struct session {
     struct source *source;
     struct catalog *catalog;
-    bool present;             /* the profiles are those of this machine's CPUs */
-    struct machine *stand_in; /* of one CPU, in a report about a CPU that is not present; else NULL */
-    struct text warnings;     /* about the user's profiles, a line each; they have been reported */
+    bool present;                   /* the profiles are those of this machine's CPUs */
+    struct machine *absent_machine; /* of one CPU, in a report about a CPU that is not present; else NULL */
+    struct text warnings;           /* about the user's profiles, a line each; they have been reported */
 };
 
 /* The machine's own counters or the demo, as the options say, with no catalog yet. */
@@ -20,13 +20,13 @@ bool session_open_whole(struct session *session, const struct options *options, 
 bool session_load_catalog(struct session *session, const struct options *options, struct error *error);
 
 /* Opens the source and loads the catalog for a report, which may be about a CPU that is not present. */
-bool session_open_on_paper(struct session *session, const struct options *options, struct error *error);
+bool session_open_for_report(struct session *session, const struct options *options, struct error *error);
 
 /* Who rotates the groups: the user's choice, or else the default for this machine. */
 enum mux session_mux(const struct session *session, const struct options *options);
 
 /* Plans every column from the profiles alone, without opening a counter. */
-struct plan *session_paper_plan(const struct session *session, const struct options *options);
+struct plan *session_plan_unopened(const struct session *session, const struct options *options);
 
 void session_close(struct session *session);
 

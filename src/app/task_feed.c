@@ -55,7 +55,8 @@ static int64_t tasks_gone_ms(struct task_feed *task_feed, const struct frame *fr
     return task_feed->gone_ms;
 }
 
-/* Valgrind starts even if the command cannot. Its one empty tick is then not worth writing over a file for. */
+/* Valgrind starts even if the command cannot, and then gives one empty tick. That tick is withheld, so that it does
+ * not overwrite an output file. */
 static bool never_ran(struct task_feed *task_feed, const struct frame *frame)
 {
     task_feed->had_rows |= frame->row_count > 0;

@@ -7,7 +7,7 @@
 #include "misstop/emit.h"
 #include "printer.h"
 
-/* It has the same digits as in CSV. */
+/* A number has the same digits as in CSV. */
 static void add_number(struct text *out, const char *key, bool present, double value)
 {
     char digits[NUMBER_BYTES] = "null";

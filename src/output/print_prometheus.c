@@ -201,8 +201,8 @@ static void count_table(struct printer *printer, enum owner which, const struct 
     }
 }
 
-/* It is announced with its first sample, so that one without any leaves no trace. The collector refuses files
- * whose help for one name differs, so the help never depends on the machine. */
+/* A metric's HELP and TYPE lines are printed with its first sample, so a metric without samples prints nothing. The
+ * textfile collector refuses files whose help for one name differs, so the help never depends on the machine. */
 struct metric {
     const char *name, *type, *help;
     int decimals;
@@ -252,7 +252,7 @@ static void print_built_in(struct printer *printer, const struct family *family,
     free(name);
 }
 
-/* The user's names need not be fit for metrics, so they are labels. */
+/* The user's own quantities need not have valid metric names, so their names become labels. */
 static void print_families(struct printer *printer)
 {
     const struct exporter *exporter = printer->state;
@@ -354,7 +354,7 @@ static int count_marked(const struct table *table, int column, enum mark mark)
     return count;
 }
 
-/* What no quantity can say: that the two terms of a ratio were counted apart, or what was wrong in this tick. */
+/* Prints the marks that belong to a column and not to a quantity, such as a ratio's terms being counted apart. */
 static void print_column_marks(struct printer *printer, const struct table *table)
 {
     static const enum mark marks[] = {MARK_ESTIMATE, MARK_IMPOSSIBLE, MARK_UNSTEADY, MARK_PARTIAL};

@@ -8,7 +8,7 @@
 #include "misstop/clock.h"
 #include "printer.h"
 
-/* Short processes soon take all the series that they can get, so half are kept for tasks that have proved busy. */
+/* Short-lived processes would soon use up all the series, so half are reserved for tasks with much CPU time. */
 enum { SERIES_FOR_ANY_TASK = 250, MAX_TASK_SERIES = 500 };
 static const double BUSY_TASK_S = 10;
 

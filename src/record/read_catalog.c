@@ -64,7 +64,8 @@ static void read_quantity(struct field from, struct profile *profile)
         check_fail(from.check, "quantity '%s' has neither 'formula' nor 'absent'", quantity->name);
 }
 
-/* They are recorded with those of their parts gathered in, so they are set only after the profile is resolved. */
+/* A quantity's recorded notes already include those of the quantities in its formula. They are set after the profile
+ * is resolved, which would otherwise add those a second time. */
 static void read_words(struct field from, struct quantity *quantity)
 {
     read_texts(from, quantity, quantity_words);

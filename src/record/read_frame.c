@@ -120,7 +120,7 @@ static void read_row(struct field from, struct frame *frame)
 
 /* Such a row would be counted twice. A thread may have several: one for each CPU or kind of core, or when its id
  * is reused. */
-static void refuse_twins(const struct frame *frame, struct check *check)
+static void refuse_duplicate_rows(const struct frame *frame, struct check *check)
 {
     for (int i = 1; i < frame->row_count; i++) {
         const struct row *row = &frame->rows[i];
@@ -148,7 +148,7 @@ struct frame *read_frame(struct field from, struct plan *plan)
     }
     if (!from.check->failed) {
         frame_finish(frame);
-        refuse_twins(frame, from.check);
+        refuse_duplicate_rows(frame, from.check);
     }
     if (!from.check->failed)
         return frame;

@@ -96,7 +96,8 @@ static bool average_frames(struct replay *replay, struct baseline *baseline, str
         if (frame)
             baseline_add(baseline, frame);
         frame_release(frame);
-        /* A pipe that has nothing new may still have whole lines in the buffer. */
+        /* A file never blocks, so this only checks it for signals. A pipe is waited for once its buffered lines are
+         * read. */
         if ((result == FEED_WAIT || replay->recording.seekable) && !recording_wait(&replay->recording, error))
             return false;
     }

@@ -14,8 +14,8 @@
 #include "ui/terminal/terminal.h"
 #include "ui/views/draw.h"
 
-/* Frames are taken for at most TURN_MS at a time, so that a fast feed leaves time for keys and drawing. */
-enum { TURN_MS = 10, MAX_EMPTY_READS = 100 };
+/* Frames are taken for at most MAX_READING_MS at a time, so that a fast feed leaves time for keys and drawing. */
+enum { MAX_READING_MS = 10, MAX_EMPTY_READS = 100 };
 
 enum { WAIT_SIGNALS, WAIT_KEYS, WAIT_OUTPUT, WAIT_FEED, WAIT_COUNT };
 
@@ -87,9 +87,9 @@ static void take_signals(struct ui_loop *loop)
     }
 }
 
-static bool turn_is_over(const struct ui_loop *loop)
+static bool must_draw(const struct ui_loop *loop)
 {
-    return clock_now_ns() - loop->screen->now_ns > TURN_MS * NS_PER_MS;
+    return clock_now_ns() - loop->screen->now_ns > MAX_READING_MS * NS_PER_MS;
 }
 
 static void take_keys(struct ui_loop *loop)
@@ -136,7 +136,7 @@ static bool take_frames(struct ui_loop *loop, struct error *error)
             screen_take(screen, frame);
             frame_release(frame);
         }
-    } while (result == FEED_FRAME && !has_enough(screen) && !turn_is_over(loop));
+    } while (result == FEED_FRAME && !has_enough(screen) && !must_draw(loop));
     loop->feed_ready = result == FEED_FRAME;
     if (result == FEED_END) {
         screen->history.ended = loop->changed = true;
@@ -155,7 +155,7 @@ static int timeout_ms(const struct ui_loop *loop)
     return left_ms < 0 ? 0 : left_ms > INT_MAX ? INT_MAX : (int)left_ms;
 }
 
-static bool take_turn(struct ui_loop *loop, struct error *error)
+static bool handle_events(struct ui_loop *loop, struct error *error)
 {
     struct screen *screen = loop->screen;
     bool streams = !screen->player.feed && !screen->history.ended;
@@ -198,7 +198,7 @@ static bool run(struct ui_loop *loop, struct error *error)
     loop->started_ns = clock_now_ns();
     loop->changed = loop->stale = true;
     while (!screen->quit) {
-        if (!take_turn(loop, error))
+        if (!handle_events(loop, error))
             return false;
     }
     if (screen->player.damage.status) {

@@ -88,7 +88,7 @@ static void spell_lists(const struct selection *selection, struct text *groups, 
     }
 }
 
-static bool saves_only_looks(const struct screen *screen)
+static bool saves_only_appearance(const struct screen *screen)
 {
     return screen->history.replayed || screen_plan(screen)->method.origin == ORIGIN_SIMULATED;
 }
@@ -106,7 +106,7 @@ static bool save(const struct screen *screen, const char *path, struct error *er
         scope_of_tasks(screen_scope(screen)) ? screen->choices.task_scope : screen->choices.selection.scope;
 
     /* A recording or a simulator may have what this machine cannot count, and a command has no rows of CPUs. */
-    enum { LOOKS = 2, COUNTING = 6, ROWS = 7 };
+    enum { APPEARANCE = 2, COUNTING = 6, ROWS = 7 };
     const struct saved_value values[ROWS] = {
         {"theme", theme_path ? theme_path : screen->choices.theme_name},
         {"mouse", screen->choices.mouse ? "yes" : "no"},
@@ -116,7 +116,9 @@ static bool save(const struct screen *screen, const char *path, struct error *er
         {"delay", delay},
         {"by", scope_names[scope]},
     };
-    int count = saves_only_looks(screen) ? LOOKS : frame_has_only_tasks(screen->history.shown) ? COUNTING : ROWS;
+    int count = saves_only_appearance(screen)                 ? APPEARANCE
+                : frame_has_only_tasks(screen->history.shown) ? COUNTING
+                                                              : ROWS;
     bool saved = settings_save(path, values, count, error);
     free(theme_path);
     text_free(&groups);
@@ -132,7 +134,8 @@ void act_save(struct screen *screen, int unused)
     if (!path)
         messages_say(&screen->messages, "Not saved: there is no config file; set HOME, or name one with --config.");
     else if (save(screen, path, &error))
-        messages_say(&screen->messages, "Saved %sto %s", saves_only_looks(screen) ? "the theme and mouse " : "", path);
+        messages_say(&screen->messages, "Saved %sto %s", saves_only_appearance(screen) ? "the theme and mouse " : "",
+                     path);
     else
         messages_say(&screen->messages, "Not saved: %s", error.text);
 }

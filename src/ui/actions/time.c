@@ -57,12 +57,12 @@ void act_leap(struct screen *screen, int direction)
 
 static int64_t next_tick_ns(int64_t tick_ns, int direction)
 {
-    static const int ladder_ms[] = {50,    100,   250,   500,    1000,   2000,   3000,    5000,
-                                    10000, 30000, 60000, 120000, 300000, 600000, 1800000, 3600000};
-    for (int i = 0; i < COUNT_OF(ladder_ms); i++) {
-        int64_t rung_ns = ladder_ms[direction > 0 ? i : COUNT_OF(ladder_ms) - 1 - i] * NS_PER_MS;
-        if (direction > 0 ? rung_ns > tick_ns : rung_ns < tick_ns)
-            return rung_ns;
+    static const int choices_ms[] = {50,    100,   250,   500,    1000,   2000,   3000,    5000,
+                                     10000, 30000, 60000, 120000, 300000, 600000, 1800000, 3600000};
+    for (int i = 0; i < COUNT_OF(choices_ms); i++) {
+        int64_t choice_ns = choices_ms[direction > 0 ? i : COUNT_OF(choices_ms) - 1 - i] * NS_PER_MS;
+        if (direction > 0 ? choice_ns > tick_ns : choice_ns < tick_ns)
+            return choice_ns;
     }
     return tick_ns;
 }

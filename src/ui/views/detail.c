@@ -85,7 +85,7 @@ static void add_figure(struct pieces *pieces, int priority, const struct screen 
     text_free(&label);
 }
 
-/* The verdict and the few figures that bear it out, on one line. */
+/* Draws the verdict and the few figures that support it, on one line. */
 static void draw_summary(const struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
                          bool in_words)
 {
@@ -158,13 +158,13 @@ static struct box nth_of(const struct box *box, int n, int count, int y, int hei
 }
 
 /* The column of the second graph: the stalls, or else whatever says most about cost. NO_COLUMN if there is no room. */
-static int companion_column(const struct screen *screen, int width)
+static int second_graph_column(const struct screen *screen, int width)
 {
-    static const int companions[] = {COL_STALL_MEM_PCT, COL_STALL_BACKEND_PCT, COL_L3_MISS_PCT, COL_IPC, COL_BUSY_PCT};
+    static const int candidates[] = {COL_STALL_MEM_PCT, COL_STALL_BACKEND_PCT, COL_L3_MISS_PCT, COL_IPC, COL_BUSY_PCT};
     if (width < PAIR_FROM)
         return NO_COLUMN;
-    for (int i = 0; i < COUNT_OF(companions); i++) {
-        int column = companions[i];
+    for (int i = 0; i < COUNT_OF(candidates); i++) {
+        int column = candidates[i];
         if (column != screen->columns.focus && column_is_counted(screen_plan(screen), column) &&
             bits_has(screen->columns.evaluated, column))
             return column;
@@ -175,7 +175,7 @@ static int companion_column(const struct screen *screen, int width)
 static void draw_histories(const struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
                            int height)
 {
-    int columns[2] = {screen->columns.focus, height > 1 ? companion_column(screen, box->width) : NO_COLUMN};
+    int columns[2] = {screen->columns.focus, height > 1 ? second_graph_column(screen, box->width) : NO_COLUMN};
     int count = columns[1] == NO_COLUMN ? 1 : 2;
     for (int i = 0; i < count; i++) {
         struct box part = nth_of(box, i, count, y, height);
@@ -188,7 +188,7 @@ static void prepare_row(struct screen *screen, const struct listed_row *listed, 
 {
     struct series_key key = {listed->table->scope, listed->row->id, screen->columns.focus};
     graphs_prepare(&screen->graphs, &screen->history, key, lesser(width, SERIES_LENGTH));
-    key.column = companion_column(screen, width);
+    key.column = second_graph_column(screen, width);
     if (key.column != NO_COLUMN)
         graphs_prepare(&screen->graphs, &screen->history, key, lesser(width / 2, SERIES_LENGTH));
     if (with_neighbours && !scope_of_tasks(key.scope))
@@ -200,7 +200,7 @@ struct titled_panel {
     const char *title;
 };
 
-static const struct titled_panel funnel = {panel_funnel, "How far loads go, per second"};
+static const struct titled_panel loads = {panel_loads, "How far loads go, per second"};
 static const struct titled_panel cycles = {panel_cycles, "Where cycles go"};
 
 static const char *neighbours_title(const struct listed_row *listed)
@@ -247,21 +247,21 @@ void draw_selection(const struct screen *screen, const struct box *box)
     const struct listed_row *listed = screen_selected(screen);
     if (!listed || box->height < 2)
         return;
-    int airy = box->height >= 16, y = box->height > 2 && box->height != PICTURE_LINES + 1;
+    int gap = box->height >= 16, y = box->height > 2 && box->height != PICTURE_LINES + 1;
     struct box rule = box_part(box, 0, y++, box->width, 1);
     int x = draw_identity(screen, listed, &rule, box->width - 2);
     draw_rule_end(&rule, 0, x, ROLE_DIM, "Enter for more");
     box_hotspot(&rule, (struct rect){0, 0, rule.width, 1}, CLICK_SELECTION, 0);
 
-    const struct titled_panel panels[] = {funnel, cycles, {panel_neighbours, neighbours_title(listed)}};
+    const struct titled_panel panels[] = {loads, cycles, {panel_neighbours, neighbours_title(listed)}};
     int count = box->width >= TRIPLE_FROM ? 3 : box->width >= PAIR_FROM ? 2 : 1, used = 0;
     if (box->height - y >= PICTURE_LINES) {
         enum titles titles = box->height - y >= PICTURE_LINES + 4 ? PLAIN_TITLES : NO_TITLES;
-        used = draw_side_by_side(screen, listed, box, y + airy, panels, count, PICTURE_LINES, titles);
+        used = draw_side_by_side(screen, listed, box, y + gap, panels, count, PICTURE_LINES, titles);
     }
     if (used == 0)
-        draw_summary(screen, listed, box, y + airy, false);
-    y += airy + (used ? greater(used, lesser(PICTURE_LINES + airy, box->height - y)) : 1);
+        draw_summary(screen, listed, box, y + gap, false);
+    y += gap + (used ? greater(used, lesser(PICTURE_LINES + gap, box->height - y)) : 1);
     int left = box->height - y;
     if (left >= 1)
         draw_histories(screen, listed, box, y + (left > 1), left < 4 ? 1 : lesser(left - 1, 1 + 2 * MAX_GRAPH_LINES));
@@ -301,7 +301,7 @@ static int draw_sections(const struct screen *screen, const struct listed_row *l
                          struct detail_spacing spacing)
 {
     enum scope scope = listed->table->scope;
-    const struct titled_panel pictures[] = {funnel, cycles};
+    const struct titled_panel pictures[] = {loads, cycles};
     const struct titled_panel tasks = {panel_tasks, scope == SCOPE_CPU       ? "Who ran here"
                                                     : scope == SCOPE_PROCESS ? "Its threads"
                                                                              : "Its processes"};
@@ -349,8 +349,8 @@ void lay_out_detail(struct screen *screen, const struct box *box)
     int list_lines = lesser(4 + spare / 4, MAX_LIST_LINES);
     struct detail_spacing spacing = {gap, lesser(2 + spare / 2, MAX_GRAPH_LINES), list_lines, 0};
     struct box page = box_part(box, 0, 0, box->width, TALL);
-    int vacant = greater(height - draw_sections(screen, listed, &page, spacing) - (gap + 1 + list_lines), 0);
-    spacing.graph_lines = lesser(spacing.graph_lines + vacant * 2 / 3, MAX_GRAPH_LINES);
+    int unused = greater(height - draw_sections(screen, listed, &page, spacing) - (gap + 1 + list_lines), 0);
+    spacing.graph_lines = lesser(spacing.graph_lines + unused * 2 / 3, MAX_GRAPH_LINES);
     spacing.task_lines = list_lines;
     spacing.task_lines += greater(height - draw_sections(screen, listed, &page, spacing), 0);
     screen->layout.detail = spacing;

@@ -24,7 +24,7 @@ struct areas {
     struct box messages; /* they lie over the last lines of `body` and `more` */
 };
 
-static struct areas share_out(const struct screen *screen, struct box rest)
+static struct areas divide_screen(const struct screen *screen, struct box rest)
 {
     struct areas areas;
     int height = rest.height;
@@ -75,7 +75,8 @@ void screen_prepare(struct screen *screen, int width, int height)
     screen->layout.width = width;
     screen->layout.height = height;
     struct canvas nowhere = {.ascii = screen->ascii};
-    lay_out_body(screen, share_out(screen, (struct box){.canvas = &nowhere, .width = width, .height = height}).body);
+    lay_out_body(screen,
+                 divide_screen(screen, (struct box){.canvas = &nowhere, .width = width, .height = height}).body);
 }
 
 static void draw_body(const struct screen *screen, struct box body)
@@ -118,7 +119,7 @@ static void draw_quit_question(const char *command, struct box *area)
 void screen_draw(const struct screen *screen, struct canvas *canvas)
 {
     struct areas areas =
-        share_out(screen, canvas_begin(canvas, screen->layout.width, screen->layout.height, screen->ascii));
+        divide_screen(screen, canvas_begin(canvas, screen->layout.width, screen->layout.height, screen->ascii));
     draw_title(screen, &areas.title);
     draw_groups(screen, &areas.groups);
     draw_state(screen, &areas.state);

@@ -26,7 +26,7 @@ void draw_detail(const struct screen *screen, const struct box *box);
  * has nothing to show; lists stop at the box's height. */
 typedef int panel(const struct screen *screen, const struct listed_row *listed, const struct box *box);
 
-panel panel_funnel, panel_cycles, panel_neighbours, panel_tasks, panel_counted;
+panel panel_loads, panel_cycles, panel_neighbours, panel_tasks, panel_counted;
 
 /* pages.c */
 void lay_out_page(struct screen *screen, const struct box *box);

@@ -34,7 +34,7 @@ static int priority_of(const struct screen *screen, int column)
         return PRIORITY_PINNED;
     if (bits_has(column_list_bits(&screen->choices.selection.named), column))
         return about->flags & COLUMN_MAIN ? priority / 2 : PRIORITY_NAMED;
-    /* Where the cores cannot count L3, its own counters take their place. */
+    /* If the cores cannot count L3 misses, the columns of the shared PMUs matter more. */
     return owner_is_shared(about->owner) && !column_is_available(screen_plan(screen), COL_L3_MISS) ? priority / 3
                                                                                                    : priority;
 }

@@ -142,9 +142,9 @@ static int draw_switches(const struct screen *screen, const struct box *box, enu
              on = !lacking && column_group_is_on(&screen->choices.selection, column_group);
         if (lacking && column_group == COLUMN_GROUP_CUSTOM)
             continue;
-        bool resting = screen->choices.only &&
-                       screen->catalog->columns[screen->choices.selection.sort].column_group != column_group;
-        unsigned style = on && !resting ? column_group_role(column_group, ROLE_TEXT) : ROLE_DIM;
+        bool uncounted = screen->choices.only &&
+                         screen->catalog->columns[screen->choices.selection.sort].column_group != column_group;
+        unsigned style = on && !uncounted ? column_group_role(column_group, ROLE_TEXT) : ROLE_DIM;
         int start = x;
         x = box_put(box, x, 0, style, lacking ? U'×' : on ? U'●' : U'○');
         x = box_put(box, x, 0, style, '0' + column_group);

@@ -7,11 +7,11 @@
 
 enum { MARGIN = 2, BLOCK_GAP = 2, WIDE_BLOCK_GAP = 5, TITLE_WIDTH = 12 };
 
-enum trimming { FLAT = 0, SOCKET_TITLES = 1, L3_TITLES = 2, BLANK_LINES = 4, FULL = 7 };
+enum decoration { FLAT = 0, SOCKET_TITLES = 1, L3_TITLES = 2, BLANK_LINES = 4, FULL = 7 };
 
 static const struct density {
     int tile_width, tile_height;
-    unsigned trimmings;
+    unsigned decorations;
 } densities[] = {
     {18, 4, FULL},
     {HEAT_LABELLED_WIDTH, 3, FULL},
@@ -100,14 +100,14 @@ static void add_title(struct heat_layout *layout, enum scope scope, int tile, st
         (struct heat_title){scope, scope_id(scope, &layout->tiles[tile].cpu), place.x, place.y, place.width};
 }
 
-static int place_socket(struct heat_layout *layout, struct tile_range socket, int y, int width, unsigned trimmings)
+static int place_socket(struct heat_layout *layout, struct tile_range socket, int y, int width, unsigned decorations)
 {
     int blocks = 0, cores = 0, room = width - 2 * MARGIN;
     for (struct tile_range block = {0}; next_part(layout, socket, SCOPE_L3, &block);) {
         blocks++;
         cores = greater(cores, count_cores(layout, block));
     }
-    bool titled = blocks > 1 && (trimmings & L3_TITLES);
+    bool titled = blocks > 1 && (decorations & L3_TITLES);
     int across = evenly(cores, room / layout->tile_width);
     int block_width = greater(across * layout->tile_width, titled ? TITLE_WIDTH : 0);
     int per_line = evenly(blocks, (room + BLOCK_GAP) / (block_width + BLOCK_GAP));
@@ -119,12 +119,12 @@ static int place_socket(struct heat_layout *layout, struct tile_range socket, in
     for (struct tile_range block = {0}; next_part(layout, socket, SCOPE_L3, &block);) {
         if (column == per_line) {
             column = 0;
-            y = bottom + ((trimmings & BLANK_LINES) && layout->tile_height == 1 && layout->tile_width > 2);
+            y = bottom + ((decorations & BLANK_LINES) && layout->tile_height == 1 && layout->tile_width > 2);
         }
         int x = MARGIN + column++ * pitch;
         if (titled)
             add_title(layout, SCOPE_L3, block.first, (struct rect){x, y, title_width, 1});
-        bottom = greater(bottom, place_block(layout, block, x, y + titled, across, trimmings & BLANK_LINES));
+        bottom = greater(bottom, place_block(layout, block, x, y + titled, across, decorations & BLANK_LINES));
     }
     return bottom;
 }
@@ -135,13 +135,13 @@ static void place_all(struct heat_layout *layout, const struct density *density,
     layout->tile_width = density->tile_width;
     layout->tile_height = density->tile_height;
     layout->title_count = layout->height = 0;
-    if (density->trimmings == FLAT) {
+    if (density->decorations == FLAT) {
         layout->height = place_block(layout, all, 0, 0, greater(width, 1), false);
         return;
     }
     for (struct tile_range socket = {0}; next_part(layout, all, SCOPE_SOCKET, &socket);) {
-        bool blank = socket.first > 0 && (density->trimmings & BLANK_LINES) && density->tile_height == 1;
-        layout->height = place_socket(layout, socket, layout->height + blank, width, density->trimmings);
+        bool blank = socket.first > 0 && (density->decorations & BLANK_LINES) && density->tile_height == 1;
+        layout->height = place_socket(layout, socket, layout->height + blank, width, density->decorations);
     }
     /* Tall tiles end in a blank line, which the last ones can do without. */
     layout->height -= density->tile_height > 1 && layout->height > 0;
@@ -160,7 +160,7 @@ void heat_lay_out(struct heat_layout *layout, const struct machine *machine, con
     }
     qsort(layout->tiles, (size_t)layout->tile_count, sizeof *layout->tiles, by_place);
     for (int i = 0; i < COUNT_OF(densities); i++) {
-        if (densities[i].trimmings != FLAT && width < 2 * MARGIN + greater(densities[i].tile_width, TITLE_WIDTH))
+        if (densities[i].decorations != FLAT && width < 2 * MARGIN + greater(densities[i].tile_width, TITLE_WIDTH))
             continue;
         place_all(layout, &densities[i], width);
         if (layout->height <= height)

@@ -38,7 +38,7 @@ static struct cell share_of_loads(const struct table_row *row, const struct load
     return cell_of_share(100 * rate->value / loads->value, marks | (together ? 0 : MARK_ESTIMATE));
 }
 
-int panel_funnel(const struct screen *screen, const struct listed_row *listed, const struct box *box)
+int panel_loads(const struct screen *screen, const struct listed_row *listed, const struct box *box)
 {
     int y = 0, bar = STEP_LABEL_WIDTH + VALUE_WIDTH + 1;
     for (int level = 0; level < BOUND_LEVELS; level++) {

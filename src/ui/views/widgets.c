@@ -150,7 +150,7 @@ void format_wall_time(int64_t wall_ms, bool with_date, char out[NAME_BYTES])
 }
 
 /* A group that was just switched on has no values until the next frame. */
-static bool is_awaited(const struct screen *screen, const struct cell *cell, int column)
+static bool is_pending(const struct screen *screen, const struct cell *cell, int column)
 {
     return cell->status == STATUS_OFF && screen->takes_requests && !screen->history.paused &&
            !bits_has(screen_plan(screen)->wanted, column) &&
@@ -168,7 +168,7 @@ static void draw_value_within(const struct screen *screen, const struct box *box
     if ((flags & STYLE_ROLE_MASK) == ROLE_DIM)
         role = ROLE_DIM;
     unsigned weight = role == ROLE_DIM ? 0 : flags & STYLE_BOLD;
-    box_right(box, end, y, role | weight, is_awaited(screen, cell, column) ? "…" : text);
+    box_right(box, end, y, role | weight, is_pending(screen, cell, column) ? "…" : text);
 }
 
 void draw_value(const struct screen *screen, const struct box *box, int end, int y, const struct table_row *row,
@@ -217,7 +217,7 @@ int draw_verdict(const struct box *box, int x, int y, const struct listed_row *l
     enum role role = verdict_roles[verdict.kind];
     if (verdict.estimate)
         box_put(box, x, y, role, '~');
-    /* Where there is room for the levels' names only, "memory" says as much as "memory-bound". */
+    /* A narrow field has room only for the names of the levels, so "memory-bound" is shortened. */
     return box_text(box, x + 1, y, role,
                     verdict.kind == VERDICT_MEMORY && width <= VERDICT_WIDTH ? "memory" : verdicts[verdict.kind].word);
 }

@@ -148,6 +148,7 @@ static int end(void **state)
     account_close(&parent);
     account_close(&child);
     free(forks.items);
+    forks = (struct forks){0};
     thread_totals_free(thread_totals);
     return 0;
 }

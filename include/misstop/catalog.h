@@ -29,6 +29,8 @@ int catalog_find_column(const struct catalog *catalog, const char *name, struct 
 bool catalog_parse_columns(const struct catalog *catalog, const char *names, struct column_list *list,
                            struct error *error);
 
+struct bits catalog_all_columns(const struct catalog *catalog);
+
 /* The always-on columns and the main columns of these COLUMN_GROUP_BITs, whether or not this machine has them. */
 struct bits catalog_main_columns(const struct catalog *catalog, unsigned column_group_bits);
 

@@ -28,6 +28,7 @@ bool encode_is_removed(const struct event *event);
 
 /* Whether two names are the same but for case, and for '.' in place of ':'. */
 bool encode_same_name(const char *a, const char *b);
+bool encode_name_starts(const char *name, const char *start);
 
 /* The name of libpfm4's table for a profile's kind of core; NULL if it has none. */
 const char *encode_table(const struct profile *profile, bool present);

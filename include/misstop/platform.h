@@ -6,8 +6,8 @@
 
 #include "misstop/machine.h"
 
-/* The CPUs that are present, online or not. False if only hwloc can tell. */
-bool platform_present_cpus(struct cpulist *present);
+/* Adds the CPUs that are present, online or not. It adds none where only hwloc can tell. */
+void platform_present_cpus(struct cpulist *present);
 
 /* Sets the model, hypervisor, shared PMUs and `isolated` flags, and for each CPU the identity, pmu, pmu_type
  * and advertised events in kinds[i], which goes with machine->cpus[i]. It sets `smt` there if it knows of threads that

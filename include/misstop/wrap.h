@@ -9,7 +9,7 @@ struct wrapper {
     int width;
 };
 
-/* Adds `label`, then `words` wrapped in lines that start at `indent`. Both may be outside text. */
-void wrap_text(const struct wrapper *wrapper, const char *label, int indent, const char *words);
+/* Adds `label`, then the formatted words, wrapped in lines that start at `indent`. Both may hold outside text. */
+void wrap_text(const struct wrapper *wrapper, const char *label, int indent, const char *format, ...) PRINTF_LIKE(4, 5);
 
 #endif

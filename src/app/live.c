@@ -1,5 +1,4 @@
 /* Starts a live run: opens the source, checks that the request can be counted, and starts the sampler. */
-
 #include "misstop/doctor.h"
 #include "misstop/platform.h"
 #include "misstop/sampler.h"

@@ -124,13 +124,10 @@ enum mux session_mux(const struct session *session, const struct options *option
 
 struct plan *session_plan_unopened(const struct session *session, const struct options *options)
 {
-    struct bits every = {{0}};
-    for (int column = 0; column < session->catalog->column_count; column++)
-        every = bits_with(every, column);
     struct method method = {
         .mux = session_mux(session, options), .mode = options->mode, .origin = session->source->origin};
     return plan_on_paper(session->absent_machine ? session->absent_machine : session->source->machine, session->catalog,
-                         &method, every);
+                         &method, catalog_all_columns(session->catalog));
 }
 
 void session_close(struct session *session)

@@ -1,7 +1,6 @@
 #include "summary.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
@@ -52,10 +51,8 @@ static void fold(struct summary *summary)
 {
     struct frame *period = summary->period;
     double seconds = (double)period->duration_ns / (double)NS_PER_S;
-    struct bits every = {{0}};
-    memset(&every, 0xff, sizeof every);
     frame_finish(period);
-    table_build(&summary->table, period, SCOPE_ALL, every);
+    table_build(&summary->table, period, SCOPE_ALL, catalog_all_columns(period->plan->catalog));
     for (int column = 0; column < period->plan->catalog->column_count; column++)
         fold_cell(&summary->totals[column], &summary->table.total.cells[column], column, seconds,
                   summary->seconds == 0);

@@ -1,8 +1,8 @@
-#include "advice.h"
-
+/* Advice on getting counters from each hypervisor. */
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "os.h"
 
 #define EC2_SIZES                                                                 \
     "EC2 passes on every event only to sizes that fill a socket, such as\n"       \

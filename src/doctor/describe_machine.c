@@ -1,7 +1,21 @@
 /* The doctor's lines about the CPU, its caches and nodes, and the hypervisor. */
 #include <stdio.h>
+#include <string.h>
 
 #include "examine.h"
+
+void identity_format(const struct identity *identity, struct text *out)
+{
+    text_add_clean(out, identity->vendor[0] ? identity->vendor : "unknown vendor", -1, true);
+    if (strcmp(identity->vendor, "arm") == 0) {
+        text_add(out, " implementer %#x part %#x", identity->family, identity->model);
+    } else if (identity->variant[0]) {
+        text_add(out, " ");
+        text_add_clean(out, identity->variant, -1, true);
+    } else {
+        text_add(out, " family %u model %#x stepping %u", identity->family, identity->model, identity->stepping);
+    }
+}
 
 /* The least size above `after` that some CPU has at this level, or 0, and the CPUs that have it. */
 static uint64_t next_cache_size(const struct machine *machine, int level, uint64_t after, struct cpulist *cpus)

@@ -3,6 +3,13 @@
 #include "misstop/doctor.h"
 #include "misstop/planner.h"
 
+void finding_format(const struct finding *finding, struct text *out)
+{
+    text_add(out, "%s\n", text_string(&finding->cause));
+    if (finding->remedy.length)
+        text_add(out, "%s\n", text_string(&finding->remedy));
+}
+
 static void add_alternative(struct text *out, const char *arguments, const char *effect)
 {
     text_add(out, "  misstop %-23s%s\n", arguments, effect);

@@ -1,6 +1,5 @@
 #include "examine.h"
 
-#include "advice.h"
 #include "misstop/alloc.h"
 #include "misstop/planner.h"
 #include "misstop/sampler.h"

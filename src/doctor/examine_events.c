@@ -1,7 +1,7 @@
 /* Runs the pointer chase on each kind of core, and turns silent events and counters into a finding. */
-#include "advice.h"
 #include "examine.h"
 #include "misstop/explain.h"
+#include "misstop/integers.h"
 
 static void chase_on_each_kind(struct examination *exam, struct source *source)
 {
@@ -34,11 +34,6 @@ static struct bits silenced_columns(const struct examination *exam)
         }
     }
     return bits_minus(silenced, working);
-}
-
-static void start_paragraph(struct text *text)
-{
-    text_add(text, "%s", text->length ? "\n" : "");
 }
 
 static void add_kind(const struct catalog *catalog, int kind, struct text *out)
@@ -75,18 +70,15 @@ static void explain_silent_events(const struct examination *exam, struct finding
 static void explain_silent_counters(const struct examination *exam, struct finding *finding)
 {
     int most = 0;
-    for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++) {
-        int unnoticed = exam->silences[kind].silent_counters - exam->capacities[kind].silent;
-        most = unnoticed > most ? unnoticed : most;
-    }
+    for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++)
+        most = greater(most, exam->silences[kind].silent_counters - exam->capacities[kind].silent);
     if (!most)
         return;
-    start_paragraph(&finding->cause);
     text_add(&finding->cause,
-             "Silent counters: on %d of the counters, an event that counts elsewhere runs\n"
+             "%sSilent counters: on %d of the counters, an event that counts elsewhere runs\n"
              "and stays at 0.",
-             most);
-    start_paragraph(&finding->remedy);
+             finding->cause.length ? "\n" : "", most);
+    text_add(&finding->remedy, "%s", finding->remedy.length ? "\n" : "");
     advise_on_silent_counters(exam->plan->machine, &finding->remedy);
 }
 

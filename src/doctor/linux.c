@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "advice.h"
 #include "misstop/file.h"
 #include "os.h"
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "misstop/source.h"
-#include "misstop/text.h"
+#include "misstop/wrap.h"
 
 /* Of several findings, the first in this order gives the verdict. doc/troubleshooting.md has a section for each. */
 enum diagnosis {
@@ -46,7 +46,9 @@ struct finding {
 extern const bool doctor_os_has_tasks;
 
 /* Adds "label   value" to the doctor's report, wrapping the value, which may hold outside text. */
-void doctor_line(struct text *report, const char *label, const char *format, ...) PRINTF_LIKE(3, 4);
+enum { LABEL_WIDTH = 14, REPORT_WIDTH = 79 };
+#define doctor_line(report, label, ...) \
+    wrap_text(&(struct wrapper){report, REPORT_WIDTH}, label, LABEL_WIDTH, __VA_ARGS__)
 
 /* Adds the lines on the system's driver, permission settings and watchdog. The portable code adds the CPU, the profile,
  * the hypervisor, the PMUs' names, the usable counters, the descriptor limit and the plan. */
@@ -58,5 +60,14 @@ void doctor_os_find_obstacles(const struct open_probes *probes, struct finding f
 
 /* Adds how to find and stop whatever holds the counters, in the form of a finding's remedy. */
 void doctor_os_advise_busy(struct text *remedy);
+
+/* These add advice that fits the hypervisor to the remedy of a finding. The first is for a guest that has no PMU. */
+void advise_on_missing_pmu(const struct machine *machine, struct text *remedy);
+
+/* For events that open and do not count, in a guest or on bare metal. */
+void advise_on_silent_events(const struct machine *machine, struct text *remedy);
+
+/* For a counter on which no event counts. */
+void advise_on_silent_counters(const struct machine *machine, struct text *remedy);
 
 #endif

@@ -1,5 +1,4 @@
 /* The report of --doctor. */
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,8 +114,7 @@ static void describe_kind(const struct examination *exam, int kind, struct text 
     const char *label = exam->plan->machine->kinds[kind].pmu[0] ? profile->label : NULL;
     doctor_line(report, "core", "%s%s%s", label ? label : "", label ? ": " : "", identity.data);
     text_free(&identity);
-    doctor_line(report, "profile", "%s (%s); %s", profile->name, profile->title ? profile->title : "untitled",
-                verification(profile));
+    doctor_line(report, "profile", "%s (%s); %s", profile->name, profile->title, verification(profile));
     if (profile->note)
         doctor_line(report, "", "%s", profile->note);
     if (exam->measured)

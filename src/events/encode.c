@@ -12,11 +12,16 @@ static char plain(char letter)
     return letter == ':' ? '.' : text_lower(letter);
 }
 
+bool encode_name_starts(const char *name, const char *start)
+{
+    for (; *start && plain(*name) == plain(*start); start++)
+        name++;
+    return !*start;
+}
+
 bool encode_same_name(const char *a, const char *b)
 {
-    for (; *a && plain(*a) == plain(*b); a++)
-        b++;
-    return !*a && !*b;
+    return strlen(a) == strlen(b) && encode_name_starts(a, b);
 }
 
 bool encode_is_removed(const struct event *event)

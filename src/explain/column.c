@@ -114,17 +114,17 @@ static void add_remark(const struct wrapper *wrapper, const char *label, const c
     add_new_sentences(&joined, first);
     add_new_sentences(&joined, second);
     if (joined.length)
-        add_field(wrapper, label, "%s", joined.data);
+        wrap_text(wrapper, label, FIELD_INDENT, "%s", joined.data);
     text_free(&joined);
 }
 
 static void add_events(const struct wrapper *wrapper, const struct profile *profile, struct bits events)
 {
-    const char *label = "Events";
+    const char *label = "  Events";
     BITS_EACH (i, events) {
         struct text text = {0};
         describe_event(profile, &profile->events[i], &text);
-        add_field(wrapper, label, "%s: %s", profile->events[i].name, text.data);
+        wrap_text(wrapper, label, FIELD_INDENT, "%s: %s", profile->events[i].name, text.data);
         text_free(&text);
         label = "";
     }
@@ -132,10 +132,10 @@ static void add_events(const struct wrapper *wrapper, const struct profile *prof
 
 static void add_errata(const struct wrapper *wrapper, const struct profile *profile, struct bits events)
 {
-    const char *label = "Errata";
+    const char *label = "  Errata";
     BITS_EACH (i, events) {
         if (profile->events[i].errata) {
-            add_field(wrapper, label, "%s: %s", profile->events[i].name, profile->events[i].errata);
+            wrap_text(wrapper, label, FIELD_INDENT, "%s: %s", profile->events[i].name, profile->events[i].errata);
             label = "";
         }
     }
@@ -182,13 +182,13 @@ static void add_kind(const struct wrapper *wrapper, const struct plan *plan, int
     add_events(wrapper, profile, events);
     if (recipe->status == STATUS_UNSUPPORTED && recipe->reason)
         add_field(wrapper, "Absent", "%s", recipe->reason);
-    add_remark(wrapper, "Proxy *", numerator->proxy, denominator->proxy);
-    add_remark(wrapper, "Estimate", numerator->estimate, denominator->estimate);
+    add_remark(wrapper, "  Proxy *", numerator->proxy, denominator->proxy);
+    add_remark(wrapper, "  Estimate", numerator->estimate, denominator->estimate);
     if (recipe->status == STATUS_OK && recipe->split)
         add_field(wrapper, "Estimate", "Its events cannot all be counted together, so they are scaled apart.");
-    add_remark(wrapper, "Scope", numerator->note, denominator->note);
+    add_remark(wrapper, "  Scope", numerator->note, denominator->note);
     add_errata(wrapper, profile, events);
-    add_remark(wrapper, "This CPU", profile->note, NULL);
+    add_remark(wrapper, "  This CPU", profile->note, NULL);
     add_check(wrapper, plan, kind, events);
 }
 
@@ -196,7 +196,7 @@ static void add_paragraph(const struct wrapper *wrapper, const char *text)
 {
     if (text) {
         text_add(wrapper->out, "\n");
-        wrap_text(wrapper, "", 0, text);
+        wrap_text(wrapper, "", 0, "%s", text);
     }
 }
 
@@ -204,12 +204,11 @@ void explain_column(const struct plan *plan, int column, int width, struct text 
 {
     const struct wrapper wrapper = {out, width};
     const struct column *about = &plan->catalog->columns[column];
-    struct text meaning = {0};
-    text_add(&meaning, "%s: %s", about->name, about->help);
-    if (about->column_group != COLUMN_GROUP_ALWAYS)
-        text_add(&meaning, " (group %d, %s)", (int)about->column_group, column_groups[about->column_group].name);
-    wrap_text(&wrapper, "", 0, meaning.data);
-    text_free(&meaning);
+    if (about->column_group == COLUMN_GROUP_ALWAYS)
+        wrap_text(&wrapper, "", 0, "%s: %s", about->name, about->help);
+    else
+        wrap_text(&wrapper, "", 0, "%s: %s (group %d, %s)", about->name, about->help, (int)about->column_group,
+                  column_groups[about->column_group].name);
     if (!about->numerator) {
         add_paragraph(&wrapper, source_without_counters(column));
         return;

@@ -1,33 +1,15 @@
 #include "describe.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdlib.h>
 
 #include "misstop/alloc.h"
 #include "misstop/cpulist.h"
 #include "misstop/explain.h"
 #include "misstop/planner.h"
 
-void add_field(const struct wrapper *wrapper, const char *label, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    struct text words = {0};
-    text_add_list(&words, format, arguments);
-    va_end(arguments);
-    char *start = xformat("  %s", label);
-    wrap_text(wrapper, start, FIELD_INDENT, text_string(&words));
-    free(start);
-    text_free(&words);
-}
-
 void describe_profile(const struct wrapper *wrapper, const struct profile *profile)
 {
-    char *line = profile->title ? xformat("%s (profile %s)", profile->title, profile->name)
-                                : xformat("Profile %s", profile->name);
-    wrap_text(wrapper, "", 0, line);
-    free(line);
+    wrap_text(wrapper, "", 0, "%s (profile %s)", profile->title, profile->name);
 }
 
 static void add_counters(uint32_t counters, struct text *out)

@@ -9,8 +9,8 @@ enum { FIELD_INDENT = 12 };
 
 extern const char why_stall_events[];
 
-/* Adds an indented label and its wrapped text. */
-void add_field(const struct wrapper *wrapper, const char *label, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Adds an indented label, which is a string literal, and its wrapped text. */
+#define add_field(wrapper, label, ...) wrap_text(wrapper, "  " label, FIELD_INDENT, __VA_ARGS__)
 
 /* Adds the heading that names the profile. */
 void describe_profile(const struct wrapper *wrapper, const struct profile *profile);

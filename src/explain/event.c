@@ -88,17 +88,10 @@ static void add_event(const struct wrapper *wrapper, const struct plan *plan, in
 
 static bool mentions(const char *text, const char *word)
 {
-    size_t length = strlen(word);
-    char *part = xcalloc(length + 1, 1);
-    bool found = !length;
-    for (; *text; text++) {
-        text_copy(part, length + 1, text);
-        found = encode_same_name(part, word);
-        if (found)
-            break;
-    }
-    free(part);
-    return found;
+    for (; *text; text++)
+        if (encode_name_starts(text, word))
+            return true;
+    return !*word;
 }
 
 /* Fails with the error of the first kind of core, unless one of them has the event. */
@@ -131,7 +124,7 @@ static enum lookup explain_event(const struct wrapper *wrapper, const struct pla
         text_add(wrapper->out, "%s", text_string(&text));
         if (mentions(name, "STALLS_") || mentions(name, "CYCLE_ACTIVITY")) {
             text_add(wrapper->out, "\n");
-            wrap_text(wrapper, "", 0, why_stall_events);
+            wrap_text(wrapper, "", 0, "%s", why_stall_events);
         }
     }
     text_free(&text);
@@ -177,13 +170,13 @@ static void list_event(struct event_search *search, const char *name, const char
         return;
     if (search->heading) {
         text_add(search->wrapper.out, "%s", search->found ? "\n" : "");
-        wrap_text(&search->wrapper, "", 0, search->heading);
+        wrap_text(&search->wrapper, "", 0, "%s", search->heading);
         search->heading = NULL;
     }
     search->found++;
-    wrap_text(&search->wrapper, "", 2, name);
+    wrap_text(&search->wrapper, "", 2, "%s", name);
     if (*description)
-        wrap_text(&search->wrapper, "", 2 + DESCRIPTION_INDENT, description);
+        wrap_text(&search->wrapper, "", 2 + DESCRIPTION_INDENT, "%s", description);
 }
 
 static void list_unless_in_profile(void *context, const char *name, const char *description)

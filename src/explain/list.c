@@ -49,21 +49,19 @@ static int add_reasons(const struct plan *plan, int column, struct text *out)
 static void list_column(const struct wrapper *wrapper, const struct plan *plan, int id)
 {
     const struct column *column = &plan->catalog->columns[id];
-    struct text reasons = {0}, text = {0};
+    struct text reasons = {0};
     int lacking = add_reasons(plan, id, &reasons);
     bool measured = lacking < plan->catalog->kind_count;
     unsigned marks = measured ? plan_marks(plan, id) : 0;
     const char *help = measured ? column->help : "";
-    text_add(&text, "%s%s%s", help, *help && lacking ? "; " : "", text_string(&reasons));
     char *label = xformat("  %-*s %s%s%s", NAME_WIDTH, column->name,
                           !measured ? "no"
                           : lacking ? "some"
                                     : "yes",
                           marks & MARK_ESTIMATE ? "~" : "", marks & MARK_PROXY ? "*" : "");
-    wrap_text(wrapper, label, HELP_INDENT, text_string(&text));
+    wrap_text(wrapper, label, HELP_INDENT, "%s%s%s", help, *help && lacking ? "; " : "", text_string(&reasons));
     free(label);
     text_free(&reasons);
-    text_free(&text);
 }
 
 static void list_column_group(const struct wrapper *wrapper, const struct plan *plan, enum column_group column_group)
@@ -88,7 +86,7 @@ void explain_list_columns(const struct plan *plan, int width, struct text *out)
         const struct profile *profile = plan->catalog->profiles[kind];
         describe_profile(&wrapper, profile);
         if (profile->note)
-            wrap_text(&wrapper, "", 2, profile->note);
+            wrap_text(&wrapper, "", 2, "%s", profile->note);
         if (profile->fallback)
             wrap_text(
                 &wrapper, "", 2,

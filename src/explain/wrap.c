@@ -5,13 +5,17 @@
 /* The indent is cut short if it would leave fewer cells than this for the text. */
 enum { LEAST_ROOM = 20 };
 
-void wrap_text(const struct wrapper *wrapper, const char *label, int indent, const char *words)
+void wrap_text(const struct wrapper *wrapper, const char *label, int indent, const char *format, ...)
 {
+    struct text words = {0}, clean = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&words, format, arguments);
+    va_end(arguments);
     int used = text_add_clean(wrapper->out, label, -1, false);
     if (wrapper->width - indent < LEAST_ROOM)
         indent = indent < 4 ? indent : 4;
-    struct text clean = {0};
-    text_add_clean(&clean, words, -1, false);
+    text_add_clean(&clean, words.data, -1, false);
     char *rest = clean.data;
     for (const char *word; (word = text_next_word(&rest, " "));) {
         int length = cells_wide(word), gap = used < indent ? indent - used : used > 0;
@@ -25,4 +29,5 @@ void wrap_text(const struct wrapper *wrapper, const char *label, int indent, con
     }
     text_add(wrapper->out, "\n");
     text_free(&clean);
+    text_free(&words);
 }

@@ -37,10 +37,9 @@ int sysctl_number(const char *name, int fallback)
     return sysctlbyname(name, &value, &length, NULL, 0) == 0 && length == sizeof value ? value : fallback;
 }
 
-bool platform_present_cpus(struct cpulist *present)
+void platform_present_cpus(struct cpulist *present)
 {
     (void)present;
-    return false;
 }
 
 static unsigned next_field(char **rest, int base)

@@ -4,10 +4,9 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
-bool platform_present_cpus(struct cpulist *present)
+void platform_present_cpus(struct cpulist *present)
 {
     (void)present;
-    return false;
 }
 
 void platform_identify(struct machine *machine, struct core_kind *kinds)

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "misstop/alloc.h"
+#include "misstop/integers.h"
 #include "misstop/machine.h"
 
 int cpu_owner_id(const struct cpu *cpu, enum owner owner)
@@ -62,10 +63,8 @@ static bool masks_fit(const struct machine *machine, const char *name, enum owne
 {
     for (int id = NOWHERE; id < machine_owner_count(machine, owner); id++) {
         int most = 0;
-        for (const struct shared_pmu *pmu = NULL; (pmu = next_named(machine, name, pmu));) {
-            int count = cpus_in_mask(machine, pmu, owner, id);
-            most = count > most ? count : most;
-        }
+        for (const struct shared_pmu *pmu = NULL; (pmu = next_named(machine, name, pmu));)
+            most = greater(most, cpus_in_mask(machine, pmu, owner, id));
         if (most != (id == NOWHERE ? 0 : 1))
             return false;
     }

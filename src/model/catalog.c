@@ -115,6 +115,14 @@ const char *catalog_lacks(const struct catalog *catalog, int kind, int column)
     return reason ? reason : lacks_quantity(catalog->profiles[kind], catalog->columns[column].denominator);
 }
 
+struct bits catalog_all_columns(const struct catalog *catalog)
+{
+    struct bits columns = {{0}};
+    for (int i = 0; i < catalog->column_count; i++)
+        columns = bits_with(columns, i);
+    return columns;
+}
+
 struct bits catalog_main_columns(const struct catalog *catalog, unsigned column_group_bits)
 {
     unsigned flags = COLUMN_MAIN;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "misstop/clock.h"
+#include "misstop/integers.h"
 #include "printer.h"
 
 enum { CELL_WIDTH = BRIEF_WIDTH + 1, TASK_ID_WIDTH = 7, CPU_ID_WIDTH = 4 };
@@ -20,11 +21,6 @@ struct layout {
     int change_width; /* with the space before it; 0 without a baseline */
 };
 
-static int larger(int a, int b)
-{
-    return a > b ? a : b;
-}
-
 /* Users who name columns see those names; otherwise the headings are the screen's, under their groups' titles. */
 static void add_column(struct layout *layout, const struct printer *printer, const struct plan *plan, int id)
 {
@@ -37,7 +33,7 @@ static void add_column(struct layout *layout, const struct printer *printer, con
         text_add(&shown->heading, "*");
         shown->heading_width++;
     }
-    shown->width = larger(shown->heading_width, CELL_WIDTH);
+    shown->width = greater(shown->heading_width, CELL_WIDTH);
 }
 
 static void lay_out(struct layout *layout, const struct printer *printer, const struct plan *plan)
@@ -45,8 +41,8 @@ static void lay_out(struct layout *layout, const struct printer *printer, const 
     const struct output_settings *settings = printer->settings;
     layout->count = 0;
     layout->hybrid = printer->catalog->kind_count > 1;
-    layout->id_width = larger((int)strlen(scope_names[settings->scope]),
-                              scope_of_tasks(settings->scope) ? TASK_ID_WIDTH : CPU_ID_WIDTH);
+    layout->id_width = greater((int)strlen(scope_names[settings->scope]),
+                               scope_of_tasks(settings->scope) ? TASK_ID_WIDTH : CPU_ID_WIDTH);
     layout->change_width = settings->baseline ? 1 + CHANGE_WIDTH : 0;
     for (int i = 0; i < settings->columns.count; i++)
         if (settings->columns_named || !plan_lacks(plan, settings->columns.ids[i]))

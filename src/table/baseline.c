@@ -193,17 +193,12 @@ void baseline_add(struct baseline *baseline, struct frame *frame)
 {
     if (!baseline->plan)
         baseline->plan = plan_hold(frame->plan);
-    struct bits columns = {{0}};
-    for (int column = 0; column < frame->plan->catalog->column_count; column++)
-        columns = bits_with(columns, column);
-
     double seconds = (double)frame->duration_ns / NS_PER_S;
     unsigned kept_marks = MARK_ESTIMATE | MARK_PROXY | (lacks_work(frame) ? MARK_PARTIAL : 0);
     baseline->seconds += seconds;
+    table_build(&baseline->table, frame, SCOPE_CPU, catalog_all_columns(frame->plan->catalog));
     for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-        if (scope == 0)
-            table_build(&baseline->table, frame, (enum scope)scope, columns);
-        else
+        if (scope != SCOPE_CPU)
             table_build_beside(&baseline->table, &baseline->table, (enum scope)scope);
         add_row(baseline, &baseline->table.total, seconds, kept_marks);
         for (int i = 0; i < baseline->table.row_count; i++)

@@ -1,13 +1,14 @@
 /* From a cell's sums to its value, status and marks. */
 #include <math.h>
 
-#include "cell.h"
+#include "evaluate.h"
 
 /* A ratio over fewer events than this in a tick swings too widely to rank by. */
 static const double FEW_EVENTS = 1000;
 
 /* Counters of one group start and stop a few cycles apart, so a part may pass its whole by this share of it. */
 static const double SLACK = 0.005;
+
 void cell_set_absent(struct cell *cell, enum status status, const char *reason)
 {
     if (cell->status == STATUS_OK)

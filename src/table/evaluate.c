@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "cell.h"
 #include "misstop/clock.h"
 
 static const double BRIEF_SHARE = 0.1; /* of the tasks' time */

@@ -27,4 +27,13 @@ struct cell evaluate_cell(const struct frame *frame, const struct members *membe
 /* Sets all of a table row but its id and names. */
 void evaluate_row(const struct frame *frame, const struct members *members, struct bits columns, struct table_row *row);
 
+/* What rounding leaves of the difference of two equal rates, as a share of either. */
+#define RESIDUE 1e-12
+
+/* The first reason stays. NULL stands for the status's usual one. */
+void cell_set_absent(struct cell *cell, enum status status, const char *reason);
+
+/* What one row of a frame adds to a column's sums: the terms whose events have the row's owner. */
+struct cell row_part(const struct frame *frame, const struct row *row, int column);
+
 #endif

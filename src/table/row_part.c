@@ -1,7 +1,7 @@
 /* Works out a column's formulas from the scaled counts of one row of a frame. */
 #include <math.h>
 
-#include "cell.h"
+#include "evaluate.h"
 
 /* Groups that between them covered this much of a tick saw all of its work, however it fell among them. */
 static const double ALL_SEEN = 0.95;

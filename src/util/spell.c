@@ -1,14 +1,10 @@
 /* Finds the valid name that is nearest to a misspelt one, for "did you mean" hints. */
 #include <string.h>
 
+#include "misstop/integers.h"
 #include "misstop/text.h"
 
 enum { LONGEST = 80, ABBREVIATED = 3 };
-
-static int least(int a, int b)
-{
-    return a < b ? a : b;
-}
 
 static bool alike(char a, char b)
 {
@@ -27,9 +23,9 @@ static int distance(const char *a, const char *b)
                 continue;
             }
             int best =
-                least(least(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
+                lesser(lesser(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
-                best = least(best, cost[i - 2][j - 2] + 1);
+                best = lesser(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
     }
@@ -49,7 +45,7 @@ void speller_offer(struct speller *speller, const char *name)
     /* The distance is counted in half edits, so that an abbreviation ranks between one typo and two. */
     int edits = 2 * distance(speller->wrong, name);
     if (abbreviates(speller->wrong, name))
-        edits = least(edits, ABBREVIATED);
+        edits = lesser(edits, ABBREVIATED);
     speller->known |= text_same(speller->wrong, name);
     if (!speller->best || edits < speller->distance) {
         speller->best = name;

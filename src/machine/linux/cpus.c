@@ -24,9 +24,9 @@ bool sysfs_cpulist(const char *folder, const char *name, struct cpulist *list)
     return ok;
 }
 
-bool platform_present_cpus(struct cpulist *present)
+void platform_present_cpus(struct cpulist *present)
 {
-    return sysfs_cpulist(SYSFS_CPU, "present", present);
+    sysfs_cpulist(SYSFS_CPU, "present", present);
 }
 
 static void read_times(char *fields, struct cpu_state *state)

@@ -8,12 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "dumps.h"
 #include "misstop/alloc.h"
 #include "misstop/file.h"
 #include "misstop/thread.h"
 #include "misstop/wakeup.h"
 #include "process.h"
+#include "valgrind.h"
 
 /* Valgrind stands still for 100 ms after each answer, so ticks are stretched to leave the command time to run. */
 #define QUERY_PAUSE_NS (250 * NS_PER_MS)

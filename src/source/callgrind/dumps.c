@@ -1,5 +1,4 @@
-#include "dumps.h"
-
+/* Reads and removes callgrind's output files in Valgrind's private folder. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

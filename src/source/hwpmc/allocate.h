@@ -34,4 +34,13 @@ void allocation_release(const struct allocation *allocation);
  * unknown name and when no counter is left. */
 int allocation_probe(const struct allocation *allocation, const struct allocated_counter *pmc);
 
+enum name_check {
+    NAME_RIGHT,
+    NAME_WRONG,    /* it would count something else */
+    NAME_UNLISTED, /* not in the CPU's table: one of libpmc's older names, or no name at all */
+};
+
+/* Compares the code that libpmc would program for an event's name with the code in the profile. */
+enum name_check verify_name(const struct event *event, const struct identity *identity);
+
 #endif

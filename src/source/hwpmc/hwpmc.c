@@ -8,7 +8,6 @@
 #include "allocate.h"
 #include "misstop/alloc.h"
 #include "misstop/tasks.h"
-#include "verify.h"
 
 enum { MAX_SNAPSHOTS = 4, SNAPSHOT_LIMIT_NS = 250000 };
 

@@ -1,7 +1,7 @@
 /* libpmc's tables, and its translation of them, differ from release to release. Some releases put an L3 event on a
  * core's counter, select no slice of the L3, or take a name from the other kind of core on a hybrid part. The kernel
  * accepts all of that, and the counter then gives a plausible wrong number. */
-#include "verify.h"
+#include "allocate.h"
 
 #include <pmc.h>
 #include <string.h>

@@ -53,13 +53,9 @@ const char *column_group_lack_among(const struct plan *plan, enum column_group c
 
 const char *column_group_lack(const struct plan *plan, enum column_group column_group)
 {
-    struct bits members = {{0}};
-    for (int column = 0; column < plan->catalog->column_count; column++) {
-        if (plan->catalog->columns[column].column_group == column_group)
-            members = bits_with(members, column);
-    }
-    return bits_empty(members) ? "it is empty; add events of your own with --event"
-                               : column_group_lack_among(plan, column_group, members);
+    if (column_group == COLUMN_GROUP_CUSTOM && plan->catalog->column_count == BUILT_IN_COLUMNS)
+        return "it is empty; add events of your own with --event";
+    return column_group_lack_among(plan, column_group, catalog_all_columns(plan->catalog));
 }
 
 bool column_is_proxy(const struct plan *plan, int column)

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "misstop/clock.h"
+#include "misstop/integers.h"
 #include "misstop/record.h"
-#include "ui/terminal/canvas.h"
 
 /* The time to read a frame grows with its rows. ROWS_AT_ONCE therefore limits how much is read between two looks at
  * the keys: at high speed, and to fill the graphs after a seek. */

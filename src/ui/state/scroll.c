@@ -2,7 +2,7 @@
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
-#include "ui/terminal/canvas.h"
+#include "misstop/integers.h"
 #include "ui/terminal/input.h"
 
 enum { HOLD_ORDER_S = 4, WHEEL_LINES = 3 };

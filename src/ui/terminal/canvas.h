@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "misstop/integers.h"
 #include "misstop/text.h"
 #include "misstop/utf8.h"
 #include "role.h"
@@ -70,21 +71,5 @@ int box_wrapped(const struct box *box, int y, unsigned style, const char *text);
 void box_restyle(const struct box *box, struct rect rect, unsigned flags);
 void box_clear(const struct box *box);
 void box_hotspot(const struct box *box, struct rect rect, int target, int argument);
-
-static inline int lesser(int a, int b)
-{
-    return a < b ? a : b;
-}
-
-static inline int greater(int a, int b)
-{
-    return a > b ? a : b;
-}
-
-/* `low` wins where the range is empty. */
-static inline int clamped(int value, int low, int high)
-{
-    return greater(low, lesser(value, high));
-}
 
 #endif

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "canvas.h"
 #include "misstop/alloc.h"
+#include "misstop/integers.h"
 #include "theme.h"
 
 enum { BLACK, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN, WHITE, BRIGHT, CUBE = 16, GREYS = 232 };

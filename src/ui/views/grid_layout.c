@@ -1,6 +1,6 @@
 #include "grid_layout.h"
 
-#include "ui/terminal/canvas.h"
+#include "misstop/integers.h"
 
 static int width_of(const struct grid_layout *layout, struct bits kept)
 {

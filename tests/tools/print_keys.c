@@ -1,7 +1,7 @@
 /* Prints the key table as roff, for the manual page. It is not installed. */
 #include <stdio.h>
 
-#include "actions.h"
+#include "ui/actions/actions.h"
 
 static void print_escaped(const char *text)
 {

@@ -63,10 +63,10 @@ static void browse(struct feed *feed, int column)
 {
     int64_t first_ms = 0;
     int64_t last_ms = 0;
-    double peaks[40];
+    double peaks[TIMELINE_PARTS];
     struct error error;
     feed->playback->span(feed, &first_ms, &last_ms);
-    while (!feed->playback->timeline(feed, column, peaks, 40))
+    while (!feed->playback->timeline(feed, column, peaks))
         continue;
     feed->playback->seek(feed, last_ms, &error);
     feed->playback->seek(feed, first_ms, &error);
@@ -76,10 +76,11 @@ static void browse(struct feed *feed, int column)
 static void print(struct feed *feed, const struct baseline *baseline, size_t choice)
 {
     const struct catalog *catalog = feed->plan->catalog;
-    unsigned format_count = 1;
-    while (formats[format_count].name)
-        format_count++;
-    struct output_settings settings = {.format = &formats[choice % format_count],
+    static const char *const formats[] = {"text", "csv", "json", "prometheus"};
+    struct error error;
+    const struct format *format = format_find(formats[choice % COUNT_OF(formats)], &error);
+    REQUIRE(format);
+    struct output_settings settings = {.format = format,
                                        .path = "/dev/null",
                                        .scope = (enum scope)(choice % SCOPE_COUNT),
                                        .sort = (int)(choice % (size_t)catalog->column_count),
@@ -87,7 +88,6 @@ static void print(struct feed *feed, const struct baseline *baseline, size_t cho
     for (int column = 0; column < catalog->column_count; column++)
         column_list_add(&settings.columns, column);
     browse(feed, settings.sort);
-    struct error error;
     output_run(feed, &settings, &(bool){false}, &error);
 }
 
@@ -97,7 +97,8 @@ static void copy(struct feed *feed, const struct selection *selection)
     struct feed *recorder =
         record_feed(feed, &(struct record_settings){.path = "/dev/null", .selection = selection}, &error);
     REQUIRE(recorder);
-    output_run(recorder, &(struct output_settings){.sort = NO_COLUMN, .silent = true}, &(bool){false}, &error);
+    struct output_settings settings = {.format = &text_format, .sort = NO_COLUMN, .silent = true};
+    output_run(recorder, &settings, &(bool){false}, &error);
     recorder->ops->close(recorder);
 }
 

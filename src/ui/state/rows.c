@@ -11,8 +11,10 @@
 
 void rows_begin(struct rows *rows, struct frame *frame, struct bits columns, struct row_order order, int64_t now_ns)
 {
-    if (frame != rows->frame || !bits_equal(columns, rows->columns))
+    if (frame != rows->frame || !bits_equal(columns, rows->columns)) {
         rows->built = rows->ordered = 0;
+        rows->tasks_cpu = NOWHERE;
+    }
     bool released = rows->order.held_until_ns && !order.held_until_ns;
     if (released || order.column != rows->order.column || order.inverted != rows->order.inverted)
         rows->ordered = 0;
@@ -92,7 +94,9 @@ void rows_build_members(struct rows *rows, struct row_key key)
     if (key.scope == SCOPE_PROCESS || key.scope == SCOPE_CGROUP) {
         rows->members = rows_build(rows, key.scope == SCOPE_PROCESS ? SCOPE_THREAD : SCOPE_PROCESS);
     } else if (key.scope == SCOPE_CPU) {
-        table_build_on_cpu(&rows->tasks_on_cpu, rows->frame, SCOPE_PROCESS, rows->columns, key.id);
+        if (rows->tasks_cpu != key.id)
+            table_build_on_cpu(&rows->tasks_on_cpu, rows->frame, SCOPE_PROCESS, rows->columns, key.id);
+        rows->tasks_cpu = key.id;
         rows->members = &rows->tasks_on_cpu;
     }
 }

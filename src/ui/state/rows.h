@@ -28,6 +28,7 @@ struct rows {
     struct row_order order;
     bool keeps_order;
     unsigned built, ordered; /* a bit for each of the tables that is up to date */
+    int tasks_cpu;           /* the CPU that tasks_on_cpu is up to date for; or NOWHERE */
     struct table tables[SCOPE_COUNT], tasks_on_cpu;
     const struct table *members; /* it holds a CPU's or a cgroup's processes, or a process's threads; else NULL */
     struct listed_row *listed;

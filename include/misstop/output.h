@@ -21,7 +21,8 @@ struct format {
     void (*end)(struct printer *printer); /* may be NULL; it is called even if `begin` failed */
 };
 
-extern const struct format text_format; /* the default */
+extern const struct format text_format;      /* the default */
+extern const struct format *const formats[]; /* ends with NULL */
 
 /* By its name in any case; else NULL, with the nearest right name in the error. */
 const struct format *format_find(const char *name, struct error *error);

@@ -76,11 +76,10 @@ static void browse(struct feed *feed, int column)
 static void print(struct feed *feed, const struct baseline *baseline, size_t choice)
 {
     const struct catalog *catalog = feed->plan->catalog;
-    static const char *const formats[] = {"text", "csv", "json", "prometheus"};
-    struct error error;
-    const struct format *format = format_find(formats[choice % COUNT_OF(formats)], &error);
-    REQUIRE(format);
-    struct output_settings settings = {.format = format,
+    size_t format_count = 1;
+    while (formats[format_count])
+        format_count++;
+    struct output_settings settings = {.format = formats[choice % format_count],
                                        .path = "/dev/null",
                                        .scope = (enum scope)(choice % SCOPE_COUNT),
                                        .sort = (int)(choice % (size_t)catalog->column_count),
@@ -88,6 +87,7 @@ static void print(struct feed *feed, const struct baseline *baseline, size_t cho
     for (int column = 0; column < catalog->column_count; column++)
         column_list_add(&settings.columns, column);
     browse(feed, settings.sort);
+    struct error error;
     output_run(feed, &settings, &(bool){false}, &error);
 }
 

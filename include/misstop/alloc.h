@@ -15,7 +15,8 @@ NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL char *xformat(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Makes room for element `count` of an array that only ever grew through this call, and zeroes it. */
+/* Makes room for element `count` of an array that only ever grew through this call, and zeroes it. The count may
+ * have fallen since the last call. */
 NEVER_NULL void *xgrow(void *array, int count, size_t size);
 
 /* Frees *string and stores a copy of `text`, which may be NULL. */

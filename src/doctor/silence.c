@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "misstop/integers.h"
 #include "misstop/planner.h"
 
 /* A chase makes a million loads a second even from the slowest memory, and so hundreds of thousands of any event that
@@ -41,8 +42,7 @@ static int counters_for(const struct silence_search *search, int event)
 static int count_full_group(const struct silence_search *search, int events[MAX_GROUP_EVENTS], int count, int filler,
                             double per_s[MAX_GROUP_EVENTS])
 {
-    int most = count + counters_for(search, filler);
-    most = most < 1 ? 1 : most < MAX_GROUP_EVENTS ? most : MAX_GROUP_EVENTS;
+    int most = clamped(count + counters_for(search, filler), 1, MAX_GROUP_EVENTS);
     for (int i = count; i < most; i++)
         events[i] = filler;
     for (int size = most; size > count; size--)

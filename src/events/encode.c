@@ -127,8 +127,7 @@ static void suggest(void *context, const char *name, const char *description)
 static enum lookup fail_unknown(const struct profile *profile, const char *table, const char *name, struct error *error)
 {
     if (joins_masks(profile, name))
-        return FAIL_LOOKUP(LOOKUP_REFUSED, error, "the unit masks of '%s' cannot be combined; give each its own -e",
-                           name);
+        return FAIL_LOOKUP(LOOKUP_REFUSED, error, MASKS_NOT_COMBINED, name);
     struct suggestion suggestion = {.speller.wrong = name};
     for (int i = 0; i < profile->event_count; i++)
         if (!encode_is_removed(&profile->events[i]))

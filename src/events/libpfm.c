@@ -124,8 +124,7 @@ static enum lookup explain_failure(int failure, const char *name, struct error *
     case PFM_ERR_ATTR:
         return FAIL_LOOKUP(LOOKUP_UNKNOWN, error, "libpfm4 does not know '%s'", name);
     case PFM_ERR_FEATCOMB:
-        return FAIL_LOOKUP(LOOKUP_REFUSED, error, "the unit masks of '%s' cannot be combined; give each its own -e",
-                           name);
+        return FAIL_LOOKUP(LOOKUP_REFUSED, error, MASKS_NOT_COMBINED, name);
     case PFM_ERR_UMASK:
         return FAIL_LOOKUP(LOOKUP_REFUSED, error, "'%s' needs a unit mask; --list-events %.*s shows them", name, stem,
                            name);

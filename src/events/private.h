@@ -6,6 +6,7 @@
 
 /* Like FAIL, for a function that returns an enum lookup. */
 #define FAIL_LOOKUP(result, error, ...) (error_set(error, EXIT_USAGE, __VA_ARGS__), result)
+#define MASKS_NOT_COMBINED "the unit masks of '%s' cannot be combined; give each its own -e"
 
 /* Sets `software`, the type and code from one of perf's names for the kernel's own events. */
 bool encode_generic(const char *name, struct event *event);

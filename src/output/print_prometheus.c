@@ -398,18 +398,19 @@ static void print(struct printer *printer, const struct table *table)
         count_table(printer, set, &exporter->sets[set].table);
     }
     exporter->lost_records += (double)table->frame->lost_records;
-    char *by = xformat(",by=\"%s\"", scope_names[table->scope]);
-    print_run(printer, table->frame, by);
+    struct text by = {0};
+    label_add(&by, "by", scope_names[table->scope]);
+    print_run(printer, table->frame, by.data);
     print_families(printer);
     print_coverage(printer);
     if (scope_of_tasks(table->scope))
-        print_task_limits(printer, by);
+        print_task_limits(printer, by.data);
     else if (table->scope != SCOPE_CPU)
         print_cpus(printer);
     print_quantity_marks(printer, table->frame->plan);
     print_column_marks(printer, table);
     text_add(&printer->out, "\n");
-    free(by);
+    text_free(&by);
 }
 
 static void end(struct printer *printer)

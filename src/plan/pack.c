@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/integers.h"
 #include "misstop/planner.h"
 #include "misstop/random.h"
 #include "misstop/terms.h"
@@ -190,14 +191,14 @@ static void pack_tightly(struct packer *packer, struct sets *sets)
     uint64_t seed = 0;
     best->count = 0;
     pack_in_order(packer, sets, best);
-    int attempts = sets->count * sets->count < MOST_ATTEMPTS ? sets->count * sets->count : MOST_ATTEMPTS;
+    int attempts = lesser(sets->count * sets->count, MOST_ATTEMPTS);
     for (; attempts > 0; attempts--) {
         /* Another order cannot beat two groups, and cannot help if no two sets fit in one group. */
         if (best->count <= 2 || best->count >= sets->count)
             return;
         sets_copy(candidate, best);
         random_shuffle(&seed, candidate->items, candidate->count, sizeof *candidate->items);
-        candidate->count = candidate->count > GROUPS_REPACKED ? candidate->count - GROUPS_REPACKED : 0;
+        candidate->count = greater(candidate->count - GROUPS_REPACKED, 0);
         random_shuffle(&seed, sets->items, sets->count, sizeof *sets->items);
         pack_in_order(packer, sets, candidate);
         if (cost_of(candidate) <= cost_of(best))

@@ -4,6 +4,7 @@
 #include "format.h"
 #include "misstop/clock.h"
 #include "misstop/feed.h"
+#include "misstop/integers.h"
 #include "read.h"
 
 /* Each row later takes a cell for every column, so this bounds what a short line can make the reader allocate. */
@@ -134,7 +135,7 @@ struct frame *read_frame(struct field from, struct plan *plan)
     struct field rows = field_member(from, "rows");
     struct field lost = field_member(from, "lost_records");
     int count = field_length(rows, 0, MAX_ROWS);
-    struct frame *frame = frame_new(plan, count < plan->machine->cpu_count ? count : plan->machine->cpu_count);
+    struct frame *frame = frame_new(plan, lesser(count, plan->machine->cpu_count));
     frame->wall_ms = field_integer(field_member(from, TIME_KEY), 0, MAX_WALL_MS);
     frame->duration_ns = field_integer(field_member(from, "duration_ns"), 1, MAX_DURATION_NS);
     frame->tick_ns = field_integer(field_member(from, "tick_ns"), MIN_TICK_NS, MAX_TICK_NS);

@@ -16,7 +16,7 @@ static bool open_one(struct instances *instances, const struct target_spec *spec
         instances_close(instances);
         return false;
     }
-    instances->items = xrealloc(instances->items, (size_t)instances->count + 1, sizeof *instances->items);
+    instances->items = xgrow(instances->items, instances->count, sizeof *instances->items);
     instances->items[instances->count++] = (struct instance){.handle = handle};
     return true;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/integers.h"
 
 /* Long enough for the kernel to rotate other users' groups a few times. */
 #define PATIENCE_NS (25 * NS_PER_MS)
@@ -257,8 +258,7 @@ bool probes_see_more(struct probes *probes)
     }
     if (chosen.filler < 0)
         return false;
-    int running = probes->capacity.general + probes->capacity.silent,
-        copies = running < chosen.most ? running : chosen.most;
+    int running = probes->capacity.general + probes->capacity.silent, copies = lesser(running, chosen.most);
     if (copies < chosen.most && run_copies(probes, &chosen, copies + 1, 0, 0) == OUTCOME_RAN)
         return true;
     return probes->capacity.fixed_taken && run_copies(probes, &chosen, copies, UINT32_MAX, 0) == OUTCOME_RAN;
@@ -268,14 +268,12 @@ void probes_forget(struct probes *probes)
 {
     probes->measured = false;
     probes->ceiling = MAX_COUNTERS;
-    free(probes->misfits);
-    probes->misfits = NULL;
     probes->misfit_count = 0;
 }
 
 struct capacity probes_capacity(const struct probes *probes)
 {
     struct capacity capacity = probes->measured ? probes->capacity : capacity_of(probes->profile);
-    capacity.general = capacity.general < probes->ceiling ? capacity.general : probes->ceiling;
+    capacity.general = lesser(capacity.general, probes->ceiling);
     return capacity;
 }

@@ -235,7 +235,7 @@ void account_add_dump(struct process_account *account, const struct dump *dump, 
     if (dump->trigger == TRIGGER_FORK) {
         bool threaded =
             account->starts_threads || account->parent_was_threaded || (account->forked && !account->fork_was_dumped);
-        forks->items = xrealloc(forks->items, (size_t)forks->count + 1, sizeof *forks->items);
+        forks->items = xgrow(forks->items, forks->count, sizeof *forks->items);
         forks->items[forks->count++] = (struct fork){dump->part, dump->last_block, dump->slot, threaded};
     }
 }

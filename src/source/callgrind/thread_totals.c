@@ -47,7 +47,7 @@ static struct thread_entry *find_or_add(struct thread_totals *totals, const stru
 {
     struct thread_entry *entry = find(totals, thread->tid);
     if (!entry) {
-        totals->entries = xrealloc(totals->entries, (size_t)totals->count + 1, sizeof *entry);
+        totals->entries = xgrow(totals->entries, totals->count, sizeof *entry);
         entry = &totals->entries[totals->count++];
         *entry = (struct thread_entry){.thread = *thread};
     }

@@ -49,7 +49,6 @@ static void act_key(struct screen *screen, int key)
 static action *const clicks[] = {
     [CLICK_COLUMN_GROUP] = act_toggle_column_group,
     [CLICK_TAB] = act_view,
-    [CLICK_ONLY_TAB] = act_view_step,
     [CLICK_HEADING] = act_click_heading,
     [CLICK_ROW] = act_click_row,
     [CLICK_FOLD] = act_click_fold,

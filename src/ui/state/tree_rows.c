@@ -124,6 +124,6 @@ void tree_toggle_fold(struct choices *choices, struct row_key key)
         choices->folded[at] = choices->folded[--choices->folded_count];
         return;
     }
-    choices->folded = xrealloc(choices->folded, (size_t)choices->folded_count + 1, sizeof *choices->folded);
+    choices->folded = xgrow(choices->folded, choices->folded_count, sizeof *choices->folded);
     choices->folded[choices->folded_count++] = key;
 }

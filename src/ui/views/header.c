@@ -167,7 +167,7 @@ static int draw_tabs(const struct screen *screen, const struct box *box, int x, 
             continue;
         int start = x;
         x = box_print(box, x, 0, open ? ROLE_KEY : ROLE_DIM, open ? "[%s]" : " %s ", views[i]->name);
-        box_hotspot(box, (struct rect){start, 0, x - start, 1}, all ? CLICK_TAB : CLICK_ONLY_TAB, all ? i : 1);
+        box_hotspot(box, (struct rect){start, 0, x - start, 1}, CLICK_TAB, all ? i : views[i + 1] ? i + 1 : 0);
     }
     return x;
 }

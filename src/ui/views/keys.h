@@ -8,8 +8,7 @@
 /* What a hotspot is, with the meaning of its argument. actions/dispatch.c has a function for each. */
 enum click_target {
     CLICK_COLUMN_GROUP, /* the column group */
-    CLICK_TAB,          /* its index in the table of views */
-    CLICK_ONLY_TAB,     /* 1, as it leads to the next view */
+    CLICK_TAB,          /* the index of the view to open, which for a lone tab is the next one */
     CLICK_HEADING,      /* the column, or NO_COLUMN */
     CLICK_ROW,          /* its index in the list */
     CLICK_FOLD,         /* the same */

@@ -15,8 +15,17 @@
 struct request {
     struct bits columns;
     int64_t tick_ns;
-    bool tasks; /* attribute counts to the machine's tasks; a frame's notice says if that cannot be done */
+    bool tasks;      /* attribute counts to the machine's tasks; a frame's notice says if that cannot be done */
+    bool code;       /* give each frame its counts by function and line; their `absent` says if that cannot be done */
+    int code_column; /* with `code`: the column whose numerator is sampled, where only one event can be */
 };
+
+/* Whether both ask for the same counts, whatever the length of their ticks. */
+static inline bool request_counts_same(const struct request *a, const struct request *b)
+{
+    return bits_equal(a->columns, b->columns) && a->tasks == b->tasks && a->code == b->code &&
+           (!a->code || a->code_column == b->code_column);
+}
 
 /* The screen has short ticks at its start and around a change, to answer quickly. They do not count for -n. */
 static inline bool frame_is_whole_tick(const struct frame *frame)

@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "misstop/code.h"
 #include "misstop/plan.h"
 
 /* What one group saw on one row. */
@@ -67,6 +68,7 @@ struct frame {
     bool attributed;       /* the tasks of the whole machine have rows */
     uint64_t lost_records; /* of attribution */
     const char *notice;    /* lines that the user should see once; or NULL */
+    struct code *code;     /* the counts by function and line, owned; NULL if none were gathered */
     struct arena *arena;
 };
 

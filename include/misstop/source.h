@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "misstop/clock.h"
+#include "misstop/code.h"
 #include "misstop/machine.h"
 #include "misstop/plan.h"
 
@@ -105,6 +106,11 @@ struct source_ops {
     /* After each tick's reads once attribution was asked for; where it failed, it may still say who ran. Samples come
      * CPU by CPU and task by task, each with the task's whole active time. Returns the number of lost records. */
     uint64_t (*collect)(struct source *source, task_sample_visitor *visit, void *context);
+    /* Says whether counts by function and line are wanted from the next tick on. */
+    void (*want_code)(struct source *source, bool wanted);
+    /* After each tick's reads: those counts since the last call, for the frame to own. While they are not wanted it may
+     * return NULL. */
+    struct code *(*collect_code)(struct source *source);
 };
 
 /* The first member of each source's own structure. */

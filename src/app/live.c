@@ -99,7 +99,9 @@ static struct sampler *make_sampler(struct run *run, struct error *error)
     struct session *session = &run->session;
     struct bits wanted = options->command ? summary_columns(wanted_columns(run)) : wanted_columns(run);
     struct sampler_settings settings = {
-        .request = {wanted, run->selection.tick_ns, scope_of_tasks(run->selection.scope)},
+        .request = {.columns = wanted,
+                    .tick_ns = run->selection.tick_ns,
+                    .tasks = scope_of_tasks(run->selection.scope)},
         .mux = session_mux(session, options),
         .cpus = options->has_cpus ? &options->cpus : NULL,
         .counted_name = run->counted_name.data,

@@ -121,6 +121,7 @@ void frame_release(struct frame *frame)
         frame->arena = block->previous;
         free(block);
     }
+    code_free(frame->code);
     plan_release(frame->plan);
     free(frame->rows);
     free(frame);
@@ -131,7 +132,7 @@ size_t frame_bytes(const struct frame *frame)
     size_t bytes = sizeof *frame + (size_t)frame->row_room * sizeof *frame->rows;
     for (const struct arena *block = frame->arena; block; block = block->previous)
         bytes += sizeof *block + block->room * sizeof(uint64_t);
-    return bytes;
+    return bytes + (frame->code ? frame->code->bytes : 0);
 }
 
 const struct row *frame_find(const struct frame *frame, enum owner owner, int id)

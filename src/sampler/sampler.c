@@ -51,6 +51,21 @@ static void add_row(struct sampler *sampler, struct target *target, struct frame
         set_cpu_times(sampler, row);
 }
 
+static struct code *collect_code(struct sampler *sampler)
+{
+    if (sampler->source->ops->collect_code)
+        return sampler->source->ops->collect_code(sampler->source);
+    return sampler->request.code ? code_new_absent("these counters cannot tell which code caused an event; "
+                                                   "run a command with --simulate")
+                                 : NULL;
+}
+
+static void announce_code(struct sampler *sampler)
+{
+    if (sampler->source->ops->want_code)
+        sampler->source->ops->want_code(sampler->source, sampler->request.code);
+}
+
 static struct frame *make_frame(struct sampler *sampler)
 {
     if (sampler->source->ops->tasks)
@@ -71,6 +86,7 @@ static struct frame *make_frame(struct sampler *sampler)
     subtract_thread_rows(sampler, frame);
     if ((sampler->attributing || sampler->unattributed) && sampler->source->ops->collect && frame->row_count)
         add_task_samples(sampler, frame);
+    frame->code = collect_code(sampler);
     frame_finish(frame);
     return frame;
 }
@@ -119,11 +135,11 @@ static void start_from_opening(struct sampler *sampler)
 
 static void prepare_next_tick(struct sampler *sampler)
 {
-    bool changed = sampler->requested && (sampler->next_request.tasks != sampler->request.tasks ||
-                                          !bits_equal(sampler->next_request.columns, sampler->request.columns));
+    bool changed = sampler->requested && !request_counts_same(&sampler->next_request, &sampler->request);
     if (sampler->requested) {
         sampler->request = sampler->next_request;
         sampler->end_ns = sampler->start_ns;
+        announce_code(sampler);
     }
     sampler->requested = false;
     sampler->must_replan |= changed;
@@ -157,8 +173,7 @@ void sampler_request(struct sampler *sampler, const struct request *request)
 {
     const struct request *current = &sampler->request;
     sampler->next_request = *request;
-    if (!sampler->requested && request->tick_ns == current->tick_ns && request->tasks == current->tasks &&
-        bits_equal(request->columns, current->columns))
+    if (!sampler->requested && request->tick_ns == current->tick_ns && request_counts_same(request, current))
         return;
     int64_t now_ns = now(sampler), earliest_ns = sampler->start_ns + MIN_TICK_NS;
     sampler->requested = true;
@@ -204,6 +219,7 @@ struct sampler *sampler_new(struct source *source, struct catalog *catalog, stru
                             const struct sampler_settings *settings, struct error *error)
 {
     struct sampler *sampler = create(source, catalog, clock, settings);
+    announce_code(sampler);
     if (source->ops->tasks)
         targets_update_tasks(sampler);
     else

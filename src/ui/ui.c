@@ -67,8 +67,8 @@ static void show(struct ui_loop *loop)
 static void send_request(struct ui_loop *loop)
 {
     struct request wanted = screen_request(loop->screen), *requested = &loop->requested;
-    if (!loop->screen->takes_requests || (bits_equal(wanted.columns, requested->columns) &&
-                                          wanted.tick_ns == requested->tick_ns && wanted.tasks == requested->tasks))
+    if (!loop->screen->takes_requests ||
+        (request_counts_same(&wanted, requested) && wanted.tick_ns == requested->tick_ns))
         return;
     *requested = wanted;
     loop->feed->ops->request(loop->feed, requested);

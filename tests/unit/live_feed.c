@@ -13,7 +13,8 @@ static struct feed *prepare(int64_t tick_ns)
 {
     struct error error = {0};
     toy_open(TOY_SYSTEM_CLOCK);
-    struct sampler *sampler = toy_sampler((struct sampler_settings){.request = {COLUMNS(COL_IPC), tick_ns, false}});
+    struct sampler *sampler =
+        toy_sampler((struct sampler_settings){.request = {.columns = COLUMNS(COL_IPC), .tick_ns = tick_ns}});
     struct feed *feed = live_feed_prepare(sampler, &error);
     assert_string_equal(error.text, "");
     return feed;
@@ -96,7 +97,7 @@ TEST(finishing_publishes_what_has_been_counted_and_then_ends)
 TEST(a_request_wakes_the_thread)
 {
     struct feed *feed = start(MAX_TICK_NS);
-    feed->ops->request(feed, &(struct request){COLUMNS(COL_L2_MISS), MIN_TICK_NS, false});
+    feed->ops->request(feed, &(struct request){.columns = COLUMNS(COL_L2_MISS), .tick_ns = MIN_TICK_NS});
     struct frame *before = next(feed), *after = next(feed);
     assert_ptr_equal(before->plan, feed->plan);
     assert_absent(table_cell(before, SCOPE_CPU, 0, COL_L2_MISS), STATUS_OFF);

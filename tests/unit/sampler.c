@@ -18,7 +18,7 @@ static int64_t lateness_ns; /* of each wake-up */
 static void begin(unsigned flags, enum mux mux, struct bits columns, int64_t tick_ns)
 {
     toy_open(flags);
-    sampler = toy_sampler((struct sampler_settings){.request = {columns, tick_ns, false}, .mux = mux});
+    sampler = toy_sampler((struct sampler_settings){.request = {.columns = columns, .tick_ns = tick_ns}, .mux = mux});
     frame = NULL;
     lateness_ns = 0;
 }
@@ -209,7 +209,7 @@ TEST(a_request_ends_the_tick_early_and_changes_the_plan_between_frames)
     for (enum mux mux = MUX_KERNEL; mux <= MUX_SAMPLER; mux++) {
         begin(0, mux, EVERY_LEVEL, 10 * NS_PER_S);
         assert_false(run_for(MS));
-        sampler_request(sampler, &(struct request){ONE_GROUP, 200 * MS, false});
+        sampler_request(sampler, &(struct request){.columns = ONE_GROUP, .tick_ns = 200 * MS});
         assert_true(bits_equal(sampler_plan(sampler)->wanted, EVERY_LEVEL));
         tick_until_full(1);
         assert_in_range(frame->duration_ns, MIN_TICK_NS, 2 * MIN_TICK_NS);
@@ -223,7 +223,7 @@ TEST(a_request_ends_the_tick_early_and_changes_the_plan_between_frames)
         assert_int_equal(fake.open_groups, TOY_CPUS);
 
         assert_false(run_for(70 * MS));
-        sampler_request(sampler, &(struct request){EVERY_LEVEL, 200 * MS, false});
+        sampler_request(sampler, &(struct request){.columns = EVERY_LEVEL, .tick_ns = 200 * MS});
         tick();
         assert_int_equal(frame->duration_ns, 70 * MS);
         assert_absent(on_cpu(0, COL_L3_MISS), STATUS_OFF);
@@ -236,11 +236,11 @@ TEST(a_request_for_the_same_changes_nothing_and_one_for_a_length_only_that)
 {
     begin(0, MUX_SAMPLER, EVERY_LEVEL, NS_PER_S);
     assert_false(run_for(300 * MS));
-    sampler_request(sampler, &(struct request){EVERY_LEVEL, NS_PER_S, false});
+    sampler_request(sampler, &(struct request){.columns = EVERY_LEVEL, .tick_ns = NS_PER_S});
     tick_until_full(1);
     assert_int_equal(frame->duration_ns, NS_PER_S);
     assert_false(run_for(300 * MS));
-    sampler_request(sampler, &(struct request){EVERY_LEVEL, 50 * MS, false});
+    sampler_request(sampler, &(struct request){.columns = EVERY_LEVEL, .tick_ns = 50 * MS});
     tick_until_full(1);
     assert_in_range(frame->duration_ns, 300 * MS, 310 * MS);
     assert_ptr_equal(sampler_plan(sampler), frame->plan);
@@ -415,7 +415,7 @@ TEST(a_tasks_rates_stay_true_after_a_request)
     const struct bits requests[] = {bits_with(EVERY_LEVEL, COL_L1D_HIT), ONE_GROUP}; /* the same groups, then others */
     begin(TOY_COUNTS_TASK, MUX_KERNEL, EVERY_LEVEL, 100 * MS);
     for (int i = 0; i < COUNT_OF(requests); i++) {
-        sampler_request(sampler, &(struct request){requests[i], 100 * MS, false});
+        sampler_request(sampler, &(struct request){.columns = requests[i], .tick_ns = 100 * MS});
         for (int ticks = 0; ticks < 2; ticks++) {
             tick();
             assert_cell(of_task(COL_L1D_ACCESS), 400e6, CLOSE);

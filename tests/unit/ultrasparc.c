@@ -61,7 +61,8 @@ TEST(two_fixed_counters_answer_how_often_ram_is_reached)
         {COL_L2_ACCESS, 25e6}, {COL_L2_MISS_PCT, 16},   {COL_RAM_PCT, 4},     {COL_RAM_ALL_PCT, 4},
         {COL_L1I_MISS, 3e6},   {COL_STALL_MEM_PCT, 30},
     };
-    struct sampler_settings settings = {.request = {bits_of(COL_L3_MISS), NS_PER_S, false}, .mux = MUX_SAMPLER};
+    struct sampler_settings settings = {.request = {.columns = bits_of(COL_L3_MISS), .tick_ns = NS_PER_S},
+                                        .mux = MUX_SAMPLER};
     for (int i = 0; i < COUNT_OF(expected); i++)
         settings.request.columns = bits_with(settings.request.columns, expected[i].column);
     struct error error = {0};

@@ -1,0 +1,134 @@
+#include "misstop/code.h"
+
+#include <stdlib.h>
+
+#include "misstop/alloc.h"
+#include "misstop/keymap.h"
+
+/* A site with the index of each string in its place. */
+struct site_key {
+    int function, function_file, object, file, data, process, cgroup;
+    int line, pid, cpu;
+};
+
+struct draft_row {
+    struct site_key key;
+    uint32_t samples, imprecise;
+};
+
+struct code_builder {
+    struct keymap strings, sites;
+    struct draft_row *rows; /* by the indices of `sites` */
+    uint64_t *counts;
+    size_t measure_count;
+};
+
+struct code_builder *code_builder_new(int measure_count)
+{
+    struct code_builder *builder = xcalloc(1, sizeof *builder);
+    builder->measure_count = (size_t)measure_count;
+    return builder;
+}
+
+static struct site_key key_of(struct keymap *strings, const struct code_site *site)
+{
+    struct site_key key = {.line = site->line, .pid = site->pid, .cpu = site->cpu};
+    key.function = keymap_add_string(strings, site->function);
+    key.function_file = keymap_add_string(strings, site->function_file);
+    key.object = keymap_add_string(strings, site->object);
+    key.file = keymap_add_string(strings, site->file);
+    key.data = keymap_add_string(strings, site->data);
+    key.process = keymap_add_string(strings, site->process);
+    key.cgroup = keymap_add_string(strings, site->cgroup);
+    return key;
+}
+
+static struct code_site site_of(const struct keymap *strings, const struct site_key *key)
+{
+    return (struct code_site){.function = keymap_string(strings, key->function),
+                              .function_file = keymap_string(strings, key->function_file),
+                              .object = keymap_string(strings, key->object),
+                              .file = keymap_string(strings, key->file),
+                              .data = keymap_string(strings, key->data),
+                              .process = keymap_string(strings, key->process),
+                              .cgroup = keymap_string(strings, key->cgroup),
+                              .line = key->line,
+                              .pid = key->pid,
+                              .cpu = key->cpu};
+}
+
+void code_builder_add(struct code_builder *builder, const struct code_row *row, const uint64_t *counts)
+{
+    struct site_key key = key_of(&builder->strings, &row->site);
+    int known = builder->sites.count, index = keymap_add(&builder->sites, &key, sizeof key);
+    if (index == known) {
+        builder->rows = xgrow(builder->rows, index, sizeof *builder->rows);
+        builder->counts = xgrow(builder->counts, index, builder->measure_count * sizeof *builder->counts);
+        builder->rows[index].key = key;
+    }
+    builder->rows[index].samples += row->samples;
+    builder->rows[index].imprecise += row->imprecise;
+    for (size_t i = 0; i < builder->measure_count; i++)
+        builder->counts[(size_t)index * builder->measure_count + i] += counts[i];
+}
+
+/* Points the method at the map's copies of its strings. The map then takes no more. */
+static void keep_method(struct keymap *strings, struct code_method *method)
+{
+    const char **fields[MAX_CODE_MEASURES + 3] = {&method->sampled_event, &method->partial, &method->absent};
+    int indices[COUNT_OF(fields)], count = 3;
+    for (int i = 0; i < method->measure_count; i++)
+        fields[count++] = &method->measures[i];
+    for (int i = 0; i < count; i++)
+        indices[i] = keymap_add_string(strings, *fields[i]);
+    strings->bytes.data = xrealloc(strings->bytes.data, strings->bytes.length, 1);
+    for (int i = 0; i < count; i++)
+        *fields[i] = keymap_string(strings, indices[i]);
+}
+
+struct code *code_builder_finish(struct code_builder *builder, const struct code_method *method)
+{
+    size_t row_count = (size_t)builder->sites.count, counts_bytes = builder->measure_count * sizeof(uint64_t);
+    struct code *code = xcalloc(1, sizeof *code);
+    code->method = *method;
+    keep_method(&builder->strings, &code->method);
+    code->row_count = builder->sites.count;
+    code->rows = xcalloc(row_count, sizeof *code->rows);
+    for (size_t i = 0; i < row_count; i++) {
+        const struct draft_row *draft = &builder->rows[i];
+        code->rows[i] = (struct code_row){site_of(&builder->strings, &draft->key), draft->samples, draft->imprecise};
+    }
+    code->counts = xrealloc(builder->counts, row_count, counts_bytes);
+    code->strings = builder->strings.bytes.data;
+    code->bytes = sizeof *code + row_count * (sizeof *code->rows + counts_bytes) + builder->strings.bytes.length;
+    builder->counts = NULL;
+    builder->strings.bytes.data = NULL;
+    code_builder_free(builder);
+    return code;
+}
+
+void code_builder_free(struct code_builder *builder)
+{
+    if (!builder)
+        return;
+    keymap_free(&builder->strings);
+    keymap_free(&builder->sites);
+    free(builder->rows);
+    free(builder->counts);
+    free(builder);
+}
+
+struct code *code_new_absent(const char *reason)
+{
+    return code_builder_finish(code_builder_new(0), &(struct code_method){.absent = reason});
+}
+
+void code_free(struct code *code)
+{
+    if (!code)
+        return;
+    free(code->rows);
+    free(code->counts);
+    free(code->strings);
+    free(code);
+}

@@ -26,7 +26,8 @@ def test_a_healthy_machine():
     report, verdict = doctor("ivybridge", 0)
     assert verdict == "ok"
     assert "i7-3630QM" in line(report, "CPU") and line(report, "profile").startswith("ivybridge ")
-    assert line(report, "topology") == "8 CPUs, 4 cores, 1 L3, 1 socket" and line(report, "PMUs") == "cpu"
+    assert line(report, "topology") == "8 CPUs, 4 cores, 1 L3, 1 socket"
+    assert line(report, "PMUs") == "cpu, uncore_imc (shared)"
     assert line(report, "hypervisor") == "none found" and line(report, "NMI watchdog") == "off"
     assert line(report, "counters").startswith("4 general usable")
     assert re.fullmatch(r"\d\d events counted it, and 0 stayed silent", line(report, "chase"))
@@ -39,7 +40,8 @@ def test_a_healthy_machine():
 
 def test_each_kind_of_core_is_measured():
     report, verdict = doctor("alderlake", 0)
-    assert verdict == "ok" and line(report, "PMUs") == "cpu_core, cpu_atom"
+    assert verdict == "ok"
+    assert line(report, "PMUs") == "cpu_core, cpu_atom, uncore_imc (shared), uncore_imc_free_running (shared)"
     assert re.findall(r"^counters +(\d+) general", report, re.MULTILINE) == ["8", "6"]
 
 

@@ -146,7 +146,7 @@ def test_isolation_and_a_cpuset(tmp_path):
 
 
 def test_machines_that_lack_parts():
-    assert shell("zen4 --no-uncore", "ls /sys/bus/event_source/devices") == ["cpu", "software"]
+    assert shell("zen4 --no-uncore", "ls /sys/bus/event_source/devices") == ["cpu", "msr", "software"]
     assert shell("istanbul --no-l3", f"ls {CPUS}/cpu0/cache/") == ["index0", "index1", "index2"]
     assert truth("istanbul --no-l3")["0"]["l3_miss"] == ""
 

@@ -18,10 +18,7 @@ value = reads
 value = reads
 per = l1d_access
 """
-# The rig's memory controllers count each demand L3 miss 2.3 times, for the prefetches and stores that go with it.
-READS_PER_MISS = 2.3
-CAS_READS = dict(name="reads", config="0x10a", counters="0xf", counts=["llc_request_miss"])
-UMC = dict(name="amd_umc", type=30, per="socket", instances=4, numbered_across_sockets=True, events=[CAS_READS])
+FABRIC = dict(name="fabric", type=30, instances=2, events=[dict(config="0x10a", counts=["llc_request_miss"])])
 
 
 @pytest.fixture
@@ -41,12 +38,8 @@ def with_pmus(tmp_path, name, *pmus):
     return f"{tmp_path}/machine.json"
 
 
-def true_reads(rig, cores_per_socket=16):
-    """By socket. Linux numbers the first threads of both sockets before the second ones."""
-    reads = [0.0, 0.0]
-    for cpu, row in truth(rig).items():
-        reads[int(cpu) // cores_per_socket % 2] += float(row["l3_miss"]) * READS_PER_MISS
-    return {"0": reads[0], "1": reads[1]}
+def true_lines(rig, column="dram_read_bytes", by="socket"):
+    return {name: float(row[column]) / 64 for name, row in truth(f"{rig} --by {by} --columns {column}").items()}
 
 
 def reads_of(rows):
@@ -60,24 +53,25 @@ STEADY = " --workload in-l3 --on 17:chase --on 18:chase"
 def test_the_instances_add_up_on_each_socket(add_on, mux):
     rig = "skylakex" + STEADY
     rows = run_csv("--by", "socket", "-c", "reads,reads_per_access,l1d_access", "--mux", mux, *TICK, rig=rig)
-    assert reads_of(rows) == pytest.approx(true_reads(rig), rel=0.01)
+    assert reads_of(rows) == pytest.approx(true_lines(rig), rel=0.01)
     for row in rows:
         assert float(row["reads_per_access"]) == pytest.approx(float(row["reads"]) / float(row["l1d_access"]), rel=0.01)
 
 
-def test_instances_that_are_numbered_across_sockets_count_beside_the_l3s(add_on, tmp_path):
+def test_instances_that_are_numbered_across_sockets_count_beside_the_l3s(add_on):
     add_on("amd_umc", "0x10a")
-    rig = with_pmus(tmp_path, "zen4", UMC) + " --sockets 2" + STEADY
+    rig = "zen4 --sockets 2" + STEADY
     rows = run_csv("--by", "socket", "-c", "reads,shared_l3_miss", *TICK, rig=rig)
-    assert reads_of(rows) == pytest.approx(true_reads(rig), rel=0.01)
-    assert {row["id"]: float(row["shared_l3_miss"]) for row in rows} == pytest.approx(true_reads(rig), rel=0.01)
+    assert reads_of(rows) == pytest.approx(true_lines(rig), rel=0.01)
+    misses = {row["id"]: float(row["shared_l3_miss"]) for row in rows}
+    assert misses == pytest.approx(true_lines(rig, "ram_fill_bytes"), rel=0.01)
 
 
 def test_a_cpumask_with_a_cpu_of_each_l3_makes_the_l3_the_owner(add_on, tmp_path):
     add_on("fabric", "0x10a")
-    rig = with_pmus(tmp_path, "zen4", dict(name="fabric", type=30, instances=2, events=[CAS_READS])) + STEADY
+    rig = with_pmus(tmp_path, "zen4", FABRIC) + STEADY
     rows = run_csv("--by", "l3", "-c", "reads", *TICK, rig=rig)
-    assert reads_of(rows) == pytest.approx(true_reads(rig, cores_per_socket=8), rel=0.01)
+    assert reads_of(rows) == pytest.approx(true_lines(rig, "ram_fill_bytes", by="l3"), rel=0.01)
 
 
 @pytest.mark.parametrize("by", ["cpu", "l3", "node"])
@@ -92,13 +86,12 @@ def test_smaller_rows_have_a_reason(add_on, by):
 def test_the_sockets_add_up_to_the_whole_machine(add_on):
     rig = "skylakex" + STEADY
     (row,) = run_csv("--by", "all", "-c", "reads", *TICK, rig=rig)
-    assert float(row["reads"]) == pytest.approx(sum(true_reads(rig).values()), rel=0.01)
+    assert float(row["reads"]) == pytest.approx(sum(true_lines(rig).values()), rel=0.01)
 
 
-def test_a_sum_that_lacks_an_instance_is_absent(add_on, tmp_path):
+def test_a_sum_that_lacks_an_instance_is_absent(add_on):
     add_on("amd_umc", "0x10a")
-    broken = dict(name="amd_umc_9", type=50, per="socket", events=[])
-    rig = with_pmus(tmp_path, "zen4", UMC, broken) + " --sockets 2"
+    rig = "zen4 --sockets 2 --refuse amd_umc_1 --refuse amd_umc_6"
     result = run("-f", "csv", "--by", "socket", "-c", "reads,ipc", *TICK, rig=rig)
     assert reads_of(parse_csv(result.stdout)) == {"0": "", "1": ""}
     assert "cannot open reads on CPU" in result.stderr
@@ -109,7 +102,7 @@ def test_one_failed_read_takes_away_that_socket_for_one_tick(add_on):
     rows = run_csv("--by", "socket", "-c", "reads", "-n", 2, "-d", "300ms", rig=rig + " --fail-read 4")
     first = {name: bool(row["reads"]) for name, row in ticks(rows)[0].items()}
     assert first == {"0": False, "1": True}
-    assert reads_of(rows) == pytest.approx(true_reads(rig), rel=0.01)
+    assert reads_of(rows) == pytest.approx(true_lines(rig), rel=0.01)
 
 
 def test_another_cpu_takes_over_when_the_one_that_counts_goes_offline(add_on, tmp_path):
@@ -123,7 +116,7 @@ def test_another_cpu_takes_over_when_the_one_that_counts_goes_offline(add_on, tm
             values += [row["reads"]] * (row["id"] == "1")
             if ("" in values and values[-1]) or len(values) > 100:
                 break
-    assert "" in values and float(values[-1]) == pytest.approx(true_reads("skylakex" + STEADY)["1"], rel=0.05)
+    assert "" in values and float(values[-1]) == pytest.approx(true_lines("skylakex" + STEADY)["1"], rel=0.05)
 
 
 @pytest.mark.parametrize("pmu, options, reason", [
@@ -132,9 +125,10 @@ def test_another_cpu_takes_over_when_the_one_that_counts_goes_offline(add_on, tm
     ("uncore_imc", ("--user",), "cannot be counted in user mode alone"),
     ("uncore_imc", ("--", "true"), "a whole socket, whose counters cannot follow tasks"),
 ])
-def test_what_cannot_be_counted_has_a_reason(add_on, tmp_path, pmu, options, reason):
+def test_what_cannot_be_counted_has_a_reason(add_on, pmu, options, reason):
     add_on(pmu)
-    result = run("-b", "-c", "reads,ipc", *TICK, *options, rig=with_pmus(tmp_path, "skylakex", UMC))
+    rig = "zen4 --sockets 2" if "amd" in pmu else "skylakex"
+    result = run("-b", "-c", "reads,ipc", *TICK, *options, rig=rig)
     assert reason in " ".join((result.stdout + result.stderr).split())
 
 
@@ -143,12 +137,12 @@ def test_a_recording_replays_without_the_profile(add_on, config_home, tmp_path):
     live = run_csv(*options, *TICK, "--record", tmp_path / "tape", rig="skylakex" + STEADY)
     (config_home / "misstop" / "profiles" / "reads.ini").unlink()
     assert run_csv(*options, "--replay", tmp_path / "tape") == live
-    assert reads_of(live) == pytest.approx(true_reads("skylakex" + STEADY), rel=0.01)
+    assert reads_of(live) == pytest.approx(true_lines("skylakex" + STEADY), rel=0.01)
 
 
-def test_prometheus_has_one_series_for_each_socket(add_on, tmp_path):
+def test_prometheus_has_one_series_for_each_socket(add_on):
     add_on("amd_umc", "0x10a")
-    rig = with_pmus(tmp_path, "zen4", UMC) + " --sockets 2"
+    rig = "zen4 --sockets 2"
     out = run("-f", "prometheus", "-c", "reads,shared_l3_miss,ipc", *TICK, rig=rig).stdout
     assert re.findall(r"(?m)^misstop_custom_total{(.*)}", out) == [f'quantity="reads",socket="{n}"' for n in (0, 1)]
     assert re.findall(r'(?m)^misstop_shared_l3_miss_total{l3="(.)"', out) == list("0123")

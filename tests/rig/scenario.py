@@ -5,7 +5,7 @@ import errno
 import os
 import struct
 
-from model import SOFTWARE, cpu_numbers, uncore_pmus, with_combinations
+from model import SOFTWARE, cpu_numbers, format_bits, msr_pmu, uncore_pmus, with_combinations
 from workloads import WORKLOADS
 
 NEVER = 2**62
@@ -15,13 +15,17 @@ SHARING = dict(l3=1, socket=2)
 RAW_MASKS = dict(ARM=0xFFFF, x86=0xFF0FFFA4FFFF)  # the bits of a raw config that select an event
 
 
+def errno_named(name: str) -> int:
+    if not name.startswith("E") or not hasattr(errno, name):
+        raise SystemExit(f"pmurig: there is no errno {name}")
+    return getattr(errno, name)
+
+
 def calls(text: str) -> tuple[int, int, int]:
     """N, N-M or N-, then perhaps :ERRNO."""
     span, _, name = text.partition(":")
     first, dash, last = span.partition("-")
-    if name and not hasattr(errno, name):
-        raise ValueError(name)
-    return int(first), NEVER if dash and not last else int(last or first), getattr(errno, name or "EIO")
+    return int(first), NEVER if dash and not last else int(last or first), errno_named(name or "EIO")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--hidden", action="append", default=[], metavar="N[:FROM[:TO]]", help="another user holds the last N counters")
     add("--host-holds", action="append", default=[], metavar="N[:FROM[:TO]]",
         help="a guest's last N counters run and count nothing, as the host has none left for them")
+    add("--starve", action="append", default=[], metavar="PMU[/SOCKET][:FROM[:TO]]",
+        help="another user holds all counters of this uncore PMU, such as uncore_imc_3")
+    add("--refuse", action="append", default=[], metavar="PMU[/SOCKET][:ERRNO]",
+        help="no event of this uncore PMU opens (default ENOENT)")
     add("--hz", type=int, default=250, help="the kernel's HZ, which sets how often it rotates groups (default 250)")
     add("--old-kernel", action="store_true", help="the kernel does not know this Intel CPU's counter constraints")
     add("--task-cpu", type=int, default=0, metavar="CPU", help="where a counted task runs (default 0)")
@@ -81,6 +89,8 @@ class Scenario:
         self.machine, self.cpus, self.options, self.timeline = machine, cpus, options, Timeline()
         self.away = {cpu: window for cpu, *window in map(self.timeline.window, options.offline)}
         self.holds = self._holds()
+        self.uncore = [] if options.fault == "no-pmu" else uncore_pmus(machine, cpus)
+        self.boxes = self._boxes()
         threads: dict[int, list[int]] = {}
         for cpu in cpus:
             threads.setdefault(cpu["core"], []).append(cpu["id"])
@@ -107,6 +117,31 @@ class Scenario:
                 holds.append(((1 << general) - (1 << max(general - count, 0)), by_host, start, end))
         return holds
 
+    def _boxes(self) -> list[tuple]:
+        starved = {name: (self.timeline.moment(start, Timeline.START), self.timeline.moment(end))
+                   for name, start, end, *_ in (f"{spec}::".split(":") for spec in self.options.starve)}
+        refused = {name: errno_named(code or "ENOENT")
+                   for name, _, code in (spec.partition(":") for spec in self.options.refuse)}
+        intel = self.machine["vendor"] == "GenuineIntel"
+        boxes: list[tuple] = []
+        known = set()
+        for pmu in self.uncore:
+            counters = 0 if pmu.get("free_running") else int(pmu.get("counters", "0xf"), 16)
+            bits = [bit for field in pmu.get("format", dict(code="config:0-15")).values() for bit in format_bits(field)]
+            for key, ids in pmu["boxes"].items():
+                whole, own = pmu["name"], f"{pmu['name']}/{key}"
+                known |= {whole, own}
+                if not counters and (whole in starved or own in starved):
+                    raise SystemExit(f"pmurig: {whole} is free-running, so no one can hold its counters")
+                boxes.append((ids[0], pmu["type"], SHARING[pmu["per"]], counters,
+                              sum(1 << bit for bit in bits) if counters else -1,
+                              refused.get(own, refused.get(whole, 0)), errno.EINVAL if intel else errno.EOPNOTSUPP,
+                              intel or not self.options.old_uncore,
+                              *starved.get(own, starved.get(whole, (Timeline.NEVER, Timeline.NEVER)))))
+        if unknown := (starved.keys() | refused.keys()) - known:
+            raise SystemExit(f"pmurig: this machine has no uncore PMU {min(unknown)}")
+        return boxes
+
     def online(self, now: int) -> set[int]:
         times = self.timeline.times
         gone = {cpu for cpu, (start, end) in self.away.items() if times[start] <= now < times[end]}
@@ -129,15 +164,17 @@ class Scenario:
                                          for config, quantity in SOFTWARE.items()]
         for index, pmu in enumerate(self.machine["pmus"]):
             kinds += [(index, {"type": pmu["type"], **event}) for event in with_combinations(pmu["events"])]
-        for pmu in uncore_pmus(self.machine, self.cpus):
-            kinds += [(-1, dict(event, type=pmu["type"], shared=SHARING[pmu["per"]], socket=pmu["socket"],
+        if msr := msr_pmu(self.machine):
+            kinds += [(-1, dict(event, type=msr["type"])) for event in msr["events"]]
+        for pmu in self.uncore:
+            kinds += [(-1, dict(event, type=pmu["type"], shared=SHARING[pmu["per"]],
                                 factor=event.get("factor", 1.0) * pmu["share"])) for event in pmu["events"]]
         phases = [dict(phase) for load in WORKLOADS.values() for phase in (load.burst, load.rest)]
         for quantity, factor in (spec.split(":") for spec in self.options.miscount):
             for phase in phases:
                 phase[quantity] *= float(factor)
         return [(index, event["type"], int(event["config"], 16), int(event.get("config1", "0"), 16),
-                 int(event.get("counters", "0"), 16), event.get("shared", False), event.get("socket", -1),
+                 int(event.get("counters", "0"), 16), event.get("shared", False), float(event.get("clock_hz", 0)),
                  *(event.get("factor", 1.0) * sum(map(phase.__getitem__, event["counts"]), 0.0) for phase in phases))
                 for index, event in kinds]
 
@@ -146,12 +183,14 @@ class Scenario:
         words = [len(self.timeline.times), *self.timeline.times, origin,
                  dict(paranoid=errno.EACCES, seccomp=errno.EPERM).get(options.fault, 0), options.fault == "zero",
                  bool(options.cpuset or options.isolated or options.nohz_full or options.numbers),
-                 options.old_kernel, self.machine["mux_interval_ms"] * 10**6, options.task_cpu]
+                 options.old_kernel, self.machine["mux_interval_ms"] * 10**6, options.task_cpu,
+                 (msr_pmu(self.machine) or {}).get("type", -1)]
         for fault in (options.fail_open, options.fail_read, options.short_read):
             words += fault or (0, 0, 0)
         loads = [[round(ms * 10**6) for ms in (load.period_ms, load.burst_ms, load.start_ms)]
                  for load in WORKLOADS.values()]
-        tables: list[list] = [self._pmus(), self.holds, [self._cpu(cpu) for cpu in self.cpus], loads, self._kinds()]
+        tables: list[list] = [self._pmus(), self.holds, [self._cpu(cpu) for cpu in self.cpus], self.boxes, loads,
+                              self._kinds()]
         for table in tables:
             words += [len(table), *(word for row in table for word in row)]
         return struct.pack("".join("d" if isinstance(word, float) else "q" for word in words), *words)

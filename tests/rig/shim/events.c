@@ -30,15 +30,6 @@ static bool strikes(const struct fault *fault, uint64_t call)
     return fault->first <= call && call <= fault->last;
 }
 
-static const struct kind *find_kind(int pmu, unsigned type, uint64_t config, uint64_t config1)
-{
-    for (const struct kind *k = rig.kinds; k < rig.kinds + rig.nkinds; k++)
-        if ((k->pmu == pmu || k->pmu < 0) && k->type == type && k->config == config &&
-            (!k->config1 || k->config1 == config1))
-            return k;
-    return NULL;
-}
-
 static bool answers(const struct pmu *pmu, unsigned type)
 {
     return type == pmu->type || (type == PERF_TYPE_RAW && pmu->arm);
@@ -48,7 +39,11 @@ static bool answers(const struct pmu *pmu, unsigned type)
 static int identify(struct event *e, bool any_cpu)
 {
     const struct perf_event_attr *a = &e->attr;
-    int pmu = rig.cpus[e->cpu].pmu;
+    int pmu = e->context->pmu;
+    if (a->type == rig.msr_type)
+        return identify_msr(e);
+    if (a->sample_period)
+        return EOPNOTSUPP;
     if (a->type == PERF_TYPE_SOFTWARE) {
         e->kind = find_kind(pmu, a->type, a->config, 0);
         return 0;
@@ -64,13 +59,8 @@ static int identify(struct event *e, bool any_cpu)
         e->kind = find_kind(pmu, a->type, (uint32_t)a->config, 0);
         return e->kind && answers(&rig.pmus[pmu], a->config >> 32 ? a->config >> 32 : PERF_TYPE_RAW) ? 0 : ENOENT;
     }
-    if (!answers(&rig.pmus[pmu], a->type)) { /* an uncore PMU, or the other kind of core */
-        e->kind = find_kind(-1, a->type, a->config & 0xffff, 0);
-        bool filtered = a->exclude_user || a->exclude_kernel || a->exclude_hv || a->exclude_guest;
-        if (e->kind && e->kind->socket >= 0 && e->kind->socket != rig.cpus[e->cpu].socket)
-            return ENODEV;
-        return !e->kind ? ENOENT : filtered ? EINVAL : 0;
-    }
+    if (!answers(&rig.pmus[pmu], a->type))
+        return ENOENT;
     e->kind = find_kind(pmu, rig.pmus[pmu].type, a->config & rig.pmus[pmu].raw_mask, a->config1);
     if (!e->kind)
         note("unmodelled type=%u config=%#llx\n", a->type, a->config);
@@ -79,16 +69,16 @@ static int identify(struct event *e, bool any_cpu)
 
 static int join(struct event *e, struct event *leader)
 {
-    if (leader->leader != leader || leader->dead || leader->cpu != e->cpu || e->attr.pinned || e->attr.exclusive)
+    if (leader->leader != leader || leader->dead || leader->context != e->context || e->attr.pinned ||
+        e->attr.exclusive)
         return EINVAL;
     int size = 1;
     struct event *last = leader;
     for (; last->next; last = last->next)
         size++;
-    uint64_t seated[COUNTERS] = {0};
     last->next = e;
     e->leader = leader;
-    if (size < MAX_GROUP && seat_group(seated, leader, rig.pmus[rig.cpus[e->cpu].pmu].counters, true))
+    if (size < MAX_GROUP && fits_empty_pmu(leader))
         return 0;
     last->next = NULL;
     return EINVAL;
@@ -99,17 +89,26 @@ struct event *event_at(int fd)
     return fd >= 0 && fd < MAX_FDS ? by_fd[fd] : NULL;
 }
 
-/* amd_uncore_event_init() and uncore_pmu_event_init() move an event to the one CPU that counts for its L3 or socket. */
-static struct cpu *cpu_for(const struct perf_event_attr *attr, int cpu)
+/* An uncore event goes to its socket's or L3's box, whichever of their CPUs it names. NULL means ENODEV. */
+static struct cpu *context_for(const struct perf_event_attr *attr, int cpu)
 {
     struct cpu *asked = &rig.cpus[cpu < 0 ? rig.task_cpu : cpu];
-    const struct kind *kind = find_kind(-1, attr->type, attr->config & 0xffff, 0);
-    if (!kind || !kind->shared || !online(asked))
-        return asked;
-    struct cpu *owner = rig.cpus;
-    while (!online(owner) || !share(kind, owner, asked))
-        owner++;
-    return owner;
+    if (!online(asked))
+        return NULL;
+    struct box *box = box_for(attr->type, asked);
+    return box ? &box->context : is_uncore_type(attr->type) ? NULL : asked;
+}
+
+static bool is_core_hardware(const struct event *e)
+{
+    return e->attr.type != PERF_TYPE_SOFTWARE && e->attr.type != rig.msr_type && !e->context->box;
+}
+
+static void note_watching(int cpu)
+{
+    if (!watched[cpu])
+        note("watching cpu=%d\n", cpu);
+    watched[cpu] = true;
 }
 
 int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
@@ -120,8 +119,10 @@ int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group
         return fail(rig.open_fault.error);
     if (cpu >= rig.ncpus || (cpu >= 0 && !rig.cpus[cpu].present) || (cpu < 0 && pid == -1))
         return fail(EINVAL);
-    struct cpu *c = cpu_for(attr, cpu);
-    if (!online(c))
+    if (cpu < 0 && is_uncore_type(attr->type))
+        return fail(EINVAL);
+    struct cpu *c = context_for(attr, cpu);
+    if (!c)
         return fail(ENODEV);
     if (group_fd != -1 && !event_at(group_fd))
         return fail(EBADF);
@@ -131,11 +132,11 @@ int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group
     catch_up(c);
     struct event *e = calloc(1, sizeof *e);
     memcpy(&e->attr, attr, PERF_ATTR_SIZE_VER1);
-    e->cpu = c - rig.cpus;
+    e->context = c;
     e->leader = e;
     e->enabled = !attr->disabled || (attr->enable_on_exec && pid > 0); /* only other tasks will exec */
     int error = fd >= MAX_FDS || c->ngroups == MAX_GROUPS ? EMFILE
-                : attr->sample_period                     ? EOPNOTSUPP
+                : c->box                                  ? identify_uncore(e, pid != -1)
                                                           : identify(e, cpu < 0);
     if (!error && group_fd != -1)
         error = join(e, event_at(group_fd));
@@ -146,13 +147,12 @@ int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group
     }
     if (!c->groups)
         c->groups = calloc(MAX_GROUPS, sizeof *c->groups);
-    if (cpu >= 0 && !watched[e->cpu])
-        note("watching cpu=%d\n", e->cpu);
-    watched[e->cpu] |= cpu >= 0;
+    if (cpu >= 0)
+        note_watching(c->box ? first_online(c->box) : cpu);
     if (e->leader == e)
         c->groups[c->ngroups++] = e;
     c->coasting &= !e->leader->enabled;
-    if (attr->type != PERF_TYPE_SOFTWARE && !hardware_events++)
+    if (is_core_hardware(e) && !hardware_events++)
         reservations++;
     e->id = ++opens;
     by_fd[fd] = e;
@@ -168,7 +168,7 @@ ssize_t read_event(struct event *self, void *buffer, size_t size)
 {
     if (strikes(&rig.read_fault, ++reads))
         return fail(rig.read_fault.error);
-    catch_up(&rig.cpus[self->cpu]);
+    catch_up(self->context);
     if (self->failed)
         return 0;
     uint64_t format = self->attr.read_format, out[3 + 3 * MAX_GROUP];
@@ -201,7 +201,7 @@ ssize_t read_event(struct event *self, void *buffer, size_t size)
 int control_event(struct event *self, unsigned long request, void *arg)
 {
     ioctls++;
-    catch_up(&rig.cpus[self->cpu]);
+    catch_up(self->context);
     if (request == PERF_EVENT_IOC_ID) {
         *(uint64_t *)arg = self->id;
         return 0;
@@ -210,10 +210,10 @@ int control_event(struct event *self, unsigned long request, void *arg)
         return fail(ENOTTY);
     /* __perf_event_enable() schedules the groups anew. __perf_event_disable() leaves the counters empty. */
     if (request == PERF_EVENT_IOC_ENABLE && !self->enabled) {
-        rig.cpus[self->cpu].coasting = false;
+        self->context->coasting = false;
         enables++;
     } else if (request == PERF_EVENT_IOC_DISABLE) {
-        rig.cpus[self->cpu].coasting = true;
+        self->context->coasting = true;
         self->active = false;
     }
     bool group = (uintptr_t)arg & PERF_IOC_FLAG_GROUP;
@@ -233,9 +233,9 @@ void close_event(int fd)
 {
     struct event *self = by_fd[fd];
     by_fd[fd] = NULL;
-    struct cpu *c = &rig.cpus[self->cpu];
+    struct cpu *c = self->context;
     catch_up(c);
-    hardware_events -= self->attr.type != PERF_TYPE_SOFTWARE;
+    hardware_events -= is_core_hardware(self);
     if (self->leader == self) {
         c->coasting = true;
         drop_group(c, self);

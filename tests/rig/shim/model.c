@@ -43,6 +43,15 @@ void note(const char *format, ...)
     REAL(close)(fd);
 }
 
+const struct kind *find_kind(int pmu, unsigned type, uint64_t config, uint64_t config1)
+{
+    for (const struct kind *k = rig.kinds; k < rig.kinds + rig.nkinds; k++)
+        if ((k->pmu == pmu || k->pmu < 0) && k->type == type && k->config == config &&
+            (!k->config1 || k->config1 == config1))
+            return k;
+    return NULL;
+}
+
 static void expect(bool holds)
 {
     if (!holds) {
@@ -121,6 +130,27 @@ static void read_cpus(void)
     }
 }
 
+static void read_boxes(void)
+{
+    rig.nboxes = integer();
+    rig.boxes = calloc(rig.nboxes + 1, sizeof *rig.boxes);
+    expect(rig.boxes);
+    for (struct box *b = rig.boxes; b < rig.boxes + rig.nboxes; b++) {
+        b->context = rig.cpus[at_most(MAX_CPUS - 1)];
+        b->context.box = b;
+        b->context.due[UNPLUG] = &b->abandoned;
+        b->type = integer();
+        b->shared = integer();
+        b->counters = b->starved.counters = integer();
+        b->config_mask = integer();
+        b->open_errno = integer();
+        b->sampling_errno = integer();
+        b->checks_groups = integer();
+        b->starved.from = read_moment();
+        b->starved.to = read_moment();
+    }
+}
+
 static void read_rates(void)
 {
     rig.nloads = at_most(MAX_LOADS);
@@ -139,7 +169,7 @@ static void read_rates(void)
         k->config1 = integer();
         k->counters = integer();
         k->shared = integer();
-        k->socket = integer();
+        k->clock_hz = real_number();
         for (int l = 0; l < rig.nloads; l++) {
             k->rate[l][0] = real_number();
             k->rate[l][1] = real_number();
@@ -176,11 +206,13 @@ __attribute__((constructor)) static void read_model(void)
     rig.old_kernel = integer();
     rig.rotation_ns = integer();
     rig.task_cpu = integer();
+    rig.msr_type = integer();
     read_fault(&rig.open_fault);
     read_fault(&rig.read_fault);
     read_fault(&rig.short_read);
     read_counters();
     read_cpus();
+    read_boxes();
     read_rates();
     expect(cursor == end);
     if (rig.open_errno == EPERM)

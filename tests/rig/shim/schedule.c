@@ -57,21 +57,23 @@ static double occurrences(const struct kind *k, const struct cpu *c, struct expo
     return c->scale * (k->rate[c->load][0] * x->burst + k->rate[c->load][1] * (x->length - x->burst)) / 1e9;
 }
 
-bool share(const struct kind *kind, const struct cpu *a, const struct cpu *b)
+bool share(enum sharing shared, const struct cpu *a, const struct cpu *b)
 {
-    return kind->shared == BY_SOCKET ? a->socket == b->socket : a->l3 == b->l3;
+    return shared == BY_SOCKET ? a->socket == b->socket : a->l3 == b->l3;
 }
 
 static double counted(const struct event *e, struct exposure *x)
 {
-    const struct cpu *c = &rig.cpus[e->cpu];
+    const struct cpu *c = e->context;
     if (e->attr.type == PERF_TYPE_SOFTWARE && e->attr.config <= PERF_COUNT_SW_TASK_CLOCK)
         return x->length;
-    if (!e->kind || (rig.counts_zero && e->attr.type != PERF_TYPE_SOFTWARE))
+    if (!e->kind || (rig.counts_zero && e->attr.type != PERF_TYPE_SOFTWARE && e->attr.type != rig.msr_type))
         return 0;
+    if (e->kind->clock_hz)
+        return e->kind->clock_hz * x->length / 1e9;
     double n = e->kind->shared ? 0 : occurrences(e->kind, c, x);
     for (int i = 0; e->kind->shared && i < rig.ncpus; i++)
-        if (rig.cpus[i].present && share(e->kind, &rig.cpus[i], c))
+        if (rig.cpus[i].present && share(e->kind->shared, &rig.cpus[i], c))
             n += occurrences(e->kind, &rig.cpus[i], x);
     return n * (!e->attr.exclude_kernel * KERNEL_SHARE + !e->attr.exclude_user * (1 - KERNEL_SHARE));
 }
@@ -82,15 +84,12 @@ static uint64_t counters_of(const struct event *e)
 {
     if (e->elsewhere)
         return 0;
-    uint64_t any = rig.pmus[rig.cpus[e->cpu].pmu].counters & GENERAL;
+    if (e->context->box)
+        return e->context->box->counters;
+    uint64_t any = rig.pmus[e->context->pmu].counters & GENERAL;
     if (e->kind)
         return e->kind->counters | (rig.old_kernel && (e->kind->counters & GENERAL) ? any : 0);
     return e->attr.type == PERF_TYPE_SOFTWARE ? 0 : any;
-}
-
-static bool is_uncore(const struct event *e)
-{
-    return e->kind && e->kind->shared && e->kind->pmu < 0;
 }
 
 /* Bipartite matching: seats an event, moving others to any counter they may also use. */
@@ -128,19 +127,18 @@ static bool within_smt_cap(const struct cpu *c, const uint64_t *seated)
         general += seated[i] != 0;
         halved |= (seated[i] & HALVES) != 0;
     }
-    return general <= 2 || !(halved || sibling_halves(c));
+    return general <= 2 || c->box || !(halved || sibling_halves(c));
 }
 
 /* A group is validated without its disabled members. x86 always counts the leader and the new event, and Arm's
  * validate_event() counts a disabled one only if it has enable_on_exec. */
 static bool is_validated(const struct event *e)
 {
-    bool arm = rig.pmus[rig.cpus[e->cpu].pmu].arm;
+    bool arm = rig.pmus[e->context->pmu].arm;
     return e->enabled || (arm ? e->attr.enable_on_exec : e == e->leader || !e->next);
 }
 
-/* At open, a group is tried on an empty PMU, without the SMT cap. */
-bool seat_group(uint64_t *seated, const struct event *leader, uint64_t available, bool at_open)
+static bool seat_group(uint64_t *seated, const struct event *leader, uint64_t available, bool at_open)
 {
     uint64_t trial[COUNTERS];
     memcpy(trial, seated, sizeof trial);
@@ -150,32 +148,48 @@ bool seat_group(uint64_t *seated, const struct event *leader, uint64_t available
         if (takes_part && counters_of(e) && !seat(trial, counters_of(e), &untried))
             return false;
     }
-    if (!at_open && !within_smt_cap(&rig.cpus[leader->cpu], trial))
+    if (!at_open && !within_smt_cap(leader->context, trial))
         return false;
     memcpy(seated, trial, sizeof trial);
     return true;
 }
 
-/* An uncore PMU has counters of its own, which are never short here. */
+/* At open, a group is tried on an empty PMU, without the SMT cap. */
+bool fits_empty_pmu(const struct event *leader)
+{
+    uint64_t seated[COUNTERS] = {0};
+    const struct box *box = leader->context->box;
+    if (box)
+        return !box->checks_groups || seat_group(seated, leader, box->counters, true);
+    return seat_group(seated, leader, rig.pmus[leader->context->pmu].counters, true);
+}
+
 static bool needs_counters(const struct event *leader)
 {
     for (const struct event *e = leader; e; e = e->next)
-        if (counters_of(e) && !is_uncore(e))
+        if (counters_of(e))
             return true;
     return false;
+}
+
+static uint64_t held_now(const struct hold *h, const struct cpu *c)
+{
+    return *h->from <= c->clock && c->clock < *h->to ? h->counters : 0;
 }
 
 static uint64_t held_counters(const struct cpu *c, bool by_host)
 {
     uint64_t held = 0;
     for (const struct hold *h = rig.holds; h < rig.holds + rig.nholds; h++)
-        if (h->by_host == by_host && *h->from <= c->clock && c->clock < *h->to)
-            held |= h->counters;
+        if (h->by_host == by_host)
+            held |= held_now(h, c);
     return held;
 }
 
 static uint64_t available_counters(const struct cpu *c)
 {
+    if (c->box)
+        return c->box->counters & ~held_now(&c->box->starved, c);
     return rig.pmus[c->pmu].counters & ~held_counters(c, false);
 }
 
@@ -240,8 +254,8 @@ void dissolve(struct event *leader)
  * KVM says nothing when the host has no counter left to back the guest's. */
 static bool counts_on_next_counter(const struct event *e, uint64_t *unused)
 {
-    const struct cpu *c = &rig.cpus[e->cpu];
-    if (!e->kind || !counters_of(e) || is_uncore(e))
+    const struct cpu *c = e->context;
+    if (!e->kind || !counters_of(e) || c->box)
         return true;
     uint64_t fixed = e->kind->counters & *unused & ~GENERAL, choice = fixed ? fixed : *unused & GENERAL;
     uint64_t counter = choice & -choice;
@@ -326,6 +340,8 @@ static void catch_up_to(struct cpu *c, int64_t t)
         int64_t until = t;
         for (const struct hold *h = rig.holds; h < rig.holds + rig.nholds; h++)
             until = sooner(c, *h->from, sooner(c, *h->to, until));
+        if (c->box)
+            until = sooner(c, *c->box->starved.from, sooner(c, *c->box->starved.to, until));
         for (int accident = 0; accident < ACCIDENTS; accident++)
             until = sooner(c, *c->due[accident], until);
         run_until(c, until);
@@ -339,6 +355,9 @@ static void catch_up_to(struct cpu *c, int64_t t)
 void catch_up(struct cpu *c)
 {
     int64_t t = now();
+    if (c->box)
+        find_when_abandoned(c->box);
     catch_up_to(c, t);
-    catch_up_to(&rig.cpus[c->sibling], t);
+    if (!c->box)
+        catch_up_to(&rig.cpus[c->sibling], t);
 }

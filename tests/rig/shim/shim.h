@@ -46,9 +46,9 @@ enum sharing { BY_CPU, BY_L3, BY_SOCKET };
 struct kind {
     int pmu;
     enum sharing shared;
-    int socket; /* the only one that has this PMU, or -1 */
     unsigned type;
     uint64_t config, config1, counters;
+    double clock_hz;           /* what it counts whatever the CPUs do */
     double rate[MAX_LOADS][2]; /* per second: in a burst, between bursts */
 };
 
@@ -56,7 +56,7 @@ struct event {
     struct perf_event_attr attr;
     const struct kind *kind;
     struct event *leader, *next; /* the group, as a list that starts at its leader */
-    int cpu;
+    struct cpu *context;         /* where it is scheduled: its CPU, or the context of an uncore box */
     uint64_t id;
     bool enabled, failed, dead;
     bool active;    /* a leader whose group is on the PMU */
@@ -79,6 +79,20 @@ struct cpu {
     bool happened[ACCIDENTS];
     int64_t clock;
     struct event **groups; /* in rotation order */
+    struct box *box;       /* set if this is not a CPU, but the context of that box */
+};
+
+/* The counters that an uncore PMU has in one socket or L3. */
+struct box {
+    unsigned type;
+    enum sharing shared;
+    uint64_t counters; /* 0 if they are free-running */
+    uint64_t config_mask;
+    int open_errno, sampling_errno;
+    bool checks_groups; /* a group that can never fit is refused at open */
+    struct hold starved;
+    int64_t abandoned;  /* when the last of its CPUs goes offline */
+    struct cpu context; /* a copy of its first CPU, with groups of its own */
 };
 
 struct model {
@@ -88,14 +102,16 @@ struct model {
     bool old_kernel; /* it does not know which counters can count which events */
     int64_t rotation_ns;
     int task_cpu;
+    int64_t msr_type; /* -1 where there is no such PMU */
     struct fault open_fault, read_fault, short_read;
-    int npmus, nholds, nloads, nkinds;
+    int npmus, nholds, nloads, nkinds, nboxes;
     int ncpus; /* one more than the highest number; 0 outside the rig */
     struct pmu pmus[MAX_PMUS];
     struct hold holds[MAX_HOLDS];
     struct load loads[MAX_LOADS];
     struct cpu cpus[MAX_CPUS];
     struct kind *kinds;
+    struct box *boxes;
 };
 
 extern struct model rig;
@@ -112,10 +128,19 @@ extern struct model rig;
 int64_t now(void);
 bool online(const struct cpu *c);
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
+const struct kind *find_kind(int pmu, unsigned type, uint64_t config, uint64_t config1);
+
+/* uncore.c. The identify functions set the event's kind, and return an errno. */
+bool is_uncore_type(unsigned type);
+struct box *box_for(unsigned type, const struct cpu *asked); /* NULL if only another socket has this PMU */
+int first_online(const struct box *b);
+void find_when_abandoned(struct box *b);
+int identify_uncore(struct event *e, bool for_task);
+int identify_msr(struct event *e);
 
 /* schedule.c */
-bool share(const struct kind *kind, const struct cpu *a, const struct cpu *b); /* the counters of a shared event */
-bool seat_group(uint64_t *seated, const struct event *leader, uint64_t available, bool at_open);
+bool share(enum sharing shared, const struct cpu *a, const struct cpu *b);
+bool fits_empty_pmu(const struct event *leader);
 void drop_group(struct cpu *c, const struct event *leader);
 void dissolve(struct event *leader);
 void catch_up(struct cpu *c); /* and its sibling, whose schedule depends on it */

@@ -16,10 +16,10 @@ CYCLES, L1_MISS, L3_MISS = 0x3C, 0x08D1, 0x20D1
 PROBE = """
 import ctypes, json, os, struct, sys
 libc = ctypes.CDLL(None, use_errno=True)
-def open_(cpu, type, config, leader=-1):
-    attr = struct.pack("IIQ16xQ24x", type, 64, config, 11)
+def open_(cpu, type, config, leader=-1, pid=-1, flags=0, period=0, bits=0):
+    attr = struct.pack("IIQQ8xQQ16x", type, 64, config, period, 11, bits)
     number = dict(x86_64=298, ppc64le=319).get(os.uname().machine, 241)
-    fd = libc.syscall(ctypes.c_long(number), attr, *map(ctypes.c_long, (-1, cpu, leader, 0)))
+    fd = libc.syscall(ctypes.c_long(number), attr, *map(ctypes.c_long, (pid, cpu, leader, flags)))
     return fd if fd >= 0 else -ctypes.get_errno()
 for line in sys.stdin:
     try:
@@ -33,8 +33,8 @@ for line in sys.stdin:
 @contextlib.contextmanager
 def probe(rig):
     with running("-S", "-c", PROBE, program=sys.executable, rig=rig, stdin=-1, stderr=None) as process:
-        def call(function, *args):
-            print(f"{function}(*{args})", file=process.stdin, flush=True)
+        def call(function, *args, **options):
+            print(f"{function}(*{args}, **{options})", file=process.stdin, flush=True)
             return json.loads(process.stdout.readline())
         yield call
 

@@ -117,9 +117,8 @@ int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group
         return fail(rig.open_errno);
     if (strikes(&rig.open_fault, ++attempts))
         return fail(rig.open_fault.error);
-    if (cpu >= rig.ncpus || (cpu >= 0 && !rig.cpus[cpu].present) || (cpu < 0 && pid == -1))
-        return fail(EINVAL);
-    if (cpu < 0 && is_uncore_type(attr->type))
+    if (cpu >= rig.ncpus || (cpu >= 0 && !rig.cpus[cpu].present) ||
+        (cpu < 0 && (pid == -1 || is_uncore_type(attr->type))))
         return fail(EINVAL);
     struct cpu *c = context_for(attr, cpu);
     if (!c)

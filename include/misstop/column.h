@@ -8,7 +8,7 @@
 #include "misstop/error.h"
 #include "misstop/machine.h"
 
-/* The groups that users switch; the value is the key. Not to be confused with groups of counters. */
+/* The groups that users switch, in the order of their keys. Not to be confused with groups of counters. */
 enum column_group {
     COLUMN_GROUP_ALWAYS,
     COLUMN_GROUP_L1D,
@@ -20,8 +20,15 @@ enum column_group {
     COLUMN_GROUP_SHARING,
     COLUMN_GROUP_OS,
     COLUMN_GROUP_CUSTOM,
+    COLUMN_GROUP_MEMORY,
     COLUMN_GROUP_COUNT
 };
+
+/* The digit that stands for a group: 1 to 9, and then 0, as on a keyboard. COLUMN_GROUP_ALWAYS has none. */
+static inline char column_group_key(enum column_group column_group)
+{
+    return (char)('0' + column_group % 10);
+}
 
 #define COLUMN_GROUP_BIT(column_group) (1U << (column_group))
 #define DEFAULT_COLUMN_GROUPS                                                                                     \
@@ -40,12 +47,16 @@ enum unit {
     UNIT_RATE,    /* per second */
     UNIT_PERCENT, /* 0 to 100 */
     UNIT_RATIO,   /* IPC, MPKI and the like */
+    UNIT_BYTES,   /* per second */
+    UNIT_CYCLES,
+    UNIT_NS, /* its numerator is counted in cycles, and converted to seconds by each CPU's own clock */
     UNIT_COUNT
 };
 
 /* All that formatting, graphs and summaries need to know of a unit. A new unit is one more row of `unit_infos`. */
 struct unit_info {
     bool per_second;    /* the value is a rate: rows add up to the total, and over a run it gives a count */
+    bool mean_wait;     /* the value is a time for each event: it is never 0, and takes many events */
     double whole;       /* a share's full scale, and its changes are then given in points; 0 if it is no share */
     int decimals;       /* of a value below 10 that is no rate */
     const char *symbol; /* follows a value that has no heading */
@@ -140,12 +151,23 @@ enum column_id {
     COL_CONTEXT_SWITCHES,
     COL_MIGRATIONS,
     COL_PAGE_FAULTS,
+    COL_DRAM_READ_BYTES,
+    COL_DRAM_WRITE_BYTES,
+    COL_DRAM_BYTES,
+    COL_RAM_FILL_BYTES,
+    COL_MISS_LATENCY_CYCLES,
+    COL_MISS_LATENCY_NS,
+    COL_MISSES_IN_FLIGHT,
     BUILT_IN_COLUMNS,
-    MAX_COLUMNS = 192,
+    MAX_COLUMNS = BUILT_IN_COLUMNS + 128,
     NO_COLUMN = -1
 };
 
 extern const struct column built_in_columns[BUILT_IN_COLUMNS];
+
+/* Whether a profile's own column may take this built-in one's name. Release 1.0 had no memory group, so stored
+ * profiles and recordings may use its names. */
+bool column_name_yields(const char *name);
 
 /* Columns in the order asked for. */
 struct column_list {

@@ -84,6 +84,7 @@ struct machine {
     char hypervisor[64];  /* empty on bare metal, as far as can be told */
     bool lacks_steal;     /* the OS keeps no account of steal time */
     bool lacks_cpu_times; /* a container shows times of its own in place of the CPUs' */
+    uint32_t tsc_khz;     /* x86: the fixed rate of the TSC, at which reference cycles count too; 0 if unknown */
     struct cpu *cpus;     /* every present CPU, by rising id */
     int cpu_count, core_count, l3_count, socket_count;
     struct core_kind kinds[MAX_KINDS];
@@ -132,6 +133,17 @@ enum owner machine_pmu_owner(const struct machine *machine, const char *name);
 /* The first instance of the named PMU that counts for this L3 or socket, after `previous` if that is not NULL. */
 const struct shared_pmu *machine_next_instance(const struct machine *machine, const char *name, enum owner owner,
                                                int id, const struct shared_pmu *previous);
+
+#define SYSFS_PMUS "/sys/bus/event_source/devices"
+
+/* An event that a PMU names in its folder events/. */
+struct pmu_alias {
+    uint64_t config, config1;
+    double bytes; /* in one count, by the alias's scale and unit; 0 if it counts something else */
+};
+
+/* False if the PMU, which is given by the name of its folder, has no such alias, or one that cannot be encoded. */
+bool pmu_alias_read(const char *pmu, const char *name, struct pmu_alias *alias);
 
 /* What the OS says of one CPU now. Times are totals since boot; `total_ns` is 0 if they are unknown. */
 struct cpu_state {

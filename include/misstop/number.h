@@ -25,7 +25,11 @@ char mark_sign(unsigned marks);
  * and "n/a" for the rest. */
 void cell_brief(const struct cell *cell, enum unit unit, char out[NUMBER_BYTES]);
 
-/* The same, but a value gives up its last decimal or its leading 0 if its sign would not fit in `room` otherwise. */
+/* The same with a unit, as "~9.60 GB/s". A sign of its status has none. */
+void cell_bytes_per_s(const struct cell *cell, char out[NUMBER_BYTES]);
+
+/* As cell_brief, but a value gives up its last decimal or its leading 0 if its sign would not fit in `room` otherwise.
+ */
 void cell_brief_within(const struct cell *cell, enum unit unit, int room, char out[NUMBER_BYTES]);
 
 #endif

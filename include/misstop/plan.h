@@ -60,12 +60,19 @@ struct term {
     enum owner owner;              /* of its events, and so of the rows that it is read from */
 };
 
+/* Where the clock speed is read, to turn cycles into time. Without reference cycles, the busy time stands in. */
+struct clock_events {
+    int cycles, ref_cycles; /* `ref_cycles` may be -1 */
+    uint64_t groups;        /* a bit for each group that they are read from; 0 if the column needs no clock */
+};
+
 struct recipe {
     enum status status; /* OK, OFF or UNSUPPORTED */
     const char *reason; /* unless OK */
     unsigned marks;
     bool split; /* an estimate because its terms are not counted together */
     struct term numerator, denominator;
+    struct clock_events clock;
 };
 
 struct kind_plan {

@@ -8,7 +8,8 @@
 struct terms {
     const struct quantity *numerator, *denominator;
     struct bits events;
-    const char *lack; /* why it cannot be counted; then the rest may not be set */
+    struct bits clock; /* for UNIT_NS: cycles, and reference cycles if they can be used; else empty */
+    const char *lack;  /* why it cannot be counted; then the rest may not be set */
 };
 
 /* For a column that counters feed. */

@@ -19,6 +19,7 @@ enum verdict_kind {
     VERDICT_DRAM,
     VERDICT_MEMORY,
     VERDICT_SHARING,
+    VERDICT_STREAMING,
     VERDICT_COUNT
 };
 
@@ -32,6 +33,9 @@ struct verdict_info {
     const char *rule; /* the condition, as the help states it; or NULL */
 };
 
+/* One CPU that fills this many GB a second from RAM is a heavy user of it. */
+#define HEAVY_FILLS_GB 2
+
 enum { VERDICT_WIDTH = 12, BOUND_LEVELS = 4 };
 
 extern const struct verdict_info verdicts[VERDICT_COUNT];
@@ -42,7 +46,11 @@ extern const int bound_columns[BOUND_LEVELS];
 /* The columns that verdicts and costs are worked out from. Any of them may be absent. */
 struct bits verdict_columns(void);
 
+/* Those that tell a stream. Counting ram_fill_bytes and the misses of the last level gives them all. */
+struct bits streaming_columns(void);
+
 bool row_is_idle(const struct table_row *row, enum scope scope);
+bool row_is_prefetched(const struct table_row *row); /* most of its fills from RAM are no demand miss's */
 struct verdict verdict_of(const struct table_row *row, enum scope scope);
 
 enum cost { COST_LOW, COST_NOTABLE, COST_HIGH };

@@ -53,6 +53,8 @@ static struct bits wanted_columns(const struct run *run)
     /* With both -g and -c, the column groups are counted for the recording, and only the columns are printed. */
     if (run->options->record && settings->has_column_groups)
         wanted = bits_union(wanted, catalog_main_columns(run->session.catalog, settings->column_groups));
+    if (run->options->record && !selection->named.count)
+        wanted = bits_union(wanted, selection_unseen(selection)); /* for the screen of a replay */
     return selection->sort == NO_COLUMN ? wanted : bits_with(wanted, selection->sort);
 }
 

@@ -125,7 +125,7 @@ static void drop_unknown_values(const char *key, char **value, const char *origi
     } else if (text_same(key, "groups")) {
         for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++) {
             names_add(&names, column_groups[column_group].name);
-            names_add(&names, (char[]){(char)('0' + column_group), '\0'});
+            names_add(&names, (char[]){column_group_key(column_group), '\0'});
         }
         names_add(&names, "all");
         names_add(&names, "none");

@@ -17,7 +17,8 @@ const char why_stall_events[] =
 static const char *group_background(const struct column *column)
 {
     if (column->owner == OWNER_SOCKET)
-        return "These counters belong to a whole socket, so the column has a value only with --by socket and above.";
+        return "These counters belong to a whole socket, so the column has a value only with --by socket and above. "
+               "They count devices and the GPU too, and cannot be narrowed to a task, or to user or kernel mode.";
     if (column->owner == OWNER_L3)
         return "These counters belong to a whole L3, so the column has a value only with --by l3 and above.";
     switch (column->column_group) {
@@ -31,6 +32,11 @@ static const char *group_background(const struct column *column)
     case COLUMN_GROUP_TRAFFIC:
         return "Group 5 takes in stores, code and prefetches, so its numbers do not compare with those of groups 1 "
                "to 3.";
+    case COLUMN_GROUP_MEMORY:
+        return unit_infos[column->unit].per_second
+                   ? NULL
+                   : "A latency that rises while the bandwidth stays flat means that memory is saturated. About one "
+                     "miss in flight means that each miss waits for the one before it, as in a pointer chase.";
     default:
         return NULL;
     }
@@ -207,7 +213,7 @@ void explain_column(const struct plan *plan, int column, int width, struct text 
     if (about->column_group == COLUMN_GROUP_ALWAYS)
         wrap_text(&wrapper, "", 0, "%s: %s", about->name, about->help);
     else
-        wrap_text(&wrapper, "", 0, "%s: %s (group %d, %s)", about->name, about->help, (int)about->column_group,
+        wrap_text(&wrapper, "", 0, "%s: %s (group %c, %s)", about->name, about->help, column_group_key(about->column_group),
                   column_groups[about->column_group].name);
     if (!about->numerator) {
         add_paragraph(&wrapper, source_without_counters(column));

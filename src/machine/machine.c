@@ -110,6 +110,7 @@ static struct machine *copy_of(const struct machine *old)
     memcpy(copy->kinds, old->kinds, sizeof old->kinds);
     copy->lacks_steal = old->lacks_steal;
     copy->lacks_cpu_times = old->lacks_cpu_times;
+    copy->tsc_khz = old->tsc_khz;
     copy->core_count = old->core_count;
     copy->l3_count = old->l3_count;
     copy->socket_count = old->socket_count;

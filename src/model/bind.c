@@ -2,6 +2,27 @@
 #include "misstop/alloc.h"
 #include "misstop/terms.h"
 
+/* The event of a quantity, or -1 if it cannot be counted. */
+static int usable_event(const struct plan *plan, int kind, const char *quantity)
+{
+    int event = profile_plain_event(plan->catalog->profiles[kind], quantity);
+    return event >= 0 && !plan->kinds[kind].refusals[event] ? event : -1;
+}
+
+static void add_clock(const struct plan *plan, int kind, struct terms *terms)
+{
+    int cycles = usable_event(plan, kind, "cycles");
+    int ref_cycles = plan->machine->tsc_khz ? usable_event(plan, kind, "ref_cycles") : -1;
+    if (cycles < 0)
+        terms->lack = "cycles cannot be counted, so the clock speed is not known: see miss_latency_cycles";
+    else if (ref_cycles >= 0)
+        terms->clock = bits_with(bits_of(cycles), ref_cycles);
+    else if (plan->method.mode == MODE_BOTH)
+        terms->clock = bits_of(cycles);
+    else
+        terms->lack = "in one mode alone, only reference cycles could tell the clock speed: see miss_latency_cycles";
+}
+
 struct terms terms_of(const struct plan *plan, int kind, int column)
 {
     const struct profile *profile = plan->catalog->profiles[kind];
@@ -17,6 +38,8 @@ struct terms terms_of(const struct plan *plan, int kind, int column)
     }
     BITS_EACH (event, terms.events)
         terms.lack = terms.lack ? terms.lack : plan->kinds[kind].refusals[event];
+    if (about->unit == UNIT_NS && !terms.lack)
+        add_clock(plan, kind, &terms);
     return terms;
 }
 
@@ -60,6 +83,19 @@ static bool bind_term(const struct plan *plan, int kind, struct term *term, cons
     return bind_node(&plan->kinds[kind], term, formula->count - 1, chosen);
 }
 
+/* The clock is read from the same turns as the terms if it can be, and with reference cycles if it can be. */
+static struct clock_events bind_clock(const struct plan *plan, int kind, const struct terms *terms)
+{
+    const struct kind_plan *own = &plan->kinds[kind];
+    int cycles = usable_event(plan, kind, "cycles");
+    int ref_cycles = bits_next(bits_minus(terms->clock, bits_of(cycles)), 0);
+    uint64_t groups = groups_with(own, bits_union(terms->events, terms->clock));
+    groups = groups ? groups : groups_with(own, terms->clock);
+    if (groups)
+        return (struct clock_events){cycles, ref_cycles, groups};
+    return (struct clock_events){cycles, -1, groups_with(own, bits_of(cycles))};
+}
+
 static const char *why_off(const struct plan *plan, int column)
 {
     if (!bits_has(plan->wanted, column))
@@ -75,7 +111,10 @@ static struct recipe bind_column(const struct plan *plan, int kind, int column, 
     if (terms.lack)
         return (struct recipe){.status = STATUS_UNSUPPORTED, .reason = terms.lack};
     struct recipe recipe = {.marks = terms.numerator->marks | (terms.denominator ? terms.denominator->marks : 0)};
-    if (!bits_within(terms.events, counted)) {
+    bool timed = !bits_empty(terms.clock);
+    if (timed)
+        recipe.clock = bind_clock(plan, kind, &terms);
+    if (!bits_within(terms.events, counted) || (timed && !recipe.clock.groups)) {
         recipe.status = STATUS_OFF;
         recipe.reason = why_off(plan, column);
         return recipe;
@@ -84,7 +123,7 @@ static struct recipe bind_column(const struct plan *plan, int kind, int column, 
     recipe.split = bind_term(plan, kind, &recipe.numerator, terms.numerator, together);
     if (terms.denominator)
         recipe.split |= bind_term(plan, kind, &recipe.denominator, terms.denominator, together) || !together;
-    recipe.marks |= recipe.split ? MARK_ESTIMATE : 0;
+    recipe.marks |= recipe.split || (timed && recipe.clock.ref_cycles < 0) ? MARK_ESTIMATE : 0;
     return recipe;
 }
 

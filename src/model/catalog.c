@@ -5,12 +5,20 @@
 #include "misstop/alloc.h"
 #include "misstop/text.h"
 
+/* From the last, so that the user's column is found before a built-in one that has yielded its name. */
 static int find_column(const struct catalog *catalog, const char *name)
 {
-    for (int i = 0; i < catalog->column_count; i++)
+    for (int i = catalog->column_count - 1; i >= 0; i--)
         if (text_same(catalog->columns[i].name, name))
             return i;
     return NO_COLUMN;
+}
+
+/* Leaves a built-in column without a quantity, since the one of its name is now the user's. */
+static void retire_column(struct column *column)
+{
+    column->flags = 0;
+    column->numerator = "";
 }
 
 static bool add_custom(struct catalog *catalog, const struct profile_column *custom, struct error *error)
@@ -18,10 +26,14 @@ static bool add_custom(struct catalog *catalog, const struct profile_column *cus
     int known = find_column(catalog, custom->name);
     if (known >= BUILT_IN_COLUMNS)
         return true;
-    if (known != NO_COLUMN)
+    if (known != NO_COLUMN && !column_name_yields(custom->name))
         return FAIL(error, EXIT_USAGE, "'%s' is a built-in column; give yours another name", custom->name);
     if (catalog->column_count == MAX_COLUMNS)
         return FAIL(error, EXIT_USAGE, "more columns of your own than the limit of %d", MAX_COLUMNS - BUILT_IN_COLUMNS);
+    if (known != NO_COLUMN)
+        retire_column(&catalog->columns[known]);
+    if (known == COL_DRAM_READ_BYTES || known == COL_DRAM_WRITE_BYTES)
+        retire_column(&catalog->columns[COL_DRAM_BYTES]);
     const char *heading = custom->heading && *custom->heading ? custom->heading : custom->name;
     enum unit unit = !custom->ratio ? UNIT_RATE : custom->factor == 100 ? UNIT_PERCENT : UNIT_RATIO;
     catalog->columns[catalog->column_count++] = (struct column){

@@ -90,6 +90,12 @@ static void need_node(struct packer *packer, const struct formula *formula, int 
 
 static void need_column(struct packer *packer, const struct terms *terms)
 {
+    if (terms->denominator && can_group(packer, bits_union(terms->events, terms->clock))) {
+        sets_add(&packer->needs, bits_union(terms->events, terms->clock));
+        return;
+    }
+    if (!bits_empty(terms->clock) && can_group(packer, terms->clock))
+        sets_add(&packer->needs, terms->clock);
     if (terms->denominator && can_group(packer, terms->events)) {
         sets_add(&packer->needs, terms->events);
         return;
@@ -104,7 +110,7 @@ static void need_column_at_once(struct packer *packer, const struct terms *terms
 {
     struct sets *groups = &packer->candidate;
     sets_copy(groups, &packer->needs);
-    BITS_EACH (event, terms->events) {
+    BITS_EACH (event, bits_union(terms->events, terms->clock)) {
         int i = 0;
         while (i < groups->count &&
                !same_counters(leading_event(packer, groups->items[i]), &packer->profile->events[event]))
@@ -149,7 +155,7 @@ static void gather_needs(struct packer *packer)
                 continue;
             struct terms terms = terms_of(plan, packer->kind, column);
             if (!terms.lack)
-                refuse_without_counter(packer, terms.events);
+                refuse_without_counter(packer, bits_union(terms.events, terms.clock));
             terms = terms_of(plan, packer->kind, column);
             if (!terms.lack)
                 (plan->method.mux == MUX_NONE ? need_column_at_once : need_column)(packer, &terms);

@@ -1,12 +1,14 @@
 /* Applies the sections and keys of one profile file to the profile that is being built. */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "loader.h"
 #include "misstop/alloc.h"
 #include "misstop/column.h"
 
 #define WITHOUT_L3 "quantities without l3"
+#define WITH_EVENT "quantities with"
 #define COLUMN "column"
 
 enum profile_key {
@@ -81,15 +83,6 @@ static bool take_setting(struct apply_state *state, const struct ini_entry *entr
     }
 }
 
-static bool take_event(struct application *application, const struct ini_entry *entry, struct error *error)
-{
-    struct event *event = profile_add_event(application->profile, entry->key, error);
-    if (!event)
-        return false;
-    application->events = bits_with(application->events, (int)(event - application->profile->events));
-    return event_define(event, entry->value, error);
-}
-
 static bool take_erratum(struct profile *profile, const struct ini_entry *entry, struct error *error)
 {
     int event = profile_find_event(profile, entry->key);
@@ -113,6 +106,28 @@ static bool define_quantity(const struct application *application, const char *n
     free(quantity->origin);
     quantity->origin = xformat("%s:%d", application->document->origin, entry->line);
     return true;
+}
+
+/* A quantity of an event's name stands in for the event in every formula, and so can turn its counts into bytes. */
+static bool take_alias(const struct application *application, struct event *event, struct ini_entry entry,
+                       struct error *error)
+{
+    double bytes = event_take_alias(event, application->setting);
+    char *formula = xformat("'%s' * %g", event->name, bytes);
+    entry.value = formula;
+    bool ok = define_quantity(application, event->name, &entry, error);
+    free(formula);
+    return ok;
+}
+
+static bool take_event(struct application *application, const struct ini_entry *entry, struct error *error)
+{
+    bool is_alias;
+    struct event *event = profile_add_event(application->profile, entry->key, error);
+    if (!event || !event_define(event, entry->value, &is_alias, error))
+        return false;
+    application->events = bits_with(application->events, (int)(event - application->profile->events));
+    return !is_alias || take_alias(application, event, *entry, error);
 }
 
 static bool annotate_quantity(struct profile *profile, const char *name, const char *aspect, const char *words,
@@ -162,7 +177,7 @@ static bool check_column_name(const char *name, struct error *error)
     bool taken = profile_standard_quantity(name);
     for (int i = 0; i < BUILT_IN_COLUMNS; i++)
         taken |= text_same(built_in_columns[i].name, name);
-    if (taken)
+    if (taken && !column_name_yields(name))
         return FAIL(error, EXIT_USAGE, "'%s' is a built-in column or quantity; choose another name", name);
     return check_name(name, error);
 }
@@ -193,25 +208,37 @@ static bool take_column_line(const struct application *application, const char *
     return ok;
 }
 
-/* NAME in "column NAME", or NULL. */
-static const char *column_of_section(const char *section)
+/* NAME in a section such as "column NAME", or NULL if the section does not start with these words. */
+static const char *name_after(const char *words, const char *section)
 {
-    char word[sizeof COLUMN];
-    text_copy(word, sizeof word, section);
-    size_t gap = text_same(word, COLUMN) ? strspn(section + strlen(COLUMN), " \t") : 0;
-    return gap ? section + strlen(COLUMN) + gap : NULL;
+    size_t length = strlen(words);
+    size_t gap = strncasecmp(section, words, length) == 0 ? strspn(section + length, " \t") : 0;
+    return gap ? section + length + gap : NULL;
+}
+
+static bool take_quantity_with(const struct application *application, const char *name, const struct ini_entry *entry,
+                               struct error *error)
+{
+    int event = profile_find_event(application->profile, name);
+    if (event < 0)
+        return FAIL(error, EXIT_USAGE, "there is no event '%s'; put this section after [events]", name);
+    if (application->setting->machine)
+        event_check_presence(&application->profile->events[event], application->setting);
+    return application->profile->events[event].absent || take_quantity(application, entry, error);
 }
 
 enum section { PROFILE, EVENTS, ERRATA, QUANTITIES };
 
-static const char *const sections[] = {"profile", "events", "errata", "quantities", WITHOUT_L3, "column NAME"};
+static const char *const sections[] = {"profile", "events", "errata", "quantities", WITHOUT_L3, "quantities with EVENT", "column NAME"};
 
 bool entry_check_spelling(const struct ini_entry *entry, struct error *error)
 {
     if (!*entry->section)
         return FAIL(error, EXIT_USAGE, "'%s' stands before any section; start the file with [profile]", entry->key);
-    if (column_of_section(entry->section))
+    if (name_after(COLUMN, entry->section))
         return text_choose(entry->key, column_keys, COUNT_OF(column_keys), "key", error) >= 0;
+    if (name_after(WITH_EVENT, entry->section))
+        return true;
     int section = inifile_choose_section(entry, sections, COUNT_OF(sections), error);
     if (section == PROFILE)
         return text_choose(entry->key, profile_keys, COUNT_OF(profile_keys), "key", error) >= 0;
@@ -220,7 +247,7 @@ bool entry_check_spelling(const struct ini_entry *entry, struct error *error)
 
 bool entry_is_quantity(const struct ini_entry *entry)
 {
-    return text_same(entry->section, sections[QUANTITIES]) || text_same(entry->section, WITHOUT_L3);
+    return text_same(entry->section, sections[QUANTITIES]) || text_same(entry->section, WITHOUT_L3) || name_after(WITH_EVENT, entry->section);
 }
 
 static bool take_line(void *context, const struct ini_entry *entry, struct error *error)
@@ -231,9 +258,12 @@ static bool take_line(void *context, const struct ini_entry *entry, struct error
         return !text_same(entry->section, WITHOUT_L3) || take_quantity(application, entry, error);
     if (!entry_check_spelling(entry, error))
         return false;
-    const char *column = column_of_section(entry->section);
+    const char *column = name_after(COLUMN, entry->section);
     if (column)
         return take_column_line(application, column, entry, error);
+    const char *event = name_after(WITH_EVENT, entry->section);
+    if (event)
+        return take_quantity_with(application, event, entry, error);
     switch (text_choose(entry->section, sections, COUNT_OF(sections), "section", error)) {
     case PROFILE:
         return take_setting(state, entry, error);

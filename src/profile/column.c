@@ -17,12 +17,16 @@ const struct column_group_info column_groups[COLUMN_GROUP_COUNT] = {
     [COLUMN_GROUP_SHARING] = {"sharing", "SHARING", "lines taken from other cores, and near and far RAM"},
     [COLUMN_GROUP_OS] = {"os", "OS", "context switches, migrations and page faults"},
     [COLUMN_GROUP_CUSTOM] = {"custom", "CUSTOM", "your own events and columns"},
+    [COLUMN_GROUP_MEMORY] = {"memory", "MEMORY", "bytes to and from RAM, and how long a miss waits"},
 };
 
 const struct unit_info unit_infos[UNIT_COUNT] = {
     [UNIT_RATE] = {.per_second = true, .symbol = ""},
     [UNIT_PERCENT] = {.whole = 100, .decimals = 1, .symbol = "%"},
     [UNIT_RATIO] = {.decimals = 2, .symbol = ""},
+    [UNIT_BYTES] = {.per_second = true, .symbol = "B/s"},
+    [UNIT_CYCLES] = {.mean_wait = true, .decimals = 1, .symbol = " cycles"},
+    [UNIT_NS] = {.mean_wait = true, .decimals = 1, .symbol = " ns"},
 };
 
 #define MAIN COLUMN_MAIN
@@ -45,6 +49,11 @@ const struct unit_info unit_infos[UNIT_COUNT] = {
     {name, COLUMN_GROUP_##column_group, UNIT_RATE, MAIN, priority, heading, label, name, NULL, 1, help, owner}
 #define SHARED_SHARE(owner, numerator, denominator, column_group, priority, heading, label, help) \
     {numerator "_pct", COLUMN_GROUP_##column_group, UNIT_PERCENT, MAIN | COLUMN_BOUNDED, priority, heading, label, numerator, denominator, 100, help, owner}
+#define BYTES(owner, name, priority, heading, label, help) \
+    {name, COLUMN_GROUP_MEMORY, UNIT_BYTES, MAIN, priority, heading, label, name, NULL, 1, help, owner}
+/* The cycles that misses spent waiting, over something else. */
+#define WAIT(name, unit, denominator, factor, priority, heading, label, help) \
+    {name, COLUMN_GROUP_MEMORY, unit, MAIN, priority, heading, label, "miss_wait_cycles", denominator, factor, help, OWNER_CPU}
 
 const struct column built_in_columns[BUILT_IN_COLUMNS] = {
     [COL_BUSY_PCT] = FROM_OS("busy_pct", 2, "busy%", "share of the tick spent running something, as the OS accounts it"),
@@ -119,8 +128,24 @@ const struct column built_in_columns[BUILT_IN_COLUMNS] = {
     [COL_CONTEXT_SWITCHES] = RATE("context_switches", OS, MAIN, 3, "csw/s", "switches/s", "context switches per second"),
     [COL_MIGRATIONS] = RATE("migrations", OS, MAIN, 5, "migr/s", "migrations/s", "tasks per second that arrive from another CPU"),
     [COL_PAGE_FAULTS] = RATE("page_faults", OS, MAIN, 3, "flt/s", "page faults/s", "page faults per second, minor and major"),
+
+    [COL_DRAM_READ_BYTES] = BYTES(OWNER_SOCKET, "dram_read_bytes", 5, "read B/s", "DRAM read B/s", "bytes per second that a socket's memory controllers read"),
+    [COL_DRAM_WRITE_BYTES] = BYTES(OWNER_SOCKET, "dram_write_bytes", 5, "write B/s", "DRAM write B/s", "bytes per second that a socket's memory controllers write"),
+    [COL_DRAM_BYTES] = BYTES(OWNER_SOCKET, "dram_bytes", 3, "DRAM B/s", "DRAM B/s", "bytes per second that a socket's memory controllers read and write"),
+    [COL_RAM_FILL_BYTES] = BYTES(OWNER_CPU, "ram_fill_bytes", 2, "fill B/s", "RAM fill B/s", "bytes per second that a core brings in from past its L3, prefetches included"),
+    [COL_MISS_LATENCY_CYCLES] = WAIT("miss_latency_cycles", UNIT_CYCLES, "miss_requests", 1, 6, "wait cyc", "miss wait cycles", "mean wait of a demand load that misses L2, in cycles of the core"),
+    [COL_MISS_LATENCY_NS] = WAIT("miss_latency_ns", UNIT_NS, "miss_requests", 1e9, 3, "wait ns", "miss wait ns", "mean wait of a demand load that misses L2, in nanoseconds"),
+    [COL_MISSES_IN_FLIGHT] = WAIT("misses_in_flight", UNIT_RATIO, "cycles", 1, 4, "in flight", "misses in flight", "demand loads that have missed L2 and are still waiting, on average over the busy cycles"),
 };
 /* clang-format on */
+
+bool column_name_yields(const char *name)
+{
+    for (const struct column *column = built_in_columns; column < built_in_columns + BUILT_IN_COLUMNS; column++)
+        if (column->column_group == COLUMN_GROUP_MEMORY && text_same(column->name, name))
+            return true;
+    return false;
+}
 
 void column_list_add(struct column_list *list, int column)
 {
@@ -140,10 +165,12 @@ static bool add_column_group(const char *word, unsigned *bits, struct error *err
 {
     enum { NONE = COLUMN_GROUP_ALWAYS, ALL = COLUMN_GROUP_COUNT };
     const char *names[COLUMN_GROUP_COUNT + 1] = {[NONE] = "none", [ALL] = "all"};
-    for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++)
+    for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++) {
         names[column_group] = column_groups[column_group].name;
-    bool key = word[0] >= '1' && word[0] <= '9' && !word[1];
-    int choice = key ? word[0] - '0' : text_choose(word, names, COUNT_OF(names), "group", error);
+        if (word[0] == column_group_key(column_group) && !word[1])
+            word = names[column_group];
+    }
+    int choice = text_choose(word, names, COUNT_OF(names), "group", error);
     if (choice == ALL)
         *bits = COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT) - COLUMN_GROUP_BIT(COLUMN_GROUP_L1D);
     else if (choice > NONE)

@@ -129,23 +129,25 @@ static bool take_code(struct event *event, const char *word, struct error *error
     return true;
 }
 
-static bool take_words(struct event *event, char *rest, struct error *error)
+static bool take_words(struct event *event, char *rest, bool *is_alias, struct error *error)
 {
     unsigned seen = 0;
-    if (!take_code(event, text_next_word(&rest, " \t"), error))
+    const char *code = text_next_word(&rest, " \t");
+    *is_alias = code && text_same(code, "bytes");
+    if (!*is_alias && !take_code(event, code, error))
         return false;
     for (char *word; (word = text_next_word(&rest, " \t"));)
         if (!take_attribute(event, word, &seen, error))
             return false;
     if (!(seen & 1U << COUNTERS_NO_SMT))
         event->counters_no_smt = event->counters;
-    return true;
+    return !*is_alias || event->pmu || FAIL(error, EXIT_USAGE, "add pmu=NAME, to say which PMU's alias this is");
 }
 
-bool event_define(struct event *event, const char *definition, struct error *error)
+bool event_define(struct event *event, const char *definition, bool *is_alias, struct error *error)
 {
     char *copy = xstrdup(definition);
-    bool ok = take_words(event, copy, error);
+    bool ok = take_words(event, copy, is_alias, error);
     free(copy);
     return ok;
 }

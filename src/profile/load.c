@@ -81,7 +81,7 @@ static bool load_document(struct loader *loader, struct document *document, bool
         loader->profile->fallback = false;
         xreplace(&loader->profile->verified, NULL);
     }
-    struct application application = {.profile = loader->profile, .document = kept, .is_main = is_main};
+    struct application application = {.profile = loader->profile, .setting = loader->setting, .document = kept, .is_main = is_main};
     const struct event_names *names = loader->setting->names;
     return document_apply(&application, error) &&
            (!names || renaming_read(&loader->renaming, &application, names, error));
@@ -143,56 +143,11 @@ static bool load_add_ons(struct loader *loader, struct error *error)
 static bool apply_without_l3(struct loader *loader, struct error *error)
 {
     for (int i = 0; i < loader->applied_count; i++) {
-        struct application application = {loader->profile, &loader->applied[i], true, false, {{0}}};
+        struct application application = {.profile = loader->profile, .document = &loader->applied[i], .without_l3 = true};
         if (!document_apply(&application, error))
             return false;
     }
     return true;
-}
-
-static bool is_advertised(const struct core_kind *kind, const char *name)
-{
-    char *word = xformat(" %s ", name);
-    for (char *c = word; *c; c++)
-        *c = text_lower(*c);
-    bool listed = kind->advertised && strstr(kind->advertised, word);
-    free(word);
-    return listed;
-}
-
-static const char *remedy_for_missing(const char *pmu, const struct profile_setting *setting)
-{
-    if (setting->machine->hypervisor[0])
-        return "hypervisors do not offer it to guests";
-    if (setting->names)
-        return "the kernel offers no counters for it";
-    return strncmp(pmu, "amd_", strlen("amd_")) == 0
-               ? "load it with 'sudo modprobe amd-uncore'"
-               : "/sys/bus/event_source/devices lists those that this machine has";
-}
-
-static void find_owner(struct event *event, const struct profile_setting *setting)
-{
-    enum owner owner = machine_pmu_owner(setting->machine, event->pmu);
-    if (owner_is_shared(owner))
-        event->owner = owner;
-    else if (machine_shared_pmu(setting->machine, event->pmu))
-        event->absent =
-            xformat("the cpumask of the %s PMU does not name one CPU of each L3 or of each socket", event->pmu);
-    else
-        event->absent = xformat("the %s PMU is missing; %s", event->pmu, remedy_for_missing(event->pmu, setting));
-}
-
-static void check_presence(struct event *event, const struct profile_setting *setting)
-{
-    if (event->absent)
-        return;
-    if (event->pmu)
-        find_owner(event, setting);
-    else if (event->advertised && !setting->names && !is_advertised(setting->kind, event->advertised))
-        event->absent = xformat("this core does not advertise the event %s", event->name);
-    else if (event->other_l3 && setting->machine->l3_count == 1 && !setting->machine->hypervisor[0])
-        event->absent = xstrdup("all cores share one L3, and lines that pass between them look like L3 hits");
 }
 
 static bool finish(struct loader *loader, struct error *error)
@@ -208,7 +163,7 @@ static bool finish(struct loader *loader, struct error *error)
     profile->smt = !setting->kind || setting->kind->smt;
     if (setting->kind && setting->machine)
         for (int i = 0; i < profile->event_count; i++)
-            check_presence(&profile->events[i], setting);
+            event_check_presence(&profile->events[i], setting);
     return profile_resolve(profile, error);
 }
 

@@ -38,13 +38,20 @@ struct names user_profile_paths(void);
 /* The number of conditions in a `match` line if they all hold for `kind`, which may be NULL; else -1. */
 bool match_score(const char *line, const struct core_kind *kind, int *score, struct error *error);
 
-/* Sets an event from the value of its line in [events]. */
-bool event_define(struct event *event, const char *definition, struct error *error);
+/* Sets an event from the value of its line in [events], and *is_alias if the kernel is to give its code. */
+bool event_define(struct event *event, const char *definition, bool *is_alias, struct error *error);
+
+/* Marks an event absent if the setting's machine lacks it, and finds the owner of a shared PMU's. */
+void event_check_presence(struct event *event, const struct profile_setting *setting);
+
+/* Gives an event the code of its PMU's alias of that name. Returns the bytes in one count, or 0 if it is absent. */
+double event_take_alias(struct event *event, const struct profile_setting *setting);
 
 /* Arguments of document_apply, which applies a document's own lines and not those that it extends. With
  * `without_l3`, it applies only the section [quantities without l3]. */
 struct application {
     struct profile *profile;
+    const struct profile_setting *setting;
     const struct document *document;
     bool without_l3;
     bool is_main;       /* it is the document that was asked for, so its title is the profile's */

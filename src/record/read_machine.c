@@ -52,6 +52,7 @@ struct machine *read_machine(struct field from)
     field_copy(field_member(from, "hypervisor"), machine->hypervisor, sizeof machine->hypervisor);
     machine->lacks_steal = field_flag(field_member(from, "lacks_steal"));
     machine->lacks_cpu_times = field_flag(field_member(from, "lacks_cpu_times"));
+    machine->tsc_khz = (uint32_t)field_integer_or(field_member(from, "tsc_khz"), 0, INT_MAX, 0);
     machine->kind_count = kind_count;
     for (int i = 0; i < kind_count; i++)
         read_kind(field_item(kinds, i), &machine->kinds[i]);

@@ -61,6 +61,7 @@ static void emit_machine(struct text *out, const struct machine *machine)
     emit_string(out, "hypervisor", machine->hypervisor);
     emit_flag(out, "lacks_steal", machine->lacks_steal);
     emit_flag(out, "lacks_cpu_times", machine->lacks_cpu_times);
+    emit_count(out, "tsc_khz", machine->tsc_khz);
     emit_raw(out, "kinds", "[");
     for (int i = 0; i < machine->kind_count; i++)
         emit_kind(out, &machine->kinds[i]);

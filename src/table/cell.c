@@ -3,9 +3,6 @@
 
 #include "evaluate.h"
 
-/* A ratio over fewer events than this in a tick swings too widely to rank by. */
-static const double FEW_EVENTS = 1000;
-
 /* Counters of one group start and stop a few cycles apart, so a part may pass its whole by this share of it. */
 static const double SLACK = 0.005;
 
@@ -29,14 +26,17 @@ void cell_settle(struct cell *cell, const struct column *column, double seconds)
         return;
     bool ratio = !unit_infos[column->unit].per_second, divisible = !ratio || cell->denominator > 0;
     double value = divisible ? cell->numerator * column->factor / (ratio ? cell->denominator : 1) : 0;
-    if (!divisible || !isfinite(value) || !isfinite(cell->numerator) || !isfinite(cell->denominator)) {
+    bool few = column->denominator && cell->denominator * seconds < FEW_EVENTS;
+    /* A miss can begin in one turn of a group and end in another, so a few of them give no mean wait at all. */
+    bool no_mean = few && unit_infos[column->unit].mean_wait;
+    if (no_mean || !divisible || !isfinite(value) || !isfinite(cell->numerator) || !isfinite(cell->denominator)) {
         cell->status = STATUS_UNDEFINED;
-        cell->reason = status_reasons[STATUS_UNDEFINED];
+        cell->reason = no_mean ? "there were too few misses to give a mean" : status_reasons[STATUS_UNDEFINED];
         cell->value = 0;
         return;
     }
     cell->value = value > 0 ? value : 0;
-    if (column->denominator && cell->denominator * seconds < FEW_EVENTS)
+    if (few)
         cell->marks |= MARK_FEW;
     if (is_impossible(value, cell->denominator, column))
         cell->marks |= MARK_IMPOSSIBLE;

@@ -4,7 +4,7 @@
 
 #include "misstop/clock.h"
 
-static const double BRIEF_SHARE = 0.1; /* of the tasks' time */
+static const double BRIEF_SHARE = 0.1; /* of the tasks' time, or of the misses */
 
 /* A lightly loaded CPU is often unsteady. That marks a roll-up only where such CPUs hold this share of it. */
 static const double UNSTEADY_SHARE = 0.1;
@@ -85,6 +85,18 @@ static void extrapolate_brief_runs(struct cell *cell, double missed_ns, double b
     cell->marks |= MARK_ESTIMATE;
 }
 
+/* Misses on nearly idle CPUs whose clock speed is unknown are taken to wait as long as the others, if they are few. */
+static void extrapolate_untimed(struct cell *cell, double untimed)
+{
+    if (untimed > cell->denominator * BRIEF_SHARE)
+        cell_set_absent(cell, STATUS_UNSUPPORTED, no_clock);
+    if (cell->status != STATUS_OK || untimed == 0)
+        return;
+    cell->numerator *= 1 + untimed / cell->denominator;
+    cell->denominator += untimed;
+    cell->marks |= MARK_ESTIMATE;
+}
+
 /* The unsteady rows' part of a roll-up. Their amounts may be far too low, so their busy time is weighed too. */
 struct unsteady_part {
     double numerator, denominator, busy_ns;
@@ -111,7 +123,7 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
 {
     struct cell cell = {0}, unvisited = {.status = STATUS_OFFLINE, .reason = status_reasons[STATUS_OFFLINE]};
     const struct recipe *recipe_with[OWNER_COUNT] = {0}; /* one that has a term of this owner */
-    double busy_ns = 0, missed_ns = 0;
+    double busy_ns = 0, missed_ns = 0, untimed = 0;
     struct unsteady_part unsteady = {0};
     bool any = false;
     for (int i = 0; i < members->count; i++) {
@@ -128,6 +140,8 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
         busy_ns += (double)row->busy_ns;
         if (part.status == STATUS_STARVED && row->per_task && row->busy_ns)
             missed_ns += (double)row->busy_ns;
+        else if (part.reason == no_clock)
+            untimed += part.denominator;
         else
             add_part(&cell, &part);
         add_unsteady(&unsteady, &part, row);
@@ -139,6 +153,7 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
         }
     }
     weigh_unsteady(&cell, &unsteady, busy_ns);
+    extrapolate_untimed(&cell, untimed);
     extrapolate_brief_runs(&cell, missed_ns, busy_ns);
     for (enum owner owner = OWNER_SOCKET; owner_is_shared(owner); owner--) /* the larger owner's reason comes first */
         if (recipe_with[owner])

@@ -30,6 +30,12 @@ void evaluate_row(const struct frame *frame, const struct members *members, stru
 /* What rounding leaves of the difference of two equal rates, as a share of either. */
 #define RESIDUE 1e-12
 
+/* A ratio over fewer events than this in a tick swings too widely to rank by. */
+#define FEW_EVENTS 1000
+
+/* The reason of a part in UNIT_NS whose row's clock speed is unknown. Such a part keeps its denominator. */
+extern const char no_clock[];
+
 /* The first reason stays. NULL stands for the status's usual one. */
 void cell_set_absent(struct cell *cell, enum status status, const char *reason);
 

@@ -123,3 +123,13 @@ void cell_brief(const struct cell *cell, enum unit unit, char out[NUMBER_BYTES])
 {
     cell_brief_within(cell, unit, BRIEF_WIDTH + 1, out);
 }
+
+void cell_bytes_per_s(const struct cell *cell, char out[NUMBER_BYTES])
+{
+    cell_brief(cell, UNIT_BYTES, out);
+    if (cell->status != STATUS_OK)
+        return;
+    size_t digits = strcspn(out, suffixes);
+    const char prefix[] = {out[digits], '\0'};
+    snprintf(out + digits, NUMBER_BYTES - digits, " %sB/s", prefix);
+}

@@ -2,9 +2,15 @@
 #include <math.h>
 
 #include "evaluate.h"
+#include "misstop/clock.h"
 
 /* Groups that between them covered this much of a tick saw all of its work, however it fell among them. */
 static const double ALL_SEEN = 0.95;
+
+/* The OS accounts a CPU's busy time in steps of 10 ms, so less than this tells nothing about its clock. */
+static const double LEAST_BUSY_NS = 100e6;
+
+const char no_clock[] = "reference cycles are not counted, and the busy time cannot tell the clock speed here";
 
 /* An event's rate from the given groups, pooled. */
 static double event_rate(const struct row *row, const struct kind_plan *plan, int event, uint64_t groups,
@@ -85,6 +91,49 @@ static struct amount term_rate(const struct row *row, const struct kind_plan *pl
     return node_rate(row, plan, term, term->formula->count - 1, cell);
 }
 
+/* The seconds in each second for which the row's work ran, by the OS's account; 0 if that is too rough. */
+static double busy_share(const struct frame *frame, const struct row *row)
+{
+    if (frame->plan->method.mode != MODE_BOTH)
+        return 0;
+    if (row->per_task)
+        return (double)row->busy_ns / (double)frame->duration_ns;
+    return (double)row->busy_ns >= LEAST_BUSY_NS && row->total_ns ? (double)row->busy_ns / (double)row->total_ns : 0;
+}
+
+/* Reference cycles tick at the TSC's fixed rate, and only while cycles do. They therefore give the time that those
+ * cycles took, however fast the clock ran, however idle the CPU was, and in whichever mode they were counted. */
+static void convert_to_seconds(const struct frame *frame, const struct row *row, const struct clock_events *clock,
+                               struct cell *part)
+{
+    const struct kind_plan *plan = &frame->plan->kinds[row->kind];
+    struct cell reference = {0};
+    double cycles = event_rate(row, plan, clock->cycles, clock->groups, part), seconds = 0;
+    if (clock->ref_cycles >= 0)
+        seconds =
+            event_rate(row, plan, clock->ref_cycles, clock->groups, &reference) / (frame->plan->machine->tsc_khz * 1e3);
+    if (part->status != STATUS_OK)
+        return;
+    if (reference.status != STATUS_OK || seconds == 0) {
+        seconds = busy_share(frame, row);
+        part->marks |= MARK_ESTIMATE;
+    }
+    if (seconds > 0 && cycles > 0)
+        part->numerator *= seconds / cycles;
+    else
+        *part = (struct cell){.status = STATUS_UNSUPPORTED, .denominator = part->denominator, .reason = no_clock};
+}
+
+/* No miss takes no time, so many without any wait show a counter that does not count. */
+static void finish_wait(const struct frame *frame, const struct row *row, const struct recipe *recipe,
+                        struct cell *part)
+{
+    if (part->numerator == 0 && part->denominator * (double)frame->duration_ns / NS_PER_S >= FEW_EVENTS)
+        cell_set_absent(part, STATUS_DEAD, NULL);
+    else if (part->numerator != 0 && recipe->clock.groups)
+        convert_to_seconds(frame, row, &recipe->clock, part);
+}
+
 struct cell row_part(const struct frame *frame, const struct row *row, int column)
 {
     struct cell part = {0};
@@ -102,8 +151,10 @@ struct cell row_part(const struct frame *frame, const struct row *row, int colum
     struct amount numerator = term_rate(row, plan, &recipe->numerator, owner, &part);
     double denominator =
         recipe->denominator.formula ? term_rate(row, plan, &recipe->denominator, owner, &part).net : numerator.gross;
-    if (part.status == STATUS_OK)
-        part =
-            (struct cell){.marks = part.marks | recipe->marks, .numerator = numerator.net, .denominator = denominator};
+    if (part.status != STATUS_OK)
+        return part;
+    part = (struct cell){.marks = part.marks | recipe->marks, .numerator = numerator.net, .denominator = denominator};
+    if (owner == OWNER_CPU && unit_infos[frame->plan->catalog->columns[column].unit].mean_wait)
+        finish_wait(frame, row, recipe, &part);
     return part;
 }

@@ -8,6 +8,7 @@
 #define BACKEND_FROM_PCT 30
 #define SHARING_FROM_PCT 10
 #define SHARING_FROM_THOUSANDS 100
+#define PREFETCHED_FROM_PCT 75
 #define NOTABLE_FROM_PCT 10
 #define HIGH_FROM_PCT 30
 /* Below this rate, L1D misses could not stall BOUND_FROM_PCT of cycles even if each waited 400 cycles for DRAM at an
@@ -20,6 +21,7 @@
 #define SPELL(number) #number
 #define PERCENT(number) SPELL(number) "%"
 #define THOUSANDS(number) SPELL(number) ",000"
+#define GIGABYTES(number) SPELL(number) " GB/s"
 #define LEADS "leads the levels, with " PERCENT(BOUND_FROM_PCT) " of cycles or more"
 
 /* clang-format off */
@@ -41,6 +43,9 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
     [VERDICT_SHARING] = {"sharing",
         "group 7 finds " PERCENT(SHARING_FROM_PCT) " of L3 accesses or more modified in another core, at least "
         THOUSANDS(SHARING_FROM_THOUSANDS) " a second, and the row is not compute"},
+    [VERDICT_STREAMING] = {"streaming",
+        "fills " GIGABYTES(HEAVY_FILLS_GB) " or more from RAM for each busy CPU, and " PERCENT(PREFETCHED_FROM_PCT)
+        " or more of those lines are no demand miss's"},
 };
 /* clang-format on */
 
@@ -68,6 +73,15 @@ struct bits verdict_columns(void)
         columns = bits_with(columns, bound_columns[i]);
     for (int i = 0; i < COUNT_OF(levels); i++)
         columns = bits_with(bits_with(columns, levels[i].mpki), levels[i].stall_pct);
+    return columns;
+}
+
+struct bits streaming_columns(void)
+{
+    static const int ids[] = {COL_RAM_FILL_BYTES, COL_L3_ALL_MISS, COL_L3_MISS, COL_L2_ALL_MISS, COL_L2_MISS};
+    struct bits columns = {{0}};
+    for (int i = 0; i < COUNT_OF(ids); i++)
+        columns = bits_with(columns, ids[i]);
     return columns;
 }
 
@@ -202,6 +216,22 @@ static const struct cell *reliable_hitm_share(const struct table_row *row)
     return proxy ? share : reliable(row, COL_HITM_PCT);
 }
 
+bool row_is_prefetched(const struct table_row *row)
+{
+    bool has_l3 = row->cells[COL_L3_ALL_MISS].status != STATUS_UNSUPPORTED;
+    const struct cell *all = reliable(row, has_l3 ? COL_L3_ALL_MISS : COL_L2_ALL_MISS);
+    const struct cell *demand = reliable(row, has_l3 ? COL_L3_MISS : COL_L2_MISS);
+    return all && demand && demand->value * 100 < all->value * (100 - PREFETCHED_FROM_PCT);
+}
+
+/* Many CPUs that each prefetch a little add up to a large rate, and are no stream. */
+static bool is_streaming(const struct table_row *row, enum scope scope)
+{
+    const struct cell *fills = reliable(row, COL_RAM_FILL_BYTES), *busy = reliable(row, COL_BUSY_PCT);
+    double cpus = (busy ? busy->value / 100 : 1) * (scope_of_tasks(scope) ? 1 : row->members);
+    return fills && fills->value >= HEAVY_FILLS_GB * 1e9 * (cpus > 1 ? cpus : 1) && row_is_prefetched(row);
+}
+
 struct verdict verdict_of(const struct table_row *row, enum scope scope)
 {
     if (row->status == STATUS_OFFLINE || row->status == STATUS_ISOLATED)
@@ -214,6 +244,8 @@ struct verdict verdict_of(const struct table_row *row, enum scope scope)
         rate->value >= SHARING_FROM_THOUSANDS * 1000.0) {
         verdict = resting_on(VERDICT_SHARING, share);
         verdict.estimate |= is_unsteady_or_partial(rate);
+    } else if (is_streaming(row, scope)) {
+        verdict = resting_on(VERDICT_STREAMING, &row->cells[COL_RAM_FILL_BYTES]);
     } else if (verdict.kind != VERDICT_NONE && verdict.kind != VERDICT_COMPUTE) {
         verdict.estimate |= has_doubtful_stalls(row);
     }
@@ -242,9 +274,10 @@ enum cost column_cost(const struct table_row *row, int column)
 int column_merit(int column)
 {
     static const int better[] = {COL_IPC, COL_L1D_HIT_PCT, COL_L2_HIT_PCT, COL_L3_HIT_PCT};
-    static const int neither[] = {COL_BUSY_PCT, COL_COVERAGE_PCT,     COL_L1D_ACCESS, COL_L1D_HIT, COL_L2_ACCESS,
-                                  COL_L2_HIT,   COL_L3_ACCESS,        COL_L3_HIT,     COL_FB_HIT,  COL_FB_HIT_PCT,
-                                  COL_L2_ALL,   COL_SHARED_L3_ACCESS, COL_L3_ALL};
+    static const int neither[] = {COL_BUSY_PCT,  COL_COVERAGE_PCT,    COL_L1D_ACCESS, COL_L1D_HIT,
+                                  COL_L2_ACCESS, COL_L2_HIT,          COL_L3_ACCESS,  COL_L3_HIT,
+                                  COL_FB_HIT,    COL_FB_HIT_PCT,      COL_L2_ALL,     COL_SHARED_L3_ACCESS,
+                                  COL_L3_ALL,    COL_MISSES_IN_FLIGHT};
     for (int i = 0; i < COUNT_OF(better); i++) {
         if (column == better[i])
             return 1;

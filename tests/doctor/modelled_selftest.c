@@ -88,6 +88,7 @@ static struct machine *modelled_machine(int kind_count)
 {
     struct machine *machine = machine_new(kind_count);
     machine->kind_count = kind_count;
+    machine->tsc_khz = 2000000; /* as in the rig, whose reference cycles the model has */
     if (json_is_true(json_object_get(model, "guest")))
         text_copy(machine->hypervisor, sizeof machine->hypervisor, "a model");
     for (int kind = 0; kind < kind_count; kind++) {

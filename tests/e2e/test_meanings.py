@@ -92,6 +92,13 @@ def test_two_events_that_are_swapped_in_the_formulas_are_caught(tmp_path, profil
     ("neoverse-n2", "neoverse-n2", "LL_CACHE_RD + LL_CACHE_MISS_RD", "LL_CACHE_RD", "l3_access leaves out load@local"),
     ("cortex-a76", "cortex-a76", "l3_miss.proxy", "l3_miss.note", "l3_miss counts code@local"),
     ("lunarlake-p", "lioncove", "bound_l2 + stall_l2", "bound_l2 + bound_l3 + stall_l2", "stall_l1d counts"),
+    ("power10", "power", "ram_fills * 128", "ram_fills * 64", "ram_fill_bytes leaves out load@local"),
+    ("zen4", "amd-zen", "dtlb_walk = ", "ram_fills = l2_all_miss\ndtlb_walk = ", "ram_fill_bytes counts"),
+    ("zen4", "zen4", "rd = 0x10a", "rd = 0x20a", "dram_read_bytes counts write"),
+    ("zen3", "amd-data-fabric", "= 0x100003807", "= 0x3807", "dram_bytes leaves out read@channel 0"),
+    ("zen5", "zen5", "all_allocations = 0xf41", "all_allocations = 0x7f41", "miss_requests uses 0x7f41"),
+    ("zen4", "zen4", "miss_wait_cycles.proxy", "miss_wait_cycles.note", "miss_wait_cycles counts wait@load@l2"),
+    ("novalake-p", "novalake-p", "= L1D_MISS.LOAD", "= l2_miss", "miss_requests and miss_wait_cycles differ"),
 ])
 def test_other_wrong_meanings_are_caught(tmp_path, profile, file, before, after, fault):
     """A relative's code, a wrong unit mask, a code of nothing, a wrong factor, a missing term or mark, a term twice."""

@@ -75,7 +75,7 @@ INTEL = ["offcore_requests_outstanding.demand_data_rd", "offcore_requests.demand
          "longest_lat_cache.miss"]
 # perf 6.1 has no names for these on Zen 4 or Golden Cove, so these codes are from the tables of 6.12.
 GOLDEN_COVE = ["r120", "r121", "cycles", "ref-cycles", "r412e"]
-ZEN4 = ["r5f", "r7f41", "r76", "r100000120", "r5c44", "rff72"]
+ZEN4 = ["r5f", "r7f41", "r76", "r100000120", "r5c43", "rff72"]
 
 
 @pytest.mark.parametrize("machine, events", [

@@ -58,13 +58,13 @@ def test_the_grid_finds_the_cpu_that_misses():
         text = screen.wait_for(ends(3, 5), in_row(3, " 84.0 "), in_row(5, "  idle"))
         assert rows(text)[5].split()[-1] == "idle"
         assert re.search(r"i7-3630QM · ivybridge .* tick 200ms · coverage", text)
-        assert re.search(r"L1D .* L2 .* L3 .* STALL", text.splitlines()[3])
+        assert re.search(r"L1D .* L2 .* L3 .* STALL", text.splitlines()[5])
         screen.keys("2")
         screen.wait_for("○2", in_row(3, " 84.0 "), lambda text: not in_row(3, " 92.0 ")(text))
         screen.keys("2")
-        screen.wait_for("●2", in_row(3, " 92.0 "), lambda text: 0 < coverage(text) <= 100 / 6)  # six groups
+        screen.wait_for("●2", in_row(3, " 92.0 "), lambda text: 0 < coverage(text) <= 100 / 7)  # seven groups or more
         screen.keys("4")
-        screen.wait_for("○4", lambda text: coverage(text) > 1.2 * 100 / 6)
+        screen.wait_for("○4", lambda text: coverage(text) > 1.2 * 100 / 7)
         screen.keys("q")
         screen.assert_restored()
         assert screen.status() == 0
@@ -77,6 +77,7 @@ SORTING = [
 ]
 COUNTING = [
     ("1", "○1"), ("2", "○2"), ("3", "○3"), ("4", "○4"), ("5", "TRAFFIC"), ("6", "walk/s"), ("7", "hitm/s"),
+    ("0", "fill B/s"), ("0", "○0"),
     ("8", lambda text: "flt/s" in text and 0 < coverage(text) < 100), ("9", "add events of your own"),
     ("1 2 3 4 5 6 7 8 m o", re.compile(r"(?s)coverage 100.0%.*counting only L3 miss%.*\n  3 [^\n]* 84\.0 ")),
     ("o", without("counting only")), ("+", "tick 250ms"), ("-", "tick 100ms"), ("d 0 , 2 Enter", "tick 200ms"),
@@ -90,6 +91,7 @@ MOVING = [
     ("i", lambda text: len(rows(text)) > 4 and 5 not in rows(text)), ("i", ends(0, 7)),
 ]
 VIEWS = [
+    ("f", re.compile(r"(?s)CPU 3 fetches.*── CPU 3 .*Counted this tick")), ("Escape", "Enter for more"),
     ("Enter", "Counted this tick"), ("Escape", "Enter for more"), ("Tab", "█ 75+"), ("Tab", "└ node 0"),
     ("Tab", "[Tasks]"), ("g", " tid "), ("g", without(" tid ")), ("BTab", "[Tree]"), ("t", "[Grid]"), ("F5", "[Tree]"),
     ("g", "\ncore "), ("g", "\n L3 "), ("g", "\nnode "), ("g", "\nsocket "), ("g g", "\nCPU "),
@@ -136,7 +138,7 @@ def listed_keys():
 def test_the_tours_press_every_key():
     names = {"S-Tab": "BTab", "Esc": "Escape", "PgUp": "PPage", "PgDn": "NPage", "Ctrl-L": "C-l"}
     listed = " ".join(re.findall(r"^\.B (.*)", listed_keys().replace("\\-", "-"), re.M))
-    bound = {names.get(key, key) for key in listed.replace("1-9", " ".join("123456789")).split()}
+    bound = {names.get(key, key) for key in listed.replace("0-9", " ".join("0123456789")).split()}
     pressed = {key for tour in TOURS.values() for keys, _ in tour for key in keys.split()}
     assert len(bound) > 50 and bound - pressed - set(QUITTING) == set()
 
@@ -211,8 +213,8 @@ def test_the_second_graph_is_of_a_column_that_has_a_value():
 
 
 def test_the_titles_of_groups_keep_apart():
-    with Screen("--demo", "-g", "all") as screen:
-        titles = screen.wait_for("TRAFFIC", "\nCPU ").splitlines()[3]
+    with Screen("--demo", "-g", "1,2,3,4,5,6,7,8") as screen:
+        titles = screen.wait_for("TRAFFIC", "\nCPU ").splitlines()[5]
         assert set(re.findall(r"\w+", titles)) == {"L1D", "L2", "L3", "STALL", "TRAFFIC", "TLB", "SHARING", "OS"}
 
 

@@ -108,6 +108,20 @@ def test_an_event_that_miscounts_fails_only_its_own_columns(factor):
     assert "l3_miss" in verdicts(output, "FAIL") and {"l1d_miss", "l2_miss"} <= verdicts(output, "ok")
 
 
+LATENCY_COLUMNS = {"miss_latency_cycles", "miss_latency_ns", "misses_in_flight"}
+
+
+@pytest.mark.parametrize("name, wait", [("skylakex", "0x160"), ("emeraldrapids", "0x120"), ("zen4", "0x5f")])
+@pytest.mark.parametrize("factor", [0.25, 1, 4])
+def test_the_wait_of_misses_is_held_against_the_time_of_a_step(name, wait, factor):
+    machine = silicon(name)
+    events = machine["kinds"][0]["events"]
+    events[wait] = [count * factor for count in events[wait]]
+    output = selftest(machine, int(factor != 1))
+    assert LATENCY_COLUMNS <= verdicts(output, "ok" if factor == 1 else "FAIL")
+    assert {"l2_miss", "ram_fill_bytes"} <= verdicts(output, "ok")
+
+
 def test_another_models_profile_fails():
     assert "stall_mem_pct" in verdicts(selftest(silicon("ivybridge", profile="skylakex"), 1), "FAIL")
 

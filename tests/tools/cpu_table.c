@@ -21,6 +21,7 @@ static const struct section {
      {COL_L1D_FILL, COL_FB_HIT, COL_L1I_MISS, COL_L2_ALL, COL_L2_ALL_MISS, COL_L3_ALL, COL_L3_ALL_MISS,
       COL_RAM_ALL_PCT}},
     {"Groups 6 and 7: TLB and sharing", {COL_DTLB_WALK, COL_HITM, COL_HITM_REMOTE, COL_DRAM_LOCAL, COL_DRAM_REMOTE}},
+    {"Group 0: a core's traffic and latency", {COL_RAM_FILL_BYTES, COL_MISS_LATENCY_CYCLES, COL_MISSES_IN_FLIGHT}},
 };
 
 static void print_cell(const struct catalog *catalog, int id)

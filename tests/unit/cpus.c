@@ -3,6 +3,7 @@
 #include "misstop/encode.h"
 #include "misstop/explain.h"
 #include "misstop/planner.h"
+#include "ui/state/columns.h"
 
 #define INTEL "GenuineIntel"
 #define AMD "AuthenticAMD"
@@ -168,10 +169,13 @@ static const struct sample *sample_of(const char *profile)
     return sample;
 }
 
-/* The main columns of every column group, and with EVERY_COLUMN the others too. */
+/* Sets of columns, beside those that are bits of column groups. */
 enum {
     ALL_COLUMN_GROUPS = COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT) - 1,
-    EVERY_COLUMN = COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT)
+    GROUPS_1_TO_9 = ALL_COLUMN_GROUPS & ~COLUMN_GROUP_BIT(COLUMN_GROUP_MEMORY),
+    EVERY_COLUMN = COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT), /* of groups 1 to 9 */
+    SCREEN = EVERY_COLUMN << 1,
+    SCREEN_WITHOUT_FILLS = EVERY_COLUMN << 2
 };
 
 static struct plan *plan_for(const struct sample *sample, bool smt, unsigned column_group_bits)
@@ -183,8 +187,13 @@ static struct plan *plan_for(const struct sample *sample, bool smt, unsigned col
     struct catalog *catalog = profile ? catalog_new(&profile, 1, &error) : NULL;
     assert_string_equal(error.text, "");
     struct bits wanted = catalog_main_columns(catalog, column_group_bits);
-    for (int column = 0; column_group_bits == EVERY_COLUMN && column < BUILT_IN_COLUMNS; column++)
+    for (int column = 0; column_group_bits == EVERY_COLUMN && column < COL_DRAM_READ_BYTES; column++)
         wanted = bits_with(wanted, column);
+    struct selection selection = {.column_groups = DEFAULT_COLUMN_GROUPS, .sort = NO_COLUMN};
+    if (column_group_bits == SCREEN || column_group_bits == SCREEN_WITHOUT_FILLS)
+        wanted = selection_counted(&selection, catalog);
+    if (column_group_bits == SCREEN_WITHOUT_FILLS)
+        wanted = bits_minus(wanted, selection_unseen(&selection));
     struct plan *plan = plan_on_paper(machine, catalog, &(struct method){0}, wanted);
     catalog_release(catalog);
     machine_release(machine);
@@ -284,7 +293,7 @@ TEST(groups_fit_the_counters)
  * Ivy Bridge's last two and Skylake's last are only the least that the planner has reached. */
 TEST(the_modelled_cpus_get_the_fewest_groups)
 {
-    static const unsigned wishes[] = {DEFAULT_COLUMN_GROUPS, ALL_COLUMN_GROUPS, EVERY_COLUMN};
+    static const unsigned wishes[] = {DEFAULT_COLUMN_GROUPS, GROUPS_1_TO_9, EVERY_COLUMN};
     static const struct {
         const char *profile;
         int least[COUNT_OF(wishes)];
@@ -309,6 +318,22 @@ TEST(the_modelled_cpus_get_the_fewest_groups)
 }
 
 /* Without an L3, what misses the L2 goes to RAM. Neoverse has a system cache, whatever the cache list says. */
+TEST(the_screen_counts_fills_from_ram_without_another_group)
+{
+    static const char *const current[] = {
+        "icelakex",    "emeraldrapids", "graniterapids", "sierraforest", "alderlake-p", "alderlake-e", "lunarlake-p",
+        "lunarlake-e", "zen2",          "zen3",          "zen4",         "zen5",        "neoverse-n1", "neoverse-v2"};
+    for (int i = 0; i < COUNT_OF(current); i++) {
+        const struct sample *sample = sample_of(current[i]);
+        struct plan *with = plan_for(sample, true, SCREEN), *without = plan_for(sample, true, SCREEN_WITHOUT_FILLS);
+        assert_int_equal(with->kinds[0].recipes[COL_RAM_FILL_BYTES].status, STATUS_OK);
+        if (plan_hardware_groups(&with->kinds[0], OWNER_CPU) > plan_hardware_groups(&without->kinds[0], OWNER_CPU))
+            fail_msg("%s needs another group", current[i]);
+        plan_release(with);
+        plan_release(without);
+    }
+}
+
 TEST(cores_without_an_l3_claim_none)
 {
     for (int i = 0; i < COUNT_OF(samples); i++) {
@@ -404,6 +429,7 @@ int main(void)
         cmocka_unit_test(every_profile_has_a_sample),
         cmocka_unit_test(groups_fit_the_counters),
         cmocka_unit_test(the_modelled_cpus_get_the_fewest_groups),
+        cmocka_unit_test(the_screen_counts_fills_from_ram_without_another_group),
         cmocka_unit_test(cores_without_an_l3_claim_none),
         cmocka_unit_test(every_column_can_be_explained),
         cmocka_unit_test(perf_record_gets_the_best_event_for_misses),

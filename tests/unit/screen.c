@@ -428,7 +428,7 @@ static void the_tree_sorts_within_levels_and_folds(void **state)
 {
     struct stage *stage = *state;
     stage_type(stage, "mt");
-    const char *text = stage_text(stage);
+    const char *text = strstr(stage_text(stage), "verdict"); /* past the finding, which names a CPU too */
     assert_true(strstr(text, "core 3") < strstr(text, "CPU 3") && strstr(text, "CPU 3") < strstr(text, "CPU 7") &&
                 strstr(text, "CPU 7") < strstr(text, "core 0"));
     stage_click(stage, "core 3");

@@ -55,7 +55,8 @@ TEST(groups_go_by_name_or_by_key)
     static const struct {
         const char *text;
         unsigned keys; /* a bit for each */
-    } cases[] = {{"l1d,OS", 0x102}, {"1, 8", 0x102}, {"stall 9", 0x210}, {"all", 0x3fe}, {"none", 0}};
+    } cases[] = {{"l1d,OS", 0x102}, {"1, 8", 0x102}, {"stall 9", 0x210}, {"memory", 0x400},
+                 {"0", 0x400},      {"all", 0x7fe},  {"none", 0}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         struct settings settings = {0};
         set(&settings, "groups", cases[i].text);

@@ -110,6 +110,24 @@ static struct range bound(const struct chase_spec *spec, int level)
     return (struct range){serves ? stalls(spec, level - 1).low / 2 : 0, 1.1};
 }
 
+/* The misses in flight. A chase has one at a time, so it is about the share of cycles in which one is pending. A proxy
+ * may count those of the L1D, and prefetches. */
+static struct range in_flight(const struct chase_spec *spec, bool proxy)
+{
+    struct range range = stalls(spec, CACHE_L2);
+    range.high = stalls(spec, proxy ? CACHE_L1D : CACHE_L2).high;
+    if (range.high > 1)
+        range.high = most_per_load(spec, proxy);
+    return range;
+}
+
+/* A miss's wait as a percentage of the time of a step. In the RAM chase the wait is nearly all of the step, unless the
+ * step also waits for a page walk. A proxy takes in prefetches, which may wait less or longer. */
+static struct range wait_per_step(const struct chase_spec *spec, bool proxy)
+{
+    return (struct range){(walks_pages(spec) ? 15 : 60) / (proxy ? 1.5 : 1), proxy ? 130 : 110};
+}
+
 enum behaviour { ACCESSES, MISSES, HITS, STALLS, ANY_STALLS, BOUND };
 
 static const struct rule {
@@ -130,7 +148,7 @@ static const struct rule {
     {"stall_mem", ANY_STALLS, CACHE_L1D, false}, {"stall_l1d", STALLS, CACHE_L1D, false},
     {"stall_l2", STALLS, CACHE_L2, false},       {"stall_l3", STALLS, CACHE_L3, false},
     {"bound_l2", BOUND, CACHE_L2, false},        {"bound_l3", BOUND, CACHE_L3, false},
-    {"bound_dram", STALLS, CACHE_L3, false},
+    {"bound_dram", STALLS, CACHE_L3, false},     {"miss_requests", MISSES, CACHE_L2, false},
 };
 
 static const struct rule *rule_for(const char *quantity)
@@ -173,6 +191,10 @@ static bool per_cycle(const struct chase_spec *spec, const struct profile *profi
         *range = spec->depth == DEPTH_L1D ? (struct range){0.1, 3} : (struct range){0, 0.5};
         return spec->depth == DEPTH_L1D || (spec->depth == DEPTH_RAM && stalls(spec, CACHE_L3).low > 0);
     }
+    if (strcmp(quantity, "miss_wait_cycles") == 0) {
+        *range = in_flight(spec, is_proxy(profile, quantity));
+        return true;
+    }
     /* A proxy for stalls, such as cycles with a full queue, may not respond to a single chain of loads. */
     const struct rule *rule = rule_for(quantity);
     if (!rule || rule->behaviour < STALLS || is_proxy(profile, quantity))
@@ -193,11 +215,27 @@ static bool can_exceed_100_pct(const struct chase_spec *spec, const struct profi
            (numerator && (numerator->marks & MARK_PREFETCHES) && !is_proxy(profile, column->denominator));
 }
 
+/* The bytes for each load. Where the OS does not give the size of a line, it may be any that is in use. */
+static struct range fill_bytes(const struct chase_spec *spec)
+{
+    struct range lines = misses(spec, CACHE_L3, true);
+    unsigned known = spec->caches.line_bytes;
+    return (struct range){lines.low * (known ? known : 64), lines.high * (known ? known : 256)};
+}
+
 bool expected_range(const struct chase_spec *spec, const struct profile *profile, const struct column *column,
                     struct range *range)
 {
     if (!column->numerator)
         return false;
+    if (unit_infos[column->unit].mean_wait) {
+        *range = wait_per_step(spec, is_proxy(profile, column->numerator));
+        return spec->depth == DEPTH_RAM && stalls(spec, CACHE_L3).low > 0;
+    }
+    if (strcmp(column->numerator, "ram_fill_bytes") == 0) {
+        *range = fill_bytes(spec);
+        return true;
+    }
     struct range numerator = {0};
     struct range denominator = {1, 1};
     if (column->denominator && strcmp(column->denominator, "cycles") == 0) {

@@ -17,6 +17,7 @@ extern const char *const depth_names[DEPTHS];
 struct caches {
     const uint64_t *bytes; /* by level; 0 if unknown */
     bool lacks_l3;
+    unsigned line_bytes; /* of the L2; 0 if unknown */
 };
 
 struct chase_spec {
@@ -34,7 +35,8 @@ struct range {
     double low, high;
 };
 
-/* The range in which a column's value must lie; rates are per 100 loads. False if this chase does not test it. */
+/* The range in which a column's value must lie, or false if this chase does not test it. Rates are per 100 loads,
+ * bytes are per load, and a latency is a percentage of the time of one step. */
 bool expected_range(const struct chase_spec *spec, const struct profile *profile, const struct column *column,
                     struct range *range);
 

@@ -5,7 +5,7 @@
 #include "doctor/examine.h"
 #include "selftest.h"
 
-enum { NAME_WIDTH = 17, RANGE_WIDTH = 8, VALUE_WIDTH = 5, FIELD_BYTES = 32 };
+enum { NAME_WIDTH = 19, RANGE_WIDTH = 8, VALUE_WIDTH = 5, FIELD_BYTES = 32 };
 
 struct cell_check {
     bool checked, counted, holds;
@@ -17,6 +17,25 @@ struct cell_check {
 static const struct profile *profile_of(const struct kind_results *results)
 {
     return results->plan->catalog->profiles[results->cpu->kind];
+}
+
+/* A value in the terms of expected_range. */
+static double checked_value(const struct chase_result *chase, enum unit unit, double value)
+{
+    const struct cell *ipc = &chase->table.rows[0].cells[COL_IPC];
+    double cycles_per_s = ipc->status == STATUS_OK ? ipc->denominator : 0;
+    switch (unit) {
+    case UNIT_RATE:
+        return 100 * value / chase->loads_per_s;
+    case UNIT_BYTES:
+        return value / chase->loads_per_s;
+    case UNIT_CYCLES:
+        return cycles_per_s > 0 ? 100 * value * chase->loads_per_s / cycles_per_s : 0;
+    case UNIT_NS:
+        return 100 * value * chase->loads_per_s / 1e9;
+    default:
+        return value;
+    }
 }
 
 static struct cell_check check_cell(const struct kind_results *results, enum depth depth, int column)
@@ -31,7 +50,7 @@ static struct cell_check check_cell(const struct kind_results *results, enum dep
     check.counted = cell->status == STATUS_OK && chase->loads_per_s > 0;
     check.reason = cell->reason;
     if (check.counted)
-        check.value = unit_infos[definition->unit].per_second ? 100 * cell->value / chase->loads_per_s : cell->value;
+        check.value = checked_value(chase, definition->unit, cell->value);
     check.holds = check.counted && check.value >= check.range.low && check.value <= check.range.high;
     return check;
 }

@@ -35,7 +35,7 @@ static bool all_groups_run(const struct pinned_thread *thread, const struct plan
 static char *why_refused(const struct pinned_thread *thread, const struct profile *profile, int event)
 {
     if (owner_is_shared(profile->events[event].owner))
-        return xstrdup("it belongs to a whole cache, not to a thread");
+        return xstrdup("it belongs to a whole cache or socket, not to a thread");
     if (profile->events[event].absent || profile->events[event].software)
         return NULL;
     struct open_failure failure = {0};
@@ -148,6 +148,7 @@ struct frame *selftest_count(const struct pinned_thread *thread, struct plan *pl
     }
     for (int i = 0; i < kind->group_count; i++)
         row->readings[i].window_ns = window_ns;
+    row->busy_ns = row->total_ns = window_ns; /* the chase never sleeps */
     frame->tick_ns = frame->duration_ns = window_ns ? (int64_t)window_ns : duration_ns;
     frame_finish(frame);
     *loads_per_s = all_loads * (double)NS_PER_S / (double)frame->duration_ns;

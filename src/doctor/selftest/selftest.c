@@ -100,7 +100,8 @@ int selftest_with(struct source *source, struct catalog *catalog, struct workloa
     struct score score = {0};
     int untested_kinds = 0;
     bool ran = true;
-    text_add(&out, "Counts are per 100 loads; other columns are as on the screen. ! marks a value\n"
+    text_add(&out, "Counts are per 100 loads, bytes are per load, and a latency is a percentage of\n"
+                   "the time of one step. Other columns are as on the screen. ! marks a value\n"
                    "outside its range.\n");
     doctor_line(&paste, "misstop", "%s, source %s, %s mode", PACKAGE_VERSION, source->name, mode_names[source->mode]);
     doctor_line(&paste, "CPU", "%s; hypervisor: %s", machine->model,

@@ -60,4 +60,6 @@ void sysfs_find_pmus(struct machine *machine, struct core_kind *kinds)
         free(folder);
     }
     names_free(&pmus);
+    if (kinds[0].pmu[0])
+        machine->tsc_khz = sysfs_tsc_khz();
 }

@@ -5,7 +5,6 @@
 #include "misstop/machine.h"
 
 #define SYSFS_CPU "/sys/devices/system/cpu"
-#define SYSFS_PMUS "/sys/bus/event_source/devices"
 
 bool sysfs_cpulist(const char *folder, const char *name, struct cpulist *list);
 
@@ -14,6 +13,9 @@ bool proc_stat_is_a_containers(const struct machine *machine);
 
 /* Gives each CPU's kind its PMU, and the machine its shared ones. */
 void sysfs_find_pmus(struct machine *machine, struct core_kind *kinds);
+
+/* 0 if it cannot be measured: off x86, or without the right to count in kernel mode. It takes a millisecond. */
+uint32_t sysfs_tsc_khz(void);
 
 /* The "hypervisor" flag of /proc/cpuinfo, which only x86 has. */
 enum guest_flag { GUEST_FLAG_ABSENT, GUEST_FLAG_CLEAR, GUEST_FLAG_SET };

@@ -16,8 +16,10 @@
 #define STEP_NS (10 * NS_PER_MS)
 
 enum {
-    GENERAL_COUNTERS = 4,                              /* as in demo.ini */
-    PMUS = DEMO_CPUS + DEMO_CORES / DEMO_CORES_PER_L3, /* one for each CPU, then one for each L3 */
+    GENERAL_COUNTERS = 4, /* as in demo.ini */
+    /* There is a PMU for each CPU, then one for each L3, and last the memory controller of the only socket. */
+    MEMORY_PMU = DEMO_CPUS + DEMO_CORES / DEMO_CORES_PER_L3,
+    PMUS,
     MAX_STEPS = 2000, /* after a long pause the steps are made longer, so that catching up is quick */
 };
 
@@ -30,6 +32,7 @@ struct demo_counts {
 
 struct demo_group {
     struct demo_group *next;
+    enum owner owner;
     int pmu;
     enum demo_event events[MAX_GROUP_EVENTS];
     int event_count;
@@ -54,6 +57,12 @@ static int l3_of(int cpu)
     return cpu % DEMO_CORES / DEMO_CORES_PER_L3;
 }
 
+/* The PMU of this owner that sees what a CPU does. */
+static int pmu_of(enum owner owner, int cpu)
+{
+    return owner == OWNER_SOCKET ? MEMORY_PMU : owner == OWNER_L3 ? DEMO_CPUS + l3_of(cpu) : cpu;
+}
+
 static double share_in_mode(enum mode mode, const struct demo_activity *activity)
 {
     if (mode == MODE_BOTH)
@@ -67,7 +76,7 @@ static void run_group(struct demo_group *group, const struct demo_activity *acti
     group->total.running_ns += running_ns;
     for (int task = 0; task < DEMO_TASKS; task++) {
         const struct demo_activity *activity = &activities[task];
-        if (group->pmu != activity->cpu && group->pmu != DEMO_CPUS + l3_of(activity->cpu))
+        if (group->pmu != pmu_of(group->owner, activity->cpu))
             continue;
         double seconds = running_ns / NS_PER_S * share_in_mode(mode, activity);
         for (int i = 0; i < group->event_count; i++) {
@@ -138,14 +147,15 @@ static counters *refuse(struct open_failure *failure, enum open_fault fault, int
     return NULL;
 }
 
-/* The target is a CPU or an L3, or else the calling thread, which is taken to run on CPU 0. */
+/* The target is a CPU, an L3 or the socket, or else the calling thread, which is taken to run on CPU 0. */
 static counters *demo_open(struct source *source, const struct target_spec *target, const struct event *const *events,
                            int count, struct open_failure *failure)
 {
     struct demo *demo = advance(source);
     bool shared = owner_is_shared(target->owner);
     struct demo_group group = {.next = demo->groups,
-                               .pmu = shared ? DEMO_CPUS + l3_of(target->cpu) : target->cpu,
+                               .owner = target->owner,
+                               .pmu = pmu_of(target->owner, target->cpu),
                                .event_count = count,
                                .attributes = demo->attributing && !shared};
     int general = 0;
@@ -273,6 +283,8 @@ static struct machine *demo_machine(void)
         .identity = {.vendor = "demo"}, .pmu = "demo", .smt = true, .cache_bytes = {32 << 10, 1 << 20, 16 << 20}};
     machine->kind_count = 1;
     machine_add_shared_pmu(machine, "demo_l3", 0);
+    cpulist_add(&machine_add_shared_pmu(machine, "demo_imc", 0)->cpumask, 0);
+    machine->tsc_khz = DEMO_TSC_KHZ;
     for (int cpu = 0; cpu < DEMO_CPUS; cpu++)
         machine->cpus[cpu] = (struct cpu){.id = cpu, .core = cpu % DEMO_CORES, .l3 = l3_of(cpu), .node = l3_of(cpu)};
     machine_number(machine);

@@ -175,6 +175,9 @@ static void count_traffic(const double params[PARAMETERS], double each[DEMO_EVEN
     each[DEMO_L2_REQUEST] = each[DEMO_L1D_FILL] + each[DEMO_L1I_MISS];
     each[DEMO_L2_MISS] = each[DEMO_LOAD_L2_MISS] * lines_per_miss + ahead + each[DEMO_L1I_MISS] * 0.1;
     each[DEMO_L3_MISS] = each[DEMO_L2_MISS] * params[L3_MISS];
+    /* The other L3 serves the contended lines. Of those that RAM serves, the ones that are stored to go back. */
+    each[DEMO_DRAM_READ] = each[DEMO_L3_MISS] * (1 - params[CONTENDED]);
+    each[DEMO_DRAM_WRITE] = each[DEMO_DRAM_READ] * params[STORE_SHARE] / (params[LOAD_SHARE] + params[STORE_SHARE]);
 }
 
 static void count_cycles(const double params[PARAMETERS], double each[DEMO_EVENTS])
@@ -188,6 +191,8 @@ static void count_cycles(const double params[PARAMETERS], double each[DEMO_EVENT
     each[DEMO_STALL_STORE] = each[DEMO_STALL_L2] * 0.25 * params[STORE_SHARE] / params[LOAD_SHARE];
     each[DEMO_STALL_BACKEND] = each[DEMO_STALL_LOAD] + each[DEMO_STALL_STORE] + params[BASE_CPI] * 0.1;
     each[DEMO_CYCLES] = each[DEMO_STALL_LOAD] + each[DEMO_STALL_STORE] + params[BASE_CPI];
+    each[DEMO_REF_CYCLES] = each[DEMO_CYCLES] * DEMO_TSC_KHZ * 1e3 / CYCLES_PER_S;
+    each[DEMO_L2_MISS_WAIT] = each[DEMO_STALL_L2] * overlap;
 }
 
 static void find_rates(int index, double seconds, struct demo_activity *activity)

@@ -18,7 +18,7 @@ action act_toggle_column_group, act_toggle_column, act_sort_by, act_click_headin
 
 /* move.c */
 action act_move, act_click_row, act_click_fold, act_view, act_view_step, act_page, act_tree, act_next_scope, act_open,
-    act_back, act_hide_idle, act_redraw, act_quit;
+    act_open_finding, act_back, act_hide_idle, act_redraw, act_quit;
 
 /* time.c */
 action act_pause, act_step, act_leap, act_tick_step, act_seek_part, act_next_spike, act_baseline, act_given_baseline;

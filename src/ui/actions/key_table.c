@@ -3,7 +3,7 @@
 #include "misstop/alloc.h"
 
 /* clang-format off */
-#define COLUMN_GROUP(number) {'0' + (number), act_toggle_column_group, number}
+#define COLUMN_GROUP(number) {'0' + (number) % 10, act_toggle_column_group, number}
 #define MOVE(key) {key, act_move, key}
 #define PAGE(key, page) {key, act_page, page}
 
@@ -17,8 +17,8 @@ static const struct key_row rows[] = {
     {NULL, "invert the order", NULL, {{'I', act_invert, 0}, {'r', act_invert, 0}, {'R', act_invert, 0}}},
 
     {"Count", "switch a group on or off", NULL,
-        {COLUMN_GROUP(1), COLUMN_GROUP(2), COLUMN_GROUP(3), COLUMN_GROUP(4), COLUMN_GROUP(5),
-         COLUMN_GROUP(6), COLUMN_GROUP(7), COLUMN_GROUP(8), COLUMN_GROUP(9)}},
+        {COLUMN_GROUP(10), COLUMN_GROUP(1), COLUMN_GROUP(2), COLUMN_GROUP(3), COLUMN_GROUP(4),
+         COLUMN_GROUP(5), COLUMN_GROUP(6), COLUMN_GROUP(7), COLUMN_GROUP(8), COLUMN_GROUP(9)}},
     {NULL, "only the sorted column", "count only the sorted column; again to undo", {{'o', act_only, 0}}},
     {NULL, "type the length of a tick", NULL, {{'d', act_prompt, PROMPT_DELAY}}},
     {NULL, "tick length; replay speed", "longer or shorter tick; replay faster or slower",
@@ -43,6 +43,7 @@ static const struct key_row rows[] = {
     {NULL, "move by a page", NULL, {MOVE(INPUT_PAGE_UP), MOVE(INPUT_PAGE_DOWN)}},
     {NULL, "first, last row", "go to the first or the last row", {MOVE(INPUT_HOME), MOVE(INPUT_END)}},
     {NULL, "open the row, go back", NULL, {{INPUT_ENTER, act_open, 0}, {INPUT_ESCAPE, act_back, 0}}},
+    {NULL, "go to the finding", "open the CPU that the line under the header names", {{'f', act_open_finding, 0}}},
     {NULL, "filter", "filter by number, verdict, kind or name",
         {{'/', act_prompt, PROMPT_FILTER}, {INPUT_F(4), act_prompt, PROMPT_FILTER}}},
     {NULL, "hide idle rows", NULL, {{'i', act_hide_idle, 0}}},

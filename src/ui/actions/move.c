@@ -112,6 +112,21 @@ void act_open(struct screen *screen, int unused)
     }
 }
 
+void act_open_finding(struct screen *screen, int unused)
+{
+    (void)unused;
+    if (!headline_has_finding(&screen->headline)) {
+        messages_say(&screen->messages, "No CPU stands out from the others.");
+        return;
+    }
+    screen->choices.selection.scope = SCOPE_CPU;
+    screen->choices.filter[0] = '\0';
+    open_view(screen, &grid_view);
+    screen->scroll.cursor.key = (struct row_key){SCOPE_CPU, screen->headline.finding.cpu};
+    screen->scroll.cursor.pinned = screen->scroll.cursor.follows = screen->choices.detail = true;
+    screen->scroll.detail = 0;
+}
+
 void act_back(struct screen *screen, int unused)
 {
     (void)unused;

@@ -21,9 +21,17 @@ static struct bits chosen_columns(const struct selection *selection, const struc
     return selection->sort == NO_COLUMN ? columns : bits_with(columns, selection->sort);
 }
 
+/* The memory controllers take no counters of the cores, so they are counted whatever the groups are. */
+struct bits selection_unseen(const struct selection *selection)
+{
+    struct bits columns = bits_with(bits_with(bits_of(COL_DRAM_READ_BYTES), COL_DRAM_WRITE_BYTES), COL_DRAM_BYTES);
+    return column_group_is_on(selection, COLUMN_GROUP_L3) ? bits_with(columns, COL_RAM_FILL_BYTES) : columns;
+}
+
 struct bits selection_counted(const struct selection *selection, const struct catalog *catalog)
 {
     struct bits columns = bits_with(bits_with(chosen_columns(selection, catalog), COL_BUSY_PCT), COL_COVERAGE_PCT);
+    columns = bits_union(columns, selection_unseen(selection));
     if (!bits_has(columns, COL_STALL_MEM_PCT))
         return columns;
     /* The verdict and the stall bar use differences of stall counts, whose terms must be planned into one group. */
@@ -128,7 +136,7 @@ static struct bits evaluated_columns(const struct selection *selection, const st
         if (column_group_is_on(selection, catalog->columns[column].column_group))
             columns = bits_with(columns, column);
     }
-    return columns;
+    return column_group_is_on(selection, COLUMN_GROUP_L3) ? bits_union(columns, streaming_columns()) : columns;
 }
 
 struct shown_columns columns_to_show(const struct choices *choices, const struct plan *plan, enum scope widest)

@@ -21,6 +21,9 @@ struct bits selection_chosen(const struct selection *selection, const struct cat
 /* The chosen columns, and those that the screen needs in order to show them. */
 struct bits selection_counted(const struct selection *selection, const struct catalog *catalog);
 
+/* Those of them that only the RAM meters, the finding and the verdict `streaming` need. */
+struct bits selection_unseen(const struct selection *selection);
+
 bool column_is_available(const struct plan *plan, int column); /* this machine can count it */
 bool column_is_counted(const struct plan *plan, int column);   /* this plan does count it */
 bool column_is_proxy(const struct plan *plan, int column);     /* then a star follows its name everywhere */

@@ -20,7 +20,7 @@ static struct box take_foot(struct box *box, int lines)
 }
 
 struct areas {
-    struct box title, groups, state, body, more, timeline, keys;
+    struct box title, groups, meters, finding, state, body, more, timeline, keys;
     struct box messages; /* they lie over the last lines of `body` and `more` */
 };
 
@@ -31,6 +31,8 @@ static struct areas divide_screen(const struct screen *screen, struct box rest)
     bool bare = screen->choices.page == PAGE_HELP; /* it needs every line */
     areas.title = take_top(&rest, 1);
     areas.groups = take_top(&rest, height >= GROUPS_FROM && !bare);
+    areas.meters = take_top(&rest, screen->choices.page == PAGE_NONE ? meter_lines(screen) : 0);
+    areas.finding = take_top(&rest, screen->choices.page == PAGE_NONE ? finding_lines(screen) : 0);
     areas.state = take_top(&rest, height >= STATE_FROM && !bare);
     areas.keys = take_foot(&rest, height >= KEY_BAR_FROM || (height > 1 && screen->choices.prompt != PROMPT_NONE));
     areas.timeline = take_foot(&rest, screen->player.feed && height >= TIMELINE_FROM && !bare ? TIMELINE_LINES : 0);
@@ -69,11 +71,13 @@ void screen_prepare(struct screen *screen, int width, int height)
     if (frame_has_only_tasks(screen->history.shown) && !scope_of_tasks(screen_scope(screen)))
         screen_set_view(screen, &task_view);
     screen->columns = screen_columns(screen);
-    if (screen->history.shown)
-        list_rows(screen);
     graphs_begin(&screen->graphs);
     screen->layout.width = width;
     screen->layout.height = height;
+    if (screen->history.shown) {
+        list_rows(screen);
+        prepare_headline(screen);
+    }
     struct canvas nowhere = {.ascii = screen->ascii};
     lay_out_body(screen,
                  divide_screen(screen, (struct box){.canvas = &nowhere, .width = width, .height = height}).body);
@@ -122,6 +126,8 @@ void screen_draw(const struct screen *screen, struct canvas *canvas)
         divide_screen(screen, canvas_begin(canvas, screen->layout.width, screen->layout.height, screen->ascii));
     draw_title(screen, &areas.title);
     draw_groups(screen, &areas.groups);
+    draw_meters(screen, &areas.meters);
+    draw_finding(screen, &areas.finding);
     draw_state(screen, &areas.state);
     draw_body(screen, areas.body);
     draw_more(screen, &areas.more);

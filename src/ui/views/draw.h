@@ -16,6 +16,13 @@ void draw_timeline(const struct screen *screen, const struct box *box);
 void draw_more(const struct screen *screen, const struct box *box);
 void draw_key_bar(const struct screen *screen, const struct box *box);
 
+/* headline_lines.c. The first two give the lines that each part takes, which may be none. */
+int meter_lines(const struct screen *screen);
+int finding_lines(const struct screen *screen);
+void prepare_headline(struct screen *screen);
+void draw_meters(const struct screen *screen, const struct box *box);
+void draw_finding(const struct screen *screen, const struct box *box);
+
 /* detail.c. A lay_out function gets a box of the right size that shows nothing, so it can draw in order to measure. */
 void lay_out_selection(struct screen *screen, const struct box *box); /* in the lines that a view leaves */
 void draw_selection(const struct screen *screen, const struct box *box);

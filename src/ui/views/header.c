@@ -147,7 +147,7 @@ static int draw_switches(const struct screen *screen, const struct box *box, enu
         unsigned style = on && !uncounted ? column_group_role(column_group, ROLE_TEXT) : ROLE_DIM;
         int start = x;
         x = box_put(box, x, 0, style, lacking ? U'×' : on ? U'●' : U'○');
-        x = box_put(box, x, 0, style, '0' + column_group);
+        x = box_put(box, x, 0, style, column_group_key(column_group));
         if (names == ALL_NAMES || (names == NAMES_IF_ON && on))
             x = box_print(box, x, 0, style, " %s",
                           column_group <= COLUMN_GROUP_L3 ? column_groups[column_group].title

@@ -21,7 +21,7 @@ enum click_target {
 struct screen;
 typedef void action(struct screen *screen, int argument);
 
-enum { MAX_BINDINGS = 9 };
+enum { MAX_BINDINGS = 10 };
 
 struct binding {
     int key;

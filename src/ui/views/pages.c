@@ -102,7 +102,7 @@ static int draw_column_groups(const struct box *box, int y)
     y = draw_heading(box, y, "Groups");
     for (enum column_group column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++) {
         char term[NAME_BYTES];
-        snprintf(term, sizeof term, "%d %s", (int)column_group, column_groups[column_group].name);
+        snprintf(term, sizeof term, "%c %s", column_group_key(column_group), column_groups[column_group].name);
         y = draw_item(box, y, column_group_role(column_group, ROLE_TEXT), term, column_groups[column_group].help);
     }
     return y;
@@ -186,7 +186,7 @@ static void draw_setup_item(const struct screen *screen, const struct box *line,
     } else if (item.kind == SETUP_COLUMN_GROUP) {
         unsigned style = column_group_role(item.subject, ROLE_TEXT) | STYLE_BOLD;
         int x = box_put(line, 1, 0, style, column_group_is_on(&screen->choices.selection, item.subject) ? U'●' : U'○');
-        box_print(line, x, 0, style, "%c %s", item.subject ? '0' + item.subject : ' ',
+        box_print(line, x, 0, style, "%c %s", item.subject ? column_group_key(item.subject) : ' ',
                   column_groups[item.subject].name);
         help = column_groups[item.subject].help;
     } else {

@@ -91,7 +91,7 @@ void screen_free(struct screen *screen)
 
 void screen_refuse_column_group(struct screen *screen, enum column_group column_group, const char *reason)
 {
-    messages_say(&screen->messages, "Group %d (%s) cannot be shown: %s.", (int)column_group,
+    messages_say(&screen->messages, "Group %c (%s) cannot be shown: %s.", column_group_key(column_group),
                  column_groups[column_group].name, reason);
 }
 

@@ -9,6 +9,7 @@
 #include "misstop/ui.h"
 #include "ui/state/comparison.h"
 #include "ui/state/graphs.h"
+#include "ui/state/headline.h"
 #include "ui/state/player.h"
 #include "ui/state/scroll.h"
 #include "view.h"
@@ -52,6 +53,7 @@ struct screen {
     struct shown_columns columns;
     struct rows rows;
     struct graphs graphs;
+    struct headline headline;
     struct screen_layout layout;
 };
 

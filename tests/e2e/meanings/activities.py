@@ -25,6 +25,14 @@ def cycles(causes: str) -> frozenset[str]:
     return at("cycle", causes)
 
 
+CHANNELS = [f"channel {number}" for number in range(8)]
+
+
+def transfers(directions: str, channels: list[str] = CHANNELS) -> frozenset[str]:
+    """A line that a memory controller reads or writes."""
+    return frozenset(f"{direction}@{channel}" for direction in directions.split() for channel in channels)
+
+
 def only(*activities: str) -> frozenset[str]:
     return frozenset(activities)
 
@@ -38,6 +46,12 @@ STALL_ON_STORES = cycles("store")
 STALL_IN_BACKEND = STALL_ON_LOADS | STALL_ON_STORES | cycles("arithmetic")
 STALL_ANYWHERE = STALL_IN_BACKEND | cycles("frontend")
 CYCLES = STALL_ANYWHERE | cycles("retiring")
+
+
+def waits(who: str, sources: str) -> frozenset[str]:
+    """A cycle for which one such access is outstanding, whether or not the core stalls."""
+    return at("wait", " ".join(at(who, sources)))
+
 
 WALKS = at("walk", DEMAND)
 NOTHING: frozenset[str] = frozenset()

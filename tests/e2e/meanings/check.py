@@ -6,7 +6,7 @@ import operator
 from functools import cache
 from typing import NamedTuple
 
-from .activities import ANYWHERE, CYCLES, EVERYONE, PAST_L1, WALKS, at
+from .activities import ANYWHERE, CYCLES, EVERYONE, PAST_L1, WALKS, at, transfers, waits
 from .codes import UnknownCode, meaning_of_code
 from .cpus import CPUS, WITHOUT_L3_STALLS, Cpu
 from .events import DEMAND_JOINS, INSTRUCTIONS, KERNEL, PREFETCH_JOINS
@@ -33,8 +33,8 @@ def scenes(lacks: str) -> list[dict[str, int]]:
     """Programs that each do one thing. A stall comes with its load, since some formulas split stalls by the loads."""
     loads = {source: source for source in f"l1 {PAST_L1}".split()} | dict(tlb="l1", buffers="local")
     stalled = [{f"cycle@{cause}": STALL, f"load@{source}": 1} for cause, source in loads.items()]
-    others = at(EVERYONE, ANYWHERE) | CYCLES | WALKS | INSTRUCTIONS | DEMAND_JOINS | PREFETCH_JOINS
-    others = others.union(*KERNEL.values()).difference(*stalled)
+    others = at(EVERYONE, ANYWHERE) | waits(EVERYONE, PAST_L1) | CYCLES | WALKS | INSTRUCTIONS
+    others = others.union(transfers("read write"), DEMAND_JOINS, PREFETCH_JOINS, *KERNEL.values()).difference(*stalled)
     return [scene for scene in stalled + [{activity: 1} for activity in sorted(others)]
             if not any(part in lacks.split() for activity in scene for part in activity.split("@"))]
 
@@ -72,6 +72,8 @@ def counted(cpu: Cpu, formula: Formula) -> set[str]:
 def quantity_faults(cpu: Cpu, name: str, formula: Formula) -> list[str]:
     rule = rules(cpu.lacks)[name]
     must, may = rule.marked if formula.marked else rule.unmarked
+    if name.endswith("_bytes"):  # the rules are about lines
+        formula = formula._replace(tree=ast.BinOp(formula.tree, ast.Div(), ast.Constant(cpu.line_bytes)))
     try:
         found = counted(cpu, formula)
     except UnknownCode as unknown:
@@ -87,6 +89,15 @@ def share_faults(cpu: Cpu, formulas: dict[str, Formula]) -> list[str]:
     return [f"{misses} counts {', '.join(sorted(extra))}, and {accesses} does not" for misses, accesses in SHARES
             if misses in formulas and accesses in formulas
             and (extra := counted(cpu, formulas[misses]) - counted(cpu, formulas[accesses]))]
+
+
+def latency_faults(cpu: Cpu, formulas: dict[str, Formula]) -> list[str]:
+    """A mean wait is right only if it is divided by the very accesses that waited."""
+    if "miss_wait_cycles" not in formulas:
+        return []
+    waited = {activity.removeprefix("wait@") for activity in counted(cpu, formulas["miss_wait_cycles"])}
+    odd = waited ^ counted(cpu, formulas["miss_requests"])
+    return [f"miss_requests and miss_wait_cycles differ in {', '.join(sorted(odd))}"] if odd else []
 
 
 def estimate_faults(cpu: Cpu, formulas: dict[str, Formula]) -> list[str]:
@@ -113,4 +124,4 @@ def faults(profile: str, formulas: dict[str, Formula]) -> list[str]:
     """Each way in which a profile's quantities are not what their columns say, in words."""
     cpu = CPUS[profile]
     found = [fault for name, formula in formulas.items() for fault in quantity_faults(cpu, name, formula)]
-    return found or share_faults(cpu, formulas) + estimate_faults(cpu, formulas)
+    return found or share_faults(cpu, formulas) + latency_faults(cpu, formulas) + estimate_faults(cpu, formulas)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 class Cpu(NamedTuple):
     lists: str  # an event is looked for in each in turn
     lacks: str  # the sources, causes and kinds of access of activities.py that the CPU does not have
+    line_bytes: int = 64
 
 
 # Only Skylake to Rocket Lake have stalls on "buffers": for no other core does Intel's TMA sheet tell them apart.
@@ -68,9 +69,9 @@ CPUS = {
     "cortex-a725": Cpu("cortex-a720", CLIENT), "cortex-x925": Cpu("cortex-x4", CLIENT),  # the lists of their elders
     **{f"neoverse-{core}": Cpu(f"neoverse-{core}", SERVER) for core in ("n1", "n2", "n3", "v1", "v2", "v3")},
     "ampereone": Cpu("ampereone", SERVER), "ampereone-x": Cpu("ampereonex", SERVER),
-    "kunpeng-920": Cpu("hip08 common_armv8", SERVER), "a64fx": Cpu("a64fx", NO_L3),
+    "kunpeng-920": Cpu("hip08 common_armv8", SERVER), "a64fx": Cpu("a64fx", NO_L3, 256),
     "apple-p": Cpu("apple", NO_L3), "apple-e": Cpu("apple", NO_L3),
 
-    "power9": Cpu("power9", SEVERAL_L3S), "power10": Cpu("power10", SEVERAL_L3S),
+    "power9": Cpu("power9", SEVERAL_L3S, 128), "power10": Cpu("power10", SEVERAL_L3S, 128),
     "ultrasparc-2i": Cpu("ultra12", NO_L3_BUT_HITM), "ultrasparc-3": Cpu("ultra3", NO_L3_BUT_HITM),
 }

@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
 
-from .activities import (ANYWHERE, CYCLES, DATA, DEMAND, IN_L3, NOTHING, PAST_L1, PAST_L2, PAST_L3, READS,
+from .activities import (ANYWHERE, CHANNELS, CYCLES, DATA, DEMAND, IN_L3, NOTHING, PAST_L1, PAST_L2, PAST_L3, READS,
                          STALL_ANYWHERE, STALL_AT_L1, STALL_IN_BACKEND, STALL_ON_LOADS, STALL_ON_STORES, STALL_PAST_L1,
-                         WALKS, at, cycles, only)
+                         WALKS, at, cycles, only, transfers, waits)
 
 
 class Meaning(NamedTuple):
@@ -55,6 +55,15 @@ INTEL = {
     "graniterapids/OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HITM": at("load prefetch", "hitm"),
     "jaketown/OFFCORE_RESPONSE.DEMAND_DATA_RD.LLC_MISS.ANY_RESPONSE": at("load prefetch swprefetch", PAST_L3),
 
+    "OFFCORE_REQUESTS.DEMAND_DATA_RD OFFCORE_REQUESTS.DEMAND.READ_DATA": at("load", PAST_L2),
+    "OFFCORE_REQUESTS_OUTSTANDING.DEMAND_DATA_RD OFFCORE_REQUESTS_OUTSTANDING.DEMAND.READ_DATA": waits("load", PAST_L2),
+    "goldmontplus/OFFCORE_RESPONSE.DEMAND_DATA_RD.ANY_RESPONSE*": at("load", PAST_L2),
+    "goldmontplus/OFFCORE_RESPONSE.DEMAND_DATA_RD.OUTSTANDING": waits("load", PAST_L2),
+    "snowridgex/OCR.DEMAND_DATA_AND_L1PF_RD.ANY_RESPONSE*": at("load prefetch swprefetch", PAST_L2),
+    "snowridgex/OCR.DEMAND_DATA_AND_L1PF_RD.OUTSTANDING": waits("load prefetch swprefetch", PAST_L2),
+    "L1D_MISS.LOAD": at("load", PAST_L1),
+    "L1D_PENDING.LOAD": waits("load", PAST_L1),
+
     "L1D.REPL L1D.REPLACEMENT L1D.L1_REPLACEMENT": at(DATA, PAST_L1),
     "ICACHE.MISSES ICACHE_64B.IFTAG_MISS L1I.MISSES L2_RQSTS.ALL_CODE_RD": L1I_MISSES,
     "L2_RQSTS.ALL_DEMAND_DATA_RD": at("load prefetch swprefetch", PAST_L1),
@@ -90,7 +99,8 @@ INTEL = {
 
 # Zen's events for fills have a name that says who asked, and a unit mask that says what served the line.
 ZEN_FILLS = {"ls_refills_from_sys": DEMAND, "ls_dmnd_fills_from_sys": DEMAND, "ls_any_fills_from_sys": DATA,
-             "ls_hw_pf_dc_fill": "prefetch", "ls_sw_pf_dc_fill": "swprefetch", "l2_fill_rsp_src": READS}
+             "ls_hw_pf_dc_fill": "prefetch", "ls_hw_pf_dc_fills": "prefetch",
+             "ls_sw_pf_dc_fill": "swprefetch", "l2_fill_rsp_src": READS}
 ZEN_SOURCES = {
     "*lcl_l2": "l2", "local_l2": "l2", "ls_mabresp_lcl_cache": f"{IN_L3} near", "int_cache": IN_L3, "local_ccx": IN_L3,
     "ext_cache_local": "near", "near_cache": "near", "*rmt_cache": "far", "ext_cache_remote": "far", "far_cache": "far",
@@ -100,6 +110,11 @@ ZEN_SOURCES = {
 ZEN = {
     **{f"{event}.{mask}": at(who, source) for event, who in ZEN_FILLS.items() for mask, source in ZEN_SOURCES.items()},
     "ls_any_fills_from_sys.all": at(DATA, PAST_L1),
+    "umc_cas_cmd.rd": transfers("read"),
+    "umc_cas_cmd.wr": transfers("write"),
+    **{f"dram_channel_data_controller_{n}": transfers("read write", [channel]) for n, channel in enumerate(CHANNELS)},
+    "ls_mab_alloc.all_allocations": at(DATA, PAST_L1),
+    "amdzen[45]/ls_alloc_mab_count": waits(DATA, PAST_L1),
     "ls_not_halted_cyc": CYCLES,
     "ex_ret_instr": INSTRUCTIONS,
     "ls_dispatch.ld_dispatch": at("load", ANYWHERE),
@@ -156,6 +171,7 @@ BEFORE_ZEN = {
 DEMAND_JOINS, PREFETCH_JOINS = only("demand joins a refill"), only("prefetch joins a refill")
 ARM = {
     "a64fx/L1D_CACHE_REFILL": at(DATA, PAST_L1),
+    "a64fx/L1_MISS_WAIT": waits(DATA, PAST_L1),
     "a64fx/L1D_CACHE_REFILL_DM": at(DEMAND, PAST_L1),
     "a64fx/L2D_CACHE_REFILL": at(READS, PAST_L2) | DEMAND_JOINS | PREFETCH_JOINS,
     "a64fx/L2D_CACHE_REFILL_DM": at(DEMAND, PAST_L2) | DEMAND_JOINS,

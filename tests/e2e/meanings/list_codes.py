@@ -17,6 +17,7 @@ from .events import meaning_of
 
 Event = tuple[str, str, str, int, int]  # its list, its name, its PMU, config and config1
 CMASK_1, INVERT = 1 << 24, 1 << 23
+AMD_PMUS = dict(L3PMC="amd_l3", DFPMC="amd_df", UMCPMC="amd_umc")
 
 # Some lists omit these, or number them otherwise. From intel_perfmon_event_map in arch/x86/events/intel/core.c.
 INTEL_ARCHITECTURAL = {"INSTRUCTIONS_RETIRED": 0xC0, "LONGEST_LAT_CACHE.REFERENCE": 0x4F2E}
@@ -49,7 +50,10 @@ def intel(perfmon: Path) -> Iterator[Event]:
         yield from ((event_list, name, "core", config, 0) for name, config in INTEL_ARCHITECTURAL.items())
         for event in json.loads(path.read_text())["Events"]:
             config = sum(int(event.get(field, "0").split(",")[0], 0) << shift for field, shift in shifts.items())
-            yield event_list, event["EventName"], "core", config, int(event.get("MSRValue", "0").split(",")[0], 0)
+            config1 = int(event.get("MSRValue", "0").split(",")[0], 0)
+            yield event_list, event["EventName"], "core", config, config1
+            if event["UMask"] == "0x01,0x02" and event["EventName"].endswith("ANY_RESPONSE"):  # on either register
+                yield event_list, event["EventName"] + ".MSR1", "core", config ^ 0x300, config1
             yield from with_cmask(event_list, event["EventName"], config)
 
 
@@ -65,8 +69,8 @@ def perf_tables(linux: Path) -> Iterator[Event]:
     tables = linux / "tools/perf/pmu-events/arch"
     for folder in tables.glob("x86/amdzen*"):
         for event in (event for event in entries(folder) if "EventCode" in event):
-            config = amd_config(int(event["EventCode"], 0), int(event.get("UMask", "0"), 0))
-            yield folder.name, event["EventName"], "amd_l3" if event.get("Unit") == "L3PMC" else "core", config, 0
+            config = amd_config(int(event["EventCode"], 0), int(event.get("UMask", event.get("RdWrMask", "0")), 0))
+            yield folder.name, event["EventName"], AMD_PMUS.get(event.get("Unit"), "core"), config, 0
             yield from with_cmask(folder.name, event["EventName"], config)
     common = {event.get("EventName"): event for event in entries(tables / "arm64")}
     for folder in [*tables.glob("arm64/[afh][mui]*/*"), *tables.glob("powerpc/power*")]:  # Ampere, Fujitsu, HiSilicon

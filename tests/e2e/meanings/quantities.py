@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .activities import (ANYWHERE, CYCLES, DATA, DEMAND, EVERYONE, IN_L3, PAST_L1, PAST_L2, PAST_L3, STALL_ANYWHERE,
                          STALL_AT_L1, STALL_IN_BACKEND, STALL_ON_LOADS, STALL_ON_STORES, STALL_PAST_L1, WALKS, at,
-                         cycles, only)
+                         cycles, only, transfers, waits)
 
 # A miss ratio needs each of its misses to be among its accesses.
 SHARES = [("l1d_miss", "l1d_access"), ("l2_miss", "l2_access"), ("l3_miss", "l3_access"), ("l2_all_miss", "l2_all"),
@@ -87,4 +87,13 @@ def rules(lacks: str) -> dict[str, Rule]:
         "hitm": Rule(served_by("hitm", "").unmarked, served_by(other_core, "forward hitm far").marked),
         "hitm_remote": served_by("far", ""), "dram_local": served_by("local", "far"),
         "dram_remote": served_by("remote", "far"),
+
+        "dram_read_bytes": exactly(transfers("read")),
+        "dram_write_bytes": exactly(transfers("write")),
+        "dram_bytes": exactly(transfers("read write")),
+        "ram_fill_bytes": traffic(ram),
+        "miss_requests": Rule(Bounds(at("load", PAST_L2), at("load", PAST_L2)),
+                              Bounds(at("load", PAST_L2), at(DATA, PAST_L1))),
+        "miss_wait_cycles": Rule(Bounds(waits("load", PAST_L2), waits("load", PAST_L2)),
+                                 Bounds(waits("load", PAST_L2), waits(DATA, PAST_L1))),
     }

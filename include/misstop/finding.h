@@ -1,0 +1,22 @@
+/* The one CPU that stands out most, and a sentence about it. Pure. */
+#ifndef MISSTOP_FINDING_H
+#define MISSTOP_FINDING_H
+
+#include "misstop/table.h"
+
+/* In order of importance. A streaming CPU comes first because no default column shows it. */
+enum finding_kind { FINDING_NONE, FINDING_STREAMS, FINDING_DRAWS, FINDING_STALLS, FINDING_KIND_COUNT };
+
+struct finding {
+    enum finding_kind kind;
+    int cpu;
+};
+
+/* The table is of SCOPE_CPU, with the verdict's columns. `previous` is kept on easier terms than a new finding must
+ * meet, so that a value near a limit, or two CPUs that are alike, do not change the answer at each tick. */
+struct finding finding_of(const struct table *cpus, struct finding previous);
+
+/* Adds the sentence for a finding that finding_of gave for this table. It is ASCII, and fits in 66 columns as a rule. */
+void finding_describe(const struct table *cpus, struct finding finding, struct text *out);
+
+#endif

@@ -1,0 +1,49 @@
+/* Measures the rate of the TSC, which Linux does not publish, with the msr PMU's event for it. */
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "misstop/clock.h"
+#include "misstop/file.h"
+#include "sysfs.h"
+
+/* The kernel takes the count and its time under a microsecond apart, so this is exact to 0.1%. */
+#define SPAN_NS NS_PER_MS
+
+struct tsc_reading {
+    uint64_t count, running_ns;
+};
+
+/* The event counts only while this thread runs, so the thread keeps reading it and does not sleep. */
+static uint32_t measure(int fd)
+{
+    enum { MOST_READS = 100000 };
+    struct tsc_reading first, last;
+    if (read(fd, &first, sizeof first) != sizeof first)
+        return 0;
+    for (int i = 0; i < MOST_READS; i++) {
+        if (read(fd, &last, sizeof last) != sizeof last)
+            break;
+        if (last.running_ns - first.running_ns >= SPAN_NS)
+            return (uint32_t)((last.count - first.count) * NS_PER_MS / (last.running_ns - first.running_ns));
+    }
+    return 0;
+}
+
+uint32_t sysfs_tsc_khz(void)
+{
+    struct pmu_alias tsc;
+    long type = file_number(-1, SYSFS_PMUS "/msr/type");
+    if (type < 0 || !pmu_alias_read("msr", "tsc", &tsc))
+        return 0;
+    struct perf_event_attr attr = {.size = sizeof attr,
+                                   .type = (uint32_t)type,
+                                   .config = tsc.config,
+                                   .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING};
+    int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    uint32_t khz = measure(fd);
+    close(fd);
+    return khz;
+}

@@ -9,7 +9,7 @@ ARFLAGS = cr
 
 bin_PROGRAMS = misstop
 misstop_SOURCES = src/app/main.c
-misstop_LDADD = libmisstop.a $(NCURSES_LIBS) $(HWLOC_LIBS) $(INIH_LIBS) $(JANSSON_LIBS)
+misstop_LDADD = libmisstop.a $(NCURSES_LIBS) $(HWLOC_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(IBERTY_LIBS)
 
 # All but main(), so that the tests link what users run. Each folder lists its own sources.
 noinst_LIBRARIES = libmisstop.a
@@ -30,6 +30,7 @@ include src/sampler/Makemodule.am
 include src/source/Makemodule.am
 include src/source/callgrind/Makemodule.am
 include src/source/perf/Makemodule.am
+include src/symbols/Makemodule.am
 include src/table/Makemodule.am
 include src/ui/Makemodule.am
 include src/util/Makemodule.am

@@ -47,6 +47,22 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_SEARCH_LIBS([sqrt], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
 
+dnl elfutils is loaded at run time too. libiberty, which demangles names, comes only as a static library.
+AC_ARG_WITH([elfutils],
+            [AS_HELP_STRING([--without-elfutils], [do not name the code in samples (default: do so on Linux, if it can)])])
+have_elfutils=no
+AS_IF([test "$platform" = linux && test "$with_elfutils" != no], [
+    AC_CHECK_HEADER([elfutils/libdwelf.h],
+                    [AC_CHECK_HEADERS([libiberty/demangle.h demangle.h],
+                                      [AC_CHECK_LIB([iberty], [rust_demangle_callback], [have_elfutils=yes])
+                                       break])])
+    AS_CASE([$have_elfutils,$with_elfutils],
+            [yes,*], [AC_SUBST([IBERTY_LIBS], [-liberty])
+                      AC_DEFINE([WITH_ELFUTILS], [1], [Define to 1 to name the code in samples.])],
+            [no,yes], [AC_MSG_ERROR([elfutils or libiberty is missing; on Debian, install libdw-dev and libiberty-dev])],
+            [AC_MSG_WARN([without elfutils and libiberty, only --simulate can rank functions; on Debian, install libdw-dev and libiberty-dev])])])
+AM_CONDITIONAL([WITH_ELFUTILS], [test "$have_elfutils" = yes])
+
 AC_CACHE_CHECK([whether 64-bit atomics need libatomic], [misstop_cv_libatomic],
                [AC_LINK_IFELSE([AC_LANG_PROGRAM([[_Atomic long long n;]], [[return ++n == 0;]])],
                                [misstop_cv_libatomic=no], [misstop_cv_libatomic=yes])])

@@ -14,6 +14,7 @@ struct capacity {
     bool in_order;        /* the kernel knows no constraints, and gives a group's events the counters from 0 upward */
     const struct bits *misfits; /* sets of events that have been seen not to run together; or NULL */
     int misfit_count;
+    struct bits sampled; /* events that are sampled beside every group, each on a counter of its own */
 };
 
 struct capacity capacity_of(const struct profile *profile);              /* all that the profile names */

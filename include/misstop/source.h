@@ -9,6 +9,7 @@
 #include "misstop/code.h"
 #include "misstop/machine.h"
 #include "misstop/plan.h"
+#include "misstop/sampling.h"
 
 struct target_spec {
     enum owner owner;
@@ -101,7 +102,7 @@ struct source_ops {
     bool (*had_unlisted_tasks)(struct source *source);
     /* Makes groups opened from now on attribute their counts to tasks, or not. They need MUX_SAMPLER. */
     bool (*attribute)(struct source *source, bool on, struct error *error);
-    /* Called often while attributing, to empty buffers. */
+    /* Called often while attributing or sampling, to empty buffers. */
     void (*drain)(struct source *source);
     /* After each tick's reads once attribution was asked for; where it failed, it may still say who ran. Samples come
      * CPU by CPU and task by task, each with the task's whole active time. Returns the number of lost records. */
@@ -111,6 +112,12 @@ struct source_ops {
     /* After each tick's reads: those counts since the last call, for the frame to own. While they are not wanted it may
      * return NULL. */
     struct code *(*collect_code)(struct source *source);
+    /* In place of those two, a source that samples one quantity has the next three. Starting again changes what is
+     * sampled. After a failure, sampling is stopped. */
+    bool (*start_sampling)(struct source *source, const struct sampling_plan *plan, struct error *error);
+    /* Samples that cannot be given their names within that time are left for the next call. */
+    struct code *(*collect_samples)(struct source *source, int64_t patience_ns);
+    void (*stop_sampling)(struct source *source);
 };
 
 /* The first member of each source's own structure. */

@@ -7,4 +7,7 @@
  * Returns 0, or an errno value. */
 int thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
 
+/* A condition variable whose deadlines are by CLOCK_MONOTONIC. */
+void thread_cond_init(pthread_cond_t *condition);
+
 #endif

@@ -35,25 +35,46 @@ static bool assign(uint64_t assigned[ALL_COUNTERS], uint64_t wants, uint64_t *un
     return false;
 }
 
-int capacity_needed(const struct capacity *capacity, struct bits events)
+struct assignment {
+    uint64_t assigned[ALL_COUNTERS];
+    uint32_t fixed_wanted;
+    int count;
+};
+
+static bool assign_all(const struct capacity *capacity, struct bits events, struct assignment *assignment)
 {
-    uint64_t assigned[ALL_COUNTERS] = {0};
-    uint32_t fixed_wanted = 0;
-    int count = 0;
     BITS_EACH (index, events) {
         const struct event *event = &capacity->profile->events[index];
         if (event->software)
             continue;
         uint32_t fixed = event->fixed == NO_FIXED ? 0 : (UINT32_C(1) << event->fixed) & ~capacity->fixed_taken;
         uint64_t untried = UINT64_MAX;
-        if (!assign(assigned, (uint64_t)fixed << MAX_COUNTERS | capacity_counters_for(capacity->profile, event),
-                    &untried))
-            return -1;
-        fixed_wanted |= fixed;
-        count++;
+        if (!assign(assignment->assigned,
+                    (uint64_t)fixed << MAX_COUNTERS | capacity_counters_for(capacity->profile, event), &untried))
+            return false;
+        assignment->fixed_wanted |= fixed;
+        assignment->count++;
     }
+    return true;
+}
+
+/* The sampled events, if these use the same counters. */
+static struct bits sampled_beside(const struct capacity *capacity, struct bits events)
+{
+    BITS_EACH (index, events)
+        if (event_on_core(&capacity->profile->events[index]))
+            return capacity->sampled;
+    return (struct bits){{0}};
+}
+
+int capacity_needed(const struct capacity *capacity, struct bits events)
+{
+    struct assignment assignment = {0};
+    if (!assign_all(capacity, events, &assignment) ||
+        !assign_all(capacity, sampled_beside(capacity, events), &assignment))
+        return -1;
     /* Whichever assignment was found, an event can still move to each fixed counter that it left empty. */
-    return count - __builtin_popcount(fixed_wanted);
+    return assignment.count - __builtin_popcount(assignment.fixed_wanted);
 }
 
 int capacity_order(const struct profile *profile, struct bits events, int ordered[MAX_EVENTS])
@@ -93,7 +114,7 @@ bool capacity_fits(const struct capacity *capacity, struct bits events)
             return false;
     const struct profile *profile = capacity->profile;
     int limit = capacity->general;
-    BITS_EACH (index, events) {
+    BITS_EACH (index, bits_union(events, sampled_beside(capacity, events))) {
         const struct event *event = &profile->events[index];
         if (event->pmu)
             limit = profile->shared_counters;

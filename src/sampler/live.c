@@ -142,11 +142,7 @@ struct feed *live_feed_prepare(struct sampler *sampler, struct error *error)
     live->feed = (struct feed){.ops = &ops, .plan = plan_hold(sampler_plan(sampler))};
     live->sampler = sampler;
     live->wakeup = NO_WAKEUP;
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&live->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    thread_cond_init(&live->changed);
     pthread_mutex_init(&live->lock, NULL);
     if (!wakeup_open(&live->wakeup, error)) {
         live_close(&live->feed);

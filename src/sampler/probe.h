@@ -21,6 +21,7 @@ struct probes {
     bool open_only;             /* we cannot make a thread run on this kind of core, so groups are only opened */
     bool isolated[OWNER_COUNT]; /* opening an event of this owner there would interrupt an isolated CPU */
     counters *reservation;      /* a stopped event that keeps the PMU reserved between probes; or NULL */
+    struct bits sampled;        /* the events for which counters are kept free */
     int64_t patience_ns;
     struct totals totals;        /* of the last probe that ran */
     struct open_failure failure; /* of the last rejection */

@@ -136,6 +136,7 @@ static void pack(struct probes *probes, struct plan *plan, int kind)
     for (int i = 0; i < probes->profile->event_count; i++)
         xreplace(&plan->kinds[kind].refusals[i], refusal_of(probes, plan, kind, i));
     struct capacity capacity = probes_capacity(probes);
+    capacity.sampled = probes->sampled;
     capacity.misfits = probes->misfits;
     capacity.misfit_count = probes->misfit_count;
     plan_pack_for_all_threads(plan, kind, capacity);

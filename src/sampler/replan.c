@@ -119,9 +119,11 @@ static void stop_targets(struct sampler *sampler)
 void replan(struct sampler *sampler)
 {
     switch_attribution(sampler);
-    sampler->method.mux =
-        needs_own_rotation(sampler) && sampler->chosen_mux == MUX_KERNEL ? MUX_SAMPLER : sampler->chosen_mux;
     struct plan *plan = plan_new(sampler->machine, sampler->catalog, &sampler->method, columns_to_count(sampler));
+    /* The kernel would rotate a sampled event along with the groups, although it fits beside each. */
+    bool own_rotation = sampling_reserve_counters(sampler, plan) || needs_own_rotation(sampler);
+    plan->method.mux = sampler->method.mux =
+        own_rotation && sampler->chosen_mux == MUX_KERNEL ? MUX_SAMPLER : sampler->chosen_mux;
     for (int kind = 0; kind < sampler->catalog->kind_count; kind++) {
         struct probes *probes = prepare_probes(sampler, kind);
         if (probes->open_only && !probes->measured && sampler->catalog->kind_count > 1)

@@ -51,13 +51,11 @@ static void add_row(struct sampler *sampler, struct target *target, struct frame
         set_cpu_times(sampler, row);
 }
 
-static struct code *collect_code(struct sampler *sampler)
+static struct code *collect_code(struct sampler *sampler, const struct frame *frame, bool last)
 {
     if (sampler->source->ops->collect_code)
         return sampler->source->ops->collect_code(sampler->source);
-    return sampler->request.code ? code_new_absent("these counters cannot tell which code caused an event; "
-                                                   "run a command with --simulate")
-                                 : NULL;
+    return sampler->request.code ? sampling_collect(sampler, frame, last) : NULL;
 }
 
 static void announce_code(struct sampler *sampler)
@@ -66,7 +64,7 @@ static void announce_code(struct sampler *sampler)
         sampler->source->ops->want_code(sampler->source, sampler->request.code);
 }
 
-static struct frame *make_frame(struct sampler *sampler)
+static struct frame *make_frame(struct sampler *sampler, bool last)
 {
     if (sampler->source->ops->tasks)
         targets_update_tasks(sampler);
@@ -86,27 +84,34 @@ static struct frame *make_frame(struct sampler *sampler)
     subtract_thread_rows(sampler, frame);
     if ((sampler->attributing || sampler->unattributed) && sampler->source->ops->collect && frame->row_count)
         add_task_samples(sampler, frame);
-    frame->code = collect_code(sampler);
+    frame->code = collect_code(sampler, frame, last);
     frame_finish(frame);
     return frame;
 }
 
-struct frame *sampler_finish(struct sampler *sampler)
+static struct frame *end_tick(struct sampler *sampler, bool last)
 {
-    struct frame *frame = make_frame(sampler);
+    struct frame *frame = make_frame(sampler, last);
     if (sampler->notices.length)
         frame->notice = frame_keep(frame, text_trim(sampler->notices.data));
     text_clear(&sampler->notices);
     return frame;
 }
 
+struct frame *sampler_finish(struct sampler *sampler)
+{
+    return end_tick(sampler, true);
+}
+
 /* Suspend takes every CPU but one offline and back, which kills their events without any error. */
 static void notice_suspension(struct sampler *sampler)
 {
     int64_t suspended_ns = sampler->clock->suspended_ns(sampler->clock);
-    if (suspended_ns > sampler->suspended_ns + SUSPENSION_NS)
+    if (suspended_ns > sampler->suspended_ns + SUSPENSION_NS) {
         for (int i = 0; i < sampler->target_count; i++)
             sampler->targets[i].broken |= sampler->targets[i].spec.owner != OWNER_TASK;
+        sampler->sampling.stale = true;
+    }
     if (suspended_ns > sampler->suspended_ns)
         sampler->suspended_ns = suspended_ns;
 }
@@ -128,7 +133,7 @@ static void begin_tick(struct sampler *sampler, bool afresh)
 static void start_from_opening(struct sampler *sampler)
 {
     if (sampler->attributing || (sampler->source->per_task && sampler->source->origin == ORIGIN_MEASURED))
-        frame_release(make_frame(sampler));
+        frame_release(make_frame(sampler, false));
     else
         sampler->start_ns = now(sampler);
 }
@@ -147,6 +152,7 @@ static void prepare_next_tick(struct sampler *sampler)
     replan_if_due(sampler, sampler->start_ns);
     bool closed = !targets_any_open(sampler);
     targets_refresh(sampler);
+    sampling_refresh(sampler);
     if (closed)
         start_from_opening(sampler);
     begin_tick(sampler, changed);
@@ -157,13 +163,13 @@ int64_t sampler_step(struct sampler *sampler, struct frame **frame)
     int64_t now_ns = now(sampler), next_ns = rotation_step(sampler, now_ns);
     *frame = NULL;
     if (next_ns <= now_ns) {
-        *frame = sampler_finish(sampler);
+        *frame = end_tick(sampler, false);
         prepare_next_tick(sampler);
         next_ns = rotation_step(sampler, sampler->start_ns);
     }
     int64_t delay_ns = delays_step(sampler, now(sampler));
     next_ns = delay_ns < next_ns ? delay_ns : next_ns;
-    if (!sampler->attributing || !sampler->source->ops->drain)
+    if (!(sampler->attributing || sampler->sampling.open) || !sampler->source->ops->drain)
         return next_ns;
     sampler->source->ops->drain(sampler->source);
     return next_ns < now_ns + DRAIN_NS ? next_ns : now_ns + DRAIN_NS;
@@ -232,6 +238,7 @@ struct sampler *sampler_new(struct source *source, struct catalog *catalog, stru
         return NULL;
     }
     targets_refresh(sampler);
+    sampling_refresh(sampler);
     read_states(sampler);
     start_from_opening(sampler);
     begin_tick(sampler, true);
@@ -243,6 +250,7 @@ void sampler_free(struct sampler *sampler)
     if (!sampler)
         return;
     struct error ignored;
+    sampling_stop(sampler);
     targets_close(sampler);
     if ((sampler->attributing || sampler->unattributed) && sampler->source->ops->attribute)
         sampler->source->ops->attribute(sampler->source, false, &ignored);
@@ -253,6 +261,7 @@ void sampler_free(struct sampler *sampler)
     catalog_release(sampler->catalog);
     text_free(&sampler->notices);
     free(sampler->unattributed);
+    free(sampler->sampling.refusal);
     free(sampler->targets);
     free(sampler->states);
     free(sampler->last_states);

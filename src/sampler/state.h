@@ -62,6 +62,15 @@ struct event_history {
     double busy_ns[MAX_EVENTS]; /* for which an always-counting event has run on busy CPUs */
 };
 
+/* The sampling of one quantity, by which code is ranked. */
+struct sampling {
+    struct sampling_plan plan;
+    bool wanted, open;
+    bool stale;           /* its events are to be opened anew */
+    char *refusal;        /* why it is not open although code is wanted */
+    int64_t may_raise_ns; /* its frequency */
+};
+
 struct sampler {
     struct source *source;
     struct catalog *catalog;
@@ -93,6 +102,8 @@ struct sampler {
 
     bool attributing;
     char *unattributed; /* why counts cannot be attributed, if that was asked for */
+
+    struct sampling sampling;
 
     int64_t start_ns, end_ns; /* of this tick; the end as planned */
     int64_t suspended_ns;
@@ -148,6 +159,13 @@ void rotation_start_target(struct sampler *sampler, struct target *target); /* t
 void rotation_hurry(struct sampler *sampler, int64_t now_ns);
 /* Switches what is due. Returns when next to be called, which is not after now if the tick may end. */
 int64_t rotation_step(struct sampler *sampler, int64_t now_ns);
+
+/* code_samples.c */
+/* Before a plan is packed. Returns whether sampling takes any counter. */
+bool sampling_reserve_counters(struct sampler *sampler, const struct plan *plan);
+void sampling_refresh(struct sampler *sampler); /* opens the events, or opens them anew, if that is due */
+struct code *sampling_collect(struct sampler *sampler, const struct frame *frame, bool last);
+void sampling_stop(struct sampler *sampler);
 
 /* replan.c */
 void replan(struct sampler *sampler);

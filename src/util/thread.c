@@ -1,6 +1,7 @@
 #include "misstop/thread.h"
 
 #include <signal.h>
+#include <time.h>
 
 #include "misstop/alloc.h"
 #include "misstop/wakeup.h"
@@ -17,4 +18,13 @@ int thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
     int failure = pthread_create(thread, NULL, run, context);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     return failure;
+}
+
+void thread_cond_init(pthread_cond_t *condition)
+{
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &monotonic);
+    pthread_condattr_destroy(&monotonic);
 }

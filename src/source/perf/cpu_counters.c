@@ -7,6 +7,7 @@
 #include "attribution/proc_fallback.h"
 #include "attribution/switch_records.h"
 #include "misstop/alloc.h"
+#include "sampling/perf_sampling.h"
 
 struct cpu_counters {
     struct source source;
@@ -16,6 +17,7 @@ struct cpu_counters {
     bool missed_records; /* some CPU's records began only during this tick */
     struct task_names task_names;
     struct proc_fallback proc_fallback;
+    struct perf_sampling *sampling; /* or NULL */
 };
 
 static struct switch_records **records_of(struct cpu_counters *cpus, int cpu)
@@ -155,6 +157,7 @@ static void cpus_drain(struct source *source)
     for (int i = 0; i < source->machine->cpu_count; i++)
         if (cpus->records_by_cpu[i])
             switch_records_drain(cpus->records_by_cpu[i]);
+    perf_sampling_drain(cpus->sampling);
 }
 
 static uint64_t cpus_collect(struct source *source, task_sample_visitor *visit, void *context)
@@ -183,6 +186,23 @@ static uint64_t cpus_collect(struct source *source, task_sample_visitor *visit, 
     return lost;
 }
 
+static bool cpus_start_sampling(struct source *source, const struct sampling_plan *plan, struct error *error)
+{
+    struct perf_place every_task = {.pid = -1};
+    return perf_sampling_start(&((struct cpu_counters *)source)->sampling, source, plan,
+                               (struct sampled_places){&every_task, 1}, error);
+}
+
+static struct code *cpus_collect_samples(struct source *source, int64_t patience_ns)
+{
+    return perf_sampling_collect(((struct cpu_counters *)source)->sampling, patience_ns, NULL);
+}
+
+static void cpus_stop_sampling(struct source *source)
+{
+    perf_sampling_stop(&((struct cpu_counters *)source)->sampling);
+}
+
 static void cpus_destroy(struct source *source)
 {
     struct cpu_counters *cpus = (struct cpu_counters *)source;
@@ -205,6 +225,9 @@ struct source *source_open_native(struct machine *machine, enum mode mode)
         .attribute = cpus_attribute,
         .drain = cpus_drain,
         .collect = cpus_collect,
+        .start_sampling = cpus_start_sampling,
+        .collect_samples = cpus_collect_samples,
+        .stop_sampling = cpus_stop_sampling,
     };
     struct cpu_counters *cpus = xcalloc(1, sizeof *cpus);
     cpus->source = (struct source){.ops = &ops,

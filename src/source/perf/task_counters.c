@@ -92,6 +92,7 @@ static void destroy(struct source *source)
     machine_release(source->machine);
     free(tasks->processes);
     free(tasks->targets);
+    free(tasks->maybe_unsampled.items);
     free(tasks);
 }
 
@@ -140,14 +141,18 @@ static bool choose_cgroup(struct task_counters *tasks, const char *path, bool *i
                 path, strerror(-tasks->cgroup_fd));
 }
 
+#define COMMON_OPS                                                                                        \
+    .open = task_group_open, .start = task_group_start, .stop = task_group_stop, .read = task_group_read, \
+    .close = task_group_close, .destroy = destroy, .drain = task_sampling_drain,                          \
+    .start_sampling = task_sampling_start, .collect_samples = task_sampling_collect,                      \
+    .stop_sampling = task_sampling_stop
+
+static const struct source_ops by_cpu = {COMMON_OPS};
+static const struct source_ops by_task = {COMMON_OPS, .tasks = list_tasks, .had_unlisted_tasks = had_unlisted_tasks};
+
 struct source *source_open_tasks(struct machine *machine, enum mode mode, const struct task_choice *choice,
                                  struct error *error)
 {
-    static const struct source_ops by_cpu = {task_group_open, task_group_start, task_group_stop,
-                                             task_group_read, task_group_close, .destroy = destroy};
-    static const struct source_ops by_task = {
-        task_group_open,  task_group_start, task_group_stop,     task_group_read,
-        task_group_close, destroy,          .tasks = list_tasks, .had_unlisted_tasks = had_unlisted_tasks};
     if (mode == MODE_BOTH && !choice->cgroup && try_counting(0, MODE_BOTH) == EACCES && !try_counting(0, MODE_USER))
         mode = MODE_USER;
     struct task_counters *tasks = xcalloc(1, sizeof *tasks);

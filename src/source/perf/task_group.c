@@ -10,8 +10,6 @@
 
 enum { OPEN_TRIES = 3 };
 
-enum { EVERY_PROCESS = -1, NO_PROCESS = -2 };
-
 struct group_copy {
     struct perf_place place;
     struct perf_group group, clock;
@@ -75,19 +73,18 @@ static bool add_copy(const struct task_counters *tasks, struct task_group *group
     return true;
 }
 
-static bool covers(const struct task_group *group, int process)
+static bool covers(int chosen, int process)
 {
-    return group->process == EVERY_PROCESS || group->process == process;
+    return chosen == EVERY_PROCESS || chosen == process;
 }
 
-/* The threads of the group's processes, and of the descendants that those have started since the run began. */
-static struct ids list_threads(const struct task_counters *tasks, const struct task_group *group)
+struct ids task_list_threads(const struct task_counters *tasks, int process)
 {
     struct ids tids = {0};
     for (int i = 0; i < tasks->process_count; i++) {
         struct ids own = {0};
         struct task_stat stat;
-        if (!covers(group, i))
+        if (!covers(process, i))
             continue;
         if (procfs_is_alive(tasks->processes[i].pid, tasks->processes[i].start_time, &stat))
             procfs_add_threads(tasks->processes[i].pid, &own);
@@ -100,15 +97,15 @@ static struct ids list_threads(const struct task_counters *tasks, const struct t
     return tids;
 }
 
-static void note_maybe_missed(const struct task_counters *tasks, struct task_group *group, const struct ids *opened)
+void task_add_new_threads(const struct task_counters *tasks, int process, const struct ids *opened, struct ids *added)
 {
-    struct ids now = list_threads(tasks, group);
+    struct ids now = task_list_threads(tasks, process);
     struct idmap known = {0};
     for (int i = 0; i < opened->count; i++)
         idmap_add(&known, opened->items[i]);
     for (int i = 0; i < now.count; i++)
         if (idmap_find(&known, now.items[i]) < 0)
-            ids_add(&group->maybe_missed, now.items[i]);
+            ids_add(added, now.items[i]);
     idmap_free(&known);
     free(now.items);
 }
@@ -116,7 +113,7 @@ static void note_maybe_missed(const struct task_counters *tasks, struct task_gro
 static bool add_each_thread(const struct task_counters *tasks, struct task_group *group, int cpu,
                             struct open_failure *failure)
 {
-    struct ids tids = list_threads(tasks, group);
+    struct ids tids = task_list_threads(tasks, group->process);
     bool ok = true;
     for (int i = 0; i < tids.count; i++) {
         struct perf_place place = {.pid = tids.items[i], .cpu = cpu, .inherit = true};
@@ -125,7 +122,7 @@ static bool add_each_thread(const struct task_counters *tasks, struct task_group
             break;
     }
     if (ok)
-        note_maybe_missed(tasks, group, &tids);
+        task_add_new_threads(tasks, group->process, &tids, &group->maybe_missed);
     free(tids.items);
     return ok;
 }
@@ -268,8 +265,7 @@ static int read_copy(struct task_group *group, struct group_copy *copy, struct t
     return 0;
 }
 
-/* Removes the tasks that have ended. Returns whether the list had any task before that. */
-static bool forget_ended_tasks(struct ids *maybe_missed)
+bool task_forget_ended(struct ids *maybe_missed)
 {
     int count = maybe_missed->count;
     maybe_missed->count = 0;
@@ -283,11 +279,11 @@ static bool forget_ended_tasks(struct ids *maybe_missed)
  * own process, as it does for a setuid program, since they would then give a false 0. */
 static int check_tasks(const struct task_counters *tasks, struct task_group *group, struct totals *totals)
 {
-    if (forget_ended_tasks(&group->maybe_missed))
+    if (task_forget_ended(&group->maybe_missed))
         totals->partial = "a task that started while the counters were being opened may be left out";
     for (int i = 0; i < tasks->process_count; i++) {
         /* Only the main thread's id outlives an exec. */
-        if (!covers(group, i) || (group->tid && group->tid != tasks->processes[i].pid))
+        if (!covers(group->process, i) || (group->tid && group->tid != tasks->processes[i].pid))
             continue;
         struct root_state state = task_tree_state(tasks->tree, i);
         if (i == group->process && state.detachments != group->detachments)

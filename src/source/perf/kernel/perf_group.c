@@ -38,9 +38,8 @@ static bool has_several_pmus(const struct machine *machine)
     return false;
 }
 
-/* Returns 0, or why the event cannot be asked for. */
-static int event_attr(const struct source *source, int kind, const struct shared_pmu *shared, const struct event *event,
-                      struct perf_event_attr *attr)
+int perf_event_attr_for(const struct source *source, int kind, const struct shared_pmu *shared,
+                        const struct event *event, struct perf_event_attr *attr)
 {
     const struct machine *machine = source->machine;
     int pmu_type = shared ? shared->type : machine->kinds[kind].pmu_type;
@@ -146,7 +145,7 @@ bool perf_group_open(struct perf_group *group, const struct source *source, int 
         return false;
     for (int i = 0; i < count; i++) {
         struct perf_event_attr attr;
-        int error = event_attr(source, kind, place->instance, events[i], &attr);
+        int error = perf_event_attr_for(source, kind, place->instance, events[i], &attr);
         if (error)
             return fail_open(group, error, failure);
         /* All of a group must keep the same clock. */

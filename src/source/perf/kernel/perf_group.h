@@ -24,6 +24,10 @@ struct perf_group {
 /* A zeroed attribute for a software event. */
 struct perf_event_attr perf_software_attr(uint64_t config, enum mode mode);
 
+/* Returns 0, or an errno if the event cannot be asked for. */
+int perf_event_attr_for(const struct source *source, int kind, const struct shared_pmu *shared,
+                        const struct event *event, struct perf_event_attr *attr);
+
 /* Returns a descriptor, or minus an errno. */
 int perf_open_one(struct perf_event_attr *attr, const struct perf_place *place, int leader);
 

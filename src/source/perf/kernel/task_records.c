@@ -7,13 +7,18 @@
 
 #include "misstop/alloc.h"
 
+void task_records_ask(struct perf_event_attr *attr)
+{
+    attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    attr->sample_id_all = attr->use_clockid = attr->disabled = 1;
+    attr->clockid = CLOCK_MONOTONIC;
+}
+
 struct perf_event_attr task_records_attr(uint64_t config, enum mode mode)
 {
     struct perf_event_attr attr = perf_software_attr(config, mode);
     attr.sample_period = 1;
-    attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-    attr.sample_id_all = attr.use_clockid = attr.disabled = 1;
-    attr.clockid = CLOCK_MONOTONIC;
+    task_records_ask(&attr);
     return attr;
 }
 
@@ -53,6 +58,16 @@ static bool parse(const struct perf_event_header *header, const uint64_t *words,
     }
 }
 
+const struct task_record *task_records_push(struct task_records *records, struct task_record record)
+{
+    record.arrival = records->count;
+    if (record.time_ns > records->latest_ns)
+        records->latest_ns = record.time_ns;
+    records->items = xgrow(records->items, records->count, sizeof record);
+    records->items[records->count] = record;
+    return &records->items[records->count++];
+}
+
 const struct task_record *task_records_add(struct task_records *records, const struct perf_event_header *header,
                                            const uint64_t *words, size_t count)
 {
@@ -61,12 +76,7 @@ const struct task_record *task_records_add(struct task_records *records, const s
     if (count <= TRAILER_WORDS || !parse(header, words, count - TRAILER_WORDS, &record) || record.task.tid <= 0)
         return NULL;
     record.time_ns = words[count - TRAILER_WORDS + TRAILER_TIME];
-    record.arrival = records->count;
-    if (record.time_ns > records->latest_ns)
-        records->latest_ns = record.time_ns;
-    records->items = xgrow(records->items, records->count, sizeof record);
-    records->items[records->count] = record;
-    return &records->items[records->count++];
+    return task_records_push(records, record);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -95,6 +105,8 @@ void task_records_take(struct task_records *records, uint64_t until_ns, task_rec
 
 void task_records_free(struct task_records *records)
 {
+    for (int i = 0; i < records->count; i++)
+        free(records->items[i].detail);
     free(records->items);
     *records = (struct task_records){0};
 }

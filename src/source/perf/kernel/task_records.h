@@ -11,12 +11,13 @@ struct task_id {
 };
 
 struct task_record {
-    enum { TASK_FORK, TASK_RENAME, TASK_EXEC, TASK_MMAP, TASK_EXIT } type;
+    enum { TASK_FORK, TASK_RENAME, TASK_EXEC, TASK_MMAP, TASK_EXIT, TASK_SAMPLE } type;
     uint64_t time_ns;
     int arrival; /* orders records with the same time */
     struct task_id task;
     struct task_id parent;      /* FORK */
     char name[TASK_NAME_BYTES]; /* RENAME and EXEC; outside text */
+    void *detail; /* SAMPLE and MMAP, from task_records_push; or NULL. It is freed if the record is never taken */
 };
 
 /* Start from {0}. */
@@ -29,7 +30,10 @@ struct task_records {
 /* The sample_id fields that end each record other than a sample, for an event that has task_records_attr. */
 enum { TRAILER_TASK, TRAILER_TIME, TRAILER_ID, TRAILER_WORDS };
 
-/* A disabled software event whose records carry their task, time and event id. */
+/* Disables an event, and makes its records carry their task, time and event id. */
+void task_records_ask(struct perf_event_attr *attr);
+
+/* A software event with those settings. */
 struct perf_event_attr task_records_attr(uint64_t config, enum mode mode);
 
 /* The pid and tid that a word of a record holds. */
@@ -38,6 +42,9 @@ struct task_id task_id_in(uint64_t word);
 /* Queues a record if it is of one of these types, and returns it until the next call; otherwise returns NULL. */
 const struct task_record *task_records_add(struct task_records *records, const struct perf_event_header *header,
                                            const uint64_t *words, size_t count);
+
+/* Queues a record that the caller has parsed. */
+const struct task_record *task_records_push(struct task_records *records, struct task_record record);
 
 typedef void task_record_visitor(void *context, const struct task_record *record);
 

@@ -10,7 +10,7 @@
 #include "misstop/alloc.h"
 #include "misstop/source.h"
 #include "misstop/text.h"
-#include "workload.h"
+#include "modelled_code.h"
 
 /* The workload is taken to be constant for this long. */
 #define STEP_NS (10 * NS_PER_MS)
@@ -50,6 +50,7 @@ struct demo {
     double user_ns[DEMO_CPUS], kernel_ns[DEMO_CPUS];
     bool attributing;
     double active_ns[DEMO_CPUS][DEMO_TASKS]; /* since the last collection */
+    struct demo_sampling *sampling;          /* or NULL */
 };
 
 static int l3_of(int cpu)
@@ -125,6 +126,8 @@ static struct demo *advance(struct source *source)
         demo_activities((double)demo->age_ns / NS_PER_S, activities);
         run_tasks(demo, activities, step_ns);
         run_groups(demo, activities, step_ns);
+        if (demo->sampling)
+            demo_sampling_run(demo->sampling, activities, source->mode, (double)step_ns / NS_PER_S);
         demo->age_ns += step_ns;
     }
     return demo;
@@ -275,6 +278,33 @@ static uint64_t demo_collect(struct source *source, task_sample_visitor *visit, 
     return 0;
 }
 
+static void demo_stop_sampling(struct source *source)
+{
+    struct demo *demo = advance(source);
+    free(demo->sampling);
+    demo->sampling = NULL;
+}
+
+static bool demo_start_sampling(struct source *source, const struct sampling_plan *plan, struct error *error)
+{
+    struct demo *demo = (struct demo *)source;
+    demo_stop_sampling(source);
+    struct demo_sampling sampling = {.plan = *plan};
+    BITS_EACH (event, plan->events[0])
+        sampling.sampled[modelled_event(&plan->catalog->profiles[0]->events[event])] = true;
+    if (sampling.sampled[DEMO_NO_EVENT])
+        return FAIL(error, EXIT_UNCOUNTABLE, "the demo has no model of %s; sort by another column", plan->quantity);
+    demo->sampling = xcalloc(1, sizeof sampling);
+    *demo->sampling = sampling;
+    return true;
+}
+
+static struct code *demo_collect_samples(struct source *source, int64_t patience_ns)
+{
+    (void)patience_ns;
+    return demo_sampling_collect(advance(source)->sampling);
+}
+
 static struct machine *demo_machine(void)
 {
     struct machine *machine = machine_new(DEMO_CPUS);
@@ -301,7 +331,10 @@ struct source *source_open_demo(struct clock *clock, enum mode mode)
                                           .destroy = demo_destroy,
                                           .cpu_states = demo_cpu_states,
                                           .attribute = demo_attribute,
-                                          .collect = demo_collect};
+                                          .collect = demo_collect,
+                                          .start_sampling = demo_start_sampling,
+                                          .collect_samples = demo_collect_samples,
+                                          .stop_sampling = demo_stop_sampling};
     struct demo *demo = xcalloc(1, sizeof *demo);
     demo->source = (struct source){.ops = &ops,
                                    .name = "demo",

@@ -42,7 +42,7 @@ _misstop() {
         if [[ $current == [.~]* || $current == */* ]]; then _misstop_files -f; else _misstop_names "${option#--}s"; fi
         ;;
     -f | --format) _misstop_offer 'text csv json prometheus' ;;
-    --by) _misstop_offer 'cpu core l3 node socket all process thread cgroup' ;;
+    --by) _misstop_offer 'cpu core l3 node socket all process thread cgroup function line' ;;
     --mux) _misstop_offer 'kernel sampler none' ;;
     --list-names) _misstop_offer 'columns groups themes profiles' ;;
     -o | --output | --config | --record | --replay | --baseline) _misstop_files -f ;;

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "misstop/code_table.h"
 #include "misstop/number.h"
 #include "misstop/table.h"
 
@@ -22,6 +23,11 @@ const char *baseline_caveat(const struct baseline *baseline, const struct plan *
  * may come from another run. Not OK if it has no such value. */
 struct cell baseline_cell(const struct baseline *baseline, const struct table *table, const struct table_row *row,
                           int column);
+
+/* The same for a function or a line, which goes by its name and that of its object. The status is UNDEFINED if the
+ * baseline has such values, but not for this entry. No frame can be added afterwards. */
+struct cell baseline_code_cell(const struct baseline *baseline, const struct code_table *table,
+                               const struct code_entry *entry, int column);
 
 /* The change from `before`: in points for a percentage, else in percent. False if there is none to give. */
 bool baseline_change(const struct cell *now, const struct cell *before, enum unit unit, double *change);

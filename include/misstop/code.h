@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MAX_CODE_MEASURES = 16 };
+enum { MAX_CODE_MEASURES = 16, MAX_CODE_NAME_BYTES = 8192 };
 
 /* Where events happened. The strings are outside text, and each is NULL if it is not known. */
 struct code_site {
@@ -64,7 +64,8 @@ struct code_builder;
 
 struct code_builder *code_builder_new(int measure_count);
 
-/* Adds to the row of this site, and makes that row if it is new. The strings are copied. */
+/* Adds to the row of this site, and makes that row if it is new. The strings are copied, and cut to
+ * MAX_CODE_NAME_BYTES. */
 void code_builder_add(struct code_builder *builder, const struct code_row *row, const uint64_t *counts);
 
 /* Frees the builder. The method has the builder's number of measures, and its strings are copied. */

@@ -17,6 +17,8 @@ struct keymap {
 int keymap_add(struct keymap *map, const void *key, size_t length);
 int keymap_add_string(struct keymap *map, const char *string); /* -1 for NULL */
 
+int keymap_find_string(const struct keymap *map, const char *string); /* or -1 */
+
 /* The map's copy of a string, which lasts until the next key is added. NULL for -1. */
 const char *keymap_string(const struct keymap *map, int index);
 

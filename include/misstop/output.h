@@ -18,6 +18,7 @@ struct format {
     bool exporter;    /* each tick replaces the file of -o, and shared PMUs are printed whatever the rows are */
     bool (*begin)(struct printer *printer, const struct plan *plan, struct error *error);
     void (*print)(struct printer *printer, const struct table *table);
+    void (*print_code)(struct printer *printer, const struct code_table *table);
     void (*end)(struct printer *printer); /* may be NULL; it is called even if `begin` failed */
 };
 
@@ -31,6 +32,7 @@ struct output_settings {
     const struct format *format;
     const char *path; /* NULL or "-": standard output */
     enum scope scope;
+    enum code_ranking ranking; /* unless RANK_NOTHING, it stands in for the scope, and `sort` must be a column */
     struct column_list columns;
     bool columns_named;              /* so that text keeps those that this machine lacks */
     int sort;                        /* or NO_COLUMN */

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "misstop/catalog.h"
+#include "misstop/code_table.h"
 #include "misstop/table.h"
 #include "misstop/text.h"
 
@@ -17,6 +18,7 @@ struct settings {
     bool has_column_groups, has_scope, has_mouse;
     unsigned column_groups;
     enum scope scope;
+    enum code_ranking ranking; /* by --by function or line, which chooses no scope */
     bool mouse;
     struct text warnings; /* about what was passed over in a config file, a line each */
 };
@@ -43,6 +45,7 @@ struct selection {
     struct column_list named; /* by --columns, in order, then those of --event; else empty */
     int sort;                 /* or NO_COLUMN */
     enum scope scope;
+    enum code_ranking ranking; /* unless RANK_NOTHING, functions or lines are shown in place of the scope's rows */
     int64_t tick_ns;
 };
 

@@ -20,7 +20,7 @@ bool options_check(const struct options *o, struct error *error)
         {o->simulate && (o->events.count || o->has_cpus || o->mode == MODE_KERNEL),
          "--simulate sees only its own events, in user mode and on no CPU; leave -e, -C and --kernel out"},
         {o->simulate && (scope < SCOPE_ALL || scope == SCOPE_CGROUP),
-         "--simulate has rows only by thread, process or all"},
+         "--simulate has rows only by thread, process or all, or by function or line"},
         {o->replay && (follows || chooses_events || o->has_cpus || o->has_mux || o->mode != MODE_BOTH),
          "a replay shows what was counted then; -C, -p, -G, -e, --profile, --mux, --user, --kernel and a command "
          "belong to the run that records"},

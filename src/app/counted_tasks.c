@@ -106,6 +106,7 @@ int run_conclude_command(struct run *run, int status)
         if (remarks)
             report("%s", remarks);
         summary_describe(&run->summary, run->options->command, run->baseline, &text);
+        summary_describe_code(&run->summary, run->selection.sort, run->baseline, &text);
         report("%s", text_trim(text.data));
     }
     text_free(&text);

@@ -99,11 +99,13 @@ static struct sampler *make_sampler(struct run *run, struct error *error)
 {
     const struct options *options = run->options;
     struct session *session = &run->session;
-    struct bits wanted = options->command ? summary_columns(wanted_columns(run)) : wanted_columns(run);
+    struct request request = {.columns = wanted_columns(run),
+                              .tick_ns = run->selection.tick_ns,
+                              .tasks = scope_of_tasks(run->selection.scope),
+                              .code = run->selection.ranking && run->selection.sort != NO_COLUMN,
+                              .code_column = run->selection.sort};
     struct sampler_settings settings = {
-        .request = {.columns = wanted,
-                    .tick_ns = run->selection.tick_ns,
-                    .tasks = scope_of_tasks(run->selection.scope)},
+        .request = run_complete_request(run, request),
         .mux = session_mux(session, options),
         .cpus = options->has_cpus ? &options->cpus : NULL,
         .counted_name = run->counted_name.data,

@@ -32,6 +32,12 @@ int app_report(const struct options *options, struct error *error);
 /* Sets the selection, `printed` and `asked`. */
 bool run_select(struct run *run, const struct catalog *catalog, struct error *error);
 
+/* The columns of batch output, once there is a feed. For functions and lines, they are those that can have values. */
+struct column_list run_output_columns(const struct run *run);
+
+/* Adds what the run needs besides what is shown: the columns of a command's summary, and a simulator's code rows. */
+struct request run_complete_request(const struct run *run, struct request request);
+
 /* Opens the source for -p, -G or a command, which is forked and held. */
 bool run_open_tasks(struct run *run, struct error *error);
 

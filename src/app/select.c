@@ -49,6 +49,50 @@ static void choose_printed(struct run *run, const struct catalog *catalog)
             column_list_add(&run->printed, column);
 }
 
+static bool choose_ranked_column(struct run *run, const struct catalog *catalog, struct error *error)
+{
+    struct selection *selection = &run->selection;
+    enum origin origin = run->feed ? run->feed->plan->method.origin : run->session.source->origin;
+    if (selection->sort == NO_COLUMN)
+        selection->sort = code_default_column(catalog, origin, &run->printed);
+    if (selection->sort == NO_COLUMN)
+        return FAIL(error, EXIT_UNCOUNTABLE,
+                    "--by %s ranks by an event, and none of these columns has one that can be counted here.\n"
+                    "-g os ranks by page faults, and --simulate -- COMMAND by simulated misses.",
+                    code_ranking_names[selection->ranking]);
+    const struct column *column = &catalog->columns[selection->sort];
+    run->asked = bits_of(selection->sort);
+    return column->numerator ||
+           FAIL(error, EXIT_USAGE, "--by %s ranks by an event, and %s is none; sort by a column such as l1d_miss",
+                code_ranking_names[selection->ranking], column->name);
+}
+
+struct column_list run_output_columns(const struct run *run)
+{
+    const struct plan *plan = run->feed->plan;
+    if (!run->selection.ranking || run->selection.named.count)
+        return run->printed;
+    struct column_list columns = {0};
+    for (const int *id = run->printed.ids; id < run->printed.ids + run->printed.count; id++)
+        if (plan->method.origin == ORIGIN_SIMULATED && plan->catalog->columns[*id].numerator && !plan_lacks(plan, *id))
+            column_list_add(&columns, *id);
+    column_list_add(&columns, code_rate_column(plan->catalog, run->selection.sort));
+    return columns;
+}
+
+struct request run_complete_request(const struct run *run, struct request request)
+{
+    const struct options *options = run->options;
+    if (options->command)
+        request.columns = summary_columns(request.columns);
+    /* The screen and a replay may turn to the code at any time, and the simulator cannot split its counts afterwards.
+     */
+    request.code |= options->simulate && (run->on_screen || options->record);
+    if (options->simulate)
+        request.code_column = NO_COLUMN; /* it counts every event, so another sort needs no new plan */
+    return request;
+}
+
 bool run_select(struct run *run, const struct catalog *catalog, struct error *error)
 {
     struct settings *settings = &run->options->settings;
@@ -62,5 +106,5 @@ bool run_select(struct run *run, const struct catalog *catalog, struct error *er
     run->asked = column_list_bits(&run->printed);
     if (!run->selection.named.count && settings->has_column_groups && run->selection.column_groups)
         run->asked = bits_minus(run->asked, bits_of(COL_IPC));
-    return true;
+    return !run->selection.ranking || run->on_screen || choose_ranked_column(run, catalog, error);
 }

@@ -98,6 +98,11 @@ void summary_add(struct summary *summary, const struct frame *frame)
     for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++)
         if (row->status != STATUS_OFFLINE)
             add_row(summary, row);
+    if (plan->method.origin != ORIGIN_SIMULATED)
+        return;
+    if (!summary->code)
+        summary->code = code_sum_new(NO_COLUMN, NULL);
+    code_sum_add(summary->code, frame);
 }
 
 static void make_totals_absent(struct summary *summary, enum status status)
@@ -146,4 +151,5 @@ void summary_free(struct summary *summary)
     frame_release(summary->period);
     table_free(&summary->table);
     names_free(&summary->partial);
+    code_sum_free(summary->code);
 }

@@ -23,6 +23,7 @@ struct summary {
     struct cpulist online, isolated; /* the CPUs that had rows, and those of them that were left out */
     struct bits ever_counted;        /* columns that were counted in some period */
     double undersampled_s;           /* seconds in which some multiplexed group ran too briefly */
+    struct code_sum *code;           /* of a simulated run; else NULL */
 };
 
 /* Adds the columns that a summary needs, if `columns` holds the default cache columns. */
@@ -36,6 +37,15 @@ bool summary_finish(struct summary *summary);
 /* After summary_finish. The baseline may be NULL. */
 void summary_describe(const struct summary *summary, char *const *command, const struct baseline *baseline,
                       struct text *out);
+
+/* Then the functions with the most of the sorted column's event, or else the most L1D misses. */
+void summary_describe_code(const struct summary *summary, int sort, const struct baseline *baseline, struct text *out);
+
+enum { SUMMARY_COUNT_WIDTH = 16 };
+
+/* Adds a count as 1,234,567, after the sign of its marks. */
+void summary_add_count(struct text *text, double count, unsigned marks);
+
 void summary_free(struct summary *summary);
 
 #endif

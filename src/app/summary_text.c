@@ -6,7 +6,7 @@
 #include "misstop/number.h"
 #include "summary.h"
 
-enum { LABEL_WIDTH = 18, VALUE_WIDTH = 16, SHARE_WIDTH = 8 };
+enum { LABEL_WIDTH = 18, VALUE_WIDTH = SUMMARY_COUNT_WIDTH, SHARE_WIDTH = 8 };
 
 static const struct level_line {
     const char *name;
@@ -32,8 +32,9 @@ static bool was_counted(const struct summary_writer *writer, int column)
     return status != STATUS_OFF && status != STATUS_UNSUPPORTED && status != STATUS_SHARED;
 }
 
-static void add_grouped(struct text *text, double count)
+void summary_add_count(struct text *text, double count, unsigned marks)
 {
+    text_add(text, "%s", (char[]){mark_sign(marks), '\0'});
     char digits[NUMBER_BYTES];
     int length = snprintf(digits, sizeof digits, "%.0f", fmin(count, 1e40));
     for (int i = 0; i < length; i++)
@@ -48,8 +49,7 @@ static void add_value(struct summary_writer *writer, int column, int width)
     char brief[NUMBER_BYTES];
     cell_brief(cell, unit, brief);
     if (cell->status == STATUS_OK && unit_infos[unit].per_second) {
-        text_add(&value, "%s", (char[]){mark_sign(cell->marks), '\0'});
-        add_grouped(&value, cell->value);
+        summary_add_count(&value, cell->value, cell->marks);
     } else {
         text_add(&value, "%s%s", brief, cell->status == STATUS_OK ? unit_infos[unit].symbol : "");
     }

@@ -12,6 +12,7 @@
 
 struct task_feed {
     struct feed feed;
+    const struct run *run;
     struct feed *live;
     struct sampler *sampler; /* until the live feed runs */
     struct source *source;
@@ -91,9 +92,7 @@ static enum feed_result next(struct feed *feed, struct frame **frame, struct err
 static void request(struct feed *feed, const struct request *wanted)
 {
     const struct task_feed *task_feed = (struct task_feed *)feed;
-    struct request whole = *wanted;
-    if (task_feed->child)
-        whole.columns = summary_columns(wanted->columns);
+    struct request whole = run_complete_request(task_feed->run, *wanted);
     task_feed->live->ops->request(task_feed->live, &whole);
 }
 
@@ -125,6 +124,7 @@ struct feed *task_feed_start(struct run *run, struct sampler *sampler, struct er
         return NULL;
     struct task_feed *task_feed = xcalloc(1, sizeof *task_feed);
     task_feed->feed = (struct feed){.ops = &ops, .fd = live->fd, .plan = live->plan};
+    task_feed->run = run;
     task_feed->live = live;
     task_feed->sampler = sampler;
     task_feed->source = run->session.source;

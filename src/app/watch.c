@@ -13,8 +13,8 @@
 
 static bool wants_screen(const struct options *options)
 {
-    return !options->batch && !options->has_format && !options->output && !is_standard_stream(options->record) &&
-           isatty(STDOUT_FILENO) && terminal_can_draw();
+    return !options->batch && !options->settings.ranking && !options->has_format && !options->output &&
+           !is_standard_stream(options->record) && isatty(STDOUT_FILENO) && terminal_can_draw();
 }
 
 static char *config_path(const struct options *options)
@@ -42,14 +42,17 @@ static bool load_config(struct run *run, struct error *error)
 {
     struct options *options = run->options;
     bool has_scope = options->settings.has_scope;
+    enum code_ranking ranking = options->settings.ranking;
     char *path = run->on_screen || options->config ? config_path(options) : NULL;
     bool missing = path && run->on_screen && !options->config && access(path, F_OK) != 0;
     bool ok = !path || missing || settings_load(&options->settings, path, error);
     if (run->on_screen)
         drop_unknown_theme(&options->settings);
     /* The saved kind of row was chosen for the whole machine, so it does not apply to -p, -G or a command. */
-    if (options_count_tasks(options))
+    if (options_count_tasks(options)) {
         options->settings.has_scope = has_scope;
+        options->settings.ranking = ranking;
+    }
     free(path);
     return ok;
 }
@@ -77,7 +80,8 @@ static bool print(struct run *run, struct feed *feed, struct error *error)
         .format = options->format,
         .path = options->output,
         .scope = run->selection.scope,
-        .columns = run->printed,
+        .ranking = run->selection.ranking,
+        .columns = run_output_columns(run),
         .columns_named = run->selection.named.count > 0,
         .sort = run->selection.sort,
         .iterations = options->iterations,

@@ -29,8 +29,9 @@ static unsigned column_groups_of(const struct column_list *list, const struct ca
 bool settings_select(const struct settings *settings, const struct catalog *catalog, struct selection *selection,
                      struct error *error)
 {
-    *selection =
-        (struct selection){.scope = settings->scope, .tick_ns = settings->tick_ns ? settings->tick_ns : NS_PER_S};
+    *selection = (struct selection){.scope = settings->scope,
+                                    .ranking = settings->ranking,
+                                    .tick_ns = settings->tick_ns ? settings->tick_ns : NS_PER_S};
     if (settings->columns && !catalog_parse_columns(catalog, settings->columns, &selection->named, error))
         return fail_at(settings->columns_origin, error);
     bool has_custom = catalog->column_count > BUILT_IN_COLUMNS;

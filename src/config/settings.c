@@ -36,12 +36,25 @@ static bool set_name(char **name, char **name_origin, const char *value, const c
     return true;
 }
 
+/* What --by takes: the scopes, and then the rankings of code. */
+enum { ROW_NAMES = SCOPE_COUNT + 2 };
+
+static void list_row_names(const char *names[ROW_NAMES])
+{
+    memcpy(names, scope_names, sizeof scope_names);
+    names[SCOPE_COUNT] = code_ranking_names[RANK_FUNCTIONS];
+    names[SCOPE_COUNT + 1] = code_ranking_names[RANK_LINES];
+}
+
 static bool set_scope(struct settings *settings, const char *value, struct error *error)
 {
-    int scope = text_choose(value, scope_names, SCOPE_COUNT, "kind of row", error);
-    settings->has_scope = scope >= 0;
-    settings->scope = scope >= 0 ? (enum scope)scope : SCOPE_CPU;
-    return scope >= 0;
+    const char *names[ROW_NAMES];
+    list_row_names(names);
+    int chosen = text_choose(value, names, ROW_NAMES, "kind of row", error);
+    settings->has_scope = chosen >= 0 && chosen < SCOPE_COUNT;
+    settings->scope = settings->has_scope ? (enum scope)chosen : SCOPE_CPU;
+    settings->ranking = chosen < SCOPE_COUNT ? RANK_NOTHING : chosen == SCOPE_COUNT ? RANK_FUNCTIONS : RANK_LINES;
+    return chosen >= 0;
 }
 
 bool settings_set(struct settings *settings, const char *key, const char *value, const char *origin,
@@ -119,8 +132,10 @@ static void drop_unknown_values(const char *key, char **value, const char *origi
 {
     struct names names = {0};
     if (text_same(key, "by")) {
-        for (int scope = 0; scope < SCOPE_COUNT; scope++)
-            names_add(&names, scope_names[scope]);
+        const char *rows[ROW_NAMES];
+        list_row_names(rows);
+        for (int i = 0; i < ROW_NAMES; i++)
+            names_add(&names, rows[i]);
         drop_unknown(value, &names, "kind of row", origin, warnings);
     } else if (text_same(key, "groups")) {
         for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++) {
@@ -201,7 +216,8 @@ void settings_fill(struct settings *settings, const struct settings *from)
         set_name(&settings->theme, &settings->theme_origin, from->theme, from->theme_origin);
     if (!settings->tick_ns)
         settings->tick_ns = from->tick_ns;
-    if (!settings->has_scope) {
+    if (!settings->has_scope && !settings->ranking) {
+        settings->ranking = from->ranking;
         settings->has_scope = from->has_scope;
         settings->scope = from->scope;
     }

@@ -1,6 +1,7 @@
 #include "misstop/code.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "misstop/alloc.h"
 #include "misstop/keymap.h"
@@ -21,26 +22,41 @@ struct code_builder {
     struct draft_row *rows; /* by the indices of `sites` */
     uint64_t *counts;
     size_t measure_count;
+    struct site_key last;
 };
 
 struct code_builder *code_builder_new(int measure_count)
 {
     struct code_builder *builder = xcalloc(1, sizeof *builder);
     builder->measure_count = (size_t)measure_count;
+    memset(&builder->last, -1, sizeof builder->last);
     return builder;
 }
 
-static struct site_key key_of(struct keymap *strings, const struct code_site *site)
+/* Rows mostly come function by function, so comparing with the last row's name saves hashing it. */
+static void update_name(struct keymap *strings, int *index, const char *name)
 {
-    struct site_key key = {.line = site->line, .pid = site->pid, .cpu = site->cpu};
-    key.function = keymap_add_string(strings, site->function);
-    key.function_file = keymap_add_string(strings, site->function_file);
-    key.object = keymap_add_string(strings, site->object);
-    key.file = keymap_add_string(strings, site->file);
-    key.data = keymap_add_string(strings, site->data);
-    key.process = keymap_add_string(strings, site->process);
-    key.cgroup = keymap_add_string(strings, site->cgroup);
-    return key;
+    if (name && *index >= 0 && strcmp(keymap_string(strings, *index), name) == 0)
+        return;
+    char *cut = name && strlen(name) > MAX_CODE_NAME_BYTES ? xstrndup(name, MAX_CODE_NAME_BYTES) : NULL;
+    *index = keymap_add_string(strings, cut ? cut : name);
+    free(cut);
+}
+
+static struct site_key key_of(struct code_builder *builder, const struct code_site *site)
+{
+    struct site_key *key = &builder->last;
+    update_name(&builder->strings, &key->function, site->function);
+    update_name(&builder->strings, &key->function_file, site->function_file);
+    update_name(&builder->strings, &key->object, site->object);
+    update_name(&builder->strings, &key->file, site->file);
+    update_name(&builder->strings, &key->data, site->data);
+    update_name(&builder->strings, &key->process, site->process);
+    update_name(&builder->strings, &key->cgroup, site->cgroup);
+    key->line = site->line;
+    key->pid = site->pid;
+    key->cpu = site->cpu;
+    return *key;
 }
 
 static struct code_site site_of(const struct keymap *strings, const struct site_key *key)
@@ -59,7 +75,7 @@ static struct code_site site_of(const struct keymap *strings, const struct site_
 
 void code_builder_add(struct code_builder *builder, const struct code_row *row, const uint64_t *counts)
 {
-    struct site_key key = key_of(&builder->strings, &row->site);
+    struct site_key key = key_of(builder, &row->site);
     int known = builder->sites.count, index = keymap_add(&builder->sites, &key, sizeof key);
     if (index == known) {
         builder->rows = xgrow(builder->rows, index, sizeof *builder->rows);

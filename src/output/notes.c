@@ -36,6 +36,10 @@ void notes_end(struct notes *notes)
 {
     if (notes->lost_records)
         report("%" PRIu64 " records of task switches were lost in all", notes->lost_records);
+    if (notes->lost_samples)
+        report("%" PRIu64 " samples were lost in all", notes->lost_samples);
+    if (notes->throttled)
+        report("the kernel throttled sampling %" PRIu64 " times in all", notes->throttled);
     free(notes->notice);
     free(notes->watched_cpus);
     notes->notice = notes->watched_cpus = NULL;
@@ -150,12 +154,19 @@ static void explain_marks(struct notes *notes, const struct table *table)
     }
 }
 
+static bool is_new_reason(struct notes *notes, const char *reason)
+{
+    if (!reason || notes->partial_reasons.count == MAX_PARTIAL_REASONS || names_have(&notes->partial_reasons, reason))
+        return false;
+    names_add(&notes->partial_reasons, reason);
+    return true;
+}
+
 static void explain_partial(struct notes *notes, const struct table *table, const struct table_row *row)
 {
     const char *reason = table_partial_reason(row, column_list_bits(&notes->settings->columns));
-    if (!reason || notes->partial_reasons.count == MAX_PARTIAL_REASONS || names_have(&notes->partial_reasons, reason))
+    if (!is_new_reason(notes, reason))
         return;
-    names_add(&notes->partial_reasons, reason);
     if (row == &table->total || row->id == NOWHERE || table->scope == SCOPE_ALL || table->scope == SCOPE_CGROUP)
         report("some values are partial: %s", reason);
     else
@@ -197,4 +208,41 @@ void notes_on_table(struct notes *notes, const struct table *table)
         explain_watched_cpus(notes, table);
         explain_marks(notes, table);
     }
+}
+
+static void explain_code_column(struct notes *notes, const struct code_table *table, int column)
+{
+    struct cell cell = code_table_cell(table, &table->total, column);
+    const char *name = table->plan->catalog->columns[column].name;
+    if (cell.status == STATUS_UNDEFINED || bits_has(notes->absences[cell.status], column))
+        return;
+    notes->absences[cell.status] = bits_with(notes->absences[cell.status], column);
+    if (cell.status != STATUS_OK)
+        report("no value for %s: %s", name, reason_of(&cell));
+    else if (cell.marks & MARK_PROXY && notes->settings->format->lacks_marks)
+        report("%s: this CPU offers only a proxy, or another scope; see --explain COLUMN", name);
+}
+
+void notes_on_code(struct notes *notes, const struct code_table *table)
+{
+    const struct code_method *method = &table->method;
+    const struct column_list *columns = &notes->settings->columns;
+    for (int i = 0; i < columns->count; i++)
+        explain_code_column(notes, table, columns->ids[i]);
+    if (method->sampled_event && !notes->said_sampled)
+        report("these values are estimates from samples of %s", method->sampled_event);
+    if (table->total.imprecise && !notes->said_imprecise)
+        report("samples are imprecise here: each may blame code that ran just after the event");
+    if (is_new_reason(notes, method->partial))
+        report("some values are partial: %s", method->partial);
+    notes->said_sampled |= method->sampled_event != NULL;
+    notes->said_imprecise |= table->total.imprecise > 0;
+    notes->lost_samples += method->lost;
+    notes->throttled += method->throttled;
+}
+
+void notes_on_missing_code(struct notes *notes, const char *reason)
+{
+    if (is_new_reason(notes, reason))
+        report("some ticks are left out: %s", reason);
 }

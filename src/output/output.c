@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "destination.h"
@@ -18,6 +19,8 @@ struct batch {
     struct notes notes;
     struct table table;
     bool signalled, lost;
+    bool had_code;
+    char *why_no_code; /* in the last frame that had none */
 };
 
 static bool flush(struct batch *batch, struct error *error)
@@ -28,11 +31,43 @@ static bool flush(struct batch *batch, struct error *error)
     return written;
 }
 
+static bool fail_without_code(const struct batch *batch, struct error *error)
+{
+    const char *by = printer_scope_name(&batch->printer);
+    if (batch->why_no_code)
+        return FAIL(error, EXIT_UNCOUNTABLE, "there are no rows by %s: %s", by, batch->why_no_code);
+    return FAIL(error, EXIT_UNCOUNTABLE, "the recording has no rows by %s; record with --by %s or --simulate", by, by);
+}
+
+/* A recording of the screen may have code rows in only some of its ticks, so a replay fails only at its end. */
+static bool print_code(struct batch *batch, const struct frame *frame, struct error *error)
+{
+    const struct output_settings *settings = batch->settings;
+    struct code_sum *sum = code_sum_new(settings->sort, NULL);
+    struct code_table table = {0};
+    code_sum_add(sum, frame);
+    code_table_build(&table, sum, settings->ranking, settings->sort, NULL);
+    if (!table.method.absent) {
+        batch->had_code = true;
+        notes_on_code(&batch->notes, &table);
+        settings->format->print_code(&batch->printer, &table);
+    } else if (frame->code) {
+        if (batch->had_code)
+            notes_on_missing_code(&batch->notes, table.method.absent);
+        xreplace(&batch->why_no_code, table.method.absent);
+    }
+    code_table_free(&table);
+    code_sum_free(sum);
+    return batch->had_code ? flush(batch, error) : batch->feed->replayed || fail_without_code(batch, error);
+}
+
 static bool print_frame(struct batch *batch, struct frame *frame, struct error *error)
 {
     notes_on_frame(&batch->notes, frame);
     if (batch->settings->silent)
         return true;
+    if (batch->settings->ranking)
+        return print_code(batch, frame, error);
     table_build(&batch->table, frame, batch->settings->scope, batch->printer.columns);
     notes_on_table(&batch->notes, &batch->table);
     if (batch->settings->sort != NO_COLUMN || batch->settings->scope == SCOPE_CGROUP)
@@ -86,6 +121,8 @@ static bool print_to_destination(struct batch *batch, struct error *error)
     notes_begin(&batch->notes, batch->feed->plan);
     /* A header waits for the first tick, so that a run which fails to start writes nothing. */
     bool fine = print_frames(batch, error);
+    if (fine && batch->settings->ranking && !batch->settings->silent && batch->feed->replayed && !batch->had_code)
+        fine = fail_without_code(batch, error);
     notes_end(&batch->notes);
     return destination_close(&batch->destination, batch->signalled || !fine, fine ? error : NULL) && fine;
 }
@@ -106,6 +143,7 @@ bool output_run(struct feed *feed, const struct output_settings *settings, bool 
     if (settings->format->end)
         settings->format->end(&batch.printer);
     table_free(&batch.table);
+    free(batch.why_no_code);
     text_free(&batch.printer.out);
     *lost = batch.lost;
     return fine;

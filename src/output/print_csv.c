@@ -22,6 +22,12 @@ static void add_outside_text(struct text *out, const char *outside)
     free(field);
 }
 
+static void add_text_field(struct text *out, const char *outside)
+{
+    text_add_bytes(out, ",", 1);
+    add_outside_text(out, outside);
+}
+
 /* A column may be named after an event, with commas and the like. */
 static void add_heading(struct text *out, const char *name, const char *suffix)
 {
@@ -48,6 +54,15 @@ static bool has_command(enum scope scope)
     return scope == SCOPE_PROCESS || scope == SCOPE_THREAD;
 }
 
+/* These follow the columns. Rows by function leave out the last, which would repeat their id. */
+static const char *const code_fields[] = {"object",  "share_pct", "count", "samples", "imprecise",
+                                          "command", "file",      "line",  "function"};
+
+static int code_field_count(enum code_ranking ranking)
+{
+    return ranking ? COUNT_OF(code_fields) - (ranking == RANK_FUNCTIONS) : 0;
+}
+
 static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
 {
     static const char *const fields[] = {"time", "scope", "id", "command"};
@@ -56,13 +71,16 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
     text_add(&printer->out, "time,scope,id");
     for (int i = 0; i < settings->columns.count; i++)
         add_heading(&printer->out, columns[settings->columns.ids[i]].name, "");
-    if (has_command(settings->scope))
+    for (int i = 0; i < code_field_count(settings->ranking); i++)
+        add_heading(&printer->out, code_fields[i], "");
+    if (!settings->ranking && has_command(settings->scope))
         text_add(&printer->out, ",command");
     if (settings->baseline)
         for (int i = 0; i < settings->columns.count; i++)
             add_heading(&printer->out, columns[settings->columns.ids[i]].name, "_change");
     text_add(&printer->out, "\n");
-    return printer_check_names(printer, fields, COUNT_OF(fields), error);
+    return printer_check_names(printer, fields, COUNT_OF(fields), error) &&
+           printer_check_names(printer, code_fields, code_field_count(settings->ranking), error);
 }
 
 static void print_row(struct printer *printer, const struct table *table, const struct table_row *row)
@@ -77,10 +95,8 @@ static void print_row(struct printer *printer, const struct table *table, const 
         const struct cell *cell = &row->cells[columns->ids[i]];
         add_number(out, cell->status == STATUS_OK, cell->value);
     }
-    if (has_command(table->scope)) {
-        text_add_bytes(out, ",", 1);
-        add_outside_text(out, printer_row_name(table, row));
-    }
+    if (has_command(table->scope))
+        add_text_field(out, printer_row_name(table, row));
     if (printer->settings->baseline) {
         for (int i = 0; i < columns->count; i++) {
             struct change change = printer_change(printer->settings->baseline, table, row, columns->ids[i]);
@@ -100,4 +116,56 @@ static void print(struct printer *printer, const struct table *table)
     }
 }
 
-const struct format csv_format = {.name = "csv", .lacks_marks = true, .begin = begin, .print = print};
+static void add_whole(struct text *out, bool present, double value)
+{
+    text_add(out, present ? ",%.0f" : ",", value);
+}
+
+static void add_code_fields(struct text *out, const struct code_table *table, const struct code_entry *entry)
+{
+    const struct code_site *site = &entry->site;
+    add_text_field(out, code_base_name(site->object));
+    add_number(out, entry->share.status == STATUS_OK, entry->share.value);
+    add_whole(out, true, entry->count);
+    add_whole(out, table->method.sampled_event, (double)entry->samples);
+    add_whole(out, table->method.sampled_event, (double)entry->imprecise);
+    add_text_field(out, site->process);
+    add_text_field(out, site->file);
+    add_whole(out, site->line, site->line);
+    if (table->ranking == RANK_LINES)
+        add_text_field(out, site->function);
+}
+
+static void print_entry(struct printer *printer, const struct code_table *table, const struct code_entry *entry)
+{
+    struct text *out = &printer->out;
+    const struct column_list *columns = &printer->settings->columns;
+    char *name = printer_code_name(table->ranking, entry);
+    add_text_field(out, name);
+    free(name);
+    for (int i = 0; i < columns->count; i++) {
+        struct cell cell = code_table_cell(table, entry, columns->ids[i]);
+        add_number(out, cell.status == STATUS_OK, cell.value);
+    }
+    add_code_fields(out, table, entry);
+    if (printer->settings->baseline) {
+        for (int i = 0; i < columns->count; i++) {
+            struct change change = printer_code_change(printer->settings->baseline, table, entry, columns->ids[i]);
+            add_number(out, change.present, change.value);
+        }
+    }
+    text_add_bytes(out, "\n", 1);
+}
+
+static void print_code(struct printer *printer, const struct code_table *table)
+{
+    char time[ISO_TIME_BYTES];
+    clock_format_iso(table->wall_ms, time);
+    for (int i = 0; i < table->entry_count; i++) {
+        text_add(&printer->out, "%s,%s", time, printer_scope_name(printer));
+        print_entry(printer, table, &table->entries[i]);
+    }
+}
+
+const struct format csv_format = {
+    .name = "csv", .lacks_marks = true, .begin = begin, .print = print, .print_code = print_code};

@@ -58,62 +58,80 @@ static void add_marks(struct text *out, const char *name, unsigned marks)
     emit_close(out, "]");
 }
 
-static void add_cells(struct printer *printer, const struct column_list *list, const struct cell *cells)
+/* `share` is that of a function or a line, or NULL. */
+static void add_cells(struct printer *printer, const struct column_list *list, const struct cell *cells,
+                      const struct cell *share)
 {
     struct text *out = &printer->out;
     const struct column *columns = printer->catalog->columns;
     const int *end = list->ids + list->count;
     for (const int *id = list->ids; id < end; id++)
         add_number(out, columns[*id].name, cells[*id].status == STATUS_OK, cells[*id].value);
+    if (share)
+        add_number(out, "share_pct", share->status == STATUS_OK, share->value);
     emit_raw(out, "absent", "{");
+    if (share && share->status != STATUS_OK)
+        add_absence(out, "share_pct", share);
     for (const int *id = list->ids; id < end; id++)
         if (cells[*id].status != STATUS_OK)
             add_absence(out, columns[*id].name, &cells[*id]);
     emit_close(out, "}");
     emit_raw(out, "marks", "{");
+    if (share && share->marks)
+        add_marks(out, "share_pct", share->marks);
     for (const int *id = list->ids; id < end; id++)
         if (cells[*id].status == STATUS_OK && cells[*id].marks)
             add_marks(out, columns[*id].name, cells[*id].marks);
     emit_close(out, "}");
 }
 
+/* The row may be NULL. */
 static void add_partial(struct text *out, const struct table_row *row, const char *reason)
 {
     emit_raw(out, "partial", "{");
     emit_clean_string(out, "reason", reason);
-    if (printer_row_lacks_cpus(row)) {
+    if (row && printer_row_lacks_cpus(row)) {
         emit_integer(out, "watched_cpus", row->members - row->unwatched);
         emit_integer(out, "cpus", row->members);
     }
     emit_close(out, "}");
 }
 
-static void add_changes(struct printer *printer, const struct table *table, const struct table_row *row)
+/* There is one change for each of the settings' columns. */
+static void add_changes(struct printer *printer, const struct change *changes)
 {
     const struct column_list *list = &printer->settings->columns;
     const struct column *columns = printer->catalog->columns;
-    unsigned marks[MAX_COLUMNS];
     emit_raw(&printer->out, "change", "{");
-    for (int i = 0; i < list->count; i++) {
-        struct change change = printer_change(printer->settings->baseline, table, row, list->ids[i]);
-        add_number(&printer->out, columns[list->ids[i]].name, change.present, change.value);
-        marks[i] = change.marks;
-    }
+    for (int i = 0; i < list->count; i++)
+        add_number(&printer->out, columns[list->ids[i]].name, changes[i].present, changes[i].value);
     emit_close(&printer->out, "}");
     emit_raw(&printer->out, "change_marks", "{");
     for (int i = 0; i < list->count; i++)
-        if (marks[i])
-            add_marks(&printer->out, columns[list->ids[i]].name, marks[i]);
+        if (changes[i].marks)
+            add_marks(&printer->out, columns[list->ids[i]].name, changes[i].marks);
     emit_close(&printer->out, "}");
+}
+
+static void add_row_changes(struct printer *printer, const struct table *table, const struct table_row *row)
+{
+    const struct output_settings *settings = printer->settings;
+    struct change changes[MAX_COLUMNS] = {0};
+    for (int i = 0; i < settings->columns.count; i++)
+        changes[i] = printer_change(settings->baseline, table, row, settings->columns.ids[i]);
+    add_changes(printer, changes);
 }
 
 static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
 {
     static const char *const fields[] = {"time",   "scope", "id",     "pid",  "command", "duration_s",  "origin",
                                          "absent", "marks", "change", "kind", "partial", "change_marks"};
+    static const char *const code_fields[] = {"object", "object_path", "function",  "file",     "line",     "ranked_by",
+                                              "count",  "samples",     "imprecise", "sampling", "share_pct"};
     (void)plan;
     printer->columns = bits_with(printer->columns, COL_COVERAGE_PCT);
-    return printer_check_names(printer, fields, COUNT_OF(fields), error);
+    return printer_check_names(printer, fields, COUNT_OF(fields), error) &&
+           (!printer->settings->ranking || printer_check_names(printer, code_fields, COUNT_OF(code_fields), error));
 }
 
 static void print(struct printer *printer, const struct table *table)
@@ -132,14 +150,82 @@ static void print(struct printer *printer, const struct table *table)
         add_identity(out, table, row);
         emit_string(out, "origin", origin_names[frame->plan->method.origin]);
         add_number(out, "duration_s", true, (double)frame->duration_ns / NS_PER_S);
-        add_cells(printer, &columns, row->cells);
+        add_cells(printer, &columns, row->cells, NULL);
         const char *partial = table_partial_reason(row, column_list_bits(&columns));
         if (partial)
             add_partial(out, row, partial);
         if (printer->settings->baseline)
-            add_changes(printer, table, row);
+            add_row_changes(printer, table, row);
         emit_close(out, "}\n");
     }
 }
 
-const struct format json_format = {.name = "json", .begin = begin, .print = print};
+static void add_site(struct text *out, const struct code_table *table, const struct code_entry *entry)
+{
+    const struct code_site *site = &entry->site;
+    char *name = printer_code_name(table->ranking, entry);
+    emit_clean_string(out, "id", name);
+    free(name);
+    emit_clean_string(out, "object", code_base_name(site->object));
+    emit_clean_string(out, "object_path", site->object);
+    emit_clean_string(out, "function", site->function);
+    emit_clean_string(out, "file", site->file);
+    if (site->line)
+        emit_integer(out, "line", site->line);
+    else
+        emit_raw(out, "line", "null");
+    emit_clean_string(out, "command", site->process);
+}
+
+static void add_samples(struct text *out, const struct code_table *table, const struct code_entry *entry)
+{
+    emit_count(out, "samples", entry->samples);
+    emit_count(out, "imprecise", entry->imprecise);
+    emit_raw(out, "sampling", "{");
+    emit_clean_string(out, "event", table->method.sampled_event);
+    emit_count(out, "samples", table->total.samples);
+    emit_count(out, "lost", table->method.lost);
+    emit_count(out, "throttled", table->method.throttled);
+    emit_close(out, "}");
+}
+
+static void add_entry_values(struct printer *printer, const struct code_table *table, const struct code_entry *entry)
+{
+    const struct output_settings *settings = printer->settings;
+    struct cell cells[MAX_COLUMNS];
+    struct change changes[MAX_COLUMNS] = {0};
+    for (int i = 0; i < settings->columns.count; i++) {
+        int column = settings->columns.ids[i];
+        cells[column] = code_table_cell(table, entry, column);
+        if (settings->baseline)
+            changes[i] = printer_code_change(settings->baseline, table, entry, column);
+    }
+    add_cells(printer, &settings->columns, cells, &entry->share);
+    if (table->method.partial)
+        add_partial(&printer->out, NULL, table->method.partial);
+    if (settings->baseline)
+        add_changes(printer, changes);
+}
+
+static void print_code(struct printer *printer, const struct code_table *table)
+{
+    struct text *out = &printer->out;
+    char time[ISO_TIME_BYTES];
+    clock_format_iso(table->wall_ms, time);
+    for (const struct code_entry *entry = table->entries; entry < table->entries + table->entry_count; entry++) {
+        emit_raw(out, NULL, "{");
+        emit_string(out, "time", time);
+        emit_string(out, "scope", printer_scope_name(printer));
+        add_site(out, table, entry);
+        emit_string(out, "origin", origin_names[table->plan->method.origin]);
+        add_number(out, "duration_s", true, table->seconds);
+        emit_clean_string(out, "ranked_by", printer->catalog->columns[table->column].numerator);
+        text_add(out, ",\"count\":%.0f", entry->count);
+        if (table->method.sampled_event)
+            add_samples(out, table, entry);
+        add_entry_values(printer, table, entry);
+        emit_close(out, "}\n");
+    }
+}
+
+const struct format json_format = {.name = "json", .begin = begin, .print = print, .print_code = print_code};

@@ -36,7 +36,11 @@ struct exporter {
     struct text labels; /* of every series */
     struct exported_set sets[OWNER_COUNT];
     double lost_records;
+    struct series_set code;
+    double imprecise_samples, lost_samples, throttles;
 };
+
+enum { CODE_EVENTS, CODE_SAMPLES, CODE_TALLIES };
 
 static int find_rate(const struct catalog *catalog, const char *quantity)
 {
@@ -112,6 +116,7 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
     }
     for (int set = 0; set < OWNER_COUNT; set++)
         exporter->sets[set].series.tally_count = exporter->family_count;
+    exporter->code.tally_count = CODE_TALLIES;
 
     if (plan->method.origin != ORIGIN_MEASURED)
         label_add(&exporter->labels, "origin", origin_names[plan->method.origin]);
@@ -370,9 +375,9 @@ static void print_column_marks(struct printer *printer, const struct table *tabl
     }
 }
 
-static void print_run(struct printer *printer, const struct frame *frame, const char *by)
+static void print_run(struct printer *printer, const struct plan *plan, int64_t tick_ns, int64_t wall_ms,
+                      const char *by)
 {
-    const struct plan *plan = frame->plan;
     struct text labels = {0};
     label_add(&labels, "version", PACKAGE_VERSION);
     label_add(&labels, "model", plan->machine->model);
@@ -381,9 +386,9 @@ static void print_run(struct printer *printer, const struct frame *frame, const 
     add_sample(printer, &(struct metric){"info", "gauge", "What is counting, and on which CPU.", 0, false}, by,
                labels.data, 1);
     add_sample(printer, &(struct metric){"tick_seconds", "gauge", "Length of a tick, as asked for.", 3, false}, by, "",
-               (double)frame->tick_ns / NS_PER_S);
+               (double)tick_ns / NS_PER_S);
     add_sample(printer, &(struct metric){"last_tick_timestamp_seconds", "gauge", "End of the last tick.", 3, false}, by,
-               "", (double)frame->wall_ms / 1000);
+               "", (double)wall_ms / 1000);
     text_free(&labels);
 }
 
@@ -400,7 +405,7 @@ static void print(struct printer *printer, const struct table *table)
     exporter->lost_records += (double)table->frame->lost_records;
     struct text by = {0};
     label_add(&by, "by", scope_names[table->scope]);
-    print_run(printer, table->frame, by.data);
+    print_run(printer, table->frame->plan, table->frame->tick_ns, table->frame->wall_ms, by.data);
     print_families(printer);
     print_coverage(printer);
     if (scope_of_tasks(table->scope))
@@ -413,6 +418,67 @@ static void print(struct printer *printer, const struct table *table)
     text_free(&by);
 }
 
+static void count_code(struct exporter *exporter, const struct code_table *table)
+{
+    series_age(&exporter->code, table->seconds, keep_idle_tasks_s);
+    for (const struct code_entry *entry = table->entries; entry < table->entries + table->entry_count; entry++) {
+        if (entry->count == 0)
+            break;
+        struct series *series = series_of_code(&exporter->code, table, entry);
+        tally_add(&series->tallies[CODE_EVENTS], entry->count);
+        tally_add(&series->tallies[CODE_SAMPLES], (double)entry->samples);
+    }
+    exporter->imprecise_samples += (double)table->total.imprecise;
+    exporter->lost_samples += (double)table->method.lost;
+    exporter->throttles += (double)table->method.throttled;
+}
+
+static void add_code_counters(struct printer *printer, struct metric metric, int tally, const char *labels)
+{
+    const struct series_set *set = &((const struct exporter *)printer->state)->code;
+    for (int i = 0; i < set->count; i++)
+        add_sample(printer, &metric, labels, set->items[i].labels, set->items[i].tallies[tally].shown);
+}
+
+static struct metric counter(const char *name, const char *help)
+{
+    return (struct metric){name, "counter", help, 0, false};
+}
+
+static void print_samples(struct printer *printer, const char *labels)
+{
+    const struct exporter *exporter = printer->state;
+    struct metric imprecise = counter("code_imprecise_samples_total", "Samples that may blame later code.");
+    struct metric lost = counter("code_lost_samples_total", "Samples that the kernel could not deliver.");
+    struct metric throttles = counter("code_throttles_total", "Times that the kernel paused sampling.");
+    add_code_counters(printer, counter("code_samples_total", "Samples behind misstop_code_events_total."), CODE_SAMPLES,
+                      labels);
+    add_sample(printer, &imprecise, labels, "", exporter->imprecise_samples);
+    add_sample(printer, &lost, labels, "", exporter->lost_samples);
+    add_sample(printer, &throttles, labels, "", exporter->throttles);
+}
+
+static void print_code(struct printer *printer, const struct code_table *table)
+{
+    static const enum mark marks[] = {MARK_ESTIMATE, MARK_PROXY, MARK_PARTIAL};
+    count_code(printer->state, table);
+    struct text labels = {0};
+    label_add(&labels, "by", printer_scope_name(printer));
+    print_run(printer, table->plan, table->tick_ns, table->wall_ms, labels.data);
+    label_add(&labels, "quantity", printer->catalog->columns[table->column].numerator);
+    add_code_counters(printer, counter("code_events_total", "Events of a quantity in a function or a line."),
+                      CODE_EVENTS, labels.data);
+    if (table->method.sampled_event)
+        print_samples(printer, labels.data);
+    struct metric marked = {"code_marked", "gauge", "The counts by function or line had this mark in the last tick.", 0,
+                            false};
+    for (int i = 0; i < COUNT_OF(marks); i++)
+        add_mark(printer, &marked, "by", printer_scope_name(printer), marks[i],
+                 (table->total.share.marks & marks[i]) != 0);
+    text_add(&printer->out, "\n");
+    text_free(&labels);
+}
+
 static void end(struct printer *printer)
 {
     struct exporter *exporter = printer->state;
@@ -420,9 +486,10 @@ static void end(struct printer *printer)
         series_free(&exporter->sets[set].series);
         table_free(&exporter->sets[set].table);
     }
+    series_free(&exporter->code);
     text_free(&exporter->labels);
     free(exporter);
 }
 
 const struct format prometheus_format = {
-    .name = "prometheus", .exporter = true, .begin = begin, .print = print, .end = end};
+    .name = "prometheus", .exporter = true, .begin = begin, .print = print, .print_code = print_code, .end = end};

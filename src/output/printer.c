@@ -20,14 +20,39 @@ bool printer_row_lacks_cpus(const struct table_row *row)
     return row->unwatched > 0 && row->unwatched < row->members;
 }
 
+static struct change change_between(struct cell now, struct cell before, enum unit unit)
+{
+    struct change change = {0};
+    change.present = baseline_change(&now, &before, unit, &change.value);
+    change.marks = change.present ? now.marks | before.marks : 0;
+    return change;
+}
+
 struct change printer_change(const struct baseline *baseline, const struct table *table, const struct table_row *row,
                              int column)
 {
-    const struct cell *now = &row->cells[column], before = baseline_cell(baseline, table, row, column);
-    struct change change = {0};
-    change.present = baseline_change(now, &before, table->frame->plan->catalog->columns[column].unit, &change.value);
-    change.marks = change.present ? now->marks | before.marks : 0;
-    return change;
+    return change_between(row->cells[column], baseline_cell(baseline, table, row, column),
+                          table->frame->plan->catalog->columns[column].unit);
+}
+
+struct change printer_code_change(const struct baseline *baseline, const struct code_table *table,
+                                  const struct code_entry *entry, int column)
+{
+    return change_between(code_table_cell(table, entry, column), baseline_code_cell(baseline, table, entry, column),
+                          table->plan->catalog->columns[column].unit);
+}
+
+const char *printer_scope_name(const struct printer *printer)
+{
+    const struct output_settings *settings = printer->settings;
+    return settings->ranking ? code_ranking_names[settings->ranking] : scope_names[settings->scope];
+}
+
+char *printer_code_name(enum code_ranking ranking, const struct code_entry *entry)
+{
+    struct text name = {0};
+    code_add_name(&name, ranking, &entry->site);
+    return name.data;
 }
 
 void printer_add_quoted(struct text *out, const char *outside, char escape)

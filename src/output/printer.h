@@ -26,13 +26,22 @@ const char *printer_mark_name(enum mark mark);
 bool printer_row_lacks_cpus(const struct table_row *row);
 
 struct change {
-    bool present;
     double value;
     unsigned marks; /* of the value now and of the baseline's */
+    bool present;
 };
 
 struct change printer_change(const struct baseline *baseline, const struct table *table, const struct table_row *row,
                              int column);
+
+struct change printer_code_change(const struct baseline *baseline, const struct code_table *table,
+                                  const struct code_entry *entry, int column);
+
+/* What --by was given. */
+const char *printer_scope_name(const struct printer *printer);
+
+/* A function's name, or FILE:LINE. It is outside text, and the caller frees it. */
+char *printer_code_name(enum code_ranking ranking, const struct code_entry *entry);
 
 /* Outside text, made harmless and put in double quotes. `escape` goes before each quote within it, and itself. */
 void printer_add_quoted(struct text *out, const char *outside, char escape);

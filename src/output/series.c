@@ -12,6 +12,10 @@
 enum { SERIES_FOR_ANY_TASK = 250, MAX_TASK_SERIES = 500 };
 static const double BUSY_TASK_S = 10;
 
+/* A program has thousands of functions and lines, of which few matter. */
+enum { MAX_CODE_SERIES = 500 };
+static const double LEAST_CODE_SHARE_PCT = 1;
+
 void tally_add(struct tally *tally, double amount)
 {
     tally->present = isfinite(tally->sum + amount);
@@ -117,9 +121,9 @@ static struct series *series_of_task(struct series_set *set, const struct table 
     return series;
 }
 
-static struct series *series_of_others(struct series_set *set, enum scope scope)
+static struct series *series_of_others(struct series_set *set, char *labels)
 {
-    struct series key = {.labels = scope == SCOPE_CGROUP ? ",cgroup=\"[other]\"" : ",command=\"[other]\""};
+    struct series key = {.labels = labels};
     struct series *series = find(set, key);
     if (!series)
         series = insert(set, key.id, key.labels);
@@ -132,9 +136,27 @@ struct series *series_of_row(struct series_set *set, const struct table *table, 
     struct series *series =
         scope_of_tasks(table->scope) ? series_of_task(set, table, row, false) : series_of_cpus(set, table, row);
     if (!series)
-        series = series_of_others(set, table->scope);
+        series = series_of_others(set, table->scope == SCOPE_CGROUP ? ",cgroup=\"[other]\"" : ",command=\"[other]\"");
     series->idle_s = 0;
     series->rows++;
+    return series;
+}
+
+struct series *series_of_code(struct series_set *set, const struct code_table *table, const struct code_entry *entry)
+{
+    bool by_line = table->ranking == RANK_LINES;
+    char *name = printer_code_name(table->ranking, entry);
+    struct text labels = {0};
+    label_add(&labels, code_ranking_names[table->ranking], name);
+    label_add(&labels, "object", code_base_name(entry->site.object));
+    struct series *series = find(set, (struct series){.labels = labels.data});
+    if (!series && set->count < MAX_CODE_SERIES && entry->share.value >= LEAST_CODE_SHARE_PCT)
+        series = insert(set, 0, labels.data);
+    if (!series)
+        series = series_of_others(set, by_line ? ",line=\"[other]\"" : ",function=\"[other]\"");
+    series->idle_s = 0;
+    text_free(&labels);
+    free(name);
     return series;
 }
 

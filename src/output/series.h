@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "misstop/code_table.h"
 #include "misstop/idmap.h"
 #include "misstop/table.h"
 
@@ -43,6 +44,10 @@ void series_admit_tasks(struct series_set *set, const struct table *table);
 /* The row's series, made if need be; for a task that was not admitted, the one for all others. The pointer lasts until
  * the next call. */
 struct series *series_of_row(struct series_set *set, const struct table *table, const struct table_row *row);
+
+/* The series of a function or a line. One that has none yet gets one if its share is large enough and there is room,
+ * and is otherwise added to the series for all others. The pointer lasts until the next call. */
+struct series *series_of_code(struct series_set *set, const struct code_table *table, const struct code_entry *entry);
 
 /* Lets a tick pass, and forgets the series whose rows have been missing for longer than `keep_s`. */
 void series_age(struct series_set *set, double seconds, double keep_s);

@@ -46,4 +46,7 @@ void write_plan(struct text *out, const struct plan *plan, const struct machine 
 
 void write_frame(struct text *out, const struct frame *frame);
 
+/* Adds the member "code" to a frame's line. */
+void write_code_rows(struct text *out, const struct code *code);
+
 #endif

@@ -11,6 +11,9 @@ struct catalog *read_catalog(struct field from, const struct machine *machine);
 struct plan *read_plan(struct field from, struct machine *machine, struct catalog *catalog);
 struct frame *read_frame(struct field from, struct plan *plan);
 
+/* NULL if the field is missing. The caller frees it even if the check failed. */
+struct code *read_code_rows(struct field from);
+
 /* Fills in what `settings` has not chosen. */
 void read_selection(struct field from, const struct catalog *catalog, struct settings *settings);
 

@@ -142,6 +142,7 @@ struct frame *read_frame(struct field from, struct plan *plan)
     frame->attributed = field_flag(field_member(from, "attributed"));
     frame->lost_records = lost.json ? field_count(lost) : 0;
     frame->notice = move_to_frame(frame, field_prose(field_member(from, "notice")));
+    frame->code = read_code_rows(field_member(from, "code"));
     for (int i = 0; i < count; i++) {
         if (from.check->failed)
             break;

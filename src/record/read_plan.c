@@ -140,6 +140,8 @@ void read_selection(struct field from, const struct catalog *catalog, struct set
     struct field sort_name = field_member(from, "sort");
     int sort = sort_name.json ? read_column_name(sort_name, catalog) : NO_COLUMN;
     enum scope scope = (enum scope)field_choice(field_member(from, "by"), scope_names, SCOPE_COUNT);
+    struct field code = field_member(from, "code");
+    int ranking = code.json ? field_choice(code, code_ranking_names, RANK_LINES + 1) : RANK_NOTHING;
     int64_t tick_ns = field_integer(field_member(from, "tick_ns"), MIN_TICK_NS, MAX_TICK_NS);
     if (from.check->failed || !settings)
         return;
@@ -153,6 +155,7 @@ void read_selection(struct field from, const struct catalog *catalog, struct set
         .has_scope = true,
         .column_groups = column_group_bits,
         .scope = scope,
+        .ranking = (enum code_ranking)ranking,
     };
     settings_fill(settings, &recorded);
     settings_free(&recorded);

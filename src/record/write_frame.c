@@ -87,5 +87,8 @@ void write_frame(struct text *out, const struct frame *frame)
     emit_raw(out, "rows", "[");
     for (int i = 0; i < frame->row_count; i++)
         emit_row(out, &frame->rows[i], frame->plan);
-    emit_close(out, "]}\n");
+    emit_close(out, "]");
+    if (frame->code)
+        write_code_rows(out, frame->code);
+    emit_close(out, "}\n");
 }

@@ -201,6 +201,8 @@ static void emit_selection(struct text *out, const struct selection *selection, 
     if (selection->sort != NO_COLUMN)
         emit_string(out, "sort", catalog->columns[selection->sort].name);
     emit_string(out, "by", scope_names[selection->scope]);
+    if (selection->ranking)
+        emit_string(out, "code", code_ranking_names[selection->ranking]);
     emit_integer(out, "tick_ns", selection->tick_ns);
     emit_close(out, "}");
 }

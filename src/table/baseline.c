@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "code_baseline.h"
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 #include "misstop/partial.h"
@@ -43,11 +44,14 @@ struct baseline {
     int entry_count, named_count;
     double seconds;
     struct table table;
+    struct code_baseline *code;
 };
 
 struct baseline *baseline_new(void)
 {
-    return xcalloc(1, sizeof(struct baseline));
+    struct baseline *baseline = xcalloc(1, sizeof *baseline);
+    baseline->code = code_baseline_new();
+    return baseline;
 }
 
 void baseline_free(struct baseline *baseline)
@@ -60,6 +64,7 @@ void baseline_free(struct baseline *baseline)
     }
     free(baseline->entries);
     table_free(&baseline->table);
+    code_baseline_free(baseline->code);
     if (baseline->plan)
         plan_release(baseline->plan);
     free(baseline);
@@ -196,6 +201,7 @@ void baseline_add(struct baseline *baseline, struct frame *frame)
     double seconds = (double)frame->duration_ns / NS_PER_S;
     unsigned kept_marks = MARK_ESTIMATE | MARK_PROXY | (lacks_work(frame) ? MARK_PARTIAL : 0);
     baseline->seconds += seconds;
+    code_baseline_add(baseline->code, frame);
     table_build(&baseline->table, frame, SCOPE_CPU, catalog_all_columns(frame->plan->catalog));
     for (int scope = 0; scope < SCOPE_COUNT; scope++) {
         if (scope != SCOPE_CPU)
@@ -218,19 +224,27 @@ static int own_column(const struct catalog *own, const struct catalog *other, in
     return NO_COLUMN;
 }
 
+static const struct cell no_value = {.status = STATUS_OFF, .reason = "the baseline has no such value"};
+
+struct cell baseline_code_cell(const struct baseline *baseline, const struct code_table *table,
+                               const struct code_entry *entry, int column)
+{
+    int own = baseline->plan ? own_column(baseline->plan->catalog, table->plan->catalog, column) : NO_COLUMN;
+    return own == NO_COLUMN ? no_value : code_baseline_cell(baseline->code, table, entry, own);
+}
+
 struct cell baseline_cell(const struct baseline *baseline, const struct table *table, const struct table_row *row,
                           int column)
 {
-    const struct cell absent = {.status = STATUS_OFF, .reason = "the baseline has no such value"};
     struct key key = key_of(table, row);
     int place = 0;
     const struct row_sums *entry = find_row_sums(baseline, &key, &place);
     if (!entry)
-        return absent;
+        return no_value;
     const struct catalog *catalog = baseline->plan->catalog;
     int own = own_column(catalog, table->frame->plan->catalog, column);
     if (own == NO_COLUMN || entry->sums[own].seconds <= 0)
-        return absent;
+        return no_value;
 
     const struct sum *sum = &entry->sums[own];
     struct cell cell = {.marks = sum->marks,

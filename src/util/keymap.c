@@ -60,6 +60,11 @@ int keymap_add_string(struct keymap *map, const char *string)
     return string ? keymap_add(map, string, strlen(string) + 1) : -1;
 }
 
+int keymap_find_string(const struct keymap *map, const char *string)
+{
+    return map->room ? *slot_for(map, string, strlen(string) + 1) - 1 : -1;
+}
+
 const char *keymap_string(const struct keymap *map, int index)
 {
     return index < 0 ? NULL : map->bytes.data + map->starts[index];

@@ -4,11 +4,12 @@ import json
 import re
 import statistics
 import subprocess
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from harness import PATIENCE_S, Bench, Row, Unmeasurable, brief, on_rig, output_of, side_by_side, spread, versus
+from harness import PATIENCE_S, Bench, Row, Unmeasurable, brief, need, on_rig, output_of, side_by_side, spread, versus
 
 
 def batch(bench: Bench) -> Iterator[Row]:
@@ -91,6 +92,40 @@ def replay(bench: Bench) -> Iterator[Row]:
                  "1 hour", [cost[0] for cost in short], " ms", at_most=12)
     yield versus("Peak memory for that", [cost[1] for cost in long],
                  "1 hour", [cost[1] for cost in short], " MiB", at_most=1.1)
+
+
+def callgrind_alone(bench: Bench) -> list[str]:
+    """With the caches that misstop simulates here, by the rule of doc/simulate.md."""
+    recording = bench.new_file()
+    output_of([bench.misstop, "--simulate", "--record", recording, "--", "true"])
+    kind = json.loads(recording.read_text().splitlines()[0])["machine"]["kinds"][0]
+
+    def cache(size: int, least_ways: int) -> str:
+        sets = 1 << (size // 64 // least_ways).bit_length() - 1
+        return f"{size},{size // 64 // sets},64"
+    return ["valgrind", "--tool=callgrind", "--cache-sim=yes", "--I1=32768,8,64", f"--D1={cache(kind['l1d_bytes'], 8)}",
+            f"--LL={cache(kind['l3_bytes'], 16)}", f"--callgrind-out-file={bench.new_file()}"]
+
+
+def seconds_of(command: Sequence[str]) -> float:
+    start = time.monotonic()
+    output_of(command)
+    return time.monotonic() - start
+
+
+def callgrind(bench: Bench) -> Iterator[Row]:
+    """From start to end, for a program with little code and for one with much."""
+    need("valgrind")
+    script = "import json, re\nfor i in range(100): re.findall(r'\\d+', json.dumps(sorted(map(str, range(1000)))))"
+    ways: dict[str, list[str]] = {"the summary alone": [],
+                                  "every line at every tick": ["--by", "line", "-f", "csv", "-o", "/dev/null"]}
+    prefixes = [callgrind_alone(bench)] + [[bench.misstop, "--simulate", *options, "--"] for options in ways.values()]
+    for name, command in (("a pointer chase", [bench.workload, "chase", "8", "100000000"]),
+                          ("Python", [sys.executable, "-I", "-c", script])):
+        rounds = [[seconds_of(prefix + command) for prefix in prefixes] for _ in range(bench.repeats)]
+        alone, *ours = zip(*rounds)
+        for way, times in zip(ways, ours):
+            yield versus(f"`--simulate` on {name}, with {way}", times, "callgrind", alone, " s", at_most=1.2)
 
 
 def simulation(bench: Bench) -> Iterator[Row]:

@@ -70,9 +70,13 @@ def totals(recording):
 
 
 def simulate(tmp_path, *command, **options):
+    """Also checks that, however the processes fork and end, their lines have all of their work and no more."""
     recording = tmp_path / "recording"
     result = run("--simulate", "-b", "-o", "/dev/null", "-d", "0.3", "-g", "l1d,l3,traffic", "--record", recording,
                  "--", *command, **options)
+    by_line = sum(row[2] for line in recording.read_text().splitlines()
+                  for row in json.loads(line).get("code", {}).get("rows", []))
+    assert by_line == pytest.approx(sum(thread["Ir"] for thread in totals(recording)), rel=0.001)
     return result, totals(recording)
 
 

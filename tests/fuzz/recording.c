@@ -82,8 +82,11 @@ static void print(struct feed *feed, const struct baseline *baseline, size_t cho
     struct output_settings settings = {.format = formats[choice % format_count],
                                        .path = "/dev/null",
                                        .scope = (enum scope)(choice % SCOPE_COUNT),
+                                       .ranking = (enum code_ranking)(choice / 7 % (RANK_LINES + 1)),
                                        .sort = (int)(choice % (size_t)catalog->column_count),
                                        .baseline = baseline};
+    if (settings.ranking && choice % 11) /* most columns could not be ranked by */
+        settings.sort = COL_L3_MISS;
     for (int column = 0; column < catalog->column_count; column++)
         column_list_add(&settings.columns, column);
     browse(feed, settings.sort);

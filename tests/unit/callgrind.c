@@ -2,6 +2,7 @@
 #include "misstop/clock.h"
 #include "misstop/partial.h"
 #include "source/callgrind/account.h"
+#include "source/callgrind/line_costs.h"
 
 /* The texts are as Valgrind 3.19 wrote them, shortened. */
 static const char status[] = "instrumentation: on\n"
@@ -72,6 +73,49 @@ TEST(an_output_file_gives_its_costs_only_once_it_is_whole)
     for (size_t length = 0; length < strlen(file); length++)
         assert_false(read_dump(file, length).complete);
     assert_false(read_dump(strstr(file, "desc: "), strlen(strstr(file, "desc: "))).complete);
+}
+
+TEST(lines_get_their_own_costs_under_names_that_may_have_been_given_for_a_callee)
+{
+    static const char *const file[] = {"summary: 9 9\n",
+                                       "ob=(1) /bin/app\n",
+                                       "fl=(1) a.c\n",
+                                       "fn=(1) main\n",
+                                       "3 10 1\n",
+                                       "cob=(2) /lib/libc.so.6\n",
+                                       "cfi=(2) ???\n",
+                                       "cfn=(2) puts@@GLIBC_2.2.5\n",
+                                       "calls=1 0 \n",
+                                       "3 500 50\n",
+                                       "3 1 1\n",
+                                       "fi=(3) a.h\n",
+                                       "7 20\n",
+                                       "\n",
+                                       "fn=(3) f(int, char)\n",
+                                       "9 30\n",
+                                       "ob=(2)\n",
+                                       "fl=(2)\n",
+                                       "fn=(2)\n",
+                                       "0 40\n",
+                                       "fn=(4) 0x0000000000001260\n",
+                                       "0 1\n",
+                                       "fn=(5) 0x0000000000001280\n",
+                                       "0 2\n",
+                                       "totals: 104 2\n"};
+    struct line_costs *reader = line_costs_new();
+    for (int i = 0; i < COUNT_OF(file); i++)
+        line_costs_read(reader, file[i]);
+    struct code *code = line_costs_finish(reader);
+    struct text rows = {0};
+    for (int i = 0; i < code->row_count; i++) {
+        const struct code_site *site = &code->rows[i].site;
+        text_add(&rows, "%s %s %s:%d %d; ", site->object, site->function ? site->function : "-",
+                 site->file ? site->file : "-", site->line, (int)code_counts(code, i)[COST_IR]);
+    }
+    assert_string_equal(rows.data, "/bin/app main a.c:3 11; /bin/app main a.h:7 20; /bin/app f(int, char) a.c:9 30; "
+                                   "/lib/libc.so.6 puts -:0 40; /lib/libc.so.6 - -:0 3; ");
+    text_free(&rows);
+    code_free(code);
 }
 
 TEST(a_log_tells_an_exec_from_a_fork)
@@ -325,6 +369,7 @@ int main(void)
         cmocka_unit_test(a_status_gives_each_slot_and_its_thread),
         cmocka_unit_test(a_cut_or_foreign_status_is_refused),
         cmocka_unit_test(an_output_file_gives_its_costs_only_once_it_is_whole),
+        cmocka_unit_test(lines_get_their_own_costs_under_names_that_may_have_been_given_for_a_callee),
         cmocka_unit_test(a_log_tells_an_exec_from_a_fork),
         cmocka_unit_test(a_complaint_is_cut_out_of_its_log),
         cmocka_unit_test(giving_up_on_debugging_data_is_a_complaint),

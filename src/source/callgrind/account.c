@@ -78,16 +78,19 @@ static void add_costs(struct account_slot *slot, const uint64_t costs[COSTS], bo
 void account_begin_query(struct process_account *account)
 {
     for (int i = 0; i < account->slot_count; i++)
-        account->slots[i].dumped = false;
+        account->slots[i].dumped = account->slots[i].dumped_by_query = false;
+}
+
+static bool fork_may_have_copied(const struct process_account *account, int index, bool fork_was_dumped)
+{
+    return account->forked && (!fork_was_dumped || (account->parent_was_threaded && index != account->main_slot));
 }
 
 /* Whether a slot that is reported for the first time may hold the parent's costs. Those that the first answer lacked
  * were made after the fork. */
 static bool holds_copy(const struct process_account *account, int index, bool fork_was_dumped)
 {
-    if (!account->forked || account->answered || account->slots[index].known)
-        return false;
-    return !fork_was_dumped || (account->parent_was_threaded && index != account->main_slot);
+    return !account->answered && !account->slots[index].known && fork_may_have_copied(account, index, fork_was_dumped);
 }
 
 /* Whether some fork may have made the child that gave this answer before its first dump. Several parents may be at
@@ -115,11 +118,12 @@ void account_add_answer(struct process_account *account, const struct answer *an
             account->main_slot = i;
     for (int i = 0; i < answer->slots.count; i++) {
         struct account_slot *slot = slot_at(account, i);
+        if (!slot->dumped || slot->dumped_by_query)
+            slot->next_tid = answer->slots.items[i].tid;
         if (slot->dumped)
             continue;
         notice_restart(account, slot, answer->slots.items[i].costs);
         add_costs(slot, answer->slots.items[i].costs, holds_copy(account, i, fork_was_dumped));
-        slot->next_tid = answer->slots.items[i].tid;
     }
     if (account->forked && !account->answered && !account->chains && !fork_was_dumped)
         account_mark(account, unseen_fork);
@@ -217,18 +221,59 @@ static void add_dumped_costs(struct process_account *account, const struct dump 
     memset(slot->reported, 0, sizeof slot->reported);
 }
 
+static void add_lines(struct process_account *account, const struct code *lines)
+{
+    struct target_spec thread = thread_of(account, account->pid);
+    thread_totals_add_lines(account->thread_totals, &thread, lines);
+    for (int row = 0; row < lines->row_count; row++)
+        for (int i = 0; i < COSTS; i++)
+            account->named[i] += code_counts(lines, row)[i];
+}
+
+/* In a slot's first dump after a fork, the parent's lines cannot be told from the child's. */
+static void add_dumped_lines(struct process_account *account, const struct dump *dump)
+{
+    struct account_slot *slot = &account->slots[dump->slot];
+    if (dump->lines && (slot->ever_dumped || !fork_may_have_copied(account, dump->slot, account->fork_was_dumped)))
+        add_lines(account, dump->lines);
+    slot->ever_dumped = true;
+}
+
+/* Costs that only answers gave, as for a process that was killed, get a row without names. */
+static void add_unnamed_costs(struct process_account *account)
+{
+    uint64_t costs[COSTS];
+    for (int i = 0; i < COSTS; i++)
+        costs[i] = excess(account->charged[i], account->named[i]);
+    if (costs[COST_IR])
+        add_lines(account, &(struct code){.method.measure_count = COSTS,
+                                          .rows = &(struct code_row){.site.cpu = NOWHERE},
+                                          .row_count = 1,
+                                          .counts = costs});
+}
+
+/* The first thread is always started by the main one. Other slots of a child may only be copies. */
+static bool shows_threads(const struct process_account *account, const struct dump *dump)
+{
+    if (dump->slot == account->main_slot)
+        return dump->starts_threads;
+    return dump->trigger == TRIGGER_QUERY ? !account->forked : dump->trigger != TRIGGER_EXIT;
+}
+
 void account_add_dump(struct process_account *account, const struct dump *dump, struct forks *forks)
 {
     follow_chain(account, dump, forks);
     account->last = *dump;
+    account->last.lines = NULL;
     struct account_slot *slot = slot_at(account, dump->slot);
     add_dumped_costs(account, dump);
+    add_dumped_lines(account, dump);
     slot->dumped = true;
-    slot->next_tid = dump->trigger == TRIGGER_EXIT ? 0 : tid_for(account, dump->slot);
-
-    /* The first thread is always started by the main one. Other slots of a child may only be copies. */
+    slot->dumped_by_query = dump->trigger == TRIGGER_QUERY;
     bool is_main = dump->slot == account->main_slot;
-    account->starts_threads |= is_main ? dump->starts_threads : dump->trigger != TRIGGER_EXIT;
+    if (is_main || !slot->dumped_by_query) /* otherwise the slot may be empty, and the query's answer will tell */
+        slot->next_tid = dump->trigger == TRIGGER_EXIT ? 0 : tid_for(account, dump->slot);
+    account->starts_threads |= shows_threads(account, dump);
     account->exited |= is_main && dump->trigger == TRIGGER_EXIT;
     if (account->parent_was_threaded && account->starts_threads)
         account_mark(account, threads_after_fork);
@@ -263,6 +308,8 @@ static void charge_slot(struct process_account *account, int index, double ns_pe
         struct target_spec thread = thread_of(account, tid_for(account, index));
         struct thread_usage usage = {.active_ns = 1 + (uint64_t)((double)slot->due[COST_IR] * ns_per_instruction)};
         memcpy(usage.costs, slot->due, sizeof usage.costs);
+        for (int i = 0; i < COSTS; i++)
+            account->charged[i] += slot->due[i];
         thread.ended = !slot->next_tid;
         thread_totals_charge(account->thread_totals, &thread, &usage);
         if (account->late)
@@ -308,6 +355,7 @@ void account_miss_answer(struct process_account *account)
 void account_close(struct process_account *account)
 {
     account_charge(account);
+    add_unnamed_costs(account);
     for (int i = 0; i < account->slot_count; i++)
         thread_totals_end(account->thread_totals, account->slots[i].tid);
     thread_totals_end(account->thread_totals, account->pid);

@@ -29,6 +29,8 @@ struct account_slot {
     int tid, next_tid;        /* of its thread at the last charge, and now; 0 if it has none, or that is not known */
     bool known;               /* it has been reported, so any costs that a fork copied to it have been left out */
     bool dumped;              /* since the last query began, whose answer may therefore be out of date */
+    bool dumped_by_query;     /* and that query asked for the last of those dumps, so its answer does name the thread */
+    bool ever_dumped;         /* it has had a dump, so later ones hold none of the costs that a fork copied to it */
 };
 
 /* Start with `pid` and `thread_totals` set, and with `forked` unless it is the command itself. */
@@ -42,7 +44,8 @@ struct process_account {
     struct account_slot *slots;
     int slot_count, main_slot;
     int64_t charged_cpu_ns, late_cpu_ns;
-    bool late; /* its next charge holds work of an earlier tick */
+    bool late;                             /* its next charge holds work of an earlier tick */
+    uint64_t charged[COSTS], named[COSTS]; /* all of its costs so far, and those that were given a function and line */
 
     int execs, chains;        /* how many programs the logs have shown, and how many the dumps have */
     bool began_with_fork;     /* so it has one more program than `execs` */

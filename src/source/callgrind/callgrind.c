@@ -13,6 +13,8 @@
 
 enum { MAX_SLOTS = 1 << 16, LINE_BYTES = 64, MAX_CACHE_BYTES = 1 << 30 };
 
+const char *const cost_names[COSTS] = {"Ir", "Dr", "Dw", "I1mr", "D1mr", "D1mw", "ILmr", "DLmr", "DLmw"};
+
 struct valgrind_slot *slots_at(struct slots *slots, int index)
 {
     for (; slots->count <= index; slots->count++)
@@ -56,17 +58,21 @@ static struct valgrind_slot *read_slot(const char **text, const char *ending, st
     return *text && number >= 1 && number <= MAX_SLOTS ? slots_at(slots, (int)number - 1) : NULL;
 }
 
-/* Callgrind leaves out the zeros at the end. A line that has no end may have been cut short. */
-static bool read_costs(const char *text, uint64_t costs[COSTS])
+bool callgrind_read_numbers(const char *text, uint64_t *numbers, int count)
 {
     if (!text || !strchr(text, '\n'))
         return false;
-    for (int i = 0; i < COSTS && *text != '\n'; i++) {
-        text = read_number(text + strspn(text, " "), &costs[i]);
+    for (int i = 0; i < count && *text != '\n'; i++) {
+        text = read_number(text + strspn(text, " "), &numbers[i]);
         if (!text)
             return false;
     }
     return true;
+}
+
+static bool read_costs(const char *text, uint64_t costs[COSTS])
+{
+    return callgrind_read_numbers(text, costs, COSTS);
 }
 
 static void read_tid(const char *text, struct valgrind_slot *slot)
@@ -119,6 +125,8 @@ static enum trigger read_trigger(const char *text)
 {
     if (after(text, "Program termination"))
         return TRIGGER_EXIT;
+    if (after(text, "dump"))
+        return TRIGGER_QUERY;
     for (const struct dumped_function *function = dumped_functions; function->pattern; function++) {
         const char *rest = after(after(text, "--dump-before="), function->pattern);
         if (rest && (*rest == '\n' || *rest == '@'))

@@ -6,8 +6,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "misstop/code.h"
+
 /* Numbered as in callgrind.ini. */
 enum cost { COST_IR, COST_DR, COST_DW, COST_I1MR, COST_D1MR, COST_D1MW, COST_ILMR, COST_DLMR, COST_DLMW, COSTS };
+
+extern const char *const cost_names[COSTS];
+
+/* Reads up to `count` numbers from a line, and leaves the rest as they are: callgrind leaves out the zeros at the end.
+ * False if the line has no newline, as it may then have been cut short. */
+bool callgrind_read_numbers(const char *text, uint64_t *numbers, int count);
 
 /* Valgrind keeps each thread in a slot, which it reuses. A slot's costs run on from one thread to the next. */
 struct valgrind_slot {
@@ -34,8 +42,9 @@ struct answer {
 /* Reads the answers to "status internal" and "v.info scheduler". False unless both are there and make sense. */
 bool callgrind_read_answer(const char *text, struct answer *answer);
 
-/* A dump at exit has a file for every slot. One before a fork or an exec has only that of the calling thread. */
-enum trigger { TRIGGER_OTHER, TRIGGER_FORK, TRIGGER_EXEC, TRIGGER_EXIT };
+/* A dump at exit or for a query has a file for every slot. One before a fork or an exec has only that of the calling
+ * thread. */
+enum trigger { TRIGGER_OTHER, TRIGGER_QUERY, TRIGGER_FORK, TRIGGER_EXEC, TRIGGER_EXIT };
 
 /* The C library's functions before which callgrind is to write a dump, as it matches them. It ends with NULL. */
 extern const struct dumped_function {
@@ -53,6 +62,7 @@ struct dump {
     uint64_t totals[COSTS];  /* added up from all functions; they can differ by the few instructions under way */
     bool starts_threads;     /* pthread_create is among the functions that ran */
     bool complete;
+    struct code *lines; /* the totals by function and line; or NULL */
     int64_t written_ns;
     unsigned lines_seen; /* a bit for each line that a complete file must have */
 };

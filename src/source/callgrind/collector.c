@@ -38,7 +38,7 @@ struct collector {
 
     struct wakeup asking, answering;
     atomic_uint asked, answered;
-    atomic_bool finishing;
+    atomic_bool finishing, wants_lines;
 
     /* Only the collector's thread uses these, until it is joined. */
     struct process *processes;
@@ -149,6 +149,7 @@ static void take_dumps(struct collector *collector)
         if (late_scan && may_hide_program(process, dump))
             account_mark(&process->account, "misstop was held up, so callgrind may have written over some output");
         account_add_dump(&process->account, dump, &collector->forks);
+        code_free(dump->lines);
     }
     free(dumps);
 }
@@ -266,7 +267,7 @@ static void send_queries(struct collector *collector, bool everyone)
         if (process->query.pid || !(everyone || overdue(collector, process)))
             continue;
         account_begin_query(&process->account);
-        if (query_start(&process->query, collector->valgrind, process->account.pid))
+        if (query_start(&process->query, collector->valgrind, process->account.pid, collector->wants_lines))
             expect_answer(process);
     }
 }
@@ -351,6 +352,11 @@ void collector_start(struct collector *collector, int pid)
     collector->joinable = failure == 0;
     if (failure)
         text_add(&collector->remarks, "there were no live figures, for want of a thread: %s\n", strerror(failure));
+}
+
+void collector_want_lines(struct collector *collector, bool wanted)
+{
+    collector->wants_lines = wanted;
 }
 
 void collector_finish(struct collector *collector)

@@ -14,6 +14,10 @@ void collector_free(struct collector *collector);
 /* Starts the thread, for the command that has this number. */
 void collector_start(struct collector *collector, int pid);
 
+/* Whether each query also has the costs written out by function and line. Otherwise those come only when a process
+ * forks, runs another program or ends. */
+void collector_want_lines(struct collector *collector, bool wanted);
+
 /* Asks the thread to bring the totals up to date. It waits two seconds at most, unless the command has ended. */
 void collector_refresh(struct collector *collector);
 

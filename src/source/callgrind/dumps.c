@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "line_costs.h"
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 #include "misstop/file.h"
@@ -25,20 +26,38 @@ static bool names_slot(const char *name)
     return strchr(name, '-') != NULL;
 }
 
+/* A large file takes a while to write, and is not worth parsing before its last line has come. */
+static bool has_totals(int fd, off_t size)
+{
+    char tail[512] = "";
+    off_t start = size < (off_t)sizeof tail ? 0 : size - (off_t)sizeof tail + 1;
+    return pread(fd, tail, sizeof tail - 1, start) > 0 && strstr(tail, "\ntotals: ");
+}
+
 /* The file is read line by line, since it lists the costs of every function and can be huge. */
+static void read_lines(FILE *file, struct dump *dump)
+{
+    struct line_costs *reader = line_costs_new();
+    char *line = NULL;
+    size_t room = 0;
+    while (getline(&line, &room, file) > 0) {
+        callgrind_read_dump_line(line, dump);
+        line_costs_read(reader, line);
+    }
+    free(line);
+    dump->lines = line_costs_finish(reader);
+}
+
 static bool read_dump(const char *path, struct dump *dump)
 {
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
-    char *line = NULL;
-    size_t room = 0;
-    while (getline(&line, &room, file) > 0)
-        callgrind_read_dump_line(line, dump);
     struct stat status;
-    if (fstat(fileno(file), &status) == 0)
+    if (fstat(fileno(file), &status) == 0 && has_totals(fileno(file), status.st_size)) {
         dump->written_ns = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
-    free(line);
+        read_lines(file, dump);
+    }
     (void)fclose(file);
     return dump->complete;
 }
@@ -65,6 +84,8 @@ int dumps_take(const char *folder, bool (*wanted)(void *context, int pid), void 
         char *path = xformat("%s/%s", folder, files.items[i]);
         if (read_dump(path, &dump) && unlink(path) == 0)
             (*dumps)[count++] = dump;
+        else
+            code_free(dump.lines);
         free(path);
     }
     names_free(&files);

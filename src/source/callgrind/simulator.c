@@ -102,6 +102,17 @@ static int simulator_tasks(struct source *source, const struct target_spec **tar
     return thread_totals_publish(simulator_of(source)->thread_totals, targets);
 }
 
+static void simulator_want_code(struct source *source, bool wanted)
+{
+    collector_want_lines(simulator_of(source)->collector, wanted);
+}
+
+/* Even unwanted rows are given, because a command's summary adds them up. */
+static struct code *simulator_collect_code(struct source *source)
+{
+    return thread_totals_take_lines(simulator_of(source)->thread_totals);
+}
+
 static void simulator_destroy(struct source *source)
 {
     struct simulator *simulator = simulator_of(source);
@@ -143,7 +154,9 @@ struct source *source_open_simulator(const struct machine *machine, char *const 
                                           .read = simulator_read,
                                           .close = simulator_close,
                                           .destroy = simulator_destroy,
-                                          .tasks = simulator_tasks};
+                                          .tasks = simulator_tasks,
+                                          .want_code = simulator_want_code,
+                                          .collect_code = simulator_collect_code};
     const uint64_t *bytes = machine->kinds[0].cache_bytes;
     struct geometry l1d = callgrind_geometry(known_or(bytes[CACHE_L1D], USUAL_L1D_BYTES), L1D_WAYS);
     struct geometry last_level = callgrind_geometry(

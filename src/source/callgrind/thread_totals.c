@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "misstop/alloc.h"
 #include "misstop/partial.h"
@@ -18,12 +19,15 @@ struct thread_totals {
     struct thread_entry *entries;
     int count;
     struct target_spec *listed;
+    struct code_builder *lines; /* since the last snapshot */
+    struct code *published_lines;
 };
 
 struct thread_totals *thread_totals_new(void)
 {
     struct thread_totals *totals = xcalloc(1, sizeof *totals);
     pthread_mutex_init(&totals->lock, NULL);
+    totals->lines = code_builder_new(COSTS);
     return totals;
 }
 
@@ -32,6 +36,8 @@ void thread_totals_free(struct thread_totals *totals)
     pthread_mutex_destroy(&totals->lock);
     free(totals->entries);
     free(totals->listed);
+    code_builder_free(totals->lines);
+    code_free(totals->published_lines);
     free(totals);
 }
 
@@ -85,6 +91,39 @@ void thread_totals_end(struct thread_totals *totals, int tid)
     pthread_mutex_unlock(&totals->lock);
 }
 
+void thread_totals_add_lines(struct thread_totals *totals, const struct target_spec *thread, const struct code *lines)
+{
+    pthread_mutex_lock(&totals->lock);
+    for (int i = 0; i < lines->row_count; i++) {
+        struct code_row row = lines->rows[i];
+        row.site.pid = thread->pid;
+        row.site.process = thread->name;
+        code_builder_add(totals->lines, &row, code_counts(lines, i));
+    }
+    pthread_mutex_unlock(&totals->lock);
+}
+
+static void publish_lines(struct thread_totals *totals)
+{
+    struct code_method method = {.measure_count = COSTS};
+    memcpy(method.measures, cost_names, sizeof cost_names);
+    for (int i = 0; i < totals->count; i++)
+        if (totals->listed[i].partial && !partial_is_loss(method.partial))
+            method.partial = totals->listed[i].partial;
+    code_free(totals->published_lines);
+    totals->published_lines = code_builder_finish(totals->lines, &method);
+    totals->lines = code_builder_new(COSTS);
+}
+
+struct code *thread_totals_take_lines(struct thread_totals *totals)
+{
+    pthread_mutex_lock(&totals->lock);
+    struct code *lines = totals->published_lines;
+    totals->published_lines = NULL;
+    pthread_mutex_unlock(&totals->lock);
+    return lines;
+}
+
 int thread_totals_publish(struct thread_totals *totals, const struct target_spec **threads)
 {
     pthread_mutex_lock(&totals->lock);
@@ -102,6 +141,7 @@ int thread_totals_publish(struct thread_totals *totals, const struct target_spec
         totals->entries[kept++] = entry;
     }
     totals->count = kept;
+    publish_lines(totals);
     *threads = totals->listed;
     pthread_mutex_unlock(&totals->lock);
     return kept;

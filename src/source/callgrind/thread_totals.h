@@ -1,5 +1,5 @@
-/* The simulated threads and their totals. The collector's thread writes them and the sampler reads them, under a
- * lock. */
+/* The simulated threads and their totals, and the costs by function and line. The collector's thread writes them and
+ * the sampler reads them, under a lock. */
 #ifndef MISSTOP_SOURCE_CALLGRIND_THREAD_TOTALS_H
 #define MISSTOP_SOURCE_CALLGRIND_THREAD_TOTALS_H
 
@@ -24,8 +24,14 @@ void thread_totals_charge(struct thread_totals *totals, const struct target_spec
 void thread_totals_mark(struct thread_totals *totals, const struct target_spec *thread, const char *reason);
 void thread_totals_end(struct thread_totals *totals, int tid);
 
+/* Adds a process's costs by function and line to the next tick. */
+void thread_totals_add_lines(struct thread_totals *totals, const struct target_spec *thread, const struct code *lines);
+
 /* Takes the snapshot that reads will return, and lists the threads. A thread that has ended is listed one last time. */
 int thread_totals_publish(struct thread_totals *totals, const struct target_spec **threads);
+
+/* The costs by function and line in that snapshot, once. They are partial if any of its threads is. */
+struct code *thread_totals_take_lines(struct thread_totals *totals);
 
 /* The published totals. False if the thread is not listed. */
 bool thread_totals_read(struct thread_totals *totals, int tid, struct thread_usage *usage);

@@ -1,0 +1,154 @@
+/* The end of a simulated command's summary: the functions that miss most. */
+#include <string.h>
+
+#include "misstop/alloc.h"
+#include "misstop/integers.h"
+#include "summary.h"
+
+enum { LISTED_FUNCTIONS = 5, NAME_WIDTH = 44, PLACE_WIDTH = 32 };
+
+static const double LARGE_SHARE = 0.1;
+
+struct function_list {
+    const struct code_table *table;
+    const struct baseline *baseline;
+    unsigned hidden_marks;
+    struct text *out;
+    const struct code_entry *entries[2 * LISTED_FUNCTIONS];
+    int count;
+};
+
+static void add_title(const struct function_list *list)
+{
+    const struct code_table *table = list->table;
+    const char *what = table->column == COL_L1D_MISS  ? "L1D misses"
+                       : table->column == COL_L3_MISS ? "L3 misses"
+                                                      : table->plan->catalog->columns[table->column].numerator;
+    text_add(list->out, "Most %s, by function and its worst line:\n", what);
+}
+
+static void add_counts(const struct function_list *list, const struct code_entry *entry)
+{
+    struct cell share = entry->share;
+    share.marks &= ~list->hidden_marks;
+    char brief[NUMBER_BYTES];
+    cell_brief(&share, UNIT_PERCENT, brief);
+    struct text count = {0};
+    summary_add_count(&count, entry->count, share.marks);
+    text_add(list->out, "  %6s%% %*s", brief, SUMMARY_COUNT_WIDTH, count.data);
+    text_free(&count);
+}
+
+/* This compares totals, as the rest of the summary does. */
+static void add_change(const struct function_list *list, const struct code_entry *entry)
+{
+    struct cell now = code_table_cell(list->table, entry, list->table->column);
+    struct cell before = baseline_code_cell(list->baseline, list->table, entry, list->table->column);
+    now.value *= list->table->seconds;
+    before.value *= baseline_seconds(list->baseline);
+    char text[NUMBER_BYTES] = "-";
+    double change;
+    if (baseline_change(&now, &before, UNIT_RATE, &change))
+        baseline_format_change(change, UNIT_RATE, (now.marks & ~list->hidden_marks) | before.marks, text);
+    bool is_new = before.status == STATUS_UNDEFINED || (before.status == STATUS_OK && before.value == 0);
+    text_add(list->out, "  %*s", CHANGE_WIDTH, is_new ? "new" : text);
+}
+
+static int add_name(struct text *out, const struct code_site *site)
+{
+    struct text name = {0};
+    code_add_name(&name, RANK_FUNCTIONS, site);
+    int width = code_add_short(out, name.data, NAME_WIDTH, false);
+    text_free(&name);
+    return width;
+}
+
+/* A line is followed by its object, unless that is the program itself. */
+static void add_place(struct text *out, const struct code_site *site)
+{
+    const char *object = code_base_name(site->object);
+    if (site->line && site->file) {
+        code_add_short(out, code_base_name(site->file), PLACE_WIDTH, false);
+        text_add(out, ":%d", site->line);
+        if (!object || (site->process && strcmp(object, site->process) == 0))
+            return;
+        text_add(out, " ");
+    }
+    if (object) {
+        text_add(out, "in ");
+        code_add_short(out, object, PLACE_WIDTH, false);
+    }
+}
+
+static bool mattered_before(const struct function_list *list, const struct code_entry *entry)
+{
+    const struct code_table *table = list->table;
+    double whole = baseline_code_cell(list->baseline, table, &table->total, table->column).value;
+    return baseline_code_cell(list->baseline, table, entry, table->column).value > whole * LARGE_SHARE;
+}
+
+/* A function that was mended has left the top of the list, and its change is what the user came for. */
+static void choose_functions(struct function_list *list)
+{
+    for (int i = 0; i < list->table->entry_count; i++) {
+        const struct code_entry *entry = &list->table->entries[i];
+        if (list->count == COUNT_OF(list->entries))
+            break;
+        if ((i < LISTED_FUNCTIONS && entry->count > 0) || (list->baseline && mattered_before(list, entry)))
+            list->entries[list->count++] = entry;
+    }
+}
+
+static void add_functions(const struct function_list *list)
+{
+    struct text scratch = {0};
+    int widest = 0;
+    for (int i = 0; i < list->count; i++)
+        widest = greater(widest, add_name(&scratch, &list->entries[i]->site));
+    text_free(&scratch);
+    for (int i = 0; i < list->count; i++) {
+        const struct code_entry *entry = list->entries[i];
+        add_counts(list, entry);
+        if (list->baseline)
+            add_change(list, entry);
+        text_add(list->out, "  ");
+        int width = add_name(list->out, &entry->site);
+        text_add(list->out, "%*s  ", widest - width, "");
+        add_place(list->out, &entry->site);
+        text_end_line(list->out);
+    }
+}
+
+static void add_advice(const struct function_list *list)
+{
+    const struct code_entry *top = &list->table->entries[0];
+    if (top->site.object && !top->site.line)
+        text_add(list->out, "%s lacks %s; build it with -g, or install its debugging symbols.\n",
+                 code_base_name(top->site.object), top->site.function ? "line numbers" : "symbols");
+    if (list->baseline &&
+        baseline_code_cell(list->baseline, list->table, top, list->table->column).status == STATUS_OFF)
+        text_add(list->out, "The baseline has no such counts by function; record it again with --simulate.\n");
+}
+
+void summary_describe_code(const struct summary *summary, int sort, const struct baseline *baseline, struct text *out)
+{
+    if (!summary->code)
+        return;
+    const struct catalog *catalog = summary->table.frame->plan->catalog;
+    int column = sort == NO_COLUMN ? COL_L1D_MISS : code_rate_column(catalog, sort);
+    if (!catalog->columns[column].numerator || catalog->columns[column].denominator ||
+        catalog_lacks(catalog, 0, column))
+        column = COL_L1D_MISS;
+    struct code_table table = {0};
+    code_table_build(&table, summary->code, RANK_FUNCTIONS, column, NULL);
+    /* Work that was only shown in another tick is not missing from the totals. */
+    struct function_list list = {
+        .table = &table, .baseline = baseline, .hidden_marks = summary->partial.count ? 0 : MARK_PARTIAL, .out = out};
+    choose_functions(&list);
+    if (list.count > 0) {
+        add_title(&list);
+        add_functions(&list);
+        add_advice(&list);
+    }
+    code_table_free(&table);
+}

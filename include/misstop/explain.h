@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "misstop/plan.h"
+#include "misstop/table.h"
 #include "misstop/text.h"
 
 /* The meaning, formula, events and codes, what is left out, errata, and a perf command, in lines of `width`. */
@@ -13,8 +14,10 @@ void explain_column(const struct plan *plan, int column, int width, struct text 
 /* The events of a column's numerator and denominator. */
 struct bits column_events(const struct profile *profile, const struct column *column);
 
-/* The command that finds the code behind a CPU's misses, or with `sharing` its contended lines. One line. */
-void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct text *out);
+/* Adds the command that finds the code behind a column's events on a CPU, thread, process or cgroup, on one line.
+ * NO_COLUMN stands for the deepest misses. Other rows, and simulated ones, have no such command. */
+void explain_find_code(const struct plan *plan, enum scope scope, const struct table_row *row, int column,
+                       struct text *out);
 
 /* For --explain, --list-columns and --list-events. `present` is false if the profile is of another CPU. */
 bool explain_name(const struct plan *plan, const char *name, bool present, int width, struct text *out,

@@ -53,6 +53,10 @@ bool row_is_idle(const struct table_row *row, enum scope scope);
 bool row_is_prefetched(const struct table_row *row); /* most of its fills from RAM are no demand miss's */
 struct verdict verdict_of(const struct table_row *row, enum scope scope);
 
+/* The column of the events that the row's verdict blames: a wait for L2 hits is caused by L1D misses, and so on.
+ * NO_COLUMN if it blames none. */
+int verdict_blamed_column(const struct table_row *row, enum scope scope);
+
 enum cost { COST_LOW, COST_NOTABLE, COST_HIGH };
 
 /* How much of this row's time goes to the events that a column counts. It is COST_LOW if that is unknown. */

@@ -1,11 +1,13 @@
 /* The commands with which other tools count the same events, and find the code behind them. */
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
 #include "describe.h"
 #include "misstop/alloc.h"
 #include "misstop/encode.h"
 #include "misstop/explain.h"
+#include "misstop/sampling.h"
 
 /* Replaces characters that a shell would act on. Users paste these commands, and a profile may come from anyone. */
 static void add_shell_safe(struct text *out, const char *word, size_t length)
@@ -143,16 +145,31 @@ void add_check_command(const struct wrapper *wrapper, const struct plan *plan, i
     text_free(&command);
 }
 
-/* The event for the deepest level of misses that the core itself counts; or NULL. */
-static const struct event *deepest_miss(const struct profile *profile)
+/* The events that a kind of core can sample for a column. The codes of a demo are those of no real CPU. */
+static struct bits sampled_events(const struct plan *plan, int kind, int column)
 {
-    static const char *const quantities[] = {"l3_miss", "l2_miss", "l1d_miss"};
-    for (int i = 0; i < COUNT_OF(quantities); i++) {
-        int event = profile_plain_event(profile, quantities[i]);
-        if (event >= 0 && event_on_core(&profile->events[event]))
-            return &profile->events[event];
-    }
-    return NULL;
+    struct sampling_plan sampling;
+    struct error error;
+    bool known = plan->method.origin == ORIGIN_MEASURED && sampling_choose(plan, column, &sampling, &error);
+    return known ? sampling.events[kind] : (struct bits){{0}};
+}
+
+/* The deepest level of misses that the core itself can sample. */
+static int deepest_miss(const struct plan *plan, int kind)
+{
+    static const int columns[] = {COL_L3_MISS, COL_L2_MISS, COL_L1D_MISS};
+    for (int i = 0; i < COUNT_OF(columns); i++)
+        if (!bits_empty(sampled_events(plan, kind, columns[i])))
+            return columns[i];
+    return COL_L3_MISS;
+}
+
+/* Only for a set that is not empty. */
+static const struct event *first_event(const struct profile *profile, struct bits events)
+{
+    BITS_EACH (event, events)
+        return &profile->events[event];
+    return profile->events;
 }
 
 static void add_precise(const char *pmu, const char *precise, struct text *out)
@@ -169,29 +186,102 @@ static void add_precise(const char *pmu, const char *precise, struct text *out)
     add_shell_safe(out, precise + name + (precise[name] != '\0'), SIZE_MAX);
 }
 
-void explain_find_code(const struct plan *plan, int cpu, bool sharing, struct text *out)
+/* Whether the profile's precise event is the one to sample. It is not always that of the last level. */
+static bool suits_precise_miss(const struct profile *profile, int column, struct bits events)
 {
-    const struct cpu *place = machine_cpu(plan->machine, cpu);
-    int kind = place && place->kind != NOWHERE ? place->kind : 0;
+    if (!profile->precise_miss || column == NO_COLUMN || bits_empty(events))
+        return profile->precise_miss && (column == NO_COLUMN || column == COL_L3_MISS);
+    const char *name = first_event(profile, events)->name;
+    size_t length = strcspn(profile->precise_miss, ":");
+    return bits_count(events) == 1 && strlen(name) == length && strncasecmp(name, profile->precise_miss, length) == 0;
+}
+
+/* The kernel's nearest event, for a level that the profile has no event to sample for. */
+static const char *generic_event(int column)
+{
+    return column == COL_L1D_ACCESS ? "L1-dcache-loads"
+           : column == COL_L1D_MISS ? "L1-dcache-load-misses"
+           : column == COL_L2_MISS  ? "LLC-loads"
+                                    : "cache-misses";
+}
+
+/* With the modifier P, perf asks for as much precision as the event has, which may be none. */
+static void add_sampled_events(const struct plan *plan, int kind, int column, struct text *out)
+{
     const struct profile *profile = plan->catalog->profiles[kind];
-    const struct event *miss = plan->method.origin == ORIGIN_MEASURED ? deepest_miss(profile) : NULL;
-    if (miss && takes_names(plan, kind, miss)) {
-        text_add(out, "pmcstat -T -c %d -S ", cpu);
-        add_shell_safe(out, miss->name, SIZE_MAX);
-        return;
-    }
-    if (sharing) { /* on every CPU, since at least two contend for a line */
-        text_add(out, "perf c2c record -a -- sleep 10 && perf c2c report");
-        return;
-    }
-    text_add(out, "perf record -C %d -e ", cpu);
-    if (!plan_uses_pmu(&plan->kinds[kind])) /* there may be no PMU */
+    struct bits events = sampled_events(plan, kind, column == NO_COLUMN ? deepest_miss(plan, kind) : column);
+    size_t start = out->length;
+    if (!plan_uses_pmu(&plan->kinds[kind])) { /* there may be no PMU */
         text_add(out, "page-faults");
-    else if (profile->precise_miss)
+    } else if (suits_precise_miss(profile, column, events)) {
         add_precise(core_pmu(plan, kind), profile->precise_miss, out);
-    else if (miss)
-        add_perf_event(plan, kind, miss, out);
+    } else if (bits_empty(events)) {
+        text_add(out, "%s", generic_event(column));
+    } else {
+        BITS_EACH (event, events) {
+            text_add(out, "%s", out->length > start ? "," : "");
+            add_perf_event(plan, kind, &profile->events[event], out);
+            if (profile->precise_miss)
+                text_add(out, "%s", out->data[out->length - 1] == '/' ? "P" : ":P");
+        }
+    }
+}
+
+/* A task can move between the kinds of core, so it gets the events of each. */
+static void add_event_options(const struct plan *plan, int only_kind, int column, struct text *out)
+{
+    for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
+        struct text option = {0};
+        text_add(&option, " -e ");
+        add_sampled_events(plan, kind, column, &option);
+        if ((only_kind == NOWHERE || kind == only_kind) && !strstr(out->data, option.data))
+            text_add(out, "%s", option.data);
+        text_free(&option);
+    }
+}
+
+/* The names of systemd's cgroups have backslashes, so a path is quoted. perf would split one at a comma. */
+static bool can_quote(const char *path)
+{
+    for (const char *at = path; at && *at; at++)
+        if (*at <= ' ' || *at > '~' || strchr("',", *at))
+            return false;
+    return path && path[0] == '/';
+}
+
+static void add_perf_record(const struct plan *plan, enum scope scope, const struct table_row *row, int column,
+                            struct text *out)
+{
+    if (scope != SCOPE_CGROUP)
+        text_add(out, "perf record -%c %d", scope == SCOPE_CPU ? 'C' : scope == SCOPE_PROCESS ? 'p' : 't', row->id);
+    else if (can_quote(row->cgroup))
+        text_add(out, "perf record -a");
     else
-        text_add(out, "cache-misses");
+        return;
+    add_event_options(plan, scope == SCOPE_CPU ? row->kind : NOWHERE, column, out);
+    if (scope == SCOPE_CGROUP)
+        text_add(out, " -G '%s'", row->cgroup);
     text_add(out, " -- sleep 10");
+}
+
+void explain_find_code(const struct plan *plan, enum scope scope, const struct table_row *row, int column,
+                       struct text *out)
+{
+    bool has_command = scope_of_tasks(scope) ? row->id != UNATTRIBUTED : scope == SCOPE_CPU;
+    if (!has_command || row->status != STATUS_OK || plan->method.origin == ORIGIN_SIMULATED)
+        return;
+    int kind = row->kind == NOWHERE ? 0 : row->kind;
+    struct bits events = sampled_events(plan, kind, column);
+    if (bits_empty(events))
+        events = sampled_events(plan, kind, deepest_miss(plan, kind));
+    const struct event *event = first_event(plan->catalog->profiles[kind], events);
+    if (!bits_empty(events) && takes_names(plan, kind, event)) {
+        text_add(out, scope == SCOPE_CPU ? "pmcstat -T -c %d -S " : "pmcstat -T -t %d -P ",
+                 scope == SCOPE_CPU ? row->id : row->pid);
+        add_shell_safe(out, event->name, SIZE_MAX);
+    } else if (column == COL_HITM) { /* on every CPU, since at least two contend for a line */
+        text_add(out, "perf c2c record -a -- sleep 10 && perf c2c report");
+    } else {
+        add_perf_record(plan, scope, row, column, out);
+    }
 }

@@ -252,6 +252,42 @@ struct verdict verdict_of(const struct table_row *row, enum scope scope)
     return verdict;
 }
 
+/* The misses that cost most, or the deepest among equals; NO_COLUMN if none are costly. */
+static int costliest_misses(const struct table_row *row)
+{
+    int column = NO_COLUMN;
+    enum cost highest = COST_NOTABLE;
+    for (const struct miss_level *level = levels; level < levels + COUNT_OF(levels); level++) {
+        if (level_cost(row, level) >= highest) {
+            highest = level_cost(row, level);
+            column = level->miss;
+        }
+    }
+    return column;
+}
+
+int verdict_blamed_column(const struct table_row *row, enum scope scope)
+{
+    enum verdict_kind kind = verdict_of(row, scope).kind;
+    switch (kind) {
+    case VERDICT_L1:
+        return COL_L1D_ACCESS;
+    case VERDICT_L2:
+    case VERDICT_L3:
+    case VERDICT_DRAM:
+        return levels[kind - VERDICT_L2].miss;
+    case VERDICT_SHARING:
+        return COL_HITM;
+    case VERDICT_STREAMING:
+        return row->cells[COL_L3_ALL_MISS].status != STATUS_UNSUPPORTED ? COL_L3_ALL_MISS : COL_L2_ALL_MISS;
+    case VERDICT_MEMORY:
+    case VERDICT_MIXED:
+        return costliest_misses(row);
+    default:
+        return NO_COLUMN;
+    }
+}
+
 enum cost column_cost(const struct table_row *row, int column)
 {
     if (!reliable(row, column))

@@ -377,30 +377,68 @@ TEST(every_column_can_be_explained)
     text_free(&text);
 }
 
-static void assert_finds_code(const char *profile, bool sharing, const char *command)
+static void assert_row_finds_code(const char *profile, enum scope scope, struct table_row row, int column,
+                                  const char *command)
 {
     const struct sample *sample = sample_of(profile);
     struct text text = {0};
     struct plan *plan = plan_for(sample, true, DEFAULT_COLUMN_GROUPS);
     plan->machine->kind_count += sample->pmu && strcmp(sample->pmu, "cpu_atom") == 0; /* a hybrid part */
-    explain_find_code(plan, 0, sharing, &text);
-    assert_string_equal(text.data, command);
+    explain_find_code(plan, scope, &row, column, &text);
+    assert_string_equal(text_string(&text), command);
     plan_release(plan);
     text_free(&text);
+}
+
+static void assert_finds_code(const char *profile, int column, const char *command)
+{
+    assert_row_finds_code(profile, SCOPE_CPU, (struct table_row){.status = STATUS_OK}, column, command);
 }
 
 TEST(perf_record_gets_the_best_event_for_misses)
 {
     if (!encode_to_codes) {
-        assert_finds_code("ivybridge", false, "pmcstat -T -c 0 -S MEM_LOAD_UOPS_RETIRED.LLC_MISS");
+        assert_finds_code("ivybridge", NO_COLUMN, "pmcstat -T -c 0 -S MEM_LOAD_UOPS_RETIRED.LLC_MISS");
         return;
     }
-    assert_finds_code("ivybridge", false, "perf record -C 0 -e mem_load_uops_retired.llc_miss:pp -- sleep 10");
-    assert_finds_code("alderlake-e", false,
+    assert_finds_code("ivybridge", NO_COLUMN, "perf record -C 0 -e mem_load_uops_retired.llc_miss:pp -- sleep 10");
+    assert_finds_code("alderlake-e", NO_COLUMN,
                       "perf record -C 0 -e cpu_atom/mem_load_uops_retired.dram_hit/pp -- sleep 10");
-    assert_finds_code("zen4", false, "perf record -C 0 -e rdc43 -- sleep 10");
-    assert_finds_code("fam10h-revd", false, "perf record -C 0 -e r1e43 -- sleep 10");
-    assert_finds_code("skylakex", true, "perf c2c record -a -- sleep 10 && perf c2c report");
+    assert_finds_code("zen4", NO_COLUMN, "perf record -C 0 -e rdc43 -- sleep 10");
+    assert_finds_code("fam10h-revd", NO_COLUMN, "perf record -C 0 -e r1e43 -- sleep 10");
+    assert_finds_code("skylakex", COL_HITM, "perf c2c record -a -- sleep 10 && perf c2c report");
+}
+
+/* Intel's lists give MEM_LOAD_RETIRED as 0xd1, with 0x08 for L1_MISS and 0x10 for L2_MISS, and LONGEST_LAT_CACHE.MISS
+ * as 0x2e with 0x41. */
+TEST(perf_record_gets_the_event_of_the_level_that_is_blamed)
+{
+    if (!encode_to_codes) {
+        assert_finds_code("skylakex", COL_L1D_MISS, "pmcstat -T -c 0 -S MEM_LOAD_RETIRED.L1_MISS");
+        return;
+    }
+    assert_finds_code("skylakex", COL_L1D_MISS, "perf record -C 0 -e r8d1:P -- sleep 10");
+    assert_finds_code("skylakex", COL_L2_MISS, "perf record -C 0 -e r10d1:P -- sleep 10");
+    assert_finds_code("skylakex", COL_L3_MISS, "perf record -C 0 -e mem_load_retired.l3_miss:pp -- sleep 10");
+    assert_finds_code("skylakex", COL_L3_ALL_MISS, "perf record -C 0 -e r412e:P -- sleep 10");
+}
+
+TEST(perf_record_follows_a_process_a_thread_or_a_cgroup)
+{
+    struct table_row row = {.status = STATUS_OK, .id = 42, .pid = 42, .cgroup = "/a\\x2db.slice/c@1.service"};
+    if (!encode_to_codes) {
+        assert_row_finds_code("ivybridge", SCOPE_PROCESS, row, NO_COLUMN,
+                              "pmcstat -T -t 42 -P MEM_LOAD_UOPS_RETIRED.LLC_MISS");
+        return;
+    }
+    assert_row_finds_code("zen4", SCOPE_PROCESS, row, NO_COLUMN, "perf record -p 42 -e rdc43 -- sleep 10");
+    assert_row_finds_code("zen4", SCOPE_THREAD, row, NO_COLUMN, "perf record -t 42 -e rdc43 -- sleep 10");
+    assert_row_finds_code("zen4", SCOPE_CGROUP, row, NO_COLUMN,
+                          "perf record -a -e rdc43 -G '/a\\x2db.slice/c@1.service' -- sleep 10");
+    row.cgroup = "/it's";
+    assert_row_finds_code("zen4", SCOPE_CGROUP, row, NO_COLUMN, "");
+    row.id = UNATTRIBUTED;
+    assert_row_finds_code("zen4", SCOPE_PROCESS, row, NO_COLUMN, "");
 }
 
 TEST(a_term_of_a_sum_does_not_show_the_code_of_the_whole)
@@ -433,6 +471,8 @@ int main(void)
         cmocka_unit_test(cores_without_an_l3_claim_none),
         cmocka_unit_test(every_column_can_be_explained),
         cmocka_unit_test(perf_record_gets_the_best_event_for_misses),
+        cmocka_unit_test(perf_record_gets_the_event_of_the_level_that_is_blamed),
+        cmocka_unit_test(perf_record_follows_a_process_a_thread_or_a_cgroup),
         cmocka_unit_test(a_term_of_a_sum_does_not_show_the_code_of_the_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

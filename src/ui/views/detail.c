@@ -271,10 +271,8 @@ static int draw_find_code(const struct screen *screen, const struct listed_row *
 {
     static const char lead[] = "Find the code: ";
     struct text command = {0};
-    if (listed->table->scope != SCOPE_CPU || listed->row->status != STATUS_OK)
-        return 0;
-    explain_find_code(screen_plan(screen), listed->row->id, verdict_of(listed->row, SCOPE_CPU).kind == VERDICT_SHARING,
-                      &command);
+    enum scope scope = listed->table->scope;
+    explain_find_code(screen_plan(screen), scope, listed->row, verdict_blamed_column(listed->row, scope), &command);
     /* A command that is broken over lines is hard to copy, so a long one starts on a line of its own. */
     int own_line = cells_wide(lead) + cells_wide(text_string(&command)) + 2 > box->width, lines = 0;
     if (command.length) {

@@ -31,6 +31,9 @@ bool catalog_parse_columns(const struct catalog *catalog, const char *names, str
 
 struct bits catalog_all_columns(const struct catalog *catalog);
 
+/* Those of the memory controllers, and perhaps ram_fill_bytes. */
+struct bits catalog_bandwidth_columns(bool with_fills);
+
 /* The always-on columns and the main columns of these COLUMN_GROUP_BITs, whether or not this machine has them. */
 struct bits catalog_main_columns(const struct catalog *catalog, unsigned column_group_bits);
 

@@ -57,8 +57,8 @@ enum unit {
 struct unit_info {
     bool per_second;    /* the value is a rate: rows add up to the total, and over a run it gives a count */
     bool mean_wait;     /* the value is a time for each event: it is never 0, and takes many events */
-    double whole;       /* a share's full scale, and its changes are then given in points; 0 if it is no share */
     int decimals;       /* of a value below 10 that is no rate */
+    double whole;       /* a share's full scale, and its changes are then given in points; 0 if it is no share */
     const char *symbol; /* follows a value that has no heading */
 };
 

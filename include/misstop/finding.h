@@ -16,7 +16,8 @@ struct finding {
  * meet, so that a value near a limit, or two CPUs that are alike, do not change the answer at each tick. */
 struct finding finding_of(const struct table *cpus, struct finding previous);
 
-/* Adds the sentence for a finding that finding_of gave for this table. It is ASCII, and fits in 66 columns as a rule. */
+/* Adds the sentence for a finding that finding_of gave for this table. It is ASCII, and fits in 66 columns as a rule.
+ */
 void finding_describe(const struct table *cpus, struct finding finding, struct text *out);
 
 #endif

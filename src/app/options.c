@@ -131,7 +131,7 @@ static bool set_option(struct options *options, const struct option *option, con
 /* clang-format off */
 static const struct option table[] = {
     {'d', "delay", "TIME", SETTING, 0, "tick length: 2, 0.5 or 250ms; default 1", "What to show"},
-    {'g', "groups", "LIST", SETTING, 0, "l1d,l2,l3,stall (the default), traffic, tlb, sharing, os", NULL},
+    {'g', "groups", "LIST", SETTING, 0, "l1d,l2,l3,stall (default), traffic,tlb,sharing,os,memory", NULL},
     {'c', "columns", "LIST", SETTING, 0, "these columns; see --list-columns", NULL},
     {'e', "event", "[NAME=]EVENT", EVENT, 0, "one more column: an event's name, or r<hex>", NULL},
     {'s', "sort", "COLUMN", SETTING, 0, "highest first", NULL},

@@ -3,11 +3,11 @@
 #include "misstop/doctor.h"
 #include "misstop/planner.h"
 
-void finding_format(const struct finding *finding, struct text *out)
+void problem_format(const struct problem *problem, struct text *out)
 {
-    text_add(out, "%s\n", text_string(&finding->cause));
-    if (finding->remedy.length)
-        text_add(out, "%s\n", text_string(&finding->remedy));
+    text_add(out, "%s\n", text_string(&problem->cause));
+    if (problem->remedy.length)
+        text_add(out, "%s\n", text_string(&problem->remedy));
 }
 
 static void add_alternative(struct text *out, const char *arguments, const char *effect)
@@ -46,7 +46,7 @@ static bool wants_column_group(const struct catalog *catalog, struct bits wanted
     return false;
 }
 
-/* Whether a finding is a reason why none of the wanted columns can be counted. */
+/* Whether a problem is a reason why none of the wanted columns can be counted. */
 static bool explains(const struct examination *exam, struct bits wanted, enum diagnosis diagnosis)
 {
     const struct catalog *catalog = exam->plan->catalog;
@@ -82,7 +82,7 @@ bool doctor_diagnose(struct source *source, struct catalog *catalog, struct bits
     for (int i = 0; i < DIAGNOSES; i++) {
         enum diagnosis diagnosis = (enum diagnosis)i;
         if (examination_found(&exam, diagnosis) && explains(&exam, wanted, diagnosis)) {
-            finding_format(&exam.findings[diagnosis], &message);
+            problem_format(&exam.problems[diagnosis], &message);
             text_add(&message, "\n");
         }
     }

@@ -12,7 +12,8 @@ struct bits cache_columns(const struct catalog *catalog, struct bits columns)
     struct bits caches = {{0}};
     BITS_EACH (column, columns) {
         enum column_group column_group = catalog->columns[column].column_group;
-        if (column_group != COLUMN_GROUP_ALWAYS && column_group != COLUMN_GROUP_OS)
+        if (column_group != COLUMN_GROUP_ALWAYS && column_group != COLUMN_GROUP_OS &&
+            column_group != COLUMN_GROUP_MEMORY)
             caches = bits_with(caches, column);
     }
     return caches;
@@ -59,7 +60,7 @@ static void measure(struct examination *exam, struct source *source, struct cata
     struct error error = {0};
     struct sampler *sampler = sampler_new(source, catalog, clock_system(), &settings, &error);
     if (!sampler) {
-        text_add(&exam->findings[DIAGNOSIS_DESCRIPTORS].cause, "%s", error.text);
+        text_add(&exam->problems[DIAGNOSIS_DESCRIPTORS].cause, "%s", error.text);
         return;
     }
     struct frame *frame = count_one_tick(sampler);
@@ -104,29 +105,29 @@ static bool lacks_counters(const struct machine *machine, const struct capacity 
 
 static void find_busy(struct examination *exam, struct bits wanted)
 {
-    struct finding *finding = &exam->findings[DIAGNOSIS_BUSY];
+    struct problem *problem = &exam->problems[DIAGNOSIS_BUSY];
     for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++) {
         const struct capacity *capacity = &exam->capacities[kind];
         if (capacity->silent) {
-            text_add(&finding->cause,
+            text_add(&problem->cause,
                      "The host holds %d of the counters: events on them run and count nothing.\n"
                      "misstop plans for the other %d, so values stay right and coverage falls.",
                      capacity->silent, capacity->general);
-            advise_on_silent_counters(exam->plan->machine, &finding->remedy);
+            advise_on_silent_counters(exam->plan->machine, &problem->remedy);
             return;
         }
         if (lacks_counters(exam->plan->machine, capacity)) {
-            text_add(&finding->cause,
+            text_add(&problem->cause,
                      "The counters are busy: %d of this CPU's %d general counters can be used.\n"
                      "Another tool, the NMI watchdog, the firmware or a hypervisor has the rest.",
                      capacity->general, capacity_of(capacity->profile).general);
-            doctor_os_advise_busy(&finding->remedy);
+            doctor_os_advise_busy(&problem->remedy);
             return;
         }
     }
     if (examination_counts_no_cache(exam) && find_cell(&exam->table, wanted, STATUS_STARVED)) {
-        text_add(&finding->cause, "The counters are busy: events open, but are given no time on them.");
-        doctor_os_advise_busy(&finding->remedy);
+        text_add(&problem->cause, "The counters are busy: events open, but are given no time on them.");
+        doctor_os_advise_busy(&problem->remedy);
     }
 }
 
@@ -134,9 +135,9 @@ static void find_dead(struct examination *exam, struct bits wanted)
 {
     if (!find_cell(&exam->table, wanted, STATUS_DEAD))
         return;
-    struct finding *finding = &exam->findings[DIAGNOSIS_DEAD];
-    text_add(&finding->cause, "Counters open and run, but do not count the work of a busy CPU.");
-    advise_on_silent_events(exam->plan->machine, &finding->remedy);
+    struct problem *problem = &exam->problems[DIAGNOSIS_DEAD];
+    text_add(&problem->cause, "Counters open and run, but do not count the work of a busy CPU.");
+    advise_on_silent_events(exam->plan->machine, &problem->remedy);
 }
 
 static void find_failed(struct examination *exam, struct bits wanted)
@@ -149,13 +150,13 @@ static void find_failed(struct examination *exam, struct bits wanted)
         cell = find_cell(&exam->table, wanted, STATUS_UNSUPPORTED);
     if (!cell)
         return;
-    struct finding *finding = &exam->findings[DIAGNOSIS_FAILED];
-    text_add(&finding->cause, "Counting failed: %s.", cell->reason);
+    struct problem *problem = &exam->problems[DIAGNOSIS_FAILED];
+    text_add(&problem->cause, "Counting failed: %s.", cell->reason);
     if (exam->plan->method.mode != MODE_BOTH && cell->status == STATUS_UNSUPPORTED) {
-        text_add(&finding->remedy, "Leave out --user and --kernel, or choose other columns.");
+        text_add(&problem->remedy, "Leave out --user and --kernel, or choose other columns.");
         return;
     }
-    text_add(&finding->remedy, "If --profile chose another CPU's profile, leave it out. Otherwise please\n"
+    text_add(&problem->remedy, "If --profile chose another CPU's profile, leave it out. Otherwise please\n"
                                "report this, with the output of:\n"
                                "  misstop --doctor");
 }
@@ -163,18 +164,18 @@ static void find_failed(struct examination *exam, struct bits wanted)
 static void find_unknown_cpu(struct examination *exam)
 {
     const struct catalog *catalog = exam->plan->catalog;
-    struct finding *finding = &exam->findings[DIAGNOSIS_UNKNOWN_CPU];
+    struct problem *problem = &exam->problems[DIAGNOSIS_UNKNOWN_CPU];
     for (int kind = 0; kind < catalog->kind_count; kind++) {
         if (!catalog->profiles[kind]->fallback)
             continue;
-        text_add(&finding->cause, "Unknown CPU model: ");
-        identity_format(&exam->plan->machine->kinds[kind].identity, &finding->cause);
-        text_add(&finding->cause, ".\nIt has no profile, so only architectural or advertised events are counted.");
-        text_add(&finding->remedy, "Update misstop, or write a profile as profiles.md describes. A related\n"
+        text_add(&problem->cause, "Unknown CPU model: ");
+        identity_format(&exam->plan->machine->kinds[kind].identity, &problem->cause);
+        text_add(&problem->cause, ".\nIt has no profile, so only architectural or advertised events are counted.");
+        text_add(&problem->remedy, "Update misstop, or write a profile as profiles.md describes. A related\n"
                                    "model's codes may mean something else, so test one before you trust it:\n"
                                    "  misstop --profile NAME --selftest");
         if (exam->plan->machine->kinds[kind].unknown_to_kernel)
-            text_add(&finding->remedy, "\nThe kernel does not know this model either. If it is a hybrid CPU, update\n"
+            text_add(&problem->remedy, "\nThe kernel does not know this model either. If it is a hybrid CPU, update\n"
                                        "the kernel first: a profile needs it to tell the kinds of core apart.");
         return;
     }
@@ -197,7 +198,7 @@ void examine(struct examination *exam, struct source *source, struct catalog *ca
     };
     struct bits expected = cache_columns(catalog, available_columns(exam->plan, wanted));
     if (source->origin == ORIGIN_MEASURED)
-        doctor_os_find_obstacles(&exam->probes, exam->findings);
+        doctor_os_find_obstacles(&exam->probes, exam->problems);
     if (!has_obstacle(exam) && !source->per_task)
         measure(exam, source, catalog, mux, wanted);
     if (exam->measured && !bits_empty(expected)) {
@@ -211,8 +212,8 @@ void examine(struct examination *exam, struct source *source, struct catalog *ca
 void examination_free(struct examination *exam)
 {
     for (int diagnosis = 0; diagnosis < DIAGNOSES; diagnosis++) {
-        text_free(&exam->findings[diagnosis].cause);
-        text_free(&exam->findings[diagnosis].remedy);
+        text_free(&exam->problems[diagnosis].cause);
+        text_free(&exam->problems[diagnosis].remedy);
     }
     table_free(&exam->table);
     plan_release(exam->plan);

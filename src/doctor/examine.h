@@ -11,7 +11,7 @@
 
 struct examination {
     struct open_probes probes;
-    struct finding findings[DIAGNOSES];
+    struct problem problems[DIAGNOSES];
     struct plan *plan;                     /* the sampler's, or an untried one if nothing was measured */
     bool measured;                         /* the sampler ran, so the fields below are set */
     struct capacity capacities[MAX_KINDS]; /* by kind of core */
@@ -32,7 +32,7 @@ void examination_free(struct examination *exam);
 
 static inline bool examination_found(const struct examination *exam, enum diagnosis diagnosis)
 {
-    return exam->findings[diagnosis].cause.length > 0;
+    return exam->problems[diagnosis].cause.length > 0;
 }
 
 bool examination_counts_no_cache(const struct examination *exam);
@@ -52,7 +52,7 @@ struct bits available_columns(const struct plan *plan, struct bits columns);
 struct open_probes open_probes_run(struct source *source, const struct catalog *catalog);
 
 /* Adds the cause and the remedy, and a final newline. */
-void finding_format(const struct finding *finding, struct text *out);
+void problem_format(const struct problem *problem, struct text *out);
 
 /* Adds the ways to use misstop in spite of the obstacles. */
 void alternatives_format(const struct open_probes *probes, struct text *out);

@@ -1,4 +1,4 @@
-/* Runs the pointer chase on each kind of core, and turns silent events and counters into a finding. */
+/* Runs the pointer chase on each kind of core, and turns silent events and counters into a problem. */
 #include "examine.h"
 #include "misstop/explain.h"
 #include "misstop/integers.h"
@@ -45,7 +45,7 @@ static void add_kind(const struct catalog *catalog, int kind, struct text *out)
     }
 }
 
-static void explain_silent_events(const struct examination *exam, struct finding *finding)
+static void explain_silent_events(const struct examination *exam, struct problem *problem)
 {
     const struct catalog *catalog = exam->plan->catalog;
     struct text list = {0};
@@ -57,29 +57,29 @@ static void explain_silent_events(const struct examination *exam, struct finding
         }
     }
     if (list.length) {
-        text_add(&finding->cause,
+        text_add(&problem->cause,
                  "Silent events: these open and run, but count next to nothing during a\n"
                  "pointer chase that must move them.%s",
                  list.data);
-        advise_on_silent_events(exam->plan->machine, &finding->remedy);
+        advise_on_silent_events(exam->plan->machine, &problem->remedy);
     }
     text_free(&list);
 }
 
 /* Silent counters that the sampler has found and avoids are left out, since they are reported as busy. */
-static void explain_silent_counters(const struct examination *exam, struct finding *finding)
+static void explain_silent_counters(const struct examination *exam, struct problem *problem)
 {
     int most = 0;
     for (int kind = 0; kind < exam->plan->catalog->kind_count; kind++)
         most = greater(most, exam->silences[kind].silent_counters - exam->capacities[kind].silent);
     if (!most)
         return;
-    text_add(&finding->cause,
+    text_add(&problem->cause,
              "%sSilent counters: on %d of the counters, an event that counts elsewhere runs\n"
              "and stays at 0.",
-             finding->cause.length ? "\n" : "", most);
-    text_add(&finding->remedy, "%s", finding->remedy.length ? "\n" : "");
-    advise_on_silent_counters(exam->plan->machine, &finding->remedy);
+             problem->cause.length ? "\n" : "", most);
+    text_add(&problem->remedy, "%s", problem->remedy.length ? "\n" : "");
+    advise_on_silent_counters(exam->plan->machine, &problem->remedy);
 }
 
 void examine_events(struct examination *exam, struct source *source)
@@ -90,13 +90,13 @@ void examine_events(struct examination *exam, struct source *source)
     exam->silenced = silenced_columns(exam);
     exam->counted = bits_minus(exam->counted, exam->silenced);
 
-    struct finding finding = {0};
-    explain_silent_events(exam, &finding);
-    explain_silent_counters(exam, &finding);
-    if (!finding.cause.length)
+    struct problem problem = {0};
+    explain_silent_events(exam, &problem);
+    explain_silent_counters(exam, &problem);
+    if (!problem.cause.length)
         return;
-    /* This finding names the events, so it replaces the one from the sampler's tick. */
-    text_free(&exam->findings[DIAGNOSIS_DEAD].cause);
-    text_free(&exam->findings[DIAGNOSIS_DEAD].remedy);
-    exam->findings[DIAGNOSIS_DEAD] = finding;
+    /* This problem names the events, so it replaces the one from the sampler's tick. */
+    text_free(&exam->problems[DIAGNOSIS_DEAD].cause);
+    text_free(&exam->problems[DIAGNOSIS_DEAD].remedy);
+    exam->problems[DIAGNOSIS_DEAD] = problem;
 }

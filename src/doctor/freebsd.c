@@ -43,45 +43,45 @@ void doctor_os_describe(const struct open_probes *probes, struct text *report)
                     sysctl_number(UNPRIVILEGED, 0));
 }
 
-static void explain_no_driver(int error, struct finding *finding)
+static void explain_no_driver(int error, struct problem *problem)
 {
     if (error != ENOENT) {
-        text_add(&finding->cause, "libpmc cannot use the hwpmc driver: %s.", strerror(error));
-        text_add(&finding->remedy, "The kernel and libpmc must be of one release. Finish any upgrade, reboot,\n"
+        text_add(&problem->cause, "libpmc cannot use the hwpmc driver: %s.", strerror(error));
+        text_add(&problem->remedy, "The kernel and libpmc must be of one release. Finish any upgrade, reboot,\n"
                                    "and build misstop again.");
         return;
     }
-    text_add(&finding->cause, "The hwpmc driver is not loaded.");
-    text_add(&finding->remedy, "As root, load it:\n"
+    text_add(&problem->cause, "The hwpmc driver is not loaded.");
+    text_add(&problem->remedy, "As root, load it:\n"
                                "  kldload hwpmc\n"
                                "To load it at every boot:\n"
                                "  sysrc kld_list+=hwpmc\n"
                                "A custom kernel needs 'options HWPMC_HOOKS'.");
 }
 
-static void explain_no_pmu(const struct machine *machine, struct finding *finding)
+static void explain_no_pmu(const struct machine *machine, struct problem *problem)
 {
-    text_add(&finding->cause, "hwpmc offers only software events on this CPU.");
+    text_add(&problem->cause, "hwpmc offers only software events on this CPU.");
     if (machine->hypervisor[0])
-        advise_on_missing_pmu(machine, &finding->remedy);
+        advise_on_missing_pmu(machine, &problem->remedy);
     else
-        text_add(&finding->remedy, "The driver knows a fixed list of CPUs; a later FreeBSD may know this one.");
+        text_add(&problem->remedy, "The driver knows a fixed list of CPUs; a later FreeBSD may know this one.");
 }
 
-void doctor_os_find_obstacles(const struct open_probes *probes, struct finding findings[DIAGNOSES])
+void doctor_os_find_obstacles(const struct open_probes *probes, struct problem problems[DIAGNOSES])
 {
     struct hwpmc_driver driver = hwpmc_driver_open();
     /* A jail can neither load the driver nor use it, so nothing else is worth saying there. */
     if (is_jailed()) {
-        text_add(&findings[DIAGNOSIS_SANDBOX].cause, "This is a jail, where not even root may count a whole CPU.");
-        text_add(&findings[DIAGNOSIS_SANDBOX].remedy, "Run misstop on the host.");
+        text_add(&problems[DIAGNOSIS_SANDBOX].cause, "This is a jail, where not even root may count a whole CPU.");
+        text_add(&problems[DIAGNOSIS_SANDBOX].remedy, "Run misstop on the host.");
     } else if (driver.error) {
-        explain_no_driver(driver.error, &findings[DIAGNOSIS_NO_DRIVER]);
+        explain_no_driver(driver.error, &problems[DIAGNOSIS_NO_DRIVER]);
     } else if (driver.general_count == 0) {
-        explain_no_pmu(probes->source->machine, &findings[DIAGNOSIS_NO_PMU]);
+        explain_no_pmu(probes->source->machine, &problems[DIAGNOSIS_NO_PMU]);
     } else if (probes->cpu_hardware.failure.fault == FAULT_DENIED) {
-        text_add(&findings[DIAGNOSIS_PERMISSION].cause, "Only root may count a whole CPU.");
-        text_add(&findings[DIAGNOSIS_PERMISSION].remedy,
+        text_add(&problems[DIAGNOSIS_PERMISSION].cause, "Only root may count a whole CPU.");
+        text_add(&problems[DIAGNOSIS_PERMISSION].remedy,
                  "Run misstop as root. Or, as root, let every user count, which also lets\n"
                  "them sample what other users' programs are doing:\n"
                  "  sysctl " UNPRIVILEGED "=1");

@@ -100,27 +100,27 @@ static bool lacks_pmu(const struct open_probes *probes)
     return access("/sys/bus/event_source/devices/software", F_OK) == 0 || probes->self_software.opened;
 }
 
-static void explain_no_pmu(const struct machine *machine, struct finding *finding)
+static void explain_no_pmu(const struct machine *machine, struct problem *problem)
 {
-    text_add(&finding->cause, "No PMU: this machine offers no hardware performance counters.");
+    text_add(&problem->cause, "No PMU: this machine offers no hardware performance counters.");
     if (!machine->hypervisor[0]) {
-        text_add(&finding->remedy, "The kernel may have no driver for this CPU, or the firmware may have turned\n"
+        text_add(&problem->remedy, "The kernel may have no driver for this CPU, or the firmware may have turned\n"
                                    "the counters off. The kernel's log says which:\n"
                                    "  sudo dmesg | grep -iE 'performance events|pmu'\n"
                                    "If this is a virtual machine, enable the virtual PMU on its host.");
         return;
     }
-    text_add(&finding->cause, "\nIt is a virtual machine, and its host does not pass them on.");
-    advise_on_missing_pmu(machine, &finding->remedy);
+    text_add(&problem->cause, "\nIt is a virtual machine, and its host does not pass them on.");
+    advise_on_missing_pmu(machine, &problem->remedy);
 }
 
-static void explain_no_driver(const struct machine *machine, struct finding *finding)
+static void explain_no_driver(const struct machine *machine, struct problem *problem)
 {
-    text_add(&finding->cause, "This kernel has no perf_event support.");
+    text_add(&problem->cause, "This kernel has no perf_event support.");
     if (strcmp(machine->hypervisor, HYPERVISOR_WSL1) == 0)
-        advise_on_missing_pmu(machine, &finding->remedy);
+        advise_on_missing_pmu(machine, &problem->remedy);
     else
-        text_add(&finding->remedy, "Boot a kernel built with CONFIG_PERF_EVENTS=y. gVisor has none.");
+        text_add(&problem->remedy, "Boot a kernel built with CONFIG_PERF_EVENTS=y. gVisor has none.");
 }
 
 /* Only the kernels of Debian and Ubuntu refuse more above perf_event_paranoid 2, so this checks what was refused. */
@@ -130,10 +130,10 @@ static bool needs_admin(const struct open_probes *probes, const struct permissio
 }
 
 static void explain_seccomp(const struct open_probes *probes, const struct permissions *permissions,
-                            struct finding *finding)
+                            struct problem *problem)
 {
-    text_add(&finding->cause, "A seccomp filter forbids perf_event_open, as a container's does by default.");
-    text_add(&finding->remedy,
+    text_add(&problem->cause, "A seccomp filter forbids perf_event_open, as a container's does by default.");
+    text_add(&problem->remedy,
              "Run misstop on the host, or start the container with:\n"
              "  docker run --cap-add %s ...\n"
              "If it is still refused, add --security-opt seccomp=unconfined.\n"
@@ -141,23 +141,23 @@ static void explain_seccomp(const struct open_probes *probes, const struct permi
              needs_admin(probes, permissions) ? "SYS_ADMIN" : "PERFMON");
 }
 
-static void explain_user_namespace(const struct permissions *permissions, struct finding *finding)
+static void explain_user_namespace(const struct permissions *permissions, struct problem *problem)
 {
-    text_add(&finding->cause,
+    text_add(&problem->cause,
              "No permission: perf_event_paranoid is %ld, and capabilities do not count in a\n"
              "user namespace, such as a rootless container's.",
              permissions->paranoid);
-    text_add(&finding->remedy, "Run misstop on the host, or there let every user count, until the next boot:\n"
+    text_add(&problem->remedy, "Run misstop on the host, or there let every user count, until the next boot:\n"
                                "  sudo sysctl kernel.perf_event_paranoid=0");
 }
 
-static void explain_security_module(int error, struct finding *finding)
+static void explain_security_module(int error, struct problem *problem)
 {
-    text_add(&finding->cause,
+    text_add(&problem->cause,
              "A security policy refuses perf_event_open (%s),\n"
              "although perf_event_paranoid would let this process count.",
              strerror(error));
-    text_add(&finding->remedy, "Look for a denial by SELinux or AppArmor, and allow it there:\n"
+    text_add(&problem->remedy, "Look for a denial by SELinux or AppArmor, and allow it there:\n"
                                "  sudo dmesg | grep -iE 'avc|apparmor|lockdown'");
 }
 
@@ -172,67 +172,67 @@ static void add_own_path(struct text *out)
 }
 
 static void explain_paranoid(const struct open_probes *probes, const struct permissions *permissions,
-                             struct finding *finding)
+                             struct problem *problem)
 {
     bool admin = needs_admin(probes, permissions);
-    text_add(&finding->cause, "No permission to count %s: perf_event_paranoid is %ld.",
+    text_add(&problem->cause, "No permission to count %s: perf_event_paranoid is %ld.",
              probes->source->per_task ? "this" : "whole CPUs", permissions->paranoid);
     if (admin && permissions->paranoid > 2)
-        text_add(&finding->cause, "\nAbove level 2 this kernel needs CAP_SYS_ADMIN; CAP_PERFMON is not enough.");
+        text_add(&problem->cause, "\nAbove level 2 this kernel needs CAP_SYS_ADMIN; CAP_PERFMON is not enough.");
     if (geteuid() == 0)
-        text_add(&finding->cause, "\nThis is root without capabilities; give a container --cap-add %s.",
+        text_add(&problem->cause, "\nThis is root without capabilities; give a container --cap-add %s.",
                  admin ? "SYS_ADMIN" : "PERFMON");
 
-    text_add(&finding->remedy, "Run it as root:\n  sudo ");
-    add_own_path(&finding->remedy);
+    text_add(&problem->remedy, "Run it as root:\n  sudo ");
+    add_own_path(&problem->remedy);
     if (permissions->kernel_has_perfmon) {
-        text_add(&finding->remedy, "\nor let this program count, whoever runs it:\n");
+        text_add(&problem->remedy, "\nor let this program count, whoever runs it:\n");
         if (admin)
-            text_add(&finding->remedy, "  sudo sysctl kernel.perf_event_paranoid=2\n");
-        text_add(&finding->remedy, "  sudo setcap cap_perfmon=ep ");
-        add_own_path(&finding->remedy);
+            text_add(&problem->remedy, "  sudo sysctl kernel.perf_event_paranoid=2\n");
+        text_add(&problem->remedy, "  sudo setcap cap_perfmon=ep ");
+        add_own_path(&problem->remedy);
     }
-    text_add(&finding->remedy, "\nor let every program count, until the next boot:\n"
+    text_add(&problem->remedy, "\nor let every program count, until the next boot:\n"
                                "  sudo sysctl kernel.perf_event_paranoid=0");
 }
 
-static void explain_other_user(struct finding *finding)
+static void explain_other_user(struct problem *problem)
 {
-    text_add(&finding->cause, "No permission: that process belongs to another user, or may not be traced.");
-    text_add(&finding->remedy, "Run misstop as root, or with CAP_PERFMON.");
+    text_add(&problem->cause, "No permission: that process belongs to another user, or may not be traced.");
+    text_add(&problem->remedy, "Run misstop as root, or with CAP_PERFMON.");
 }
 
 static void explain_refusal(const struct open_probes *probes, const struct permissions *permissions, int error,
-                            struct finding findings[DIAGNOSES])
+                            struct problem problems[DIAGNOSES])
 {
     const struct source *source = probes->source;
     bool capable = permissions->admin || (permissions->perfmon && !needs_admin(probes, permissions));
     bool level_allows_tasks = permissions->paranoid <= 1 || source->mode == MODE_USER;
     if (error != EACCES && permissions->filtered)
-        explain_seccomp(probes, permissions, &findings[DIAGNOSIS_SANDBOX]);
+        explain_seccomp(probes, permissions, &problems[DIAGNOSIS_SANDBOX]);
     else if (error == EACCES && source->ops->tasks && probes->self_software.opened && level_allows_tasks && !capable)
-        explain_other_user(&findings[DIAGNOSIS_PERMISSION]);
+        explain_other_user(&problems[DIAGNOSIS_PERMISSION]);
     else if (error == EACCES && permissions->paranoid > 0 && capable && permissions->user_namespace)
-        explain_user_namespace(permissions, &findings[DIAGNOSIS_SANDBOX]);
+        explain_user_namespace(permissions, &problems[DIAGNOSIS_SANDBOX]);
     else if (error == EACCES && permissions->paranoid > 0 && !capable)
-        explain_paranoid(probes, permissions, &findings[DIAGNOSIS_PERMISSION]);
+        explain_paranoid(probes, permissions, &problems[DIAGNOSIS_PERMISSION]);
     else
-        explain_security_module(error, &findings[DIAGNOSIS_SANDBOX]);
+        explain_security_module(error, &problems[DIAGNOSIS_SANDBOX]);
 }
 
-void doctor_os_find_obstacles(const struct open_probes *probes, struct finding findings[DIAGNOSES])
+void doctor_os_find_obstacles(const struct open_probes *probes, struct problem problems[DIAGNOSES])
 {
     struct permissions permissions = read_permissions();
     /* A software event needs no PMU, so it can fail only for lack of permission or of perf_event itself. */
     int error = probes->cpu_software.failure.error;
     if (error == ENOSYS && permissions.paranoid == NO_LEVEL) {
-        explain_no_driver(probes->source->machine, &findings[DIAGNOSIS_NO_DRIVER]);
+        explain_no_driver(probes->source->machine, &problems[DIAGNOSIS_NO_DRIVER]);
         return;
     }
     if (lacks_pmu(probes))
-        explain_no_pmu(probes->source->machine, &findings[DIAGNOSIS_NO_PMU]);
+        explain_no_pmu(probes->source->machine, &problems[DIAGNOSIS_NO_PMU]);
     if (error == EACCES || error == EPERM || error == ENOSYS)
-        explain_refusal(probes, &permissions, error, findings);
+        explain_refusal(probes, &permissions, error, problems);
 }
 
 void doctor_os_advise_busy(struct text *remedy)

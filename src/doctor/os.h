@@ -7,7 +7,7 @@
 #include "misstop/source.h"
 #include "misstop/wrap.h"
 
-/* Of several findings, the first in this order gives the verdict. doc/troubleshooting.md has a section for each. */
+/* Of several problems, the first in this order gives the verdict. doc/troubleshooting.md has a section for each. */
 enum diagnosis {
     DIAGNOSIS_UNSUPPORTED_OS, /* this build has no source of counters */
     DIAGNOSIS_NO_DRIVER,      /* the kernel's counter support is missing, or not loaded */
@@ -38,7 +38,7 @@ struct open_probes {
 
 /* Both texts are whole sentences, in lines of at most 76 characters with no final newline. A command to type
  * stands on a line of its own, after two spaces. An empty cause means that it was not found. */
-struct finding {
+struct problem {
     struct text cause, remedy;
 };
 
@@ -54,14 +54,14 @@ enum { LABEL_WIDTH = 14, REPORT_WIDTH = 79 };
  * the hypervisor, the PMUs' names, the usable counters, the descriptor limit and the plan. */
 void doctor_os_describe(const struct open_probes *probes, struct text *report);
 
-/* Fills findings[D] for each D up to DIAGNOSIS_PERMISSION that stands in the way. Only if none does will the
+/* Fills problems[D] for each D up to DIAGNOSIS_PERMISSION that stands in the way. Only if none does will the
  * portable part go on to measure the counters and look for the others. */
-void doctor_os_find_obstacles(const struct open_probes *probes, struct finding findings[DIAGNOSES]);
+void doctor_os_find_obstacles(const struct open_probes *probes, struct problem problems[DIAGNOSES]);
 
-/* Adds how to find and stop whatever holds the counters, in the form of a finding's remedy. */
+/* Adds how to find and stop whatever holds the counters, in the form of a problem's remedy. */
 void doctor_os_advise_busy(struct text *remedy);
 
-/* These add advice that fits the hypervisor to the remedy of a finding. The first is for a guest that has no PMU. */
+/* These add advice that fits the hypervisor to the remedy of a problem. The first is for a guest that has no PMU. */
 void advise_on_missing_pmu(const struct machine *machine, struct text *remedy);
 
 /* For events that open and do not count, in a guest or on bare metal. */

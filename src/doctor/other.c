@@ -13,12 +13,12 @@ void doctor_os_describe(const struct open_probes *probes, struct text *report)
         doctor_line(report, "system", "%s %s", system.sysname, system.release);
 }
 
-void doctor_os_find_obstacles(const struct open_probes *probes, struct finding findings[DIAGNOSES])
+void doctor_os_find_obstacles(const struct open_probes *probes, struct problem problems[DIAGNOSES])
 {
     (void)probes;
-    struct finding *finding = &findings[DIAGNOSIS_UNSUPPORTED_OS];
-    text_add(&finding->cause, "misstop reads counters only on Linux and FreeBSD.");
-    text_add(&finding->remedy, "Record on such a machine with --record FILE, and look at it here:\n"
+    struct problem *problem = &problems[DIAGNOSIS_UNSUPPORTED_OS];
+    text_add(&problem->cause, "misstop reads counters only on Linux and FreeBSD.");
+    text_add(&problem->remedy, "Record on such a machine with --record FILE, and look at it here:\n"
                                "  misstop --replay FILE");
 }
 

@@ -192,14 +192,14 @@ static void describe_columns(const struct examination *exam, struct bits wanted,
     text_free(&names);
 }
 
-/* The default columns; or, on a CPU that has none of those, all the main ones. */
+/* What the screen counts by default; or, on a CPU that has none of those, all the main ones. */
 static struct bits columns_to_try(const struct catalog *catalog)
 {
     struct bits usual = catalog_main_columns(catalog, DEFAULT_COLUMN_GROUPS);
     BITS_EACH (column, cache_columns(catalog, usual))
         for (int kind = 0; kind < catalog->kind_count; kind++)
             if (!catalog_lacks(catalog, kind, column))
-                return usual;
+                return bits_union(usual, catalog_bandwidth_columns(true));
     return catalog_main_columns(catalog, COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT) - 1);
 }
 
@@ -230,7 +230,7 @@ static void describe(const struct examination *exam, const struct rlimit *limit,
     for (int i = 0; i < DIAGNOSES; i++) {
         if (examination_found(exam, (enum diagnosis)i)) {
             text_add(report, "\n");
-            finding_format(&exam->findings[i], report);
+            problem_format(&exam->problems[i], report);
         }
     }
 }

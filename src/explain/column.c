@@ -55,8 +55,9 @@ static void add_definition(const struct wrapper *wrapper, const struct column *c
     struct text factor = {0};
     if (column->factor != 1)
         text_add(&factor, "%.10g * ", column->factor);
-    add_field(wrapper, "Formula", "%s%s / %s", text_string(&factor), column->numerator,
-              column->denominator ? column->denominator : "seconds");
+    add_field(wrapper, "Formula", "%s%s / %s%s", text_string(&factor), column->numerator,
+              column->denominator ? column->denominator : "seconds",
+              column->unit == UNIT_NS ? " / the core's cycles in each busy second" : "");
     text_free(&factor);
 }
 
@@ -213,8 +214,8 @@ void explain_column(const struct plan *plan, int column, int width, struct text 
     if (about->column_group == COLUMN_GROUP_ALWAYS)
         wrap_text(&wrapper, "", 0, "%s: %s", about->name, about->help);
     else
-        wrap_text(&wrapper, "", 0, "%s: %s (group %c, %s)", about->name, about->help, column_group_key(about->column_group),
-                  column_groups[about->column_group].name);
+        wrap_text(&wrapper, "", 0, "%s: %s (group %c, %s)", about->name, about->help,
+                  column_group_key(about->column_group), column_groups[about->column_group].name);
     if (!about->numerator) {
         add_paragraph(&wrapper, source_without_counters(column));
         return;

@@ -73,7 +73,8 @@ static void list_column_group(const struct wrapper *wrapper, const struct plan *
         if (!begun && column_group == COLUMN_GROUP_ALWAYS)
             text_add(wrapper->out, "\nAlways on\n");
         else if (!begun)
-            text_add(wrapper->out, "\nGroup %c, %s\n", column_group_key(column_group), column_groups[column_group].name);
+            text_add(wrapper->out, "\nGroup %c, %s\n", column_group_key(column_group),
+                     column_groups[column_group].name);
         begun = true;
         list_column(wrapper, plan, id);
     }

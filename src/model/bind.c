@@ -88,6 +88,8 @@ static struct clock_events bind_clock(const struct plan *plan, int kind, const s
 {
     const struct kind_plan *own = &plan->kinds[kind];
     int cycles = usable_event(plan, kind, "cycles");
+    if (cycles < 0 || bits_empty(terms->clock))
+        return (struct clock_events){0};
     int ref_cycles = bits_next(bits_minus(terms->clock, bits_of(cycles)), 0);
     uint64_t groups = groups_with(own, bits_union(terms->events, terms->clock));
     groups = groups ? groups : groups_with(own, terms->clock);
@@ -112,8 +114,7 @@ static struct recipe bind_column(const struct plan *plan, int kind, int column, 
         return (struct recipe){.status = STATUS_UNSUPPORTED, .reason = terms.lack};
     struct recipe recipe = {.marks = terms.numerator->marks | (terms.denominator ? terms.denominator->marks : 0)};
     bool timed = !bits_empty(terms.clock);
-    if (timed)
-        recipe.clock = bind_clock(plan, kind, &terms);
+    recipe.clock = bind_clock(plan, kind, &terms);
     if (!bits_within(terms.events, counted) || (timed && !recipe.clock.groups)) {
         recipe.status = STATUS_OFF;
         recipe.reason = why_off(plan, column);

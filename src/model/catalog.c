@@ -135,6 +135,12 @@ struct bits catalog_all_columns(const struct catalog *catalog)
     return columns;
 }
 
+struct bits catalog_bandwidth_columns(bool with_fills)
+{
+    struct bits columns = bits_with(bits_with(bits_of(COL_DRAM_READ_BYTES), COL_DRAM_WRITE_BYTES), COL_DRAM_BYTES);
+    return with_fills ? bits_with(columns, COL_RAM_FILL_BYTES) : columns;
+}
+
 struct bits catalog_main_columns(const struct catalog *catalog, unsigned column_group_bits)
 {
     unsigned flags = COLUMN_MAIN;

@@ -90,7 +90,8 @@ static void add_families(struct printer *printer, int id)
         family_of(printer, id == COL_BUSY_PCT ? "busy_seconds" : "steal_seconds", false)->rate = id;
     if (!column->numerator)
         return;
-    struct family *numerator = family_of(printer, column->numerator, id >= BUILT_IN_COLUMNS);
+    const char *quantity = column->unit == UNIT_NS ? "miss_wait_seconds" : column->numerator;
+    struct family *numerator = family_of(printer, quantity, id >= BUILT_IN_COLUMNS);
     if (!column->denominator)
         return;
     numerator->numerator = bits_with(numerator->numerator, id);

@@ -229,7 +229,8 @@ static bool take_quantity_with(const struct application *application, const char
 
 enum section { PROFILE, EVENTS, ERRATA, QUANTITIES };
 
-static const char *const sections[] = {"profile", "events", "errata", "quantities", WITHOUT_L3, "quantities with EVENT", "column NAME"};
+static const char *const sections[] = {
+    "profile", "events", "errata", "quantities", WITHOUT_L3, "quantities with EVENT", "column NAME"};
 
 bool entry_check_spelling(const struct ini_entry *entry, struct error *error)
 {
@@ -247,7 +248,8 @@ bool entry_check_spelling(const struct ini_entry *entry, struct error *error)
 
 bool entry_is_quantity(const struct ini_entry *entry)
 {
-    return text_same(entry->section, sections[QUANTITIES]) || text_same(entry->section, WITHOUT_L3) || name_after(WITH_EVENT, entry->section);
+    return text_same(entry->section, sections[QUANTITIES]) || text_same(entry->section, WITHOUT_L3) ||
+           name_after(WITH_EVENT, entry->section);
 }
 
 static bool take_line(void *context, const struct ini_entry *entry, struct error *error)

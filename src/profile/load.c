@@ -81,7 +81,8 @@ static bool load_document(struct loader *loader, struct document *document, bool
         loader->profile->fallback = false;
         xreplace(&loader->profile->verified, NULL);
     }
-    struct application application = {.profile = loader->profile, .setting = loader->setting, .document = kept, .is_main = is_main};
+    struct application application = {
+        .profile = loader->profile, .setting = loader->setting, .document = kept, .is_main = is_main};
     const struct event_names *names = loader->setting->names;
     return document_apply(&application, error) &&
            (!names || renaming_read(&loader->renaming, &application, names, error));
@@ -143,7 +144,8 @@ static bool load_add_ons(struct loader *loader, struct error *error)
 static bool apply_without_l3(struct loader *loader, struct error *error)
 {
     for (int i = 0; i < loader->applied_count; i++) {
-        struct application application = {.profile = loader->profile, .document = &loader->applied[i], .without_l3 = true};
+        struct application application = {
+            .profile = loader->profile, .document = &loader->applied[i], .without_l3 = true};
         if (!document_apply(&application, error))
             return false;
     }

@@ -49,7 +49,7 @@ def test_ivy_bridge_splits_stalls_by_intels_formulas():
 
 @pytest.mark.parametrize("rig, accesses, all_misses", [
     ("skylakex --hidden 2", ["loads"], ["llc_request_miss"]),
-    ("zen4 --hidden 4", ["loads", "stores"], ["l3_miss", "l2_prefetch_from_dram"]),
+    ("zen4 --hidden 4", ["loads", "stores"], ["llc_request_miss"]),
 ])
 def test_two_counters_answer_how_often_ram_is_reached(rig, accesses, all_misses):
     rate = WORKLOADS["server"].mean

@@ -34,7 +34,8 @@ def test_a_healthy_machine():
     assert "perf_event_paranoid is -1" in line(report, "permission")
     assert {"ipc", "l1d_miss_pct", "l3_miss_pct", "stall_mem_pct"} <= set(line(report, "counted").split())
     groups = [line(report, f"  set {n + 1}").split() for n in range(int(line(report, "plan").split()[0]))]
-    assert line(report, "descriptors").startswith(f"{8 * sum(map(len, groups))} for the plan")
+    descriptors = sum(len(group) * (1 if "data_reads" in group else 8) for group in groups)  # one socket, 8 CPUs
+    assert line(report, "descriptors").startswith(f"{descriptors} for the plan")
     assert max(map(len, report.splitlines())) < 80
 
 

@@ -285,7 +285,8 @@ def start_fleet(stack, folder, rigs):
     for name in rigs:
         (folder / name).mkdir()
         (folder / name / "misstop.prom").symlink_to(folder / f"{name}.prom")
-        stack.enter_context(running("-f", "prometheus", "-d", "250ms", "-o", folder / f"{name}.prom", rig=name))
+        stack.enter_context(running("-f", "prometheus", "-d", "250ms", "-g", "l1d,l2,l3,stall,memory",
+                                    "-o", folder / f"{name}.prom", rig=name))
         targets.append(Server(stack, folder / f"{name}.log", "prometheus-node-exporter", "--collector.disable-defaults",
                               "--collector.textfile", f"--collector.textfile.directory={folder / name}").address)
     for name in rigs:

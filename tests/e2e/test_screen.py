@@ -14,7 +14,7 @@ FAST = ("-d", "0.2")
 
 def rows(text):
     """The grid's rows, top to bottom, as {number: line}."""
-    lines = re.split(r"\n *\n|\n──", text.partition(" all ")[2] or text.partition("\nall ")[2])[0].splitlines()[1:]
+    lines = re.split(r"\n *\n|\n──", re.split(r"\n *all ", text + "\nall ")[1])[0].splitlines()[1:]
     return {int(found[1]): line for line in lines if (found := re.match(r" *(\d+) ", line))}
 
 
@@ -36,7 +36,7 @@ def without(unwanted):
 
 def sorted_by(label):
     """At 140 columns the sparkline's heading names the sorted column."""
-    return lambda text: "▼" in text and text.splitlines()[3].endswith(label)
+    return lambda text: "▼" in text and text.splitlines()[5].endswith(label)
 
 
 def inverted(text):

@@ -37,8 +37,13 @@ static struct table_row row_of(const struct known *known, int count, struct cell
 #define BEYOND_L1(l2, l3, dram) {COL_BOUND_L2_PCT, l2, 0}, {COL_BOUND_L3_PCT, l3, 0}, {COL_BOUND_DRAM_PCT, dram, 0}
 #define LEVELS(l1, l2, l3, dram) MEM((l1) + (l2) + (l3) + (dram)), {COL_BOUND_L1_PCT, l1, 0}, BEYOND_L1(l2, l3, dram)
 #define HITM(share, rate) {COL_HITM_PCT, share, 0}, {COL_HITM, rate, 0}
+#define FILLS(gb, demand_pct) {COL_RAM_FILL_BYTES, (gb) * 1e9, MARK_ESTIMATE}, {COL_L3_ALL_MISS, 100, 0}, {COL_L3_MISS, demand_pct, 0}
 
 static const struct example examples[] = {
+    {VERDICT_STREAMING, true, {MEM(5), FILLS(2, 24)}},
+    {VERDICT_STREAMING, true, {MEM(60), FILLS(9, 1)}},
+    {VERDICT_COMPUTE, false, {MEM(5), FILLS(1.9, 1)}},
+    {VERDICT_MEMORY, false, {MEM(60), FILLS(9, 25)}},
     {VERDICT_NONE, false, {{COL_L3_MISS_PCT, 99, 0}}},
     {VERDICT_IDLE, false, {{COL_BUSY_PCT, 1.9, 0}, MEM(90)}},
     {VERDICT_MEMORY, false, {{COL_BUSY_PCT, 2, 0}, MEM(90)}},

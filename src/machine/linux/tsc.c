@@ -7,24 +7,22 @@
 #include "misstop/file.h"
 #include "sysfs.h"
 
-/* The kernel takes the count and its time under a microsecond apart, so this is exact to 0.1%. */
-#define SPAN_NS NS_PER_MS
-
 struct tsc_reading {
     uint64_t count, running_ns;
 };
 
-/* The event counts only while this thread runs, so the thread keeps reading it and does not sleep. */
+/* The kernel takes the count and its time under a microsecond apart, so a millisecond is exact to 0.1%. The event
+ * counts only while this thread runs, so the thread must not sleep, and one that was preempted tries again. */
 static uint32_t measure(int fd)
 {
-    enum { MOST_READS = 100000 };
+    enum { ATTEMPTS = 10 };
     struct tsc_reading first, last;
     if (read(fd, &first, sizeof first) != sizeof first)
         return 0;
-    for (int i = 0; i < MOST_READS; i++) {
-        if (read(fd, &last, sizeof last) != sizeof last)
-            break;
-        if (last.running_ns - first.running_ns >= SPAN_NS)
+    for (int i = 0; i < ATTEMPTS; i++) {
+        for (int64_t end_ns = clock_now_ns() + NS_PER_MS; clock_now_ns() < end_ns;)
+            continue;
+        if (read(fd, &last, sizeof last) == sizeof last && last.running_ns - first.running_ns >= NS_PER_MS)
             return (uint32_t)((last.count - first.count) * NS_PER_MS / (last.running_ns - first.running_ns));
     }
     return 0;

@@ -24,8 +24,7 @@ static struct bits chosen_columns(const struct selection *selection, const struc
 /* The memory controllers take no counters of the cores, so they are counted whatever the groups are. */
 struct bits selection_unseen(const struct selection *selection)
 {
-    struct bits columns = bits_with(bits_with(bits_of(COL_DRAM_READ_BYTES), COL_DRAM_WRITE_BYTES), COL_DRAM_BYTES);
-    return column_group_is_on(selection, COLUMN_GROUP_L3) ? bits_with(columns, COL_RAM_FILL_BYTES) : columns;
+    return catalog_bandwidth_columns(column_group_is_on(selection, COLUMN_GROUP_L3));
 }
 
 struct bits selection_counted(const struct selection *selection, const struct catalog *catalog)

@@ -97,6 +97,7 @@ static void draw_meter(const struct screen *screen, const struct box *box, struc
     struct box graph = box_part(box, x, 0, clamped(box->width - x, 0, SERIES_LENGTH), 1);
     float values[SERIES_LENGTH];
     graphs_values(&screen->graphs, &screen->history, key, graph.width, values);
+    box_repeat(&graph, 0, 0, ROLE_RULE, U'·', graph.width);
     draw_graph(&graph, values, highest, ROLE_GRAPH);
 }
 

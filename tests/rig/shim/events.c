@@ -115,7 +115,7 @@ int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group
 {
     if (rig.open_errno)
         return fail(rig.open_errno);
-    if (strikes(&rig.open_fault, ++attempts))
+    if (attr->type != rig.msr_type && strikes(&rig.open_fault, ++attempts))
         return fail(rig.open_fault.error);
     if (cpu >= rig.ncpus || (cpu >= 0 && !rig.cpus[cpu].present) ||
         (cpu < 0 && (pid == -1 || is_uncore_type(attr->type))))
@@ -165,7 +165,8 @@ static uint64_t total(const struct event *e)
 
 ssize_t read_event(struct event *self, void *buffer, size_t size)
 {
-    if (strikes(&rig.read_fault, ++reads))
+    bool counted = self->attr.type != rig.msr_type;
+    if (counted && strikes(&rig.read_fault, ++reads))
         return fail(rig.read_fault.error);
     catch_up(self->context);
     if (self->failed)
@@ -191,7 +192,7 @@ ssize_t read_event(struct event *self, void *buffer, size_t size)
     }
     if (size < n * sizeof *out)
         return fail(ENOSPC);
-    if (strikes(&rig.short_read, reads))
+    if (counted && strikes(&rig.short_read, reads))
         n--;
     memcpy(buffer, out, n * sizeof *out);
     return n * sizeof *out;

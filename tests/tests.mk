@@ -15,6 +15,7 @@ tests_unit_code_table_SOURCES = tests/unit/code_table.c $(TOY)
 tests_unit_live_feed_SOURCES = tests/unit/live_feed.c $(TOY)
 tests_unit_rollup_SOURCES = tests/unit/rollup.c $(TOY)
 tests_unit_sampler_SOURCES = tests/unit/sampler.c $(TOY)
+tests_unit_sampling_SOURCES = tests/unit/sampling.c $(TOY)
 tests_unit_saved_screens_SOURCES = tests/unit/saved_screens.c $(STAGE)
 tests_unit_scale_SOURCES = tests/unit/scale.c $(TOY)
 tests_unit_screen_SOURCES = tests/unit/screen.c $(STAGE)
@@ -31,8 +32,12 @@ tests_doctor_modelled_selftest_SOURCES = tests/doctor/modelled_selftest.c $(FAKE
 tests_doctor_run_chase_LDFLAGS = $(AM_LDFLAGS) -Wl,-S
 
 if OS_LINUX
-UNIT_TESTS += tests/unit/accounting
+UNIT_TESTS += tests/unit/accounting tests/unit/sampling
 check_PROGRAMS += tests/tools/faulter
+endif
+
+if WITH_ELFUTILS
+UNIT_TESTS += tests/unit/symbols
 endif
 
 if HAVE_CMOCKA

@@ -25,11 +25,11 @@ def steps_for(command: Sequence[object], seconds: float, trial_steps: int) -> in
     return int(seconds * 1e9 / float(output_of([*command, trial_steps])))
 
 
-def watched(bench: Bench, monitor: Sequence[str], work: Sequence[object]) -> tuple[float, float]:
+def watched(bench: Bench, monitor: Sequence[str], work: Sequence[object], settle_s: float) -> tuple[float, float]:
     """The work's nanoseconds per step, and the monitor's milliseconds of CPU time meanwhile."""
     with contextlib.ExitStack() as stack:
         run = stack.enter_context(bench.start(monitor)) if monitor else None
-        time.sleep(SETTLE_S)
+        time.sleep(settle_s)
         if run and run.process.poll() is not None:
             raise Unmeasurable(f"`{' '.join(monitor)}` gave status {run.process.returncode}")
         before = run.cpu_ms() if run else 0
@@ -38,13 +38,14 @@ def watched(bench: Bench, monitor: Sequence[str], work: Sequence[object]) -> tup
     return step_ns, spent_ms
 
 
-def in_turn(bench: Bench, monitors: list[list[str]], work: Sequence[object], rounds: int) -> list[list[tuple]]:
+def in_turn(bench: Bench, monitors: list[list[str]], work: Sequence[object], rounds: int,
+            settle_s: float = SETTLE_S) -> list[list[tuple]]:
     """The results under each monitor. The order shifts, so that none always follows the same other."""
     results: list[list[tuple]] = [[] for _ in monitors]
     for shift in range(rounds):
         for step in range(len(monitors)):
             index = (shift + step) % len(monitors)
-            results[index].append(watched(bench, monitors[index], work))
+            results[index].append(watched(bench, monitors[index], work, settle_s))
     return results
 
 

@@ -3,6 +3,7 @@
  *   chase KIB STEPS      follows pointers through KIB kibibytes in a random order
  *   threads KIB STEPS    the same in a second thread, while the first waits and then chases through 8 KiB
  *   fork KIB STEPS       chases through 8 KiB, then forks a child that chases through KIB
+ *   faults KIB STEPS     takes a page fault at each step, going round KIB kibibytes
  *   pingpong STEPS       two processes wake each other; a step is one context switch if they share a CPU
  *   wakers COUNT SECONDS so many threads wake together once a second; it prints a line once they have all started
  *   sleep MS             waits in sigtimedwait, and fails if that is interrupted
@@ -14,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -139,6 +141,21 @@ static void start_wakers(long long count, long long seconds)
     sleep((unsigned)seconds);
 }
 
+static void take_faults(struct job job)
+{
+    long long bytes = job.kib * 1024, page_bytes = sysconf(_SC_PAGESIZE);
+    char *memory = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(memory != MAP_FAILED, "mapping");
+    double start_ns = now_ns();
+    for (long long step = 0; step < job.steps; step++) {
+        long long offset = step * page_bytes % bytes;
+        if (!offset)
+            madvise(memory, (size_t)bytes, MADV_DONTNEED);
+        ((volatile char *)memory)[offset] = 1;
+    }
+    printf("%.4f\n", (now_ns() - start_ns) / (double)job.steps);
+}
+
 static void sleep_undisturbed(long long ms)
 {
     sigset_t none;
@@ -158,6 +175,8 @@ int main(int count, char **words)
         chase_in_threads(job);
     else if (strcmp(kind, "fork") == 0)
         chase_in_child(job);
+    else if (strcmp(kind, "faults") == 0)
+        take_faults(job);
     else if (strcmp(kind, "pingpong") == 0)
         ping_pong(first);
     else if (strcmp(kind, "wakers") == 0)

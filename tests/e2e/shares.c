@@ -11,7 +11,7 @@
 
 enum { TENTH = 500, LARGEST_PAGE = 65536 };
 
-static _Alignas(LARGEST_PAGE) char lookup_table[3 * TENTH * LARGEST_PAGE];
+static char lookup_table[3 * TENTH * LARGEST_PAGE] __attribute__((aligned(LARGEST_PAGE)));
 
 /* The stride is wider than the window in which the kernel maps the neighbours of a page as well. */
 #define TOUCH(memory, tenths)                       \
@@ -37,7 +37,8 @@ __attribute__((noinline)) static void ten(char *memory)
 static char *map(int tenths, int fd)
 {
     size_t bytes = (size_t)tenths * TENTH * LARGEST_PAGE;
-    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
+    char *memory =
+        (char *)mmap(NULL, bytes, PROT_READ | PROT_WRITE, fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED || (fd >= 0 && ftruncate(fd, (off_t)bytes) != 0))
         exit(1);
     madvise(memory, bytes, MADV_NOHUGEPAGE);

@@ -1,0 +1,80 @@
+"""Builds shares.c, and ranks its page faults by function on the real kernel."""
+
+import collections
+import contextlib
+import functools
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+from faulting import require_own_tasks
+from support import PATIENCE, SOURCE, require, run, running, unavailable, wait_until
+
+PROGRAM = SOURCE / "tests/e2e/shares.c"
+ROUNDS = 30
+FAULTS = ROUNDS * 5000
+RANK = ("--by", "function", "-c", "page_faults")
+
+
+@functools.cache
+def _refusal():
+    return run(*RANK, "-f", "csv", "--", "true", status=None).stderr
+
+
+def require_sampling():
+    require_own_tasks()
+    if "elfutils" in _refusal():
+        unavailable("needs a build with elfutils: install libdw-dev and libiberty-dev")
+
+
+def build(output, *flags, compiler="cc", source=PROGRAM):
+    require(compiler, "build-essential")
+    run("-D_GNU_SOURCE", "-O1", "-g", "-pthread", "-Wl,--build-id", "-o", output, *flags, source, program=compiler)
+    return output
+
+
+def rank(*args, **options):
+    """The rows of a command, or of whatever else the arguments say."""
+    return [json.loads(line) for line in run(*RANK, "-f", "json", *args, **options).stdout.splitlines()]
+
+
+@contextlib.contextmanager
+def waiting(program, *args, rounds=ROUNDS, **options):
+    """The program, once it is ready to take its faults. `args` are what runs it, where it is not run directly."""
+    first, *rest = [*args, program]
+    with running(*rest, rounds, "wait", program=first, stdin=-1, **options) as process:
+        assert process.stdout.readline() == "ready\n", process.stderr.read()
+        yield process
+
+
+def rank_while_it_works(process, *args, **options):
+    """A tick without samples prints nothing, so a recording shows how far misstop has got."""
+    with tempfile.NamedTemporaryFile() as recording, tempfile.TemporaryFile("w+") as output:
+        with running(*RANK, "-f", "json", "-d", "100ms", "--record", recording.name, "--overwrite", *args,
+                     stdout=output, **options) as misstop:
+            def ticks():
+                assert misstop.poll() is None, misstop.stderr.read()
+                return Path(recording.name).read_bytes().count(b'"code":{')
+
+            wait_until(ticks)
+            print(file=process.stdin, flush=True)
+            assert process.stdout.readline() == "done\n"
+            misstop.terminate()
+            assert misstop.wait(PATIENCE) == 0
+        output.seek(0)
+        return [json.loads(line) for line in output]
+
+
+def counts(rows, **wanted):
+    total = collections.Counter()
+    for row in rows:
+        if wanted.items() <= row.items():
+            total[row["id"]] += row["count"]
+    return total
+
+
+def assert_shares(rows, names=("sixty", "thirty", "ten"), **wanted):
+    found = counts(rows, **wanted)
+    shares = [100 * found[name] / max(sum(found.values()), 1) for name in names]
+    assert shares == pytest.approx([60, 30, 10], abs=3), found.most_common(8)

@@ -33,9 +33,10 @@ struct capacity sampler_capacity(const struct sampler *sampler, int kind);
 /* How many descriptors a plan's L3 and socket groups take, over the whole machine and all instances of their PMUs. */
 int shared_descriptors(const struct plan *plan);
 
-/* Before the first step: why counts cannot be attributed to tasks as requested, and why no group opened on any
- * target although the plan has some. Each is NULL if all is well. */
+/* Before the first step: why counts cannot be attributed to tasks as requested, why code cannot be sampled as
+ * requested, and why no group opened on any target although the plan has some. Each is NULL if all is well. */
 const char *sampler_unattributed(const struct sampler *sampler);
+const char *sampler_unsampled(const struct sampler *sampler);
 const char *sampler_uncounted(const struct sampler *sampler);
 
 /* Does what is due, and returns the time at which to call again. At the end of a tick *frame is the caller's;

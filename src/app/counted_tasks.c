@@ -106,7 +106,9 @@ int run_conclude_command(struct run *run, int status)
         if (remarks)
             report("%s", remarks);
         summary_describe(&run->summary, run->options->command, run->baseline, &text);
-        summary_describe_code(&run->summary, run->selection.sort, run->baseline, &text);
+        /* On the screen, sampling is on for only some of the run. */
+        if (run->options->simulate || !run->on_screen)
+            summary_describe_code(&run->summary, run->selection.sort, run->baseline, &text);
         report("%s", text_trim(text.data));
     }
     text_free(&text);

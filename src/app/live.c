@@ -91,7 +91,7 @@ static bool can_count(const struct run *run, const struct sampler *sampler, stru
                     plan->catalog->columns[column].name, reason);
     reason = sampler_uncounted(sampler);
     if (!reason && !run->on_screen)
-        reason = sampler_unattributed(sampler);
+        reason = sampler_unattributed(sampler) ? sampler_unattributed(sampler) : sampler_unsampled(sampler);
     return !reason || FAIL(error, EXIT_UNCOUNTABLE, "%s", reason);
 }
 

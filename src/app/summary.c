@@ -98,7 +98,7 @@ void summary_add(struct summary *summary, const struct frame *frame)
     for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++)
         if (row->status != STATUS_OFFLINE)
             add_row(summary, row);
-    if (plan->method.origin != ORIGIN_SIMULATED)
+    if (plan->method.origin != ORIGIN_SIMULATED && !frame->code)
         return;
     if (!summary->code)
         summary->code = code_sum_new(NO_COLUMN, NULL);

@@ -1,8 +1,9 @@
-/* The end of a simulated command's summary: the functions that miss most. */
+/* The end of a command's summary: the functions that miss most. */
 #include <string.h>
 
 #include "misstop/alloc.h"
 #include "misstop/integers.h"
+#include "misstop/partial.h"
 #include "summary.h"
 
 enum { LISTED_FUNCTIONS = 5, NAME_WIDTH = 44, PLACE_WIDTH = 32 };
@@ -24,7 +25,10 @@ static void add_title(const struct function_list *list)
     const char *what = table->column == COL_L1D_MISS  ? "L1D misses"
                        : table->column == COL_L3_MISS ? "L3 misses"
                                                       : table->plan->catalog->columns[table->column].numerator;
-    text_add(list->out, "Most %s, by function and its worst line:\n", what);
+    text_add(list->out, "Most %s, by function and its worst line", what);
+    if (table->method.sampled_event)
+        text_add(list->out, ", from %llu samples", (unsigned long long)table->total.samples);
+    text_add(list->out, ":\n");
 }
 
 static void add_counts(const struct function_list *list, const struct code_entry *entry)
@@ -122,7 +126,7 @@ static void add_functions(const struct function_list *list)
 static void add_advice(const struct function_list *list)
 {
     const struct code_entry *top = &list->table->entries[0];
-    if (top->site.object && !top->site.line)
+    if (top->site.object && top->site.object[0] != '[' && !top->site.line) /* "[kernel]" and the like are no files */
         text_add(list->out, "%s lacks %s; build it with -g, or install its debugging symbols.\n",
                  code_base_name(top->site.object), top->site.function ? "line numbers" : "symbols");
     if (list->baseline &&
@@ -142,8 +146,11 @@ void summary_describe_code(const struct summary *summary, int sort, const struct
     struct code_table table = {0};
     code_table_build(&table, summary->code, RANK_FUNCTIONS, column, NULL);
     /* Work that was only shown in another tick is not missing from the totals. */
-    struct function_list list = {
-        .table = &table, .baseline = baseline, .hidden_marks = summary->partial.count ? 0 : MARK_PARTIAL, .out = out};
+    struct function_list list = {.table = &table,
+                                 .baseline = baseline,
+                                 .hidden_marks =
+                                     summary->partial.count || partial_is_loss(table.method.partial) ? 0 : MARK_PARTIAL,
+                                 .out = out};
     choose_functions(&list);
     if (list.count > 0) {
         add_title(&list);

@@ -142,13 +142,18 @@ static void adapt_frequency(struct sampler *sampler, const struct frame *frame, 
         set_frequency(sampler, frequency_hz * fmin(0.5 / load, 4));
 }
 
+const char *sampler_unsampled(const struct sampler *sampler)
+{
+    const struct source_ops *ops = sampler->source->ops;
+    if (sampler->request.code && !ops->start_sampling && !ops->collect_code)
+        return "only Linux's counters can be sampled to tell which code caused an event; run a command with --simulate";
+    return sampler->sampling.refusal;
+}
+
 struct code *sampling_collect(struct sampler *sampler, const struct frame *frame, bool last)
 {
-    if (!sampler->source->ops->start_sampling)
-        return code_new_absent("this system's counters cannot be sampled, so they cannot tell which code caused an "
-                               "event; run a command with --simulate, on Linux");
     if (!sampler->sampling.open)
-        return code_new_absent(sampler->sampling.refusal);
+        return code_new_absent(sampler_unsampled(sampler));
     struct code *code =
         sampler->source->ops->collect_samples(sampler->source, last ? LAST_PATIENCE_NS : TICK_PATIENCE_NS);
     adapt_frequency(sampler, frame, code);

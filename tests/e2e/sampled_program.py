@@ -54,12 +54,16 @@ def rank_while_it_works(process, *args, **options):
         with running(*RANK, "-f", "json", "-d", "100ms", "--record", recording.name, "--overwrite", *args,
                      stdout=output, **options) as misstop:
             def ticks():
+                """Leaves out those that had to leave samples for later."""
                 assert misstop.poll() is None, misstop.stderr.read()
-                return Path(recording.name).read_bytes().count(b'"code":{')
+                lines = Path(recording.name).read_text().splitlines()
+                return sum('"code":{' in line and "later tick" not in line for line in lines)
 
             wait_until(ticks)
             print(file=process.stdin, flush=True)
             assert process.stdout.readline() == "done\n"
+            ticks_when_done = ticks()
+            wait_until(lambda: ticks() >= ticks_when_done + 3)
             misstop.terminate()
             assert misstop.wait(PATIENCE) == 0
         output.seek(0)

@@ -37,6 +37,13 @@ def test_the_functions_of_a_command_have_their_shares_and_lines(program):
         assert 0 < row["samples"] <= row["sampling"]["samples"]
 
 
+def test_a_commands_summary_ends_with_its_functions(program):
+    summary = run(*RANK, "--", program, ROUNDS).stderr
+    title, first, *_ = summary[summary.index("Most page_faults"):].splitlines()
+    assert re.search(r"from \d+ samples", title)
+    assert re.fullmatch(rf" +~(5|6)\d\.\d% +~[\d,]+  sixty +shares.c:{line_of('TOUCH(memory, 6)')}", first)
+
+
 @pytest.mark.threaded
 def test_a_process_that_was_already_running(program):
     with waiting(program) as process:
@@ -138,6 +145,11 @@ def test_elfutils_is_loaded_only_when_code_is_wanted(program):
 def test_what_cannot_be_sampled_gives_the_reason_and_no_table(program, rig, column, reason):
     result = run("--by", "function", "-c", column, "-s", column, "-f", "csv", "-n", 1, "-d", "50ms", rig=rig, status=3)
     assert reason in result.stderr and "--simulate" in result.stderr and not result.stdout
+
+
+def test_a_command_is_not_started_if_it_cannot_be_sampled(program, tmp_path):
+    result = run("--by", "function", "--", "touch", tmp_path / "ran", rig="skylakex", status=3)
+    assert "cannot sample" in result.stderr and not (tmp_path / "ran").exists()
 
 
 def test_the_demos_functions_share_out_what_its_cpus_count(tmp_path):

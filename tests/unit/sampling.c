@@ -218,7 +218,7 @@ TEST(a_source_that_cannot_sample_gives_the_reason)
 {
     begin(0, false);
     ask(true, COL_L3_MISS);
-    assert_contains(frame->code->method.absent, "cannot be sampled");
+    assert_contains(frame->code->method.absent, "only Linux");
     assert_int_equal(largest_group(), TOY_COUNTERS);
     end();
 }

@@ -17,6 +17,7 @@ enum { LOWEST_HZ = 19, HIGHEST_HARDWARE_HZ = 997, HIGHEST_SOFTWARE_HZ = 3989 };
 
 /* A change of frequency reopens the events, so it is raised only this long after the last. */
 #define RAISE_PAUSE_NS (5 * NS_PER_S)
+#define SETTLE_NS (200 * NS_PER_MS)
 
 /* How long to wait for samples that are still being named, at the end of a tick and of the run. */
 #define TICK_PATIENCE_NS (20 * NS_PER_MS)
@@ -101,7 +102,6 @@ static void set_frequency(struct sampler *sampler, double frequency_hz)
     int chosen = frequency_hz < highest ? greater((int)frequency_hz | 1, LOWEST_HZ) : highest;
     sampling->stale |= chosen != sampling->plan.frequency_hz;
     sampling->plan.frequency_hz = chosen;
-    sampling->may_raise_ns = sampler->start_ns + RAISE_PAUSE_NS;
 }
 
 void sampling_refresh(struct sampler *sampler)
@@ -124,6 +124,7 @@ void sampling_refresh(struct sampler *sampler)
         sampling->plan.partial = "isolated CPUs are not sampled";
     sampling->open = sampler->source->ops->start_sampling(sampler->source, &sampling->plan, &error);
     sampling->stale = false;
+    sampling->opened_ns = sampler->clock->now_ns(sampler->clock);
     xreplace(&sampling->refusal, sampling->open ? NULL : error.text);
 }
 
@@ -134,11 +135,12 @@ static void adapt_frequency(struct sampler *sampler, const struct frame *frame, 
     for (int i = 0; i < code->row_count; i++)
         samples += code->rows[i].samples;
     double load = samples * NS_PER_S / (double)frame->duration_ns / WANTED_SAMPLES_PER_S;
-    if (code->method.throttled)
+    /* The kernel starts with a period of 1, so throttling just after the events open says nothing of the frequency. */
+    if (code->method.throttled && sampler->start_ns - frame->duration_ns > sampler->sampling.opened_ns + SETTLE_NS)
         set_frequency(sampler, frequency_hz / 2);
     else if (load > 1.5 && samples > WANTED_SAMPLES_PER_S / 2.0 && !code->method.partial)
         set_frequency(sampler, frequency_hz / load);
-    else if (load < 0.25 && sampler->start_ns >= sampler->sampling.may_raise_ns)
+    else if (load < 0.25 && sampler->start_ns >= sampler->sampling.opened_ns + RAISE_PAUSE_NS)
         set_frequency(sampler, frequency_hz * fmin(0.5 / load, 4));
 }
 

@@ -129,10 +129,12 @@ static void begin_tick(struct sampler *sampler, bool afresh)
     delays_begin_tick(sampler);
 }
 
-/* A task's rates are over the whole tick, so what it did while its groups were still being opened must go. */
+/* A task's rates are over the whole tick, so what it did while its groups were still being opened must go. The same
+ * holds for samples. */
 static void start_from_opening(struct sampler *sampler)
 {
-    if (sampler->attributing || (sampler->source->per_task && sampler->source->origin == ORIGIN_MEASURED))
+    if (sampler->attributing || sampler->sampling.open ||
+        (sampler->source->per_task && sampler->source->origin == ORIGIN_MEASURED))
         frame_release(make_frame(sampler, false));
     else
         sampler->start_ns = now(sampler);

@@ -66,9 +66,9 @@ struct event_history {
 struct sampling {
     struct sampling_plan plan;
     bool wanted, open;
-    bool stale;           /* its events are to be opened anew */
-    char *refusal;        /* why it is not open although code is wanted */
-    int64_t may_raise_ns; /* its frequency */
+    bool stale;    /* its events are to be opened anew */
+    char *refusal; /* why it is not open although code is wanted */
+    int64_t opened_ns;
 };
 
 struct sampler {

@@ -182,7 +182,9 @@ TEST(the_frequency_falls_while_many_cpus_are_busy_or_the_kernel_throttles)
     assert_int_equal(sampled.plan.frequency_hz, first_hz);
     sampled.throttled = 1;
     tick();
-    assert_near(sampled.plan.frequency_hz, first_hz / 2, 0.01);
+    assert_near(sampled.plan.frequency_hz, first_hz / 2.0, 0.01);
+    tick(); /* in which the events have only just opened */
+    assert_near(sampled.plan.frequency_hz, first_hz / 2.0, 0.01);
     end();
 }
 

@@ -7,9 +7,6 @@
 #include "misstop/integers.h"
 #include "read.h"
 
-/* Each row later takes a cell for every column, so this bounds what a short line can make the reader allocate. */
-enum { MAX_ROWS = 1 << 18 };
-
 /* A tick outlasts its length while the program is stopped, but not by years. */
 #define MAX_DURATION_NS (NS_PER_S * 3600 * 24 * 3650)
 
@@ -130,12 +127,12 @@ static void refuse_duplicate_rows(const struct frame *frame, struct check *check
     }
 }
 
-struct frame *read_frame(struct field from, struct plan *plan)
+struct frame *read_frame(struct field from, struct plan *plan, struct frame *scanned)
 {
     struct field rows = field_member(from, "rows");
     struct field lost = field_member(from, "lost_records");
     int count = field_length(rows, 0, MAX_ROWS);
-    struct frame *frame = frame_new(plan, lesser(count, plan->machine->cpu_count));
+    struct frame *frame = scanned ? scanned : frame_new(plan, lesser(count, plan->machine->cpu_count));
     frame->wall_ms = field_integer(field_member(from, TIME_KEY), 0, MAX_WALL_MS);
     frame->duration_ns = field_integer(field_member(from, "duration_ns"), 1, MAX_DURATION_NS);
     frame->tick_ns = field_integer(field_member(from, "tick_ns"), MIN_TICK_NS, MAX_TICK_NS);

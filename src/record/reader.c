@@ -234,10 +234,29 @@ static void read_plan_line(struct cursor *cursor, struct field line, struct posi
         adopt_plan(cursor, plan, position);
 }
 
+/* Returns NULL unless the line is a valid tick in the usual form. */
+static struct frame *read_usual_tick(const struct line *line, struct plan *plan)
+{
+    struct text rest = {0};
+    struct frame *frame = scan_rows(line->bytes, line->length, plan, &rest);
+    if (!frame)
+        return NULL;
+    struct error ignored;
+    struct check check = {&ignored, false};
+    json_t *json = parse_line(&(struct line){.bytes = rest.data, .length = rest.length}, &check);
+    if (json_object_get(json, VERSION_KEY) || json_object_get(json, "plan"))
+        check_fail(&check, "it is no tick");
+    frame = read_frame((struct field){&check, json, "line"}, plan, frame);
+    json_decref(json);
+    text_free(&rest);
+    return frame;
+}
+
 /* *frame stays NULL if the line is not a frame. */
 static bool take_line(struct cursor *cursor, const struct line *line, struct frame **frame, struct error *error)
 {
-    if (is_blank(line))
+    *frame = read_usual_tick(line, cursor->plan);
+    if (*frame || is_blank(line))
         return true;
     struct check check = {error, false};
     json_t *json = parse_line(line, &check);
@@ -251,7 +270,7 @@ static bool take_line(struct cursor *cursor, const struct line *line, struct fra
     else if (field_member(field, "plan").json)
         read_plan_line(cursor, field, line->position);
     else if (!check.failed)
-        *frame = read_frame(field, cursor->plan);
+        *frame = read_frame(field, cursor->plan, NULL);
     json_decref(json);
     if (check.failed)
         locate_error(cursor->recording, line->position.line, error);

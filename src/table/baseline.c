@@ -51,6 +51,7 @@ struct baseline *baseline_new(void)
 {
     struct baseline *baseline = xcalloc(1, sizeof *baseline);
     baseline->code = code_baseline_new();
+    baseline->table.keeps_parts = true;
     return baseline;
 }
 
@@ -105,8 +106,9 @@ const char *baseline_caveat(const struct baseline *baseline, const struct plan *
 
 static struct key key_of(const struct table *table, const struct table_row *row)
 {
-    if (row == &table->total)
-        return (struct key){table->scope, KEY_TOTAL, 0, ""};
+    /* The total is the same in every scope, and is the one row of SCOPE_ALL. */
+    if (row == &table->total || table->scope == SCOPE_ALL)
+        return (struct key){SCOPE_ALL, KEY_TOTAL, 0, ""};
     if (!scope_of_tasks(table->scope) || row->id == UNATTRIBUTED)
         return (struct key){table->scope, KEY_NUMBERED, row->id, ""};
     const char *name = table->scope == SCOPE_CGROUP ? row->cgroup : row->command;
@@ -190,8 +192,18 @@ static void add_row(struct baseline *baseline, const struct table_row *row, doub
     struct row_sums *entry = find_or_add_row_sums(baseline, key_of(&baseline->table, row));
     if (!entry)
         return;
-    for (int column = 0; column < catalog->column_count; column++)
+    BITS_EACH (column, baseline->table.columns)
         add_cell(&entry->sums[column], &row->cells[column], &catalog->columns[column], seconds, kept_marks);
+}
+
+static struct bits columns_with_values(const struct plan *plan)
+{
+    struct bits columns = {0};
+    for (int column = 0; column < plan->catalog->column_count; column++)
+        for (int kind = 0; kind < plan->catalog->kind_count; kind++)
+            if (!plan->catalog->columns[column].numerator || plan->kinds[kind].recipes[column].status == STATUS_OK)
+                columns = bits_with(columns, column);
+    return columns;
 }
 
 void baseline_add(struct baseline *baseline, struct frame *frame)
@@ -202,11 +214,13 @@ void baseline_add(struct baseline *baseline, struct frame *frame)
     unsigned kept_marks = MARK_ESTIMATE | MARK_PROXY | (lacks_work(frame) ? MARK_PARTIAL : 0);
     baseline->seconds += seconds;
     code_baseline_add(baseline->code, frame);
-    table_build(&baseline->table, frame, SCOPE_CPU, catalog_all_columns(frame->plan->catalog));
+    table_build(&baseline->table, frame, SCOPE_CPU, columns_with_values(frame->plan));
+    add_row(baseline, &baseline->table.total, seconds, kept_marks);
     for (int scope = 0; scope < SCOPE_COUNT; scope++) {
+        if (scope == SCOPE_ALL)
+            continue;
         if (scope != SCOPE_CPU)
             table_build_beside(&baseline->table, &baseline->table, (enum scope)scope);
-        add_row(baseline, &baseline->table.total, seconds, kept_marks);
         for (int i = 0; i < baseline->table.row_count; i++)
             add_row(baseline, &baseline->table.rows[i], seconds, kept_marks);
     }

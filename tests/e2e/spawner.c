@@ -4,6 +4,7 @@
  *   work N         does N units
  *   threads N      does 1 unit while N other threads wait, and then each of those makes 100 such loads
  *   handler        does 32 units in a signal handler
+ *   setuid         becomes another user, does 300 units, and prints "done"
  *   HOW            does 1 unit, starts a child in that way, waits for it, and does 8 more. Where the way allows it, the
  *                  child does 2 units. It then runs "work 4", unless HOW ends in "-only". With "thread" in HOW, it
  *                  first has a thread of its own do 16 units. With "killed", it prints its number and waits.
@@ -135,6 +136,10 @@ int main(int count, char **words)
         load(strtoul(words[2], NULL, 10) * UNIT);
     } else if (strcmp(words[1], "threads") == 0) {
         work_beside_threads((int)strtol(words[2], NULL, 10));
+    } else if (strcmp(words[1], "setuid") == 0) {
+        require(setuid(65534) == 0, "setuid");
+        load(300 * UNIT);
+        puts("done");
     } else if (strcmp(words[1], "handler") == 0) {
         signal(SIGUSR1, work_32);
         raise(SIGUSR1);

@@ -195,6 +195,13 @@ def test_a_child_that_is_killed_makes_the_totals_partial(spawner):
     assert misstop.returncode == 0 and summary_misses(stderr)[0] == "^" and "^ partial: a process left no" in stderr
 
 
+def test_a_program_that_becomes_another_user_runs_on_and_is_partial(spawner):
+    if os.geteuid():
+        unavailable("only root can change its user: run `sudo make check`")
+    result = run("--simulate", "-d", 0.1, "--", spawner(), "setuid", status=None)
+    assert result.stdout == "done\n" and "left no final totals" in result.stderr
+
+
 def test_a_child_that_outlives_the_command_goes_on_and_makes_the_totals_partial(tmp_path, temporary):
     for name in "started", "go":
         os.mkfifo(tmp_path / name)

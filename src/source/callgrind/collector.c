@@ -264,7 +264,7 @@ static void send_queries(struct collector *collector, bool everyone)
     scan_folder(collector, false);
     close_ended_processes(collector);
     for (struct process *process = collector->processes; process; process = process->next) {
-        if (process->query.pid || !(everyone || overdue(collector, process)))
+        if (process->query.pid || !(everyone || overdue(collector, process)) || !process_can_answer(process))
             continue;
         account_begin_query(&process->account);
         if (query_start(&process->query, collector->valgrind, process->account.pid, collector->wants_lines))

@@ -2,13 +2,14 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "misstop/alloc.h"
 #include "misstop/file.h"
 
-enum { MAX_LOG_BYTES = 16 << 20 };
+enum { MAX_LOG_BYTES = 16 << 20, MAX_STATUS_BYTES = 1 << 20 };
 
 struct process *process_new(const struct valgrind *valgrind, int pid, bool forked, struct thread_totals *thread_totals)
 {
@@ -38,6 +39,22 @@ void process_take_log(struct process *process)
         process->log = (struct run_log){0};
         process->answered_at_ns = clock_now_ns();
     }
+}
+
+bool process_can_answer(const struct process *process)
+{
+    struct text status = {0};
+    char *path = xformat("/proc/%d/status", process->account.pid);
+    const char *ids = file_read(path, MAX_STATUS_BYTES, &status) == 0 ? strstr(text_string(&status), "\nUid:") : NULL;
+    unsigned long user = geteuid();
+    char *effective; /* it follows the real user */
+    if (ids) {
+        (void)strtoul(ids + strlen("\nUid:"), &effective, 10);
+        user = strtoul(effective, NULL, 10);
+    }
+    text_free(&status);
+    free(path);
+    return user == geteuid();
 }
 
 void process_observe(struct process *process)

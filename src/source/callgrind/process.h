@@ -25,6 +25,10 @@ void process_free(struct process *process);
 /* Moves the new log aside, and starts to read that one. */
 void process_take_log(struct process *process);
 
+/* False once it has become another user, who cannot open the pipes in our folder. Valgrind would then wait for ever to
+ * send its answer. Without Linux's /proc that cannot be known. */
+bool process_can_answer(const struct process *process);
+
 /* Updates its CPU time if it still exists, and reads its log again. */
 void process_observe(struct process *process);
 

@@ -135,7 +135,7 @@ static const struct option table[] = {
     {'c', "columns", "LIST", SETTING, 0, "these columns; see --list-columns", NULL},
     {'e', "event", "[NAME=]EVENT", EVENT, 0, "one more column: an event's name, or r<hex>", NULL},
     {'s', "sort", "COLUMN", SETTING, 0, "highest first", NULL},
-    {0, "by", "ROW", SETTING, 0, "cpu, core, l3, node, socket, all, process, thread, cgroup", NULL},
+    {0, "by", "ROW", SETTING, 0, "cpu, core, l3, node, socket, all, process, thread,\n                       cgroup, function, line", NULL},
     {0, "theme", "NAME|FILE", SETTING, 0, "the screen's colours", NULL},
     {0, "no-mouse", NULL, NO_MOUSE, 0, "leave the mouse to the terminal", NULL},
     {0, "config", "FILE", TEXT, FIELD(config), "read settings from FILE, in batch mode too", NULL},

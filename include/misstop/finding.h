@@ -4,8 +4,8 @@
 
 #include "misstop/table.h"
 
-/* In order of importance. A streaming CPU comes first because no default column shows it. */
-enum finding_kind { FINDING_NONE, FINDING_STREAMS, FINDING_DRAWS, FINDING_STALLS, FINDING_KIND_COUNT };
+/* In order of importance. */
+enum finding_kind { FINDING_NONE, FINDING_FILLS, FINDING_STALLS, FINDING_KIND_COUNT };
 
 struct finding {
     enum finding_kind kind;
@@ -16,8 +16,13 @@ struct finding {
  * meet, so that a value near a limit, or two CPUs that are alike, do not change the answer at each tick. */
 struct finding finding_of(const struct table *cpus, struct finding previous);
 
-/* Adds the sentence for a finding that finding_of gave for this table. It is ASCII, and fits in 66 columns as a rule.
- */
+/* Whether the CPU stands out on those easier terms, although another may stand out more. */
+bool finding_holds(const struct table *cpus, struct finding finding);
+
+/* Whether the table has the value that the sentence needs. */
+bool finding_has_value(const struct table *cpus, struct finding finding);
+
+/* Adds the sentence, with this table's values. It is ASCII, and fits in 66 columns as a rule. */
 void finding_describe(const struct table *cpus, struct finding finding, struct text *out);
 
 #endif

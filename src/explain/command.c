@@ -75,6 +75,8 @@ static void add_perf_stat(const struct plan *plan, int kind, const struct event 
 {
     struct text list = {0};
     bool takes_mode = plan->method.mode != MODE_BOTH;
+    for (int i = 0; i < count; i++)
+        together &= events[i]->owner != OWNER_SOCKET; /* perf cannot group the instances of a PMU */
     for (int i = 0; i < count; i++) {
         if (is_northbridge(events[i]) != northbridge)
             continue;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "format.h"
+#include "misstop/alloc.h"
 #include "read.h"
 
 static void read_texts(struct field from, void *owner, const struct member *members)
@@ -95,6 +96,21 @@ static void read_each(struct field array, int most, void (*read)(struct field, s
     }
 }
 
+/* Every profile has ram_fills, if only as absent, but for those that were recorded before the group `memory` was. */
+static void explain_memory_group(struct profile *profile)
+{
+    if (profile_find_quantity(profile, "ram_fills"))
+        return;
+    for (const struct column *column = built_in_columns; column < built_in_columns + BUILT_IN_COLUMNS; column++) {
+        struct error full;
+        bool missing =
+            column->column_group == COLUMN_GROUP_MEMORY && !profile_find_quantity(profile, column->numerator);
+        struct quantity *quantity = missing ? profile_add_quantity(profile, column->numerator, &full) : NULL;
+        if (quantity)
+            xreplace(&quantity->absent, "the release that made this recording could not count it");
+    }
+}
+
 static struct profile *read_profile(struct field from)
 {
     char *name = field_name(field_member(from, "name"));
@@ -117,6 +133,7 @@ static struct profile *read_profile(struct field from)
         return profile;
     for (int i = 0; i < profile->quantity_count; i++)
         read_words(field_item(quantities, i), &profile->quantities[i]);
+    explain_memory_group(profile);
     return profile;
 }
 

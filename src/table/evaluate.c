@@ -52,6 +52,10 @@ static void add_shared(const struct frame *frame, const struct members *members,
         cell_set_absent(cell, STATUS_SHARED, reasons->too_small);
     if (mixed && shared->see_isolated)
         cell_set_absent(cell, STATUS_ISOLATED, reasons->sees_isolated);
+    /* A socket's memory is in use whether or not its own CPUs are, so a sum must have all of it. */
+    bool needs_all = owner == OWNER_SOCKET || frame->plan->catalog->columns[column].owner == OWNER_SOCKET;
+    if (needs_all && !shared->complete)
+        cell_set_absent(cell, STATUS_SHARED, "some of the sockets or dies in it have no CPU that is counted");
     int isolated = 0;
     for (int i = 0; i < shared->count; i++) {
         struct cell part = row_part(frame, shared->rows[i], column);
@@ -60,7 +64,7 @@ static void add_shared(const struct frame *frame, const struct members *members,
         else
             add_part(cell, &part);
     }
-    if (isolated && (mixed || isolated == shared->count))
+    if (isolated && (mixed || needs_all || isolated == shared->count))
         cell_set_absent(cell, STATUS_ISOLATED, reasons->read_on_isolated);
     if (isolated && cell->status == STATUS_OK) {
         cell->marks |= MARK_PARTIAL;

@@ -10,6 +10,7 @@ struct shared_members {
     int count;
     bool cover_all_cpus;  /* every online CPU of the table row belongs to one of them */
     bool cover_no_others; /* and every CPU that belongs to one of them is in the table row */
+    bool complete;        /* none is missing, not even one whose CPUs are all offline or left out */
     bool lost;            /* one was being counted on a CPU that went offline */
     bool unwatched;       /* one has only isolated CPUs, so it is not counted */
     bool see_isolated;    /* one counts the work of an isolated CPU too */

@@ -32,8 +32,7 @@ static bool is_notable(const struct table_row *row, enum finding_kind kind, doub
 {
     if (value < (kind == FINDING_STALLS ? LEAST_STALLED_PCT : HEAVY_FILLS_GB * 1e9))
         return false;
-    return kind == FINDING_STREAMS ? row_is_prefetched(row)
-                                   : kind == FINDING_DRAWS || is_bound(verdict_of(row, SCOPE_CPU).kind);
+    return kind == FINDING_FILLS || is_bound(verdict_of(row, SCOPE_CPU).kind);
 }
 
 static int by_value(const void *a, const void *b)
@@ -70,8 +69,7 @@ static int leader_of(const struct table *cpus, enum finding_kind kind, struct fi
     const struct table_row *leader = NULL;
     double highest = 0;
     for (const struct table_row *row = cpus->rows; row < cpus->rows + cpus->row_count; row++) {
-        bool was_found = row->id == previous.cpu && previous.kind != FINDING_NONE &&
-                         (kind == FINDING_STALLS) == (previous.kind == FINDING_STALLS);
+        bool was_found = row->id == previous.cpu && kind == previous.kind;
         double value = measure(row, kind) * (was_found ? PREVIOUS_ADVANTAGE : 1);
         bool ahead = !leader || value > highest || (value == highest && row->id < leader->id);
         if (ahead && is_notable(row, kind, value)) {
@@ -84,12 +82,27 @@ static int leader_of(const struct table *cpus, enum finding_kind kind, struct fi
 
 struct finding finding_of(const struct table *cpus, struct finding previous)
 {
-    for (enum finding_kind kind = FINDING_STREAMS; kind < FINDING_KIND_COUNT; kind++) {
+    for (enum finding_kind kind = FINDING_FILLS; kind < FINDING_KIND_COUNT; kind++) {
         int cpu = leader_of(cpus, kind, previous);
         if (cpu != NOWHERE)
             return (struct finding){kind, cpu};
     }
     return (struct finding){FINDING_NONE, NOWHERE};
+}
+
+bool finding_has_value(const struct table *cpus, struct finding finding)
+{
+    const struct table_row *row = finding.kind == FINDING_NONE ? NULL : table_find(cpus, finding.cpu);
+    return row && measure(row, finding.kind) >= 0;
+}
+
+bool finding_holds(const struct table *cpus, struct finding finding)
+{
+    if (!finding_has_value(cpus, finding))
+        return false;
+    const struct table_row *row = table_find(cpus, finding.cpu);
+    double value = measure(row, finding.kind) * PREVIOUS_ADVANTAGE;
+    return is_notable(row, finding.kind, value) && stands_out(cpus, row, finding.kind, value);
 }
 
 /* What all the online CPUs of an L3 fill; 0 if one of them was not counted. */
@@ -110,14 +123,14 @@ static double fills_of_l3(const struct table *cpus, int l3)
     return unseen ? 0 : sum;
 }
 
-static void describe_fills(const struct table *cpus, const struct table_row *row, const char *verb, struct text *out)
+static void describe_fills(const struct table *cpus, const struct table_row *row, struct text *out)
 {
     const struct cell *fills = &row->cells[COL_RAM_FILL_BYTES];
     int l3 = machine_cpu(cpus->frame->plan->machine, row->id)->l3;
     double whole = l3 == NOWHERE ? 0 : fills_of_l3(cpus, l3);
     char bytes[NUMBER_BYTES];
     cell_bytes_per_s(fills, bytes);
-    text_add(out, "CPU %d %s %s", row->id, verb, bytes);
+    text_add(out, "CPU %d %s %s", row->id, row_is_prefetched(row) ? "streams" : "fetches", bytes);
     if (whole > 0)
         text_add(out, ", %.0f%% of what L3#%d draws", 100 * fills->value / whole, l3);
     text_add(out, " from RAM.");
@@ -126,8 +139,8 @@ static void describe_fills(const struct table *cpus, const struct table_row *row
 void finding_describe(const struct table *cpus, struct finding finding, struct text *out)
 {
     const struct table_row *row = table_find(cpus, finding.cpu);
-    if (finding.kind != FINDING_STALLS) {
-        describe_fills(cpus, row, finding.kind == FINDING_STREAMS ? "streams" : "fetches", out);
+    if (finding.kind == FINDING_FILLS) {
+        describe_fills(cpus, row, out);
         return;
     }
     char share[NUMBER_BYTES];

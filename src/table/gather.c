@@ -138,6 +138,17 @@ static bool has_row(const struct shared_members *shared, const struct row *row)
     return false;
 }
 
+static bool has_every_owner(const struct gathering *gathering, const struct shared_members *shared, enum owner owner,
+                            int id)
+{
+    const struct machine *machine = gathering->frame->plan->machine;
+    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++)
+        if (scope_id(gathering->scope, cpu) == id && cpu_owner_id(cpu, owner) != NOWHERE &&
+            !has_row(shared, frame_find(gathering->frame, owner, cpu_owner_id(cpu, owner))))
+            return false;
+    return true;
+}
+
 static struct shared_members find_shared(struct gathering *gathering, const struct members *members, enum owner owner,
                                          int id)
 {
@@ -167,6 +178,7 @@ static struct shared_members find_shared(struct gathering *gathering, const stru
         shared.cover_all_cpus &= known || !online;
     }
     shared.cover_no_others = covered == their_cpus;
+    shared.complete = shared.count && has_every_owner(gathering, &shared, owner, id);
     return shared;
 }
 

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import Screen, compare, run, run_csv, ticks, truth
+from support import Screen, compare, parse_csv, run, run_csv, running, ticks, trigger, truth
 
 SERVER = " --workload server"
 TICK = ("-n", 1, "-d", "300ms")
@@ -47,6 +47,21 @@ def test_a_socket_that_lacks_a_channel_has_no_sum(fault):
     rows = ticks(run_csv("-n", 1, "-d", "200ms", *DRAM, rig=f"{rig} {fault}"))[0]
     assert rows["1"]["dram_bytes"] == ""
     assert float(rows["0"]["dram_bytes"]) == pytest.approx(true_bytes(rig)["0"], rel=0.02)
+
+
+@pytest.mark.parametrize("rig, options", [("", ("-C", "0-3")), (" --isolated 16", ())])
+def test_a_machine_that_lacks_a_socket_has_no_sum(rig, options):
+    rows = run_csv(*TICK, "-c", "busy_pct,dram_bytes", "--by", "all", *options, rig="skylakex" + SERVER + rig)
+    assert [row["dram_bytes"] for row in rows] == [""]
+
+
+def test_the_machine_has_no_sum_once_a_whole_socket_is_offline(tmp_path):
+    rig = "skylakex" + SERVER + "".join(f" --offline {cpu}:@{tmp_path}/go" for cpu in [*range(16, 32), *range(48, 64)])
+    with running("-f", "csv", "--by", "all", "-c", "busy_pct,dram_bytes", "-d", "100ms", rig=rig) as process:
+        header = process.stdout.readline()
+        trigger(tmp_path / "go")
+        last = [process.stdout.readline() for _ in range(30)][-1]
+    assert parse_csv(header + last)[0]["dram_bytes"] == ""
 
 
 @pytest.mark.parametrize("machine", ["skylakex", "zen4"])
@@ -108,6 +123,13 @@ def test_the_first_screen_names_the_stream(machine):
         assert float(found[1]) == pytest.approx(9.6, rel=0.03)
         screen.keys("f")
         screen.wait_for("── CPU 11 ", "~streaming", "Who ran here")
+
+
+def test_the_group_alone_tells_a_stream():
+    with Screen("-g", "memory", rig="ivybridge --on 3:stream") as screen:
+        screen.wait_for("CPU 3 streams")
+        screen.keys("f")
+        screen.wait_for("~streaming")
 
 
 @pytest.mark.parametrize("machine", ["zen4", "emeraldrapids"])

@@ -31,6 +31,8 @@ struct bits selection_counted(const struct selection *selection, const struct ca
 {
     struct bits columns = bits_with(bits_with(chosen_columns(selection, catalog), COL_BUSY_PCT), COL_COVERAGE_PCT);
     columns = bits_union(columns, selection_unseen(selection));
+    if (bits_has(columns, COL_RAM_FILL_BYTES))
+        columns = bits_with(columns, COL_L3_MISS); /* to tell how much of it is prefetched */
     if (!bits_has(columns, COL_STALL_MEM_PCT))
         return columns;
     /* The verdict and the stall bar use differences of stall counts, whose terms must be planned into one group. */
@@ -135,7 +137,7 @@ static struct bits evaluated_columns(const struct selection *selection, const st
         if (column_group_is_on(selection, catalog->columns[column].column_group))
             columns = bits_with(columns, column);
     }
-    return column_group_is_on(selection, COLUMN_GROUP_L3) ? bits_union(columns, streaming_columns()) : columns;
+    return bits_has(columns, COL_RAM_FILL_BYTES) ? bits_union(columns, streaming_columns()) : columns;
 }
 
 struct shown_columns columns_to_show(const struct choices *choices, const struct plan *plan, enum scope widest)

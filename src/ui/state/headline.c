@@ -2,10 +2,8 @@
 
 #include <math.h>
 
-#include "misstop/integers.h"
-
-/* A finding must hold for this many more ticks, so that a brief burst does not flash past. */
-enum { TICKS_TO_CONFIRM = 2 };
+/* A finding comes or goes only after this many ticks in a row, so that bursts do not make it flicker. */
+enum { TICKS_TO_CONFIRM = 3 };
 
 static void raise_scale(struct headline *headline, const struct history *history)
 {
@@ -22,18 +20,42 @@ static void raise_scale(struct headline *headline, const struct history *history
     table_free(&sockets);
 }
 
+static bool same_finding(struct finding a, struct finding b)
+{
+    return a.kind == b.kind && a.cpu == b.cpu;
+}
+
+/* To replace a finding that holds, the candidate must lead at every tick. Otherwise it need only stand out, so that
+ * another CPU's bursts cannot keep it from being shown. */
+static void judge_tick(struct headline *headline, const struct table *cpus)
+{
+    struct finding leader = finding_of(cpus, headline->finding);
+    bool holds = finding_holds(cpus, headline->finding);
+    headline->ticks_failed = holds ? 0 : headline->ticks_failed + 1;
+    if (holds ? !same_finding(leader, headline->candidate) : !finding_holds(cpus, headline->candidate)) {
+        headline->candidate = leader;
+        headline->ticks_held = 0;
+    }
+    if (headline->candidate.kind != FINDING_NONE && ++headline->ticks_held >= TICKS_TO_CONFIRM) {
+        headline->finding = headline->candidate;
+        headline->candidate = (struct finding){0};
+        headline->ticks_failed = headline->ticks_held = 0;
+    } else if (headline->ticks_failed >= TICKS_TO_CONFIRM) {
+        headline->finding = (struct finding){0};
+        headline->ticks_failed = 0;
+    }
+}
+
 void headline_update(struct headline *headline, const struct history *history, const struct table *cpus)
 {
     if (!plan_lacks(history->shown->plan, COL_DRAM_BYTES))
         raise_scale(headline, history);
-    struct finding before = headline->finding;
-    headline->finding = finding_of(cpus, before);
     /* The first screen does not wait, and nor does a tick that the user has stopped at. */
     if (!headline->judged_end || history->paused || history->ended)
-        headline->ticks_to_wait = 0;
-    else if (before.kind == FINDING_NONE || before.cpu != headline->finding.cpu)
-        headline->ticks_to_wait = TICKS_TO_CONFIRM;
+        headline->finding = finding_of(cpus, headline->finding);
     else if (headline->judged_end != history->shown_number + 1)
-        headline->ticks_to_wait = greater(headline->ticks_to_wait - 1, 0);
+        judge_tick(headline, cpus);
+    if (!finding_has_value(cpus, headline->finding))
+        headline->finding = (struct finding){0};
     headline->judged_end = history->shown_number + 1;
 }

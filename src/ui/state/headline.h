@@ -7,9 +7,9 @@
 
 /* Start from {0}. */
 struct headline {
-    struct finding finding;
-    int ticks_to_wait;            /* before a new finding is shown */
-    int64_t judged_end, seen_end; /* one more than the number of the frame last judged, and last looked at */
+    struct finding finding, candidate; /* the one that is shown, and the one that may take its place */
+    int ticks_failed, ticks_held;      /* in a row, by the first and by the second */
+    int64_t judged_end, seen_end;      /* one more than the number of the frame last judged, and last looked at */
     double highest_of_socket, highest_of_all; /* DRAM bytes a second */
 };
 
@@ -18,7 +18,7 @@ void headline_update(struct headline *headline, const struct history *history, c
 
 static inline bool headline_has_finding(const struct headline *headline)
 {
-    return headline->finding.kind != FINDING_NONE && headline->ticks_to_wait == 0;
+    return headline->finding.kind != FINDING_NONE;
 }
 
 #endif

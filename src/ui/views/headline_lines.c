@@ -9,17 +9,24 @@ enum { DIRECTIONS_WIDTH = 35, HEIGHT_FOR_EACH_LINE = 6, LINES_FROM_HEIGHT = 16 }
 
 struct meters {
     enum scope scope; /* SCOPE_ALL if there is no room for each socket's */
-    int count, on_line, lines;
+    int on_line, lines;
 };
 
+/* On a narrow screen, the scale gives way to the meters. */
+static int scale_width(const struct screen *screen)
+{
+    return screen->layout.width >= METERS_X + LEAST_METER_WIDTH + SCALE_WIDTH ? SCALE_WIDTH : 0;
+}
+
+/* With -C, only the sockets of those CPUs have rows. */
 static struct meters arrange(const struct screen *screen)
 {
-    int sockets = screen_plan(screen)->machine->socket_count;
+    int all = screen_plan(screen)->machine->socket_count;
+    int sockets = screen->history.shown ? greater(rows_table(&screen->rows, SCOPE_SOCKET)->row_count, 1) : all;
     int on_line = clamped((screen->layout.width - METERS_X - SCALE_WIDTH) / LEAST_METER_WIDTH, 1, sockets);
     int lines = (sockets + on_line - 1) / on_line;
-    return sockets == 1 || lines > screen->layout.height / HEIGHT_FOR_EACH_LINE
-               ? (struct meters){SCOPE_ALL, 1, 1, 1}
-               : (struct meters){SCOPE_SOCKET, sockets, on_line, lines};
+    return lines > screen->layout.height / HEIGHT_FOR_EACH_LINE ? (struct meters){SCOPE_ALL, 1, 1}
+                                                                : (struct meters){SCOPE_SOCKET, on_line, lines};
 }
 
 static bool watches_machine(const struct screen *screen)
@@ -56,6 +63,7 @@ void prepare_headline(struct screen *screen)
     headline_update(&screen->headline, &screen->history, rows_build(&screen->rows, SCOPE_CPU));
     if (!has_meters(screen))
         return;
+    rows_build(&screen->rows, SCOPE_SOCKET);
     enum scope scope = arrange(screen).scope;
     rows_build(&screen->rows, scope);
     graphs_prepare(&screen->graphs, &screen->history, (struct series_key){scope, 0, COL_DRAM_BYTES},
@@ -76,8 +84,6 @@ static void draw_meter(const struct screen *screen, const struct box *box, struc
 {
     const struct table_row *row = table_find(rows_table(&screen->rows, key.scope), key.id);
     int sockets = screen_plan(screen)->machine->socket_count, x = 0;
-    if (!row)
-        return;
     if (sockets > 1)
         x = box_print(box, 0, 0, ROLE_DIM, key.scope == SCOPE_ALL ? "%d sockets " : "socket %d ",
                       key.scope == SCOPE_ALL ? sockets : key.id);
@@ -118,12 +124,16 @@ void draw_meters(const struct screen *screen, const struct box *box)
     }
     struct meters meters = arrange(screen);
     double highest = meters.scope == SCOPE_ALL ? screen->headline.highest_of_all : screen->headline.highest_of_socket;
-    int width = (box->width - METERS_X - SCALE_WIDTH) / meters.on_line;
-    for (int i = 0; i < meters.count; i++) {
-        struct box meter = box_part(box, METERS_X + i % meters.on_line * width, i / meters.on_line, width - 2, 1);
-        draw_meter(screen, &meter, (struct series_key){meters.scope, i, COL_DRAM_BYTES}, highest);
+    int width = (box->width - METERS_X - scale_width(screen)) / meters.on_line, place = 0;
+    for (int id = 0; id < screen_plan(screen)->machine->socket_count; id++) {
+        if (!table_find(rows_table(&screen->rows, meters.scope), id))
+            continue;
+        struct box meter =
+            box_part(box, METERS_X + place % meters.on_line * width, place / meters.on_line, width - 2, 1);
+        draw_meter(screen, &meter, (struct series_key){meters.scope, id, COL_DRAM_BYTES}, highest);
+        place++;
     }
-    if (highest > 0)
+    if (highest > 0 && scale_width(screen))
         draw_bytes(box, box->width - SCALE_WIDTH, "highest seen",
                    &(struct cell){.value = highest, .marks = plan_marks(screen_plan(screen), COL_DRAM_BYTES)});
 }

@@ -32,7 +32,7 @@ def test_samples_without_the_kernels_flag_are_imprecise():
 
 
 def test_the_groups_still_count_beside_the_sampled_event():
-    """Each column counts cycles, which QEMU makes at 1 GHz. Its counters can jump while sampling starts, under perf too."""
+    """Each column counts cycles, which QEMU makes at 1 GHz. Its counters can jump as sampling starts."""
     busy = [row for row in kept("sampled-counts").rows(cpu=1) if row["busy_pct"] and float(row["busy_pct"]) > 50]
     assert busy
     for column in ("first", "second", "third"):

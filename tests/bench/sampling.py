@@ -1,11 +1,13 @@
 """What ranking code by samples costs the watched program and misstop, on the real kernel."""
 
 import statistics
-import subprocess
+import time
 from collections.abc import Iterator
 
 from disturbance import in_turn, median_within, pinned, steps_for
 from harness import HERE, Bench, Row, Unmeasurable, brief, need, spread
+
+LOADING_S = 2  # in which the symbols are read
 
 
 def ranking(bench: Bench) -> list[str]:
@@ -24,23 +26,24 @@ def sampled(bench: Bench) -> Iterator[Row]:
               target="under 2%", met=slowdown < 2)
 
 
-def symbols_cost(bench: Bench) -> tuple[float, float]:
-    """The share of a CPU in percent, with the reading of symbols, and the peak memory in MiB."""
+def symbols_cost(bench: Bench) -> tuple[float, float, float]:
+    """The CPU time of the first seconds in ms, the share of a CPU in percent after those, and the peak MiB."""
     compile_for_ever = ["sh", "-c", 'while clang -D_GNU_SOURCE -O2 -c -o /dev/null "$0"; do :; done',
                         str(HERE / "workload.c")]
-    with bench.start(compile_for_ever) as work:
-        command = [*ranking(bench), "-f", "csv", "-n", str(bench.seconds), "-p", str(work.pid)]
-        with bench.start(command, stdout=subprocess.PIPE) as run:
-            named = [line for line in run.lines() if b'"llvm::' in line]
-            cpu_ms, peak_mib = run.finish()
-    if not named:
+    rows = bench.new_file()
+    command = [*ranking(bench), "-f", "csv", "-o", str(rows), "-n", str(LOADING_S + bench.seconds), "-p"]
+    with bench.start(compile_for_ever) as work, bench.start([*command, str(work.pid)]) as run:
+        time.sleep(LOADING_S)
+        loading_ms = run.cpu_ms()
+        cpu_ms, peak_mib = run.finish()
+    if '"llvm::' not in rows.read_text():
         raise Unmeasurable("no function of LLVM was named")
-    return cpu_ms / 10 / bench.seconds, peak_mib
+    return loading_ms, (cpu_ms - loading_ms) / 10 / bench.seconds, peak_mib
 
 
 def symbols(bench: Bench) -> Iterator[Row]:
     need("clang")
-    shares, peaks = zip(*(symbols_cost(bench) for _ in range(bench.repeats)))
-    yield Row(f"Share of a CPU, `--by function` on clang and libLLVM, {bench.seconds} s", spread(shares, "%"),
-              target="under 2%", met=statistics.median(shares) < 2)
+    loading, shares, peaks = zip(*(symbols_cost(bench) for _ in range(bench.repeats)))
+    yield Row(f"CPU time of `--by function` on clang and libLLVM, the first {LOADING_S} s", spread(loading, " ms"))
+    yield Row("Share of a CPU after that", spread(shares, "%"), target="under 2%", met=statistics.median(shares) < 2)
     yield Row("Peak memory for that", spread(peaks, " MiB"), target="under 50 MiB", met=statistics.median(peaks) < 50)

@@ -9,6 +9,9 @@
 #include "misstop/thread.h"
 #include "sample_sites.h"
 
+/* Large batches are cheaper to name. But files are opened through /proc, so the process should still be alive. */
+#define BATCH_NS (70 * NS_PER_MS)
+
 /* Under this, an event's times are too uncertain to judge. */
 #define LEAST_ENABLED_NS (20.0 * NS_PER_MS)
 
@@ -32,6 +35,7 @@ struct perf_sampling {
     bool naming;           /* the thread is at work without the lock */
     bool stopping, detached;
     uint64_t asked, done; /* a round of naming is due while these differ */
+    int64_t asked_ns;
 };
 
 static void drain(struct perf_sampling *sampling)
@@ -165,17 +169,17 @@ bool perf_sampling_start(struct perf_sampling **sampling, const struct source *s
 static void ask_for_round(struct perf_sampling *sampling)
 {
     sampling->asked++;
+    sampling->asked_ns = clock_now_ns();
     pthread_cond_broadcast(&sampling->changed);
 }
 
-/* Files are opened through /proc, so a process's samples are named at once, while it may still live. */
 void perf_sampling_drain(struct perf_sampling *sampling)
 {
     if (!sampling)
         return;
     pthread_mutex_lock(&sampling->lock);
     drain(sampling);
-    if (sampling->records.queue.count)
+    if (sampling->records.queue.count && clock_now_ns() >= sampling->asked_ns + BATCH_NS)
         ask_for_round(sampling);
     pthread_mutex_unlock(&sampling->lock);
 }

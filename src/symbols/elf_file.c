@@ -32,9 +32,11 @@ static bool has_plain_section_count(int fd)
 static double section_bytes(Elf_Scn *section, const GElf_Shdr *header, double read_so_far)
 {
     GElf_Chdr compression;
-    bool compressed = header->sh_flags & SHF_COMPRESSED && read_so_far + (double)header->sh_size < MOST_TABLES_BYTES &&
-                      elfutils.gelf_getchdr(section, &compression);
-    return (double)header->sh_size + (compressed ? (double)compression.ch_size : 0);
+    if (!(header->sh_flags & SHF_COMPRESSED))
+        return (double)header->sh_size;
+    if (read_so_far + (double)header->sh_size > MOST_TABLES_BYTES)
+        return INFINITY;
+    return (double)header->sh_size + (elfutils.gelf_getchdr(section, &compression) ? (double)compression.ch_size : 0);
 }
 
 /* Whether the symbols, strings and notes are small enough to read. */

@@ -58,6 +58,18 @@ def test_the_whole_machine(program):
         assert_shares(rank_while_it_works(process), object_path=str(program))
 
 
+def test_one_cpu_has_only_its_own_code_and_knows_what_was_mapped_on_others(program):
+    require_whole_machine()
+    first, *_, last = sorted(os.sched_getaffinity(0)) * 2
+    if first == last:
+        pytest.skip("needs two CPUs")
+    other = build(program.with_name("elsewhere"))
+    script = f"taskset -c {first} {other} 2; taskset -c {last} {program} {ROUNDS}"
+    rows = rank("-C", last, "--", "taskset", "-c", first, "sh", "-c", script)
+    assert_shares(rows, object="shares")
+    assert not counts(rows, object="elsewhere") and "sh" not in {row["command"] for row in rows}
+
+
 def test_a_cgroup_has_only_its_own_code(program):
     require_whole_machine()
     with cgroup() as folder, waiting(program) as process:

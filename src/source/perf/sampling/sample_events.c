@@ -88,8 +88,8 @@ static int open_at(struct sample_events *events, struct perf_event_attr *attr, s
     return procfs_has_descriptors_after(fd) ? 0 : EMFILE;
 }
 
-/* The first event on a CPU also brings the records of tasks and mappings. Those are needed from every CPU, so a kind of
- * core that has no event to sample gets a dummy. */
+/* The first event on a CPU also brings the records of tasks and mappings. Those are needed from every CPU, so one that
+ * has no event to sample gets a dummy. */
 static int open_event_on_cpu(struct opener *opener, const struct cpu *cpu, bool first, bool data_addresses)
 {
     struct perf_event_attr attr;
@@ -104,13 +104,12 @@ static int open_event_on_cpu(struct opener *opener, const struct cpu *cpu, bool 
     return error;
 }
 
-static int open_on_cpu(struct opener *opener, const struct cpu *cpu)
+static int open_on_cpu(struct opener *opener, const struct cpu *cpu, struct bits chosen)
 {
     static const struct event dummy = {
         .name = "dummy", .type = CODE_SOFTWARE, .code = PERF_COUNT_SW_DUMMY, .software = true};
     struct sample_events *events = opener->events;
     const struct event *all = opener->plan->catalog->profiles[cpu->kind]->events;
-    struct bits chosen = opener->plan->events[cpu->kind];
     int before = events->event_count, error = 0;
     opener->event = bits_empty(chosen) ? &dummy : &all[bits_next(chosen, 0)];
     struct ring_origin origin = {.cpu = cpu->id,
@@ -128,7 +127,7 @@ static int open_on_cpu(struct opener *opener, const struct cpu *cpu)
         events->rings[events->ring_count].fd = events->events[before].group.fds[0];
         events->origins[events->ring_count++] = origin;
     }
-    return error == ENODEV && events->event_count == before ? 0 : error; /* it has just gone offline */
+    return error == ENODEV && events->event_count == before ? 0 : error; /* it is offline */
 }
 
 static int open_on_cpus(struct opener *opener)
@@ -137,10 +136,11 @@ static int open_on_cpus(struct opener *opener)
     bool all_timed = true;
     for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
         bool sampled = cpu->kind != NOWHERE && cpulist_has(&opener->plan->cpus, cpu->id);
-        int error = sampled ? open_on_cpu(opener, cpu) : 0;
+        struct bits chosen = sampled ? opener->plan->events[cpu->kind] : (struct bits){{0}};
+        int error = sampled || (cpu->kind != NOWHERE && !cpu->isolated) ? open_on_cpu(opener, cpu, chosen) : 0;
         if (error)
             return error;
-        all_timed &= sampled && !bits_empty(opener->plan->events[cpu->kind]);
+        all_timed &= !bits_empty(chosen);
     }
     opener->events->cpus_per_task = all_timed ? machine->cpu_count : 0;
     return 0;

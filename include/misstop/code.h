@@ -71,6 +71,9 @@ void code_builder_add(struct code_builder *builder, const struct code_row *row, 
 /* Frees the builder. The method has the builder's number of measures, and its strings are copied. */
 struct code *code_builder_finish(struct code_builder *builder, const struct code_method *method);
 
+/* The same, but the builder stays and can take more rows. */
+struct code *code_builder_copy(struct code_builder *builder, const struct code_method *method);
+
 void code_builder_free(struct code_builder *builder); /* NULL does nothing */
 
 /* No rows, for this reason. */

@@ -23,6 +23,16 @@ struct code_sum;
 struct code_sum *code_sum_new(int column, const struct code_filter *filter);
 void code_sum_add(struct code_sum *sum, const struct frame *frame); /* all before the first table is built */
 void code_sum_free(struct code_sum *sum);                           /* NULL does nothing */
+uint64_t code_sum_samples(const struct code_sum *sum);              /* that have passed the filter so far */
+
+/* A running total of the frames that have exact counts. Unlike a sum, it can be read and then changed again. */
+struct code_run;
+
+struct code_run *code_run_new(void);
+void code_run_add(struct code_run *run, const struct frame *frame);
+void code_run_remove(struct code_run *run, const struct frame *frame);                 /* the one that was added last */
+struct code_sum *code_run_sum(struct code_run *run, const struct code_filter *filter); /* it takes no more frames */
+void code_run_free(struct code_run *run);                                              /* NULL does nothing */
 
 enum code_ranking { RANK_NOTHING, RANK_FUNCTIONS, RANK_LINES, RANK_DATA, CODE_RANKINGS };
 
@@ -73,7 +83,7 @@ bool code_same_function(const struct code_site *a, const struct code_site *b);
 void code_add_name(struct text *out, enum code_ranking ranking, const struct code_site *site);
 
 /* Adds a name as text_add_clean does. One that is too wide first loses its template arguments, then its parameters,
- * and only then its end. Returns the cells used. */
+ * then the classes and namespaces before it, and only then its end. Returns the cells used. */
 int code_add_short(struct text *out, const char *outside, int width, bool ascii);
 
 /* A path without its folders. NULL stays NULL. */

@@ -106,5 +106,11 @@ bool run_select(struct run *run, const struct catalog *catalog, struct error *er
     run->asked = column_list_bits(&run->printed);
     if (!run->selection.named.count && settings->has_column_groups && run->selection.column_groups)
         run->asked = bits_minus(run->asked, bits_of(COL_IPC));
-    return !run->selection.ranking || run->on_screen || choose_ranked_column(run, catalog, error);
+    if (!run->selection.ranking || !run->on_screen)
+        return !run->selection.ranking || choose_ranked_column(run, catalog, error);
+    /* The screen says itself what cannot be ranked. The event is chosen here so that a command is sampled from its
+     * start. */
+    if (run->selection.sort == NO_COLUMN && !run->feed)
+        run->selection.sort = code_default_column(catalog, run->session.source->origin, &run->printed);
+    return true;
 }

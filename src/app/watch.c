@@ -13,8 +13,8 @@
 
 static bool wants_screen(const struct options *options)
 {
-    return !options->batch && !options->settings.ranking && !options->has_format && !options->output &&
-           !is_standard_stream(options->record) && isatty(STDOUT_FILENO) && terminal_can_draw();
+    return !options->batch && !options->has_format && !options->output && !is_standard_stream(options->record) &&
+           isatty(STDOUT_FILENO) && terminal_can_draw();
 }
 
 static char *config_path(const struct options *options)

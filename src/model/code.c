@@ -88,37 +88,46 @@ void code_builder_add(struct code_builder *builder, const struct code_row *row, 
         builder->counts[(size_t)index * builder->measure_count + i] += counts[i];
 }
 
-/* Points the method at the map's copies of its strings. The map then takes no more. */
-static void keep_method(struct keymap *strings, struct code_method *method)
+/* Gives the code its own copy of the strings, with the method's among them. Returns a map that points into it. */
+static struct keymap copy_strings(struct code *code, struct keymap *strings)
 {
+    struct code_method *method = &code->method;
     const char **fields[MAX_CODE_MEASURES + 3] = {&method->sampled_event, &method->partial, &method->absent};
     int indices[COUNT_OF(fields)], count = 3;
     for (int i = 0; i < method->measure_count; i++)
         fields[count++] = &method->measures[i];
     for (int i = 0; i < count; i++)
         indices[i] = keymap_add_string(strings, *fields[i]);
-    strings->bytes.data = xrealloc(strings->bytes.data, strings->bytes.length, 1);
+    struct keymap copy = *strings;
+    copy.bytes.data = code->strings = xcalloc(strings->bytes.length + 1, 1);
+    memcpy(code->strings, text_string(&strings->bytes), strings->bytes.length);
     for (int i = 0; i < count; i++)
-        *fields[i] = keymap_string(strings, indices[i]);
+        *fields[i] = keymap_string(&copy, indices[i]);
+    return copy;
 }
 
-struct code *code_builder_finish(struct code_builder *builder, const struct code_method *method)
+struct code *code_builder_copy(struct code_builder *builder, const struct code_method *method)
 {
     size_t row_count = (size_t)builder->sites.count, counts_bytes = builder->measure_count * sizeof(uint64_t);
     struct code *code = xcalloc(1, sizeof *code);
     code->method = *method;
-    keep_method(&builder->strings, &code->method);
+    struct keymap strings = copy_strings(code, &builder->strings);
     code->row_count = builder->sites.count;
     code->rows = xcalloc(row_count, sizeof *code->rows);
     for (size_t i = 0; i < row_count; i++) {
         const struct draft_row *draft = &builder->rows[i];
-        code->rows[i] = (struct code_row){site_of(&builder->strings, &draft->key), draft->samples, draft->imprecise};
+        code->rows[i] = (struct code_row){site_of(&strings, &draft->key), draft->samples, draft->imprecise};
     }
-    code->counts = xrealloc(builder->counts, row_count, counts_bytes);
-    code->strings = builder->strings.bytes.data;
-    code->bytes = sizeof *code + row_count * (sizeof *code->rows + counts_bytes) + builder->strings.bytes.length;
-    builder->counts = NULL;
-    builder->strings.bytes.data = NULL;
+    code->counts = xcalloc(row_count, counts_bytes);
+    if (builder->counts)
+        memcpy(code->counts, builder->counts, row_count * counts_bytes);
+    code->bytes = sizeof *code + row_count * (sizeof *code->rows + counts_bytes) + strings.bytes.length;
+    return code;
+}
+
+struct code *code_builder_finish(struct code_builder *builder, const struct code_method *method)
+{
+    struct code *code = code_builder_copy(builder, method);
     code_builder_free(builder);
     return code;
 }

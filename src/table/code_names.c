@@ -1,7 +1,9 @@
 /* The words for places in the code and for samples, which the screen and batch output share. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "misstop/alloc.h"
 #include "misstop/code_table.h"
 
 #define ELLIPSIS "..."
@@ -77,14 +79,52 @@ static bool fits(const struct text *name, int width)
     return fitting;
 }
 
+static void remove_each(struct text *name, const char *part)
+{
+    for (char *at; name->length && (at = strstr(name->data, part));) {
+        memmove(at, at + strlen(part), strlen(at + strlen(part)) + 1);
+        name->length -= strlen(part);
+    }
+}
+
+/* Leaves a C++ or Rust function's path alone, as in "std::_Rb_tree::_M_erase". */
+static void drop_all_but_path(struct text *name)
+{
+    char *clone = strstr(name->data, " [clone ");
+    name->length = clone ? (size_t)(clone - name->data) : name->length;
+    name->data[name->length] = '\0';
+    remove_each(name, "<" ELLIPSIS ">");
+    remove_each(name, "(" ELLIPSIS ")");
+}
+
+/* Functions of one class differ only in the end of their paths, so a path loses its first parts. */
+static void drop_outer_scopes(struct text *name, int width)
+{
+    for (char *scope; !fits(name, width) && (scope = strstr(name->data, "::"));) {
+        char *rest = xformat("%s%s", strstr(scope + 2, "::") ? ELLIPSIS : "", scope + 2);
+        text_clear(name);
+        text_add(name, "%s", rest);
+        free(rest);
+    }
+}
+
+static void shorten(struct text *name, int width)
+{
+    if (!fits(name, width))
+        drop_arguments(name, "<>");
+    if (!fits(name, width))
+        drop_arguments(name, "()");
+    if (!fits(name, width) && name->data && strstr(name->data, "::")) {
+        drop_all_but_path(name);
+        drop_outer_scopes(name, width);
+    }
+}
+
 int code_add_short(struct text *out, const char *outside, int width, bool ascii)
 {
     struct text name = {0};
     text_add(&name, "%s", outside);
-    if (!fits(&name, width))
-        drop_arguments(&name, "<>");
-    if (!fits(&name, width))
-        drop_arguments(&name, "()");
+    shorten(&name, width);
     const char *ending = fits(&name, width) || width < 8 ? "" : ELLIPSIS;
     int used = text_add_clean(out, text_string(&name), width - (int)strlen(ending), ascii);
     text_add(out, "%s", ending);

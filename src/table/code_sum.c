@@ -29,7 +29,7 @@ void code_sum_free(struct code_sum *sum)
     free(sum);
 }
 
-static bool passes(const struct code_filter *filter, const struct code_site *site, const struct machine *machine)
+bool code_filter_passes(const struct code_filter *filter, const struct code_site *site, const struct machine *machine)
 {
     if (filter->scope == SCOPE_ALL)
         return true;
@@ -41,7 +41,7 @@ static bool passes(const struct code_filter *filter, const struct code_site *sit
     return cpu && scope_id(filter->scope, cpu) == filter->id;
 }
 
-static bool same_measures(const struct code_method *a, const struct code_method *b)
+bool code_same_measures(const struct code_method *a, const struct code_method *b)
 {
     bool same = a->measure_count == b->measure_count && !a->sampled_event == !b->sampled_event;
     for (int i = 0; same && i < a->measure_count; i++)
@@ -70,15 +70,16 @@ static bool can_take(struct code_sum *sum, const struct frame *frame)
         text_free(&reason);
         return false;
     }
-    return !sum->kind || same_measures(&sum->kind->method, method);
+    return !sum->kind || code_same_measures(&sum->kind->method, method);
 }
 
 static void add_rows(struct code_sum *sum, const struct code *code, const struct machine *machine)
 {
     for (int i = 0; i < code->row_count; i++) {
         struct code_row row = code->rows[i];
-        if (!passes(&sum->filter, &row.site, machine))
+        if (!code_filter_passes(&sum->filter, &row.site, machine))
             continue;
+        sum->samples += row.samples;
         row.site.pid = 0;
         row.site.cpu = NOWHERE;
         row.site.cgroup = NULL;
@@ -106,6 +107,11 @@ void code_sum_add(struct code_sum *sum, const struct frame *frame)
     sum->throttled += method->throttled;
     sum->seconds += (double)frame->duration_ns / NS_PER_S;
     sum->wall_ms = frame->wall_ms > sum->wall_ms ? frame->wall_ms : sum->wall_ms;
+}
+
+uint64_t code_sum_samples(const struct code_sum *sum)
+{
+    return sum->samples;
 }
 
 const struct code *code_sum_read(struct code_sum *sum)

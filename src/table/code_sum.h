@@ -13,10 +13,13 @@ struct code_sum {
     struct code *code; /* in place of the builder, once it has been read */
     char *partial, *absent;
     unsigned marks;
-    uint64_t lost, throttled;
+    uint64_t samples, lost, throttled;
     int64_t wall_ms, tick_ns;
     double seconds;
 };
+
+bool code_filter_passes(const struct code_filter *filter, const struct code_site *site, const struct machine *machine);
+bool code_same_measures(const struct code_method *a, const struct code_method *b);
 
 /* The rows, with the method of all the frames together. Nothing can be added afterwards. */
 const struct code *code_sum_read(struct code_sum *sum);

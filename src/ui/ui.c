@@ -17,7 +17,7 @@
 /* Frames are taken for at most MAX_READING_MS at a time, so that a fast feed leaves time for keys and drawing. */
 enum { MAX_READING_MS = 10, MAX_EMPTY_READS = 100 };
 
-enum { WAIT_SIGNALS, WAIT_KEYS, WAIT_OUTPUT, WAIT_FEED, WAIT_COUNT };
+enum { WAIT_SIGNALS, WAIT_KEYS, WAIT_OUTPUT, WAIT_FEED, WAIT_SOURCES, WAIT_COUNT };
 
 static const int screen_signals[] = {SIGWINCH, SIGTSTP, SIGCONT};
 
@@ -30,6 +30,7 @@ struct ui_loop {
     bool stale;   /* a key has come since it was drawn, or it never was */
     bool unshown; /* the terminal is behind the canvas */
     bool feed_ready;
+    bool interrupted; /* a signal was passed on to the command */
     int empty_reads;
     int64_t started_ns, wake_ns;
     double fed_s;
@@ -82,7 +83,9 @@ static void take_signals(struct ui_loop *loop)
             terminal_suspend();
         if (caught.number == SIGTSTP || caught.number == SIGWINCH || caught.number == SIGCONT)
             loop->screen->redraw = true;
-        else if (!feed->ops->interrupt || !feed->ops->interrupt(feed, &caught))
+        else if (!loop->screen->history.ended && feed->ops->interrupt && feed->ops->interrupt(feed, &caught))
+            loop->interrupted = true;
+        else
             loop->screen->quit = true;
     }
 }
@@ -123,6 +126,18 @@ static bool came_faster_than_real_time(const struct ui_loop *loop)
     return loop->feed->replayed && loop->fed_s > 2 * elapsed_s + 1;
 }
 
+/* The ranking of a command's code is complete only at its end, so the Code view stays open to be read. */
+static void take_end(struct ui_loop *loop)
+{
+    struct screen *screen = loop->screen;
+    bool keeps_code = screen_shows_code(screen) && !loop->interrupted;
+    screen->history.ended = loop->changed = true;
+    screen->takes_requests = false;
+    screen->quit |= !keeps_code && !came_faster_than_real_time(loop);
+    if (keeps_code)
+        messages_say(&screen->messages, "Counting has ended. q closes the screen.");
+}
+
 static bool take_frames(struct ui_loop *loop, struct error *error)
 {
     struct screen *screen = loop->screen;
@@ -138,10 +153,8 @@ static bool take_frames(struct ui_loop *loop, struct error *error)
         }
     } while (result == FEED_FRAME && !has_enough(screen) && !must_draw(loop));
     loop->feed_ready = result == FEED_FRAME;
-    if (result == FEED_END) {
-        screen->history.ended = loop->changed = true;
-        screen->quit |= !came_faster_than_real_time(loop);
-    }
+    if (result == FEED_END)
+        take_end(loop);
     return result != FEED_ERROR;
 }
 
@@ -164,6 +177,7 @@ static bool handle_events(struct ui_loop *loop, struct error *error)
         [WAIT_KEYS] = {terminal_key_fd(), POLLIN, 0},
         [WAIT_OUTPUT] = {STDOUT_FILENO, 0, 0},
         [WAIT_FEED] = {streams ? loop->feed->fd : -1, POLLIN, 0},
+        [WAIT_SOURCES] = {source_files_fd(screen->sources), POLLIN, 0},
     };
     if (poll(waits, WAIT_COUNT, timeout_ms(loop)) < 0 && errno != EINTR)
         return FAIL(error, EXIT_FAILED, "cannot wait for keys: %s", strerror(errno));
@@ -171,6 +185,10 @@ static bool handle_events(struct ui_loop *loop, struct error *error)
     screen->quit |= ((waits[WAIT_KEYS].revents | waits[WAIT_OUTPUT].revents) & (POLLHUP | POLLERR | POLLNVAL)) != 0;
     if (waits[WAIT_SIGNALS].revents)
         take_signals(loop);
+    if (waits[WAIT_SOURCES].revents) {
+        source_files_take(screen->sources);
+        loop->changed = true;
+    }
     if (waits[WAIT_KEYS].revents && !screen->quit)
         take_keys(loop);
     if (screen->quit)
@@ -193,6 +211,7 @@ static bool run(struct ui_loop *loop, struct error *error)
     screen->ascii = terminal_is_ascii();
     screen->colourless = !terminal_has_colour();
     loop->requested = screen_request(screen);
+    loop->requested.code_column = screen->settings->selection.sort; /* the feed knows of no other yet */
     loop->feed_ready = !screen->player.feed;
     loop->wake_ns = screen->player.feed ? 0 : INT64_MAX;
     loop->started_ns = clock_now_ns();

@@ -8,13 +8,19 @@
 
 enum { FIRST_ROOM = 64 };
 
-/* FNV-1a, with its high half folded into the low bits that choose the slot. */
+/* Multiplicative hashing, a word at a time. The high half of a product is the well mixed one. */
 static uint32_t hash(const unsigned char *key, size_t length)
 {
-    uint64_t value = 0xcbf29ce484222325U;
-    for (size_t i = 0; i < length; i++)
-        value = (value ^ key[i]) * 0x100000001b3U;
-    return (uint32_t)(value ^ value >> 32);
+    uint64_t value = length, word = 0;
+    for (size_t at = 0; at < length; at += sizeof word) {
+        if (length - at >= sizeof word)
+            memcpy(&word, key + at, sizeof word);
+        else
+            memcpy(&word, key + at, length - at);
+        value = (value ^ word) * 0x9e3779b97f4a7c15U;
+        value ^= value >> 32;
+    }
+    return (uint32_t)(value * 0x9e3779b97f4a7c15U >> 32);
 }
 
 static size_t length_of(const struct keymap *map, int index)

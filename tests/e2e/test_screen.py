@@ -95,6 +95,7 @@ VIEWS = [
     ("Enter", "Counted this tick"), ("Escape", "Enter for more"), ("Tab", "█ 75+"), ("Tab", "└ node 0"),
     ("Tab", "[Tasks]"), ("g", " tid "), ("g", without(" tid ")), ("BTab", "[Tree]"), ("t", "[Grid]"), ("F5", "[Tree]"),
     ("g", "\ncore "), ("g", "\n L3 "), ("g", "\nnode "), ("g", "\nsocket "), ("g g", "\nCPU "),
+    ("C", re.compile(r"CPU \d ▸ functions")), ("a", "whole machine ▸ functions"),
 ]
 TIME = [
     ("Space", "PAUSED"), ("Z", lambda text: "PAUSED" not in text and re.search(r"last [\d.]+s", text)),
@@ -154,7 +155,8 @@ def test_the_demo_is_labelled_on_every_screen_and_names_its_tasks():
         for keys, expected in [("c Down Down Down", "── CPU 3 "), ("Enter", re.compile(r"\d+  \w+ +/\S+ +\d")),
                                ("Tab", "[Heat]"), ("Tab", "[Tree]"), ("Tab", re.compile(r"\n +\d+ \w+ +\d+\.\d ")),
                                ("g g", re.compile(r"\n /\S+ +\d+\.\d ")), ("h", "by miss rate"), ("e", "column means"),
-                               ("F2", "Set-up ─"), ("Tab 7", re.compile(r"\n  5 .* sharing"))]:
+                               ("F2", "Set-up ─"), ("a", "graph::visit"),
+                               ("Tab 7", re.compile(r"\n  5 .* sharing"))]:
             screen.wait_for("coverage")
             screen.keys(*keys.split())
             assert "DEMO" in screen.wait_for(expected).splitlines()[0]

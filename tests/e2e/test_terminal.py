@@ -209,7 +209,7 @@ def test_the_usual_key_sequences_work_whatever_terminal_is_named(term):
     with Screen(*DEMO, env={"TERM": term}, size=(100, 40)) as screen:
         screen.wait_for("─ CPU 0 ")
         for sequence, shown in [("[B", "─ CPU 1 "), ("OB", "─ CPU 2 "), ("[A", "─ CPU 1 "), ("[8~", "─ CPU 15 "),
-                                ("[H", "─ CPU 0 "), ("[6~", "─ CPU 15 "), ("[Z", "[Tasks]"), ("[12~", "Theme")]:
+                                ("[H", "─ CPU 0 "), ("[6~", "─ CPU 15 "), ("[Z", "[Code]"), ("[12~", "Theme")]:
             screen.type("\033" + sequence)
             screen.wait_for(shown)
         screen.type("\033[21~")

@@ -29,6 +29,8 @@ static void tour(struct shape shape, int width, int height, bool ascii, struct t
     add_screen(stage, "\t", "heat map", out);
     add_screen(stage, "\t", "tree", out);
     add_screen(stage, "\t", "tasks", out);
+    add_screen(stage, "a", "code", out);
+    add_screen(stage, "\r", "lines of a function", out);
     stage_close(stage);
 }
 

@@ -152,7 +152,7 @@ static void tasks_without_counts_say_that_this_is_all(void **state)
     assert_shown(stage, "graphwalk");
     assert_shown(stage, "who ran is all that is known");
     assert_shown(stage, "12 task records lost");
-    stage_key(stage, INPUT_BACK_TAB);
+    stage_type(stage, "\t\t\t");
     assert_shown(stage, "who ran is all that is known");
     stage->tasks_uncounted = false;
     stage_tick(stage, 1);
@@ -168,6 +168,8 @@ static void a_run_of_tasks_alone_lists_them(void **state)
     assert_shown(stage, "graphwalk");
     assert_false(screen_request(stage->screen).tasks);
     stage_type(stage, "\t");
+    assert_shown(stage, "Tasks [Code]");
+    stage_type(stage, "\tt");
     assert_shown(stage, "no view of CPUs");
     stage_type(stage, "gg");
     assert_shown(stage, "/user.slice/bench.scope");
@@ -393,7 +395,7 @@ static void a_partial_row_is_marked_in_every_view_with_room_for_its_sign(void **
     assert_shown(stage, "^ partial: some records were lost");
     assert_shown(stage, "  3  ^100 ^.15  ^112M ^45.0 ");
     assert_shown(stage, "  0 100.0 2.80  2.10G   0.4 ");
-    for (int view = 1; views[view]; view++) {
+    for (int view = 1; views[view] != &code_view; view++) {
         stage_type(stage, "\t");
         stage_tick(stage, 1);
         assert_shown(stage, "^84.0");

@@ -15,7 +15,8 @@ static const struct shape shapes[] = {
 };
 
 /* From the grid, the keys that open each view and page. */
-static const char *const ways[] = {"", "\t", "t", "\t\t\t", "\r", "\t\t\t\r", "t\r", "h", "e", "n", "S", "/3"};
+static const char *const ways[] = {"",    "\t", "t", "\t\t\t", "\r", "\t\t\t\r", "t\r", "a",
+                                   "C\r", "ag", "h", "e",      "n",  "S",        "/3"};
 
 static struct stage *open_at(struct shape shape, const char *way)
 {
@@ -60,7 +61,7 @@ static void every_view_draws_on_every_machine(void **state)
 {
     (void)state;
     for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
-        for (int way = 0; way < 7; way++) {
+        for (int way = 0; way < 10; way++) {
             struct stage *stage = open_at(shapes[shape], ways[way]);
             check_frame_of_screen(stage, 1, 1);
             check_frame_of_screen(stage, 80, 24);
@@ -269,6 +270,7 @@ static size_t settled_bytes(struct stage *stage)
     graphs_free(&screen->graphs);
     comparison_clear(&screen->comparison);
     rows_free(&screen->rows);
+    code_rows_free(&screen->code);
     screen->choices.selection = stage->settings.selection;
     screen_set_view(screen, &grid_view);
     screen->history.paused = screen->choices.only = screen->choices.detail = false;

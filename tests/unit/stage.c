@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <iconv.h>
 #include <locale.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,6 +99,7 @@ struct stage *stage_open(struct shape shape, enum origin origin)
     struct error error = {0};
     *stage =
         (struct stage){.width = 80, .height = 24, .chase_share = 1, .offline_cpu = NOWHERE, .isolated_cpu = NOWHERE};
+    stage->samples = 600;
     stage->settings.mouse = true;
     assert_true(settings_select(&(struct settings){0}, catalog, &stage->settings.selection, &error));
     stage->plan = plan_on_paper(machine, catalog, &(struct method){.origin = origin},
@@ -167,6 +169,60 @@ static void add_task(const struct stage *stage, struct frame *frame, const struc
     fill_row(stage, row, cpu->id, !stage->tasks_uncounted);
 }
 
+static void add_site(const struct stage *stage, struct code_builder *builder, struct code_site site, int parts,
+                     uint64_t events)
+{
+    bool exact = stage->plan->method.origin == ORIGIN_SIMULATED;
+    uint32_t samples = exact ? 0 : (uint32_t)(stage->samples * parts / 6);
+    site.data = exact ? NULL : site.line == 4 ? "seen" : "[heap]";
+    code_builder_add(builder, &(struct code_row){site, samples, stage->imprecise ? samples : 0},
+                     (const uint64_t[]){events, events * 10, events / 10});
+}
+
+static void add_code(const struct stage *stage, struct code_builder *builder, int cpu)
+{
+    const struct workload *work = workload_of(cpu);
+    bool chases = work == &workloads[3];
+    uint64_t part = (uint64_t)(1000.0 * (cpu + 1) * (chases ? stage->chase_share : 1) + 0.5);
+    char *function = xformat("%s_loop", work->name), *file = xformat("/nonexistent/%s.c", work->name);
+    struct code_site site = {.function = chases && stage->task_name ? stage->task_name : function,
+                             .object = chases && stage->program ? stage->program : work->name,
+                             .file = chases && stage->source_file ? stage->source_file : file,
+                             .process = work->name,
+                             .cgroup = work->cgroup,
+                             .pid = 1000 + (int)(work - workloads),
+                             .cpu = cpu};
+    for (site.line = 2; site.line <= 4; site.line += 2)
+        add_site(stage, builder, site, 12 / site.line, part * (uint64_t)(12 / site.line));
+    site.function = "memcpy";
+    site.object = "/lib/libc.so.6";
+    site.file = NULL;
+    site.line = 0;
+    add_site(stage, builder, site, 1, part);
+    free(function);
+    free(file);
+}
+
+static struct code *make_code(const struct stage *stage, int column)
+{
+    const struct plan *plan = stage->plan;
+    struct code_method method = {{"MISS_1", "LOADS", "MISS_3"}, 3, .partial = stage->partial};
+    if (plan->method.origin != ORIGIN_SIMULATED)
+        method = (struct code_method){
+            {plan->catalog->columns[column].numerator}, 1, "THE_EVENT", .lost = stage->lost_samples};
+    struct code_builder *builder = code_builder_new(method.measure_count);
+    for (int cpu = 0; cpu < plan->machine->cpu_count; cpu++) {
+        if (workload_of(cpu)->name)
+            add_code(stage, builder, cpu);
+    }
+    for (int i = 0; i < stage->small_functions; i++) {
+        char *name = xformat("small_%05d", i);
+        add_site(stage, builder, (struct code_site){.function = name, .object = "cc1", .cpu = NOWHERE}, 0, 1);
+        free(name);
+    }
+    return code_builder_finish(builder, &method);
+}
+
 struct frame *stage_frame(struct stage *stage)
 {
     struct request request = screen_request(stage->screen);
@@ -193,6 +249,8 @@ struct frame *stage_frame(struct stage *stage)
                                                        : STATUS_OK;
         fill_row(stage, row, cpu->id, row->status == STATUS_OK);
     }
+    if (request.code || stage->plan->method.origin == ORIGIN_SIMULATED)
+        frame->code = stage->code_absent ? code_new_absent(stage->code_absent) : make_code(stage, request.code_column);
     frame_finish(frame);
     return frame;
 }
@@ -207,11 +265,21 @@ void stage_tick(struct stage *stage, int ticks)
     }
 }
 
+/* Returns whether any source file was being read. */
+static bool await_sources(struct source_files *files)
+{
+    struct pollfd wait = {source_files_fd(files), POLLIN, 0};
+    bool reading = poll(&wait, 1, 0) > 0;
+    for (; source_files_take(files); reading = true)
+        poll(&wait, 1, -1);
+    return reading;
+}
+
 static void draw(struct stage *stage)
 {
     do
         screen_prepare(stage->screen, stage->width, stage->height);
-    while (stage->screen->graphs.unfinished);
+    while (await_sources(stage->screen->sources) || stage->screen->graphs.unfinished);
     screen_draw(stage->screen, &stage->canvas);
 }
 

@@ -36,12 +36,22 @@ struct stage {
     const char *task_name, *notice;
     const char *partial; /* why the rows of the DRAM-bound CPUs and their tasks are */
     uint64_t lost_records;
+    const char *source_file, *program; /* of the DRAM-bound CPUs' function */
+    const char *code_absent;
+    int samples;         /* of each busy CPU's first line in a tick */
+    int small_functions; /* more of them, with one event each */
+    bool imprecise;
+    uint64_t lost_samples;
 };
 
 /* Sets LC_CTYPE to UTF-8 where it can, and the time zone to UTC. For cmocka's group set-up. */
 int stage_environment(void **state);
 
 struct machine *stage_machine(struct shape shape);
+
+/* The code of each busy CPU is NAME_loop, with 6 parts of its events on line 2 and 3 parts on line 4, and memcpy
+ * with 1. A part is 1,000 events times one more than the CPU's number, and times chase_share on the DRAM-bound CPUs.
+ * The simulator counts 10 loads for each L1D miss, and one L3 miss for 10. */
 
 /* At 80x24, with no frame yet. */
 struct stage *stage_open(struct shape shape, enum origin origin);

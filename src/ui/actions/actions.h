@@ -20,6 +20,15 @@ action act_toggle_column_group, act_toggle_column, act_sort_by, act_click_headin
 action act_move, act_click_row, act_click_fold, act_view, act_view_step, act_page, act_tree, act_next_scope, act_open,
     act_open_finding, act_back, act_hide_idle, act_redraw, act_quit;
 
+/* code.c */
+action act_code, act_all_code, act_click_member;
+void choose_code_of(struct screen *screen, const struct listed_row *listed); /* NULL for everything */
+void close_code_function(struct screen *screen);
+
+/* code_keys.c */
+action act_click_code;
+bool code_key(struct screen *screen, int key, action *act); /* false if the key is to act as in other views */
+
 /* time.c */
 action act_pause, act_step, act_leap, act_tick_step, act_seek_part, act_next_spike, act_baseline, act_given_baseline;
 void jump_to_typed_time(struct player *player, const char *typed);

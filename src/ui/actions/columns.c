@@ -110,7 +110,8 @@ void act_click_heading(struct screen *screen, int column)
 void act_sort_step(struct screen *screen, int direction)
 {
     struct column_list list = screen->columns.list;
-    int at = list.count, stops = list.count + 1; /* the last stop is the order by number */
+    /* The last stop is the order by number, which code does not have. */
+    int at = list.count, stops = screen_shows_code(screen) ? greater(list.count, 1) : list.count + 1;
     for (int i = 0; i < list.count; i++) {
         if (list.ids[i] == screen->columns.sort)
             at = i;
@@ -153,7 +154,9 @@ void act_sort_next(struct screen *screen, int ranking)
     }
     int next = 0;
     for (int i = 0; i < list.count; i++) {
-        if (list.ids[i] == screen->choices.selection.sort)
+        bool ranks_code =
+            screen_shows_code(screen) && code_rate_column(screen->catalog, list.ids[i]) == screen->columns.sort;
+        if (list.ids[i] == screen->choices.selection.sort || ranks_code)
             next = (i + 1) % list.count;
     }
     act_sort_by(screen, list.ids[next]);

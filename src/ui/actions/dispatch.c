@@ -32,18 +32,19 @@ static bool only_closes_page(enum page page, action *act)
 static void act_key(struct screen *screen, int key)
 {
     const struct binding *binding = find_binding(key);
+    action *act = key == INPUT_WHEEL_UP || key == INPUT_WHEEL_DOWN ? act_move : binding ? binding->act : NULL;
+    enum page page = screen->choices.page;
     if (screen->choices.prompt == PROMPT_QUIT)
         answer_quit(screen, key);
     else if (screen->choices.prompt != PROMPT_NONE)
         prompt_key(screen, key);
-    else if (screen->choices.page == PAGE_SETUP && setup_key(screen, key))
+    else if (page == PAGE_SETUP ? setup_key(screen, key)
+                                : page == PAGE_NONE && screen_shows_code(screen) && code_key(screen, key, act))
         return;
-    else if (key == INPUT_WHEEL_UP || key == INPUT_WHEEL_DOWN)
-        act_move(screen, key);
-    else if (only_closes_page(screen->choices.page, binding ? binding->act : NULL))
+    else if (only_closes_page(page, act))
         screen->choices.page = PAGE_NONE;
-    else if (binding)
-        binding->act(screen, binding->argument);
+    else if (act)
+        act(screen, binding ? binding->argument : key);
 }
 
 static action *const clicks[] = {
@@ -52,6 +53,8 @@ static action *const clicks[] = {
     [CLICK_HEADING] = act_click_heading,
     [CLICK_ROW] = act_click_row,
     [CLICK_FOLD] = act_click_fold,
+    [CLICK_CODE] = act_click_code,
+    [CLICK_MEMBER] = act_click_member,
     [CLICK_SELECTION] = act_open,
     [CLICK_SETUP_ITEM] = act_click_setup,
     [CLICK_TIMELINE] = act_seek_part,

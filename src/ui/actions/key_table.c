@@ -34,7 +34,7 @@ static const struct key_row rows[] = {
     {NULL, "set or clear a baseline", "set a baseline from the last ticks, or clear it", {{'b', act_baseline, 0}}},
     {NULL, "the recorded baseline", "go back to the baseline of --baseline", {{'B', act_given_baseline, 0}}},
 
-    {"Look", "next, previous view", "next or previous view: grid, heat, tree, tasks",
+    {"Look", "next, previous view", "next or previous view: grid, heat, tree, tasks, code",
         {{INPUT_TAB, act_view_step, 1}, {INPUT_BACK_TAB, act_view_step, -1}}},
     {NULL, "next kind of row", "next kind of row, as with --by", {{'g', act_next_scope, 0}}},
     {NULL, "topology tree", NULL, {{'t', act_tree, 0}, {INPUT_F(5), act_tree, 0}}},
@@ -43,6 +43,8 @@ static const struct key_row rows[] = {
     {NULL, "move by a page", NULL, {MOVE(INPUT_PAGE_UP), MOVE(INPUT_PAGE_DOWN)}},
     {NULL, "first, last row", "go to the first or the last row", {MOVE(INPUT_HOME), MOVE(INPUT_END)}},
     {NULL, "open the row, go back", NULL, {{INPUT_ENTER, act_open, 0}, {INPUT_ESCAPE, act_back, 0}}},
+    {NULL, "the row's code; all code", "rank the code of the selected row, or of everything",
+        {{'C', act_code, 0}, {'a', act_all_code, 0}}},
     {NULL, "go to the finding", "open the CPU that the line under the header names", {{'f', act_open_finding, 0}}},
     {NULL, "filter", "filter by number, verdict, kind or name",
         {{'/', act_prompt, PROMPT_FILTER}, {INPUT_F(4), act_prompt, PROMPT_FILTER}}},

@@ -43,10 +43,12 @@ static void carry_selection(struct row_cursor *cursor, const struct machine *mac
 
 static void open_view(struct screen *screen, const struct view *view)
 {
-    if (!scope_of_tasks(view->scope(&screen->choices)) && frame_has_only_tasks(screen->history.shown)) {
+    if (!screen_has_view(screen, view)) {
         messages_say(&screen->messages, "Only tasks are counted in this run, so there is no view of CPUs.");
         return;
     }
+    if (view == &code_view && !screen_shows_code(screen))
+        choose_code_of(screen, screen->scroll.cursor.pinned ? screen_selected(screen) : NULL);
     screen_set_view(screen, view);
     screen->choices.page = PAGE_NONE;
     screen->choices.detail = false;
@@ -54,7 +56,7 @@ static void open_view(struct screen *screen, const struct view *view)
     screen->scroll.hold_order_until_ns = 0;
     screen->scroll.cursor.top = 0;
     screen->scroll.cursor.follows = true;
-    if (!view->lists_wider_scopes)
+    if (!view->lists_wider_scopes && view != &code_view)
         carry_selection(&screen->scroll.cursor, screen_plan(screen)->machine, screen_scope(screen));
 }
 
@@ -70,7 +72,10 @@ void act_view_step(struct screen *screen, int direction)
         if (views[count] == screen->choices.view)
             open = count;
     }
-    act_view(screen, (open + direction + count) % count);
+    do
+        open = (open + direction + count) % count;
+    while (!screen_has_view(screen, views[open]));
+    act_view(screen, open);
 }
 
 void act_tree(struct screen *screen, int unused)

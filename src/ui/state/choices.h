@@ -15,6 +15,18 @@ struct row_key {
     int id;
 };
 
+/* Whose code the Code view ranks, and how. */
+struct code_choices {
+    enum scope scope; /* SCOPE_ALL for everything */
+    int id;
+    char *name;        /* outside text: a process's name or a cgroup's path; or NULL */
+    int blamed_column; /* by the verdict of that row when it was chosen; or NO_COLUMN */
+    enum code_ranking ranking;
+    struct code *function;        /* its one row is the function that is open; or NULL */
+    const struct view *came_from; /* where Esc leads; or NULL */
+    bool came_from_detail;
+};
+
 struct choices {
     struct selection selection; /* its scope is always one of CPUs */
     enum scope task_scope;
@@ -28,6 +40,8 @@ struct choices {
     enum page page; /* it covers the view and the detail */
     enum prompt prompt;
     char typed[TYPED_BYTES], filter[TYPED_BYTES];
+    char other_filter[TYPED_BYTES]; /* that of code while rows are listed, and the other way round */
+    struct code_choices code;
     char *theme_name;
     struct theme theme;
     int folded_count;

@@ -14,6 +14,9 @@ struct shown_columns {
 
 /* `widest` is the widest scope among the rows of the view. */
 struct shown_columns columns_to_show(const struct choices *choices, const struct plan *plan, enum scope widest);
+/* code_columns.c: the same for the Code view. The list has one column for each event that code can be ranked by.
+ * `past` is the frame that is shown, if its samples can no longer be changed; else NULL. */
+struct shown_columns columns_for_code(const struct choices *choices, const struct plan *plan, const struct frame *past);
 struct bits columns_to_request(const struct choices *choices, const struct catalog *catalog);
 
 /* As selection_columns, but naming some of the always-on columns leaves the others out. */

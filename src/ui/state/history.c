@@ -2,8 +2,18 @@
 
 #include "misstop/feed.h"
 
+static void move_run_end(struct history *history, int64_t end)
+{
+    while (history->run && history->run_end < end)
+        code_run_add(history->run, history_at(history, history->run_end++));
+    while (history->run && history->run_end > end)
+        code_run_remove(history->run, history_at(history, --history->run_end));
+}
+
 static void drop_oldest(struct history *history)
 {
+    if (history->run_end <= history->first)
+        move_run_end(history, history->first + 1);
     struct frame **oldest = &history->frames[history->first++ % HISTORY_FRAMES];
     history->bytes -= frame_bytes(*oldest);
     frame_release(*oldest);
@@ -16,6 +26,11 @@ void history_add(struct history *history, struct frame *frame)
     while (history->end - history->first == HISTORY_FRAMES ||
            (history->end > history->first && history->bytes + bytes > HISTORY_BYTES))
         drop_oldest(history);
+    if (!history->run && frame->plan->method.origin == ORIGIN_SIMULATED) {
+        history->run = code_run_new();
+        history->run_end = history->end;
+        history->run_first_ms = frame->wall_ms;
+    }
     history->frames[history->end++ % HISTORY_FRAMES] = frame_hold(frame);
     history->bytes += bytes;
     history->iterations += history->replayed || frame_is_whole_tick(frame);
@@ -33,10 +48,13 @@ void history_show(struct history *history, int64_t number)
     struct frame *frame = frame_hold(history_at(history, history->shown_number));
     frame_release(history->shown);
     history->shown = frame;
+    move_run_end(history, history->shown_number + 1);
 }
 
 void history_clear(struct history *history)
 {
+    code_run_free(history->run);
+    history->run = NULL;
     while (history->first < history->end)
         drop_oldest(history);
 }

@@ -3,6 +3,7 @@
 #ifndef MISSTOP_UI_STATE_HISTORY_H
 #define MISSTOP_UI_STATE_HISTORY_H
 
+#include "misstop/code_table.h"
 #include "misstop/frame.h"
 
 /* Ten minutes at the default tick, with some to spare for the short ticks that follow a change. */
@@ -17,6 +18,9 @@ struct history {
     int64_t shown_number;
     long iterations; /* the frames so far that count towards --iterations */
     bool replayed, paused, ended;
+    /* The simulator's code rows up to the frame that is shown, with those of frames that have been dropped. */
+    struct code_run *run; /* or NULL */
+    int64_t run_end, run_first_ms;
 };
 
 /* Holds the frame, and shows it unless paused. */

@@ -2,6 +2,7 @@
 #ifndef MISSTOP_UI_STATE_SCROLL_H
 #define MISSTOP_UI_STATE_SCROLL_H
 
+#include "code_rows.h"
 #include "rows.h"
 
 struct row_cursor {
@@ -13,8 +14,9 @@ struct row_cursor {
 
 struct scroll {
     struct row_cursor cursor;
-    struct row_cursor other_cursor; /* among tasks while CPUs are listed, and the other way round */
-    int64_t hold_order_until_ns;    /* rows keep their places for a while after the cursor has moved */
+    struct row_cursor other_cursor;     /* among tasks while CPUs are listed, and the other way round */
+    int64_t hold_order_until_ns;        /* rows keep their places for a while after the cursor has moved */
+    struct code_cursor code, code_line; /* in the ranking, and among the lines of the open function */
     int columns, page, detail, setup_index;
 };
 

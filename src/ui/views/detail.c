@@ -269,7 +269,7 @@ void draw_selection(const struct screen *screen, const struct box *box)
 
 static int draw_find_code(const struct screen *screen, const struct listed_row *listed, const struct box *box, int y)
 {
-    static const char lead[] = "Find the code: ";
+    static const char lead[] = "Find the code: press C, or run ";
     struct text command = {0};
     enum scope scope = listed->table->scope;
     explain_find_code(screen_plan(screen), scope, listed->row, verdict_blamed_column(listed->row, scope), &command);
@@ -277,6 +277,7 @@ static int draw_find_code(const struct screen *screen, const struct listed_row *
     int own_line = cells_wide(lead) + cells_wide(text_string(&command)) + 2 > box->width, lines = 0;
     if (command.length) {
         int x = box_text(box, 1, y, ROLE_DIM, lead);
+        box_hotspot(box, (struct rect){1, y, x - 1, 1}, CLICK_HINT, 'C');
         struct box text = box_part(box, own_line ? 1 : x, y + own_line, box->width - (own_line ? 2 : x), TALL);
         lines = own_line + box_wrapped(&text, 0, ROLE_TEXT, command.data);
     }

@@ -29,10 +29,11 @@ static struct areas divide_screen(const struct screen *screen, struct box rest)
     struct areas areas;
     int height = rest.height;
     bool bare = screen->choices.page == PAGE_HELP; /* it needs every line */
+    bool headline = screen->choices.page == PAGE_NONE && !screen_shows_code(screen);
     areas.title = take_top(&rest, 1);
     areas.groups = take_top(&rest, height >= GROUPS_FROM && !bare);
-    areas.meters = take_top(&rest, screen->choices.page == PAGE_NONE ? meter_lines(screen) : 0);
-    areas.finding = take_top(&rest, screen->choices.page == PAGE_NONE ? finding_lines(screen) : 0);
+    areas.meters = take_top(&rest, headline ? meter_lines(screen) : 0);
+    areas.finding = take_top(&rest, headline ? finding_lines(screen) : 0);
     areas.state = take_top(&rest, height >= STATE_FROM && !bare);
     areas.keys = take_foot(&rest, height >= KEY_BAR_FROM || (height > 1 && screen->choices.prompt != PROMPT_NONE));
     areas.timeline = take_foot(&rest, screen->player.feed && height >= TIMELINE_FROM && !bare ? TIMELINE_LINES : 0);
@@ -68,8 +69,10 @@ static void lay_out_body(struct screen *screen, struct box body)
 void screen_prepare(struct screen *screen, int width, int height)
 {
     messages_age(&screen->messages, screen->now_ns, screen->history.shown != screen->rows.frame);
-    if (frame_has_only_tasks(screen->history.shown) && !scope_of_tasks(screen_scope(screen)))
+    if (!screen_has_view(screen, screen->choices.view))
         screen_set_view(screen, &task_view);
+    if (!screen_shows_code(screen))
+        code_rows_free(&screen->code);
     screen->columns = screen_columns(screen);
     graphs_begin(&screen->graphs);
     screen->layout.width = width;

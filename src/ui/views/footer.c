@@ -2,6 +2,7 @@
 #include <math.h>
 #include <uchar.h>
 
+#include "code.h"
 #include "draw.h"
 #include "widgets.h"
 
@@ -10,6 +11,7 @@ void draw_more(const struct screen *screen, const struct box *box)
     const struct extent *lines = &screen->layout.lines;
     int hidden = screen->layout.grid.hidden_values;
     bool marks_follow = screen->choices.page == PAGE_HELP && lines->first == 0 && box->width < WIDE_HELP_FROM;
+    bool of_functions = screen_shows_code(screen) && code_open_list(screen)->table.ranking == RANK_FUNCTIONS;
     struct pieces pieces = {.count = 0};
     if (hidden > 0)
         pieces_add(&pieces, 2, ROLE_DIM, "%s %d more column%s", screen->scroll.columns ? "←→" : "→", hidden,
@@ -18,8 +20,8 @@ void draw_more(const struct screen *screen, const struct box *box)
         pieces_add(&pieces, 1, ROLE_DIM, "%s for %s", lines->first + lines->shown < lines->count ? "PgDn" : "PgUp",
                    marks_follow ? "marks and verdicts" : "more");
     else if (lines->shown < lines->count)
-        pieces_add(&pieces, 1, ROLE_DIM, "lines %d-%d of %d", lines->first + 1, lines->first + lines->shown,
-                   lines->count);
+        pieces_add(&pieces, 1, ROLE_DIM, "%s %d-%d of %d", of_functions ? "functions" : "lines", lines->first + 1,
+                   lines->first + lines->shown, lines->count);
     pieces_fit(&pieces, box->width - 2, DOT_GAP);
     pieces_draw(&pieces, 0, pieces.count, box, box->width - 1 - pieces_width(&pieces, 0, pieces.count, DOT_GAP), 0);
 }
@@ -67,12 +69,12 @@ void draw_timeline(const struct screen *screen, const struct box *box)
 
 /* clang-format off */
 static const struct hint detail_hints[] = {
-    HINT_BACK, {"↑↓", "Other row", INPUT_DOWN, 2}, {"[ ]", "History", '[', 3}, {"<>", "Graph", '>', 4},
+    HINT_BACK, HINT_CODE, {"↑↓", "Other row", INPUT_DOWN, 2}, {"[ ]", "History", '[', 3}, {"<>", "Graph", '>', 4},
     HINT_COMMON, HINT_HELP, HINT_QUIT, {0}};
 static const struct hint replay_hints[] = {
     HINT_HELP, {"Space", "Play/pause", ' ', 2}, {"[ ]", "Step", ']', 2}, {"{ }", "Seek", '}', 3}, {"j", "Jump", 'j', 5},
     {"p", "Spike", 'p', 3}, {"+-", "Speed", '+', 3}, {"m", "Miss rate", 'm', 6}, {"<>", "Sort", '>', 6},
-    {"Tab", "View", INPUT_TAB, 4}, {"b", "Base", 'b', 7}, HINT_QUIT, {0}};
+    {"Tab", "View", INPUT_TAB, 4}, {"C", "Code", 'C', 5}, {"b", "Base", 'b', 7}, HINT_QUIT, {0}};
 static const struct hint page_hints[] = {HINT_BACK, {"↑↓", "Scroll", INPUT_PAGE_DOWN, 2}, HINT_QUIT, {0}};
 static const struct hint explain_hints[] = {
     HINT_BACK, {"↑↓", "Scroll", INPUT_PAGE_DOWN, 2}, {"<>", "Other column", '>', 2}, HINT_QUIT, {0}};
@@ -91,6 +93,8 @@ static const struct hint *hints_for(const struct screen *screen)
         return screen->choices.page == PAGE_SETUP     ? setup_hints
                : screen->choices.page == PAGE_EXPLAIN ? explain_hints
                                                       : page_hints;
+    if (screen_shows_code(screen))
+        return code_hints(screen);
     return screen->choices.detail ? detail_hints : screen->player.feed ? replay_hints : screen->choices.view->hints;
 }
 
@@ -101,7 +105,9 @@ static void draw_prompt(const struct choices *choices, const struct box *box)
         [PROMPT_DELAY] = {"Tick:", "such as 2, 0.5 or 250ms · Enter sets, Esc cancels"},
         [PROMPT_JUMP] = {"Jump to:", "03:15, 03:15:20 or 50% · Enter goes, Esc cancels"},
     };
-    const char *const *question = questions[choices->prompt];
+    static const char *const code_filter[] = {"Filter:", "a function, file or process · Enter keeps, Esc clears"};
+    bool of_code = choices->prompt == PROMPT_FILTER && choices->view == &code_view;
+    const char *const *question = of_code ? code_filter : questions[choices->prompt];
     int x = box_text(box, 1, 0, ROLE_KEY, question[0]) + 1;
     x = box_outside(box, x, 0, ROLE_TEXT, choices->typed, box->width - x - 1);
     x = box_put(box, x, 0, ROLE_KEY, '_');

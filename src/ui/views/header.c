@@ -3,6 +3,7 @@
 #include <string.h>
 #include <uchar.h>
 
+#include "code.h"
 #include "draw.h"
 #include "misstop/alloc.h"
 #include "widgets.h"
@@ -148,12 +149,13 @@ static int draw_switches(const struct screen *screen, const struct box *box, enu
         int start = x;
         x = box_put(box, x, 0, style, lacking ? U'×' : on ? U'●' : U'○');
         x = box_put(box, x, 0, style, column_group_key(column_group));
-        if (names == ALL_NAMES || (names == NAMES_IF_ON && on))
+        bool named = names == ALL_NAMES || (names == NAMES_IF_ON && on);
+        if (named)
             x = box_print(box, x, 0, style, " %s",
                           column_group <= COLUMN_GROUP_L3 ? column_groups[column_group].title
                                                           : column_groups[column_group].name);
         box_hotspot(box, (struct rect){start, 0, x - start, 1}, CLICK_COLUMN_GROUP, column_group);
-        x += names == NO_NAMES ? 1 : 2;
+        x += 1 + named;
     }
     return x;
 }
@@ -162,12 +164,11 @@ static int draw_tabs(const struct screen *screen, const struct box *box, int x, 
 {
     for (int i = 0; views[i]; i++) {
         bool open = views[i] == screen->choices.view;
-        if (!open && (!all || (frame_has_only_tasks(screen->history.shown) &&
-                               !scope_of_tasks(views[i]->scope(&screen->choices)))))
+        if (!open && (!all || !screen_has_view(screen, views[i])))
             continue;
         int start = x;
         x = box_print(box, x, 0, open ? ROLE_KEY : ROLE_DIM, open ? "[%s]" : " %s ", views[i]->name);
-        box_hotspot(box, (struct rect){start, 0, x - start, 1}, CLICK_TAB, all ? i : views[i + 1] ? i + 1 : 0);
+        box_hotspot(box, (struct rect){start, 0, x - start, 1}, all ? CLICK_TAB : CLICK_HINT, all ? i : INPUT_TAB);
     }
     return x;
 }
@@ -202,7 +203,9 @@ static void add_time(struct pieces *pieces, const struct screen *screen)
 static void add_choices(struct pieces *pieces, const struct screen *screen)
 {
     char text[NAME_BYTES];
-    if (screen->comparison.baseline) {
+    if (screen->comparison.baseline && screen_shows_code(screen) && !code_is_compared(screen)) {
+        pieces_add(pieces, 1, ROLE_DIM, "not compared with the baseline");
+    } else if (screen->comparison.baseline) {
         format_duration((int64_t)(baseline_seconds(screen->comparison.baseline) * 1e9), text);
         pieces_add(pieces, 1, ROLE_NOTICE, "change since %s baseline of %s",
                    screen->comparison.baseline == screen->comparison.own ? "a" : "the recorded", text);
@@ -213,7 +216,7 @@ static void add_choices(struct pieces *pieces, const struct screen *screen)
         add_outside(pieces, 1, ROLE_NOTICE, screen, "counting only ",
                     screen->catalog->columns[screen->choices.selection.sort].label);
     add_outside(pieces, 1, ROLE_NOTICE, screen, "filter: ", screen->choices.filter);
-    if (screen->choices.hide_idle)
+    if (screen->choices.hide_idle && !screen_shows_code(screen))
         pieces_add(pieces, 2, ROLE_NOTICE, "idle hidden");
 }
 
@@ -273,8 +276,8 @@ void draw_state(const struct screen *screen, const struct box *box)
         add_gaps(&pieces, screen);
     if (screen->messages.notes.length)
         pieces_add(&pieces, 6, ROLE_DIM, "n for notes");
-    const char *reason =
-        screen->history.shown ? add_legend(&pieces, rows_table(&screen->rows, screen_scope(screen))) : NULL;
+    bool lists_rows = screen->history.shown && !screen_shows_code(screen);
+    const char *reason = lists_rows ? add_legend(&pieces, rows_table(&screen->rows, screen_scope(screen))) : NULL;
     pieces_fit(&pieces, box->width - x - 1, DOT_GAP);
     x = pieces_draw(&pieces, 0, pieces.count, box, x, 0);
     /* The reason takes what is left of the line. A row's detail has all of it. */

@@ -294,7 +294,8 @@ static void move(struct screen *screen, int key)
 
 /* clang-format off */
 static const struct hint hints[] = {
-    HINT_HELP, {"←↑↓→", "Move", 0, 3}, HINT_RANKINGS, {"<>", "Column", '>', 3}, HINT_VIEW, HINT_COMMON, HINT_QUIT, {0}};
+    HINT_HELP, {"←↑↓→", "Move", 0, 3}, HINT_RANKINGS, {"<>", "Column", '>', 3},
+    HINT_VIEW, HINT_CODE, HINT_COMMON, HINT_QUIT, {0}};
 /* clang-format on */
 
 const struct view heat_view = {

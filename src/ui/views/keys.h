@@ -8,10 +8,12 @@
 /* What a hotspot is, with the meaning of its argument. actions/dispatch.c has a function for each. */
 enum click_target {
     CLICK_COLUMN_GROUP, /* the column group */
-    CLICK_TAB,          /* the index of the view to open, which for a lone tab is the next one */
+    CLICK_TAB,          /* the index of the view to open */
     CLICK_HEADING,      /* the column, or NO_COLUMN */
     CLICK_ROW,          /* its index in the list */
     CLICK_FOLD,         /* the same */
+    CLICK_CODE,         /* the same, in the Code view */
+    CLICK_MEMBER,       /* the index of a task in the table of a row's members */
     CLICK_SELECTION,
     CLICK_SETUP_ITEM, /* the item's index */
     CLICK_TIMELINE,   /* the part, of TIMELINE_PARTS */

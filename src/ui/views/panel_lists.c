@@ -206,8 +206,11 @@ static int draw_tasks(const struct screen *screen, const struct listed_row *list
         draw_value_heading(screen, box, at.value_end, column);
     box_text(box, at.bar, 0, ROLE_DIM, at.bar ? "share" : "");
     int shown = lines_that_fit(count, box), y = 1;
-    for (int i = 0; i < shown; i++)
+    for (int i = 0; i < shown; i++) {
+        if (found[i].row->id != UNATTRIBUTED)
+            box_hotspot(box, (struct rect){0, y, box->width, 1}, CLICK_MEMBER, (int)(found[i].row - tasks->rows));
         draw_task(screen, box, y++, &at, &(struct listed_row){.table = tasks, .row = found[i].row});
+    }
     if (shown < count)
         draw_rest(screen, box, y++, found + shown, count - shown, column, at.value_end);
     free(found);

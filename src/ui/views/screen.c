@@ -4,7 +4,7 @@
 
 #include "misstop/alloc.h"
 
-const struct view *const views[] = {&grid_view, &heat_view, &tree_view, &task_view, NULL};
+const struct view *const views[] = {&grid_view, &heat_view, &tree_view, &task_view, &code_view, NULL};
 
 static void note_fallbacks(struct screen *screen)
 {
@@ -28,6 +28,18 @@ static void note_command_input(struct screen *screen)
     free(note);
 }
 
+static void choose_first_view(struct choices *choices, const struct selection *selection)
+{
+    bool of_tasks = scope_of_tasks(selection->scope);
+    choices->selection = *selection;
+    choices->selection.scope = of_tasks ? SCOPE_CPU : selection->scope;
+    choices->task_scope = of_tasks ? selection->scope : SCOPE_PROCESS;
+    choices->view = selection->ranking ? &code_view : of_tasks ? &task_view : &grid_view;
+    choices->code = (struct code_choices){.scope = SCOPE_ALL,
+                                          .blamed_column = NO_COLUMN,
+                                          .ranking = selection->ranking ? selection->ranking : RANK_FUNCTIONS};
+}
+
 struct screen *screen_new(struct feed *feed, const struct ui_settings *settings, const struct key_table *keys,
                           int64_t now_ns, struct error *error)
 {
@@ -39,14 +51,8 @@ struct screen *screen_new(struct feed *feed, const struct ui_settings *settings,
     screen->now_ns = now_ns;
     screen->takes_requests = feed->ops->request != NULL;
     screen->history.replayed = feed->replayed;
-    screen->choices.selection = settings->selection;
-    screen->choices.task_scope = SCOPE_PROCESS;
-    screen->choices.view = &grid_view;
-    if (scope_of_tasks(settings->selection.scope)) {
-        screen->choices.view = &task_view;
-        screen->choices.task_scope = settings->selection.scope;
-        screen->choices.selection.scope = SCOPE_CPU;
-    }
+    choose_first_view(&screen->choices, &settings->selection);
+    screen->sources = source_files_new();
     screen->choices.mouse = settings->mouse;
     screen->comparison.baseline = settings->baseline;
     screen->choices.theme_name = xstrdup(settings->theme && *settings->theme ? settings->theme : "default");
@@ -78,6 +84,12 @@ void screen_free(struct screen *screen)
     heat_layout_free(&screen->layout.heat);
     graphs_free(&screen->graphs);
     rows_free(&screen->rows);
+    code_rows_free(&screen->code);
+    source_files_free(screen->sources);
+    code_cursor_reset(&screen->scroll.code);
+    code_cursor_reset(&screen->scroll.code_line);
+    code_free(screen->choices.code.function);
+    free(screen->choices.code.name);
     history_clear(&screen->history);
     frame_release(screen->history.shown);
     comparison_clear(&screen->comparison);
@@ -120,9 +132,19 @@ void screen_take(struct screen *screen, struct frame *frame)
     messages_note(&screen->messages, frame->notice);
 }
 
+static void swap_filters(struct choices *choices)
+{
+    char filter[TYPED_BYTES];
+    text_copy(filter, sizeof filter, choices->filter);
+    text_copy(choices->filter, sizeof choices->filter, choices->other_filter);
+    text_copy(choices->other_filter, sizeof choices->other_filter, filter);
+}
+
 void screen_set_view(struct screen *screen, const struct view *view)
 {
     bool had_tasks = scope_of_tasks(screen_scope(screen));
+    if (screen_shows_code(screen) != (view == &code_view))
+        swap_filters(&screen->choices);
     screen->choices.view = view;
     if (scope_of_tasks(screen_scope(screen)) != had_tasks) {
         struct row_cursor cursor = screen->scroll.cursor;
@@ -133,6 +155,9 @@ void screen_set_view(struct screen *screen, const struct view *view)
 
 struct shown_columns screen_columns(const struct screen *screen)
 {
+    bool live = screen->takes_requests && !screen->history.paused;
+    if (screen_shows_code(screen))
+        return columns_for_code(&screen->choices, screen_plan(screen), live ? NULL : screen->history.shown);
     enum scope widest = screen->choices.view->lists_wider_scopes ? SCOPE_ALL : screen_scope(screen);
     return columns_to_show(&screen->choices, screen_plan(screen), widest);
 }
@@ -148,5 +173,9 @@ struct request screen_request(const struct screen *screen)
     /* A run that counts only tasks has nothing to attribute, and a changed request would only cut its tick short. */
     if (frame_has_only_tasks(screen->history.shown))
         request.tasks = scope_of_tasks(screen->settings->selection.scope);
+    /* Sampling costs the programs an interrupt for each sample, so the same goes for it. */
+    request.code_column =
+        screen_shows_code(screen) ? columns_for_code(choices, screen_plan(screen), NULL).sort : NO_COLUMN;
+    request.code = request.code_column != NO_COLUMN;
     return request;
 }

@@ -12,6 +12,7 @@
 #include "ui/state/headline.h"
 #include "ui/state/player.h"
 #include "ui/state/scroll.h"
+#include "ui/state/source_files.h"
 #include "view.h"
 
 /* How the detail of a row shares out its lines. */
@@ -52,6 +53,8 @@ struct screen {
     /* Only screen_prepare changes these. */
     struct shown_columns columns;
     struct rows rows;
+    struct code_rows code;
+    struct source_files *sources;
     struct graphs graphs;
     struct headline headline;
     struct screen_layout layout;
@@ -79,6 +82,18 @@ static inline const struct plan *screen_plan(const struct screen *screen)
 static inline enum scope screen_scope(const struct screen *screen)
 {
     return screen->choices.view->scope(&screen->choices);
+}
+
+/* A run that counts only tasks has no views of CPUs. */
+static inline bool screen_has_view(const struct screen *screen, const struct view *view)
+{
+    return view == &code_view || scope_of_tasks(view->scope(&screen->choices)) ||
+           !frame_has_only_tasks(screen->history.shown);
+}
+
+static inline bool screen_shows_code(const struct screen *screen)
+{
+    return screen->choices.view == &code_view;
 }
 
 /* NULL if no row is listed. */

@@ -39,7 +39,7 @@ static int lay_out(struct screen *screen, const struct box *box)
 /* clang-format off */
 static const struct hint hints[] = {
     HINT_HELP, HINT_RANKINGS, {"<>", "Sort", '>', 3}, {"g", "Group by", 'g', 2}, {"/", "Filter", '/', 4},
-    HINT_VIEW, HINT_COMMON, HINT_QUIT, {0}};
+    HINT_VIEW, HINT_CODE, HINT_COMMON, HINT_QUIT, {0}};
 /* clang-format on */
 
 const struct view task_view = {

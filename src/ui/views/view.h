@@ -19,6 +19,7 @@ struct hint {
 #define HINT_QUIT {"q", "Quit", 'q', 1}
 #define HINT_BACK {"Esc", "Back", INPUT_ESCAPE, 1}
 #define HINT_VIEW {"Tab", "View", INPUT_TAB, 2}
+#define HINT_CODE {"C", "Code", 'C', 2}
 #define HINT_RANKINGS {"m", "Miss rate", 'm', 2}, {"s", "Stalls", 's', 3}
 #define HINT_COMMON {"e", "Explain", 'e', 5}, {"b", "Base", 'b', 4}, {"Space", "Pause", ' ', 6}, \
                     {"+-", "Tick", '+', 8}, {"F2", "Set-up", INPUT_F(2), 7}
@@ -36,11 +37,11 @@ struct view {
     /* Builds the other tables and the graphs that `draw` reads, and sets the layout. Returns the lines to be used. */
     int (*lay_out)(struct screen *screen, const struct box *box);
     void (*draw)(const struct screen *screen, const struct box *box);
-    /* Acts on an arrow, a paging key or the wheel. It is called only when a row is selected. */
+    /* Acts on an arrow, a paging key or the wheel. It is called only when a row of a table is selected. */
     void (*move)(struct screen *screen, int key);
 };
 
-extern const struct view grid_view, heat_view, tree_view, task_view;
+extern const struct view grid_view, heat_view, tree_view, task_view, code_view;
 extern const struct view *const views[]; /* in the order of their tabs; it ends with NULL */
 
 static inline enum scope always_cpus(const struct choices *choices)

@@ -8,7 +8,7 @@
 static const char unknown[] = "[unknown]";
 
 /* The loader maps an object's segments side by side, so its code is at most this many mappings from its data. */
-enum { MOST_MAPPINGS_APART = 6 };
+enum { MOST_MAPPINGS_APART = 8, MOST_ALIGNMENT_BYTES = 2 << 20 };
 
 enum { MOST_GUARD_BYTES = 64 << 10, USUAL_STACK_BYTES = 8 << 20 };
 
@@ -71,12 +71,13 @@ struct code_site symbols_kernel_code(struct symbols *symbols, uint64_t address)
 }
 
 /* The executable mapping of the object whose data this mapping may hold; or NULL. Most of .bss is anonymous memory
- * that follows the object's file. */
+ * that follows the object's file, and madvise or mprotect may have split it. */
 static struct mapping *code_beside(const struct address_space *space, const struct mapping *data)
 {
     int index = (int)(data - space->mappings);
-    if (!is_file(data) && index > 0 && data[-1].record.end == data->record.start)
-        data--;
+    for (int steps = lesser(index, MOST_MAPPINGS_APART); steps > 0 && !is_file(data); steps--, data--)
+        if (data->record.start - data[-1].record.end > MOST_ALIGNMENT_BYTES)
+            return NULL;
     if (!is_file(data))
         return NULL;
     for (int i = lesser(index + 1, space->count - 1); i >= greater(index - MOST_MAPPINGS_APART, 0); i--)

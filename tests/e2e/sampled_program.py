@@ -48,7 +48,7 @@ def waiting(program, *args, rounds=ROUNDS, **options):
         yield process
 
 
-def rank_while_it_works(process, *args, **options):
+def rank_while_it_works(process, *args, keep_in=None, **options):
     """A tick without samples prints nothing, so a recording shows how far misstop has got."""
     with tempfile.NamedTemporaryFile() as recording, tempfile.TemporaryFile("w+") as output:
         with running(*RANK, "-f", "json", "-d", "100ms", "--record", recording.name, "--overwrite", *args,
@@ -66,6 +66,8 @@ def rank_while_it_works(process, *args, **options):
             wait_until(lambda: ticks() >= ticks_when_done + 3)
             misstop.terminate()
             assert misstop.wait(PATIENCE) == 0
+        if keep_in:
+            keep_in.write_text(Path(recording.name).read_text())
         output.seek(0)
         return [json.loads(line) for line in output]
 

@@ -88,8 +88,13 @@ def test_the_samples_of_many_short_processes_add_up_to_their_count(program):
     assert sum(int(row["count"]) for row in rows if row["object"] == "[unknown]") < counted / 10
 
 
-def test_samples_name_the_data_that_they_touch(program, tmp_path):
-    run(*RANK, "-f", "csv", "--record", tmp_path / "run", "--", program, 4)
+@pytest.mark.parametrize("already_running", [False, True])
+def test_samples_name_the_data_that_they_touch(program, tmp_path, already_running):
+    if already_running:
+        with waiting(program, rounds=4) as process:
+            rank_while_it_works(process, "-p", process.pid, keep_in=tmp_path / "run")
+    else:
+        run(*RANK, "-f", "csv", "--record", tmp_path / "run", "--", program, 4)
     touched = collections.defaultdict(set)
     for line in (tmp_path / "run").read_text().splitlines()[1:]:
         code = json.loads(line).get("code", {})

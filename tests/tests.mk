@@ -7,12 +7,13 @@ TOY = tests/unit/toy.c tests/unit/toy.h $(FAKE_SOURCE)
 UNIT_TESTS = \
 	tests/unit/baseline tests/unit/callgrind tests/unit/code_table tests/unit/code_view tests/unit/cpu_codes \
 	tests/unit/cpus tests/unit/demo tests/unit/file \
-	tests/unit/formula tests/unit/inifile tests/unit/live_feed tests/unit/machine tests/unit/number \
+	tests/unit/finding tests/unit/formula tests/unit/inifile tests/unit/live_feed tests/unit/machine tests/unit/number \
 	tests/unit/planner tests/unit/playback tests/unit/rollup tests/unit/sampler tests/unit/save \
 	tests/unit/saved_screens tests/unit/scale tests/unit/screen tests/unit/screen_sweep tests/unit/settings \
 	tests/unit/text tests/unit/theme tests/unit/ultrasparc tests/unit/verdict
 tests_unit_code_table_SOURCES = tests/unit/code_table.c $(TOY)
 tests_unit_code_view_SOURCES = tests/unit/code_view.c $(STAGE)
+tests_unit_finding_SOURCES = tests/unit/finding.c $(STAGE)
 tests_unit_live_feed_SOURCES = tests/unit/live_feed.c $(TOY)
 tests_unit_rollup_SOURCES = tests/unit/rollup.c $(TOY)
 tests_unit_sampler_SOURCES = tests/unit/sampler.c $(TOY)

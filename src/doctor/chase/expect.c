@@ -215,12 +215,11 @@ static bool can_exceed_100_pct(const struct chase_spec *spec, const struct profi
            (numerator && (numerator->marks & MARK_PREFETCHES) && !is_proxy(profile, column->denominator));
 }
 
-/* The bytes for each load. Where the OS does not give the size of a line, it may be any that is in use. */
+/* The bytes for each load. Lines have from 64 to 256 of them. */
 static struct range fill_bytes(const struct chase_spec *spec)
 {
     struct range lines = misses(spec, CACHE_L3, true);
-    unsigned known = spec->caches.line_bytes;
-    return (struct range){lines.low * (known ? known : 64), lines.high * (known ? known : 256)};
+    return (struct range){lines.low * 64, lines.high * 256};
 }
 
 bool expected_range(const struct chase_spec *spec, const struct profile *profile, const struct column *column,

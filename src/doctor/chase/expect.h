@@ -17,7 +17,6 @@ extern const char *const depth_names[DEPTHS];
 struct caches {
     const uint64_t *bytes; /* by level; 0 if unknown */
     bool lacks_l3;
-    unsigned line_bytes; /* of the L2; 0 if unknown */
 };
 
 struct chase_spec {

@@ -56,6 +56,7 @@ struct code_table {
     int column;                 /* that it is ranked by */
     struct code_entry *entries; /* highest count first, then by name */
     int entry_count;
+    int site_count; /* the rows of the sum, on which the time to build a table depends */
     struct code_entry total;
     /* Of all the frames together. If `absent` is set there are no entries, and `plan` may be NULL. */
     struct code_method method;

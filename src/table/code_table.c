@@ -80,27 +80,38 @@ static void add_entry(struct code_entry *sum, const struct code_entry *entry)
         sum->counts[i] += entry->counts[i];
 }
 
-static void rank(struct code_table *table)
+static void count_entries(struct code_table *table)
 {
     for (struct code_entry *entry = table->entries; entry < table->entries + table->entry_count; entry++)
         entry->count = code_terms_count(table->terms, table->column, entry->counts);
-    qsort(table->entries, (size_t)table->entry_count, sizeof *table->entries, compare_entries);
 }
 
-/* The entries are ranked, so each merged one keeps the site of the highest among them. */
+/* The sum takes the site of the higher of the two. Until it is counted again, its count is that site's. */
+static void merge_entry(struct code_entry *sum, const struct code_entry *entry)
+{
+    add_entry(sum, entry);
+    if (compare_entries(entry, sum) >= 0)
+        return;
+    const char *process = sum->site.process;
+    sum->site = entry->site;
+    sum->site.process = process;
+    sum->count = entry->count;
+}
+
 static void merge(struct code_table *table, key_maker *key_of)
 {
     struct keymap keys = {0};
     for (int i = 0; i < table->entry_count; i++) {
         struct entry_key key = key_of(&table->entries[i].site);
         int known = keys.count, index = keymap_add(&keys, &key, sizeof key);
-        if (index == known)
+        if (index < known)
+            merge_entry(&table->entries[index], &table->entries[i]);
+        else if (index < i)
             table->entries[index] = table->entries[i];
-        else
-            add_entry(&table->entries[index], &table->entries[i]);
     }
     table->entry_count = keys.count;
     keymap_free(&keys);
+    count_entries(table);
 }
 
 static void list_sites(struct code_table *table, const struct code *code, const struct code_site *function)
@@ -129,11 +140,9 @@ static void make_entries(struct code_table *table, const struct code *code, cons
 {
     list_sites(table, code, function);
     merge(table, table->ranking == RANK_DATA ? data_key : function_and_line_key);
-    rank(table);
-    if (table->ranking != RANK_DATA) {
+    if (table->ranking != RANK_DATA)
         merge(table, table->ranking == RANK_LINES ? line_key : function_key);
-        rank(table);
-    }
+    qsort(table->entries, (size_t)table->entry_count, sizeof *table->entries, compare_entries);
     table->entries = xrealloc(table->entries, (size_t)table->entry_count, sizeof *table->entries);
     table->total.count = code_terms_count(table->terms, table->column, table->total.counts);
     set_share(table, &table->total);
@@ -148,6 +157,7 @@ void code_table_build(struct code_table *table, struct code_sum *sum, enum code_
     code_table_free(table);
     *table = (struct code_table){.ranking = ranking,
                                  .column = column,
+                                 .site_count = code->row_count,
                                  .method = code->method,
                                  .plan = sum->plan,
                                  .wall_ms = sum->wall_ms,

@@ -17,6 +17,8 @@
 /* Frames are taken for at most MAX_READING_MS at a time, so that a fast feed leaves time for keys and drawing. */
 enum { MAX_READING_MS = 10, MAX_EMPTY_READS = 100 };
 
+enum { RANKING_POLL_MS = 10 }; /* between looks at a ranking of code that another thread is building */
+
 enum { WAIT_SIGNALS, WAIT_KEYS, WAIT_OUTPUT, WAIT_FEED, WAIT_SOURCES, WAIT_COUNT };
 
 static const int screen_signals[] = {SIGWINCH, SIGTSTP, SIGCONT};
@@ -162,6 +164,8 @@ static int timeout_ms(const struct ui_loop *loop)
 {
     if (loop->feed_ready || loop->changed)
         return 0;
+    if (loop->screen->code.next)
+        return RANKING_POLL_MS;
     if (loop->wake_ns == INT64_MAX)
         return -1;
     int64_t left_ms = (loop->wake_ns - clock_now_ns() + NS_PER_MS - 1) / NS_PER_MS;
@@ -185,6 +189,7 @@ static bool handle_events(struct ui_loop *loop, struct error *error)
     screen->quit |= ((waits[WAIT_KEYS].revents | waits[WAIT_OUTPUT].revents) & (POLLHUP | POLLERR | POLLNVAL)) != 0;
     if (waits[WAIT_SIGNALS].revents)
         take_signals(loop);
+    loop->changed |= code_rows_have_next(&screen->code);
     if (waits[WAIT_SOURCES].revents) {
         source_files_take(screen->sources);
         loop->changed = true;

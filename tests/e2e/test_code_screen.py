@@ -40,8 +40,9 @@ def has_shares(wanted, within):
     return test
 
 
-def test_a_simulated_command_stays_on_the_screen_with_its_whole_run_and_source(loops):
-    with Screen("--simulate", "-d", "0.1", "--by", "function", "--", loops) as screen:
+def test_a_simulated_command_stays_on_the_screen_with_its_whole_run_and_source(loops, tmp_path):
+    recording = tmp_path / "run.jsonl"
+    with Screen("--simulate", "-d", "0.1", "--record", recording, "--by", "function", "--", loops) as screen:
         screen.wait_for(" END ", "for the whole run (", has_shares(dict(first=60, second=30, third=10), 0.5),
                         re.compile(r"590k .* first +three_loops.c:16"), "(void)lines[i % LINES][1];")
         screen.keys("Down", "Enter")
@@ -51,6 +52,12 @@ def test_a_simulated_command_stays_on_the_screen_with_its_whole_run_and_source(l
         screen.keys("q")
         assert screen.wait_exit() == 0
         screen.wait_for("Most L1D misses")
+    with Screen("--replay", recording, "--by", "function") as screen:
+        screen.wait_for(" END ", re.compile(r"590k .* first"))
+        screen.keys(*"j0%", "Enter")
+        screen.wait_for("PAUSED", lambda text: "590k" not in text)
+        screen.keys(*"j100%", "Enter")
+        screen.wait_for("for the whole run", re.compile(r"590k .* first"))
 
 
 def test_a_signal_that_ends_the_command_closes_the_view_too(shares):

@@ -9,6 +9,7 @@
 #include "misstop/alloc.h"
 #include "misstop/encode.h"
 #include "stage.h"
+#include "ui/views/draw.h"
 
 static struct stage *open_stage(enum origin origin)
 {
@@ -186,6 +187,14 @@ TEST(an_empty_view_says_why)
     stage_close(stage);
 }
 
+TEST(the_os_group_alone_ranks_by_page_faults)
+{
+    struct stage *stage = open_stage(ORIGIN_MEASURED);
+    press_and_tick(stage, "81234a");
+    assert_shown(stage, "functions by page faults/s, ~300k in all");
+    stage_close(stage);
+}
+
 TEST(the_selection_stays_with_its_function_and_clicks_open_it)
 {
     struct stage *stage = open_stage(ORIGIN_MEASURED);
@@ -245,7 +254,7 @@ TEST(the_simulator_shows_the_whole_run_up_to_the_tick_that_is_shown)
     stage_close(stage);
 }
 
-TEST(a_long_list_scrolls_to_its_end)
+TEST(a_long_list_scrolls_to_its_end_and_is_ranked_again_between_keys)
 {
     struct stage *stage = open_stage(ORIGIN_SIMULATED);
     stage->small_functions = 20000;
@@ -255,6 +264,16 @@ TEST(a_long_list_scrolls_to_its_end)
     stage_key(stage, INPUT_END);
     assert_shown(stage, "20007 of 20007");
     assert_shown(stage, "Lines of small_19999");
+    assert_shown(stage, " 620k in all");
+    stage_tick(stage, 1);
+    screen_prepare(stage->screen, stage->width, stage->height);
+    assert_non_null(stage->screen->code.next);
+    assert_shown(stage, " 940k in all");
+    assert_shown(stage, "Lines of small_19999");
+    stage_tick(stage, 1);
+    screen_prepare(stage->screen, stage->width, stage->height);
+    screen_input(stage->screen, &stage->canvas, (struct input){'g', 0, 0});
+    assert_shown(stage, "lines by L1D misses, 1.26M in all");
     stage_close(stage);
 }
 
@@ -358,10 +377,11 @@ int main(void)
         cmocka_unit_test(samples_are_summed_over_five_ticks_or_until_there_are_enough),
         cmocka_unit_test(imprecise_few_and_lost_samples_are_owned_up_to),
         cmocka_unit_test(an_empty_view_says_why),
+        cmocka_unit_test(the_os_group_alone_ranks_by_page_faults),
         cmocka_unit_test(the_selection_stays_with_its_function_and_clicks_open_it),
         cmocka_unit_test(a_baseline_gives_each_functions_change_but_not_a_parts),
         cmocka_unit_test(the_simulator_shows_the_whole_run_up_to_the_tick_that_is_shown),
-        cmocka_unit_test(a_long_list_scrolls_to_its_end),
+        cmocka_unit_test(a_long_list_scrolls_to_its_end_and_is_ranked_again_between_keys),
         cmocka_unit_test(source_is_quoted_as_plain_text_with_its_shares),
         cmocka_unit_test(what_is_no_source_file_is_not_shown),
         cmocka_unit_test(root_shows_a_private_file_only_for_a_program_of_its_owner),

@@ -279,7 +279,7 @@ static void draw(struct stage *stage)
 {
     do
         screen_prepare(stage->screen, stage->width, stage->height);
-    while (await_sources(stage->screen->sources) || stage->screen->graphs.unfinished);
+    while (await_sources(stage->screen->sources) || stage->screen->graphs.unfinished || stage->screen->code.next);
     screen_draw(stage->screen, &stage->canvas);
 }
 

@@ -30,7 +30,7 @@ static int ranked_column(const struct choices *choices, const struct plan *plan,
                          const struct column_list *candidates)
 {
     int sort = choices->selection.sort, blamed = choices->code.blamed_column;
-    if (sort != NO_COLUMN && plan->catalog->columns[sort].numerator)
+    if (sort != NO_COLUMN && plan->catalog->columns[sort].numerator && column_is_available(plan, sort))
         return code_rate_column(plan->catalog, sort);
     if (sampled_column(past) != NO_COLUMN)
         return sampled_column(past);

@@ -1,15 +1,27 @@
 #include "code_rows.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 #include "misstop/integers.h"
+#include "misstop/thread.h"
 
 /* Samples are summed over 5 ticks, or over fewer that cover 5 seconds. Older ticks are added while there are too few
  * samples: with 1,000, a share is within 3 points of the truth 19 times in 20. */
 enum { USUAL_TICKS = 5, USUAL_SECONDS = 5, ENOUGH_SAMPLES = 1000, MOST_TICKS = 30 };
+
+/* Ranking takes about a microsecond for each site. Beyond this many, doing it at every tick would hold up the keys. */
+enum { MOST_SITES_AT_ONCE = 8192 };
+
+struct ranker {
+    pthread_t thread;
+    atomic_bool done;
+    enum code_ranking ranking;
+    struct code_rows rows; /* the thread's until it is done */
+};
 
 bool frame_has_samples_of(const struct frame *frame, int column)
 {
@@ -74,13 +86,36 @@ static void free_list(struct code_list *list)
     *list = (struct code_list){0};
 }
 
-void code_rows_free(struct code_rows *rows)
+static void free_rankings(struct code_rows *rows)
 {
     code_rows_open(rows, NULL);
     free_list(&rows->ranking);
     code_sum_free(rows->sum);
     frame_release(rows->frame);
     memset(rows, 0, sizeof *rows);
+}
+
+/* Waits for the ranking that is being built, if there is one, and puts it in the place of the old. */
+static void take_next(struct code_rows *rows)
+{
+    struct ranker *next = rows->next;
+    if (!next)
+        return;
+    pthread_join(next->thread, NULL);
+    free_rankings(rows);
+    *rows = next->rows;
+    free(next);
+}
+
+void code_rows_free(struct code_rows *rows)
+{
+    take_next(rows);
+    free_rankings(rows);
+}
+
+bool code_rows_have_next(const struct code_rows *rows)
+{
+    return rows->next && rows->next->done;
 }
 
 static void make_sum(struct code_rows *rows, const struct history *history, const struct code_choices *code, int column)
@@ -97,6 +132,45 @@ static void make_sum(struct code_rows *rows, const struct history *history, cons
         sum_samples(rows, history, &filter);
 }
 
+static void build_ranking(struct code_rows *rows, enum code_ranking ranking)
+{
+    code_table_build(&rows->ranking.table, rows->sum, ranking, rows->column, NULL);
+    list_entries(&rows->ranking, rows->filter);
+}
+
+static void *run_ranker(void *context)
+{
+    struct ranker *ranker = context;
+    build_ranking(&ranker->rows, ranker->ranking);
+    ranker->done = true;
+    return NULL;
+}
+
+static bool start_ranker(struct code_rows *rows, const struct history *history, const struct code_choices *code)
+{
+    struct ranker *ranker = xcalloc(1, sizeof *ranker);
+    ranker->ranking = code->ranking;
+    make_sum(&ranker->rows, history, code, rows->column);
+    text_copy(ranker->rows.filter, sizeof ranker->rows.filter, rows->filter);
+    if (thread_start(&ranker->thread, run_ranker, ranker) == 0) {
+        rows->next = ranker;
+        return true;
+    }
+    free_rankings(&ranker->rows);
+    free(ranker);
+    return false;
+}
+
+/* Returns false if the frame that is shown has to be ranked here and now. */
+static bool follow_frame(struct code_rows *rows, const struct history *history, const struct code_choices *code)
+{
+    if (code_rows_have_next(rows))
+        take_next(rows);
+    if (rows->next || rows->frame == history->shown)
+        return true;
+    return rows->ranking.table.site_count > MOST_SITES_AT_ONCE && start_ranker(rows, history, code);
+}
+
 void code_rows_rank(struct code_rows *rows, const struct history *history, const struct choices *choices, int column)
 {
     const struct code_choices *code = &choices->code;
@@ -104,12 +178,13 @@ void code_rows_rank(struct code_rows *rows, const struct history *history, const
         code_rows_free(rows);
         return;
     }
-    if (rows->frame != history->shown || rows->column != column || rows->scope != code->scope || rows->id != code->id)
+    bool same_choices = rows->column == column && rows->scope == code->scope && rows->id == code->id &&
+                        rows->ranking.table.ranking == code->ranking;
+    if (!same_choices || !follow_frame(rows, history, code)) {
         make_sum(rows, history, code, column);
-    bool stale = rows->ranking.table.ranking != code->ranking;
-    if (stale)
-        code_table_build(&rows->ranking.table, rows->sum, code->ranking, column, NULL);
-    if (stale || strcmp(rows->filter, choices->filter) != 0)
+        build_ranking(rows, code->ranking);
+    }
+    if (strcmp(rows->filter, choices->filter) != 0)
         list_entries(&rows->ranking, choices->filter);
     text_copy(rows->filter, sizeof rows->filter, choices->filter);
 }

@@ -33,11 +33,14 @@ struct code_rows {
     struct code *function; /* its one row is the function that the next two are about; or NULL */
     struct code_list lines;
     struct code_table data;
+    struct ranker *next; /* it ranks a later frame on another thread; or NULL */
 };
 
-/* Samples are summed over the last few ticks, and a simulator's counts over the whole run. */
+/* Samples are summed over the last few ticks, and a simulator's counts over the whole run. A large ranking
+ * stays as it is while that of another frame is being built: call this again once code_rows_have_next says so. */
 void code_rows_rank(struct code_rows *rows, const struct history *history, const struct choices *choices, int column);
 void code_rows_open(struct code_rows *rows, const struct code_site *function); /* sets `lines` and `data`; or NULL */
+bool code_rows_have_next(const struct code_rows *rows);
 void code_rows_free(struct code_rows *rows);
 
 /* Whether the frame has samples of this column's event. */

@@ -187,7 +187,9 @@ static void draw_heading(const struct screen *screen, const struct box *line, co
         [PLACE] = "line",  [SOURCE] = "source", [OBJECT] = "object", [PROCESS] = "process"};
     int end = field->x + field->width;
     if (field->kind != COUNT && field->kind != FIGURE) {
-        const char *heading = field->kind == PLACE && ranking == RANK_FUNCTIONS ? "worst line" : headings[field->kind];
+        const char *heading = field->kind == PLACE && ranking == RANK_FUNCTIONS ? "worst line"
+                              : field->kind == NAME && ranking == RANK_LINES    ? "mostly in function"
+                                                                                : headings[field->kind];
         box_text(line, field->kind < NAME ? end - cells_wide(heading) : field->x, 0, ROLE_DIM, heading);
         return;
     }

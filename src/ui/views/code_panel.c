@@ -8,7 +8,13 @@
 
 enum { SHARE_END = 7, MOST_DATA_WIDTH = 32, LINES_FOR_EACH_OF_DATA = 4 };
 
-static const char no_lines[] = "This code has no line numbers. Build it with -g, or install its debugging symbols.";
+/* A name in brackets, such as "[kernel]", is no file that could have a line table. */
+static const char *why_no_lines(const struct code_site *site)
+{
+    if (!site->object || site->object[0] == '[')
+        return "This code has no line numbers, since it does not come from a program's or a library's file.";
+    return "This code has no line numbers. Build it with -g, or install its debugging symbols.";
+}
 
 static bool quotes_source(const struct screen *screen)
 {
@@ -81,7 +87,7 @@ static void draw_glimpse(const struct screen *screen, const struct box *box, con
     struct box lines = box_part(box, 0, 1, box->width, box->height - 1);
     struct box words = box_part(&lines, 1, 0, lines.width - 2, lines.height);
     if (screen->code.lines.count == 1 && !site->line)
-        box_wrapped(&words, 0, ROLE_DIM, no_lines);
+        box_wrapped(&words, 0, ROLE_DIM, why_no_lines(site));
     else
         draw_code_list(screen, &lines, &screen->code.lines, glimpsed_lines(screen, box), NULL);
 }
@@ -124,7 +130,7 @@ static void draw_quotation(const struct screen *screen, const struct box *box, c
 static void add_why_no_source(struct text *out, const struct source_text *source, const struct code_site *site)
 {
     if (!site->line || !site->file)
-        text_add(out, "%s", no_lines);
+        text_add(out, "%s", why_no_lines(site));
     else if (!source)
         text_add(out, "Reading the file…");
     else if (source->refusal)

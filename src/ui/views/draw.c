@@ -71,7 +71,7 @@ void screen_prepare(struct screen *screen, int width, int height)
     messages_age(&screen->messages, screen->now_ns, screen->history.shown != screen->rows.frame);
     if (!screen_has_view(screen, screen->choices.view))
         screen_set_view(screen, &task_view);
-    if (!screen_shows_code(screen))
+    if (!screen_shows_code(screen) || screen->choices.page != PAGE_NONE)
         code_rows_free(&screen->code);
     screen->columns = screen_columns(screen);
     graphs_begin(&screen->graphs);

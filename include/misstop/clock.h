@@ -24,4 +24,7 @@ enum { ISO_TIME_BYTES = 32 };
 /* As in 2024-05-01T12:00:00.250Z. */
 void clock_format_iso(int64_t wall_ms, char out[ISO_TIME_BYTES]);
 
+/* As in 2024-05-01 14:00:00 CEST. */
+void clock_format_local(int64_t wall_ms, char out[ISO_TIME_BYTES]);
+
 #endif

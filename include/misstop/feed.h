@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "misstop/frame.h"
+#include "misstop/peaks.h"
 #include "misstop/wakeup.h"
 
 #define MIN_TICK_NS (50 * INT64_C(1000000))
@@ -48,17 +49,19 @@ struct feed_ops {
     bool (*interrupt)(struct feed *feed, const struct caught_signal *caught);
 };
 
-enum { TIMELINE_PARTS = 1024 };
+/* The wall times of the first and the last frame that are replayed, and of the file's first frame. */
+struct playback_span {
+    int64_t first_ms, last_ms, file_first_ms;
+};
 
 /* A recording in a file. Its `next` has a frame at once, so the reader sets the pace. */
 struct playback_ops {
-    /* The wall times of the first and the last frame. */
-    void (*span)(struct feed *feed, int64_t *first_ms, int64_t *last_ms);
+    struct playback_span (*span)(struct feed *feed);
     /* Makes `next` go on from the first frame at or after this time, or else from the last. */
     bool (*seek)(struct feed *feed, int64_t wall_ms, struct error *error);
-    /* Sets peaks[i] to the column's highest value on any row in the i-th equal part of the span, or NAN. Each call
-     * does a few milliseconds of the work; true once it is complete for this column. */
-    bool (*timeline)(struct feed *feed, int column, double peaks[TIMELINE_PARTS]);
+    /* The peaks of a column on the rows of a scope, as far as they are known. Each call does a few milliseconds of the
+     * work, until they are complete. They last until the next call. */
+    const struct peaks *(*timeline)(struct feed *feed, enum scope scope, int column);
 };
 
 /* The first member of each feed's own structure. */

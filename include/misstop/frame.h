@@ -16,6 +16,7 @@ struct reading {
     uint64_t window_ns; /* elapsed time; where the row follows tasks, their time on this CPU or kind of core */
     uint8_t status;     /* OK, FAILED or OFFLINE; OFF if the group is not counted on this row */
     uint16_t dead;      /* a bit for each member that runs and counts nothing */
+    bool was_unsteady;  /* it was merged from ticks in which it was unsteady, which its counts no longer show */
     /* Set by row_scale: */
     bool guessed;      /* it saw no activity although the CPU had some */
     bool unsteady;     /* it saw other work than the groups that it took turns with */
@@ -71,6 +72,11 @@ struct frame {
     struct code *code;     /* the counts by function and line, owned; NULL if none were gathered */
     struct arena *arena;
 };
+
+static inline int64_t frame_start_ms(const struct frame *frame)
+{
+    return frame->wall_ms - frame->duration_ns / 1000000;
+}
 
 /* Holds the plan. Room is made for `expected_rows`, and more may be added. */
 struct frame *frame_new(struct plan *plan, int expected_rows);

@@ -81,6 +81,7 @@ struct cpu {
 struct machine {
     atomic_int references;
     char model[128];      /* as the vendor spells it; outside text */
+    char host[256];       /* its name; outside text, and empty if it is not known */
     char hypervisor[64];  /* empty on bare metal, as far as can be told */
     bool lacks_steal;     /* the OS keeps no account of steal time */
     bool lacks_cpu_times; /* a container shows times of its own in place of the CPUs' */

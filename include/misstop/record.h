@@ -6,12 +6,14 @@
 
 #include "misstop/baseline.h"
 #include "misstop/feed.h"
+#include "misstop/moment.h"
 #include "misstop/settings.h"
 
 struct record_settings {
     const char *path; /* "-" is standard output */
     bool overwrite;
     bool on_screen;                    /* so short ticks do not count, and nothing can be said until it closes */
+    bool reports_ticks;                /* say at the end how many were written */
     long iterations;                   /* or 0 for no end */
     const struct selection *selection; /* for the header */
 };
@@ -25,8 +27,15 @@ struct feed *record_feed(struct feed *inner, const struct record_settings *setti
  * not chosen itself, so that a bare replay prints what the run did; it may be NULL. */
 struct feed *replay_feed(const char *path, struct settings *recorded, struct error *error);
 
-/* What the timeline shows of a frame: the column's highest value among the finest kind of row that has it, or NAN. */
-double frame_peak(struct frame *frame, int column);
+/* What --from, --to and -d ask of a replay. */
+struct replay_part {
+    struct moment from, to; /* MOMENT_NONE leaves that end open */
+    int64_t tick_ns;        /* shorter ticks are merged to this length; or 0 */
+};
+
+/* Narrows a feed from replay_feed, before its first frame is read. With a range, this waits for the first tick in it,
+ * and fails if there is none. */
+bool replay_choose_part(struct feed *feed, const struct replay_part *part, struct error *error);
 
 /* The averages of a whole recording. */
 struct baseline *replay_baseline(const char *path, struct error *error);

@@ -24,6 +24,7 @@ bool options_check(const struct options *o, struct error *error)
         {o->replay && (follows || chooses_events || o->has_cpus || o->has_mux || o->mode != MODE_BOTH),
          "a replay shows what was counted then; -C, -p, -G, -e, --profile, --mux, --user, --kernel and a command "
          "belong to the run that records"},
+        {(o->from.type || o->to.type) && !o->replay, "--from and --to choose a part of a recording; add --replay FILE"},
         {o->replay && o->action != ACTION_WATCH, "--replay cannot be combined with a report"},
         {o->action != ACTION_WATCH && (follows || o->record),
          "a report counts no command, -p or -G, and records nothing"},

@@ -135,6 +135,8 @@ bool run_prints_table(const struct run *run)
         return true;
     if (run->on_screen || is_standard_stream(options->record))
         return false;
-    /* A redirected standard output is the command's alone, unless a table was asked for. */
-    return !options->command || options->batch || options->has_format || isatty(STDOUT_FILENO);
+    if (options->batch || options->has_format)
+        return true;
+    /* A redirected standard output is the command's alone, and a cut would only flood a terminal. */
+    return isatty(STDOUT_FILENO) ? !options_cut_recording(options) : !options->command;
 }

@@ -13,6 +13,8 @@
 /* What set_option does with an option. */
 enum option_type {
     SETTING, /* one that a config file can hold too */
+    LIST,    /* a setting whose values add up */
+    MOMENT,  /* `detail` is the offset of a struct moment */
     TEXT,    /* `detail` is the offset of a string in struct options */
     FLAG,    /* `detail` is the offset of a bool */
     ACTION,  /* `detail` is an enum action */
@@ -26,12 +28,14 @@ enum option_type {
     PIDS,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the table's rows */
 struct option {
     char letter;
     const char *name;
     const char *value; /* its name in the help, in brackets if it may be left out; NULL if it takes none */
     enum option_type type;
     unsigned detail;
+    unsigned ignored; /* a bit for each situation in which it has no effect; conflicts.c has those that are errors */
     const char *help;
     const char *section; /* of the help, if one starts here */
 };
@@ -87,11 +91,26 @@ static bool add_pids(struct options *options, const char *value, struct error *e
     return ok && (options->pid_count || FAIL(error, EXIT_USAGE, "give process ids, as in 1234,5678"));
 }
 
+static bool add_to_list(struct settings *settings, const char *key, const char *value, struct error *error)
+{
+    const char *columns = text_same(key, "columns") ? settings->columns : NULL;
+    unsigned groups_before = settings->column_groups;
+    char *joined = columns ? xformat("%s,%s", columns, value) : xstrdup(value);
+    bool ok = settings_set(settings, key, joined, NULL, error);
+    settings->column_groups |= groups_before;
+    free(joined);
+    return ok;
+}
+
 static bool set_option(struct options *options, const struct option *option, const char *value, struct error *error)
 {
     switch (option->type) {
     case SETTING:
         return settings_set(&options->settings, option->name, value, NULL, error);
+    case LIST:
+        return add_to_list(&options->settings, option->name, value, error);
+    case MOMENT:
+        return moment_parse(value, (struct moment *)(void *)((char *)options + option->detail), error);
     case TEXT:
         *(const char **)((char *)options + option->detail) = value;
         break;
@@ -128,48 +147,80 @@ static bool set_option(struct options *options, const struct option *option, con
 
 #define FIELD(name) offsetof(struct options, name)
 
+#define IN(situation) (1U << IN_##situation)
+#define LISTS (IN(LIST_EVENTS) | IN(LIST_NAMES))
+#define REPORTS (IN(DOCTOR) | IN(SELFTEST) | IN(EXPLAIN) | IN(LIST_COLUMNS) | LISTS)
+
 /* clang-format off */
 static const struct option table[] = {
-    {'d', "delay", "TIME", SETTING, 0, "tick length: 2, 0.5 or 250ms; default 1", "What to show"},
-    {'g', "groups", "LIST", SETTING, 0, "l1d,l2,l3,stall (default), traffic,tlb,sharing,os,memory", NULL},
-    {'c', "columns", "LIST", SETTING, 0, "these columns; see --list-columns", NULL},
-    {'e', "event", "[NAME=]EVENT", EVENT, 0, "one more column: an event's name, or r<hex>", NULL},
-    {'s', "sort", "COLUMN", SETTING, 0, "highest first", NULL},
-    {0, "by", "ROW", SETTING, 0, "cpu, core, l3, node, socket, all, process, thread,\n                       cgroup, function, line", NULL},
-    {0, "theme", "NAME|FILE", SETTING, 0, "the screen's colours", NULL},
-    {0, "no-mouse", NULL, NO_MOUSE, 0, "leave the mouse to the terminal", NULL},
-    {0, "config", "FILE", TEXT, FIELD(config), "read settings from FILE, in batch mode too", NULL},
+    {'d', "delay", "TIME", SETTING, 0, REPORTS,
+     "tick length: 2, 0.5 or 250ms; default 1;\n                       with --replay, merge ticks to this length", "What to show"},
+    {'g', "groups", "LIST", LIST, 0, REPORTS | IN(NAMED_COLUMNS),
+     "l1d,l2,l3,stall (default), traffic,tlb,sharing,os,memory", NULL},
+    {'c', "columns", "LIST", LIST, 0, REPORTS, "these columns; see --list-columns", NULL},
+    {'e', "event", "[NAME=]EVENT", EVENT, 0, IN(SELFTEST) | IN(LIST_EVENTS) | IN(FIXED_NAMES),
+     "one more column: an event's name, or r<hex>", NULL},
+    {'s', "sort", "COLUMN", SETTING, 0, REPORTS | IN(ONE_ROW) | IN(EXPORTER) | IN(NO_ROWS), "highest first", NULL},
+    {0, "by", "ROW", SETTING, 0, REPORTS | IN(NO_ROWS),
+     "cpu, core, l3, node, socket, all, process, thread,\n                       cgroup, function, line", NULL},
+    {0, "theme", "NAME|FILE", SETTING, 0, REPORTS | IN(BATCH), "the screen's colours", NULL},
+    {0, "no-mouse", NULL, NO_MOUSE, 0, REPORTS | IN(BATCH), "leave the mouse to the terminal", NULL},
+    {0, "config", "FILE", TEXT, FIELD(config), REPORTS, "read settings from FILE, in batch mode too", NULL},
 
-    {'C', "cpu", "LIST", CPUS, 0, "only these CPUs, as in 0-3,8", "What to count"},
-    {'p', "pid", "LIST", PIDS, 0, "only these processes", NULL},
-    {'G', "cgroup", "PATH", TEXT, FIELD(cgroup), "only this cgroup", NULL},
-    {0, "user", NULL, MODE, MODE_USER, "only user mode", NULL},
-    {0, "kernel", NULL, MODE, MODE_KERNEL, "only kernel mode", NULL},
-    {0, "mux", "WHO", MUX, 0, "who turns the groups: kernel, sampler or none", NULL},
-    {0, "profile", "NAME|FILE", TEXT, FIELD(profile), "use this CPU profile", NULL},
-    {0, "demo", NULL, FLAG, FIELD(demo), "a built-in modelled machine; needs no counters", NULL},
-    {0, "simulate", NULL, FLAG, FIELD(simulate), "COMMAND under a cache simulator; needs no counters", NULL},
+    {'C', "cpu", "LIST", CPUS, 0, REPORTS, "only these CPUs, as in 0-3,8", "What to count"},
+    {'p', "pid", "LIST", PIDS, 0, 0, "only these processes", NULL},
+    {'G', "cgroup", "PATH", TEXT, FIELD(cgroup), 0, "only this cgroup", NULL},
+    {0, "user", NULL, MODE, MODE_USER, LISTS, "only user mode", NULL},
+    {0, "kernel", NULL, MODE, MODE_KERNEL, LISTS | IN(SELFTEST), "only kernel mode", NULL},
+    {0, "mux", "WHO", MUX, 0, LISTS | IN(SELFTEST) | IN(SIMULATOR),
+     "who turns the groups: kernel, sampler or none", NULL},
+    {0, "profile", "NAME|FILE", TEXT, FIELD(profile), IN(FIXED_NAMES), "use this CPU profile", NULL},
+    {0, "demo", NULL, FLAG, FIELD(demo), IN(FIXED_NAMES), "a built-in modelled machine; needs no counters", NULL},
+    {0, "simulate", NULL, FLAG, FIELD(simulate), 0, "COMMAND under a cache simulator; needs no counters", NULL},
 
-    {'b', "batch", NULL, FLAG, FIELD(batch), "print, do not draw", "Without the screen"},
-    {'f', "format", "FORMAT", FORMAT, 0, "text, csv, json or prometheus", NULL},
-    {'o', "output", "FILE", TEXT, FIELD(output), "print to FILE", NULL},
-    {'n', "iterations", "N", ITERATIONS, 0, "stop after N ticks", NULL},
+    {'b', "batch", NULL, FLAG, FIELD(batch), REPORTS, "print, do not draw", "Without the screen"},
+    {'f', "format", "FORMAT", FORMAT, 0, REPORTS, "text, csv, json or prometheus", NULL},
+    {'o', "output", "FILE", TEXT, FIELD(output), REPORTS, "print to FILE", NULL},
+    {'n', "iterations", "N", ITERATIONS, 0, REPORTS, "stop after N ticks", NULL},
 
-    {0, "record", "FILE", TEXT, FIELD(record), "keep the counts in FILE; - is standard output", "Recordings"},
-    {0, "overwrite", NULL, FLAG, FIELD(overwrite), "let --record replace an existing file", NULL},
-    {0, "replay", "FILE", TEXT, FIELD(replay), "show a recording; - is standard input", NULL},
-    {0, "baseline", "FILE", TEXT, FIELD(baseline), "show the change from a recording's averages", NULL},
+    {0, "record", "FILE", TEXT, FIELD(record), 0, "keep the counts in FILE; - is standard output", "Recordings"},
+    {0, "overwrite", NULL, FLAG, FIELD(overwrite), 0, "let --record replace an existing file", NULL},
+    {0, "replay", "FILE", TEXT, FIELD(replay), 0, "show a recording; - is standard input", NULL},
+    {0, "from", "TIME", MOMENT, FIELD(from), 0, "replay from 03:15, 2024-05-01T03:15 or 50%", NULL},
+    {0, "to", "TIME", MOMENT, FIELD(to), 0, "replay up to TIME; --record keeps that part", NULL},
+    {0, "baseline", "FILE", TEXT, FIELD(baseline), REPORTS | IN(NO_VALUES),
+     "show the change from a recording's averages", NULL},
 
-    {0, "doctor", NULL, ACTION, ACTION_DOCTOR, "what can be counted here, and why not more", "Reports"},
-    {0, "selftest", NULL, ACTION, ACTION_SELFTEST, "check this CPU's profile against known workloads", NULL},
-    {0, "explain", "COLUMN|EVENT", ACTION, ACTION_EXPLAIN, "its meaning, formula and events", NULL},
-    {0, "list-columns", NULL, ACTION, ACTION_LIST_COLUMNS, "what this CPU can measure", NULL},
-    {0, "list-events", "[WORD]", ACTION, ACTION_LIST_EVENTS, "search this CPU's events", NULL},
-    {0, "list-names", "KIND", ACTION, ACTION_LIST_NAMES, "bare names of columns, groups, themes or profiles", NULL},
-    {'h', "help", NULL, ACTION, ACTION_HELP, "this text", NULL},
-    {'V', "version", NULL, ACTION, ACTION_VERSION, "the version", NULL},
+    {0, "doctor", NULL, ACTION, ACTION_DOCTOR, 0, "what can be counted here, and why not more", "Reports"},
+    {0, "selftest", NULL, ACTION, ACTION_SELFTEST, 0, "check this CPU's profile against known workloads", NULL},
+    {0, "explain", "COLUMN|EVENT", ACTION, ACTION_EXPLAIN, 0, "its meaning, formula and events", NULL},
+    {0, "list-columns", NULL, ACTION, ACTION_LIST_COLUMNS, 0, "what this CPU can measure", NULL},
+    {0, "list-events", "[WORD]", ACTION, ACTION_LIST_EVENTS, 0, "search this CPU's events", NULL},
+    {0, "list-names", "KIND", ACTION, ACTION_LIST_NAMES, 0, "bare names of columns, groups, themes or profiles", NULL},
+    {'h', "help", NULL, ACTION, ACTION_HELP, 0, "this text", NULL},
+    {'V', "version", NULL, ACTION, ACTION_VERSION, 0, "the version", NULL},
 };
 /* clang-format on */
+
+_Static_assert(COUNT_OF(table) <= MAX_OPTIONS, "times_given needs a place for each option");
+
+static bool adds_up(const struct option *option)
+{
+    return option->type == LIST || option->type == EVENT || option->type == PIDS;
+}
+
+void options_warn(const struct options *options, unsigned situations, struct text *warnings)
+{
+    for (const struct option *option = table; option < table + COUNT_OF(table); option++) {
+        int times = options->times_given[option - table];
+        unsigned ignored = option->ignored & situations;
+        if (times && ignored)
+            text_add(warnings, "--%s has no effect %s\n", option->name, situation_phrases[__builtin_ctz(ignored)]);
+        else if (times > 1 && !adds_up(option))
+            text_add(warnings, "--%s is given more than once; %s\n", option->name,
+                     option->value ? "only the last one counts" : "once is enough");
+    }
+}
 
 void options_print_help(FILE *to)
 {
@@ -210,6 +261,7 @@ static bool apply(struct options *options, const struct option *option, const ch
         return FAIL(error, EXIT_USAGE, "--%s takes no value", option->name);
     if (option->value && !optional && (!value || !*value))
         return FAIL(error, EXIT_USAGE, "--%s needs a value: --%s %s", option->name, option->name, option->value);
+    options->times_given[option - table]++;
     if (set_option(options, option, value ? value : "", error))
         return true;
     error_prefix(error, "--%s: ", option->name);
@@ -265,6 +317,7 @@ bool options_parse(struct options *options, char **arguments, struct error *erro
         if (!(word[1] == '-' ? parse_long : parse_letters)(options, word, &arguments, error))
             return false;
     }
+    options->merged_tick_ns = options->replay ? options->settings.tick_ns : 0;
     return true;
 }
 

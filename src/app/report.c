@@ -84,6 +84,10 @@ static int report_by_probing(struct session *session, const struct options *opti
 int app_report(const struct options *options, struct error *error)
 {
     struct session session = {0};
+    struct text warnings = {0};
+    options_warn(options, situations_of_report(options), &warnings);
+    report_lines(text_string(&warnings));
+    text_free(&warnings);
     bool probes = options->action == ACTION_DOCTOR || options->action == ACTION_SELFTEST;
     int status = (probes ? report_by_probing : report_from_profiles)(&session, options, error);
     session_close(&session);

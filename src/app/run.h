@@ -63,6 +63,9 @@ int run_finish(struct run *run, struct error *error);
 /* Once the feed is closed: reaps the command, prints the summary, and returns the exit status. */
 int run_conclude_command(struct run *run, int status);
 
+/* Opens the recording and sets `feed`. */
+bool run_start_replay(struct run *run, struct error *error);
+
 /* Opens the source and sets `feed`. */
 bool run_start_live(struct run *run, struct error *error);
 

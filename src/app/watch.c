@@ -13,8 +13,8 @@
 
 static bool wants_screen(const struct options *options)
 {
-    return !options->batch && !options->has_format && !options->output && !is_standard_stream(options->record) &&
-           isatty(STDOUT_FILENO) && terminal_can_draw();
+    return !options->batch && !options_cut_recording(options) && !options->has_format && !options->output &&
+           !is_standard_stream(options->record) && isatty(STDOUT_FILENO) && terminal_can_draw();
 }
 
 static char *config_path(const struct options *options)
@@ -57,20 +57,16 @@ static bool load_config(struct run *run, struct error *error)
     return ok;
 }
 
-static bool start_replay(struct run *run, struct error *error)
-{
-    run->feed = replay_feed(run->options->replay, &run->options->settings, error);
-    return run->feed && run_select(run, run->feed->plan->catalog, error);
-}
-
 static bool start(struct run *run, struct error *error)
 {
-    const struct options *options = run->options;
+    struct options *options = run->options;
+    options_warn(options, situations_of_run(options, run->on_screen, run_prints_table(run)),
+                 &options->settings.warnings);
     if (!signals_open(error) || !load_config(run, error))
         return false;
     if (options->baseline && !(run->baseline = replay_baseline(options->baseline, error)))
         return false;
-    return options->replay ? start_replay(run, error) : run_start_live(run, error);
+    return options->replay ? run_start_replay(run, error) : run_start_live(run, error);
 }
 
 static bool print(struct run *run, struct feed *feed, struct error *error)
@@ -126,8 +122,12 @@ static bool start_recording(struct run *run, struct error *error)
     const struct options *options = run->options;
     if (!options->record)
         return true;
-    struct record_settings settings = {options->record, options->overwrite, run->on_screen, options->iterations,
-                                       &run->selection};
+    struct record_settings settings = {.path = options->record,
+                                       .overwrite = options->overwrite,
+                                       .on_screen = run->on_screen,
+                                       .reports_ticks = options_cut_recording(options) && !run_prints_table(run),
+                                       .iterations = options->iterations,
+                                       .selection = &run->selection};
     run->recorder = record_feed(run->feed, &settings, error);
     return run->recorder && run_check_files(run, error);
 }

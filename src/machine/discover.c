@@ -3,6 +3,7 @@
 #include <hwloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "misstop/alloc.h"
 #include "misstop/machine.h"
@@ -132,6 +133,8 @@ struct machine *machine_discover(struct error *error)
     place_cpus(topology, machine);
     hwloc_topology_destroy(topology);
     machine_number(machine);
+    if (gethostname(machine->host, sizeof machine->host - 1) != 0)
+        machine->host[0] = '\0';
     if (!machine->model[0] && strcmp(machine->kinds[0].identity.vendor, "arm") == 0)
         machine_name_arm_cores(machine);
     if (machine->kind_count)

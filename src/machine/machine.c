@@ -105,6 +105,7 @@ static struct machine *copy_of(const struct machine *old)
 {
     struct machine *copy = machine_new(old->cpu_count);
     text_copy(copy->model, sizeof copy->model, old->model);
+    text_copy(copy->host, sizeof copy->host, old->host);
     text_copy(copy->hypervisor, sizeof copy->hypervisor, old->hypervisor);
     memcpy(copy->cpus, old->cpus, (size_t)old->cpu_count * sizeof *old->cpus);
     memcpy(copy->kinds, old->kinds, sizeof old->kinds);

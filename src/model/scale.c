@@ -109,7 +109,7 @@ void row_scale(struct row *row, const struct kind_plan *plan, int64_t duration_n
         reading->exposure_s = exposure_ns / (double)NS_PER_S;
     }
     for (int i = 0; i < plan->group_count; i++)
-        row->readings[i].unsteady = is_unsteady(row, plan, i);
+        row->readings[i].unsteady = row->readings[i].was_unsteady || is_unsteady(row, plan, i);
 }
 
 static uint64_t saturating_sum(uint64_t a, uint64_t b)
@@ -124,6 +124,7 @@ static void add_reading(struct reading *sum, const struct reading *reading)
     sum->running_ns = saturating_sum(sum->running_ns, reading->running_ns);
     sum->window_ns = saturating_sum(sum->window_ns, reading->window_ns);
     sum->dead |= reading->dead;
+    sum->was_unsteady |= reading->was_unsteady;
 }
 
 void row_add(struct row *sum, const struct row *row, const struct kind_plan *plan)

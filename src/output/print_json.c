@@ -35,6 +35,16 @@ static void add_identity(struct text *out, const struct table *table, const stru
         emit_clean_string(out, "command", printer_row_name(table, row));
 }
 
+/* The field is newer than release 1.0, so a user's column that has its name takes its place. */
+static void add_host(struct printer *printer, const struct machine *machine)
+{
+    const struct column_list *list = &printer->settings->columns;
+    for (int i = 0; i < list->count; i++)
+        if (strcmp(printer->catalog->columns[list->ids[i]].name, "host") == 0)
+            return;
+    emit_clean_string(&printer->out, "host", *machine->host ? machine->host : NULL);
+}
+
 static void add_absence(struct text *out, const char *name, const struct cell *cell)
 {
     char *reason = xstrdup(cell->reason ? cell->reason : status_reasons[cell->status]);
@@ -149,6 +159,7 @@ static void print(struct printer *printer, const struct table *table)
         emit_string(out, "scope", scope_names[table->scope]);
         add_identity(out, table, row);
         emit_string(out, "origin", origin_names[frame->plan->method.origin]);
+        add_host(printer, frame->plan->machine);
         add_number(out, "duration_s", true, (double)frame->duration_ns / NS_PER_S);
         add_cells(printer, &columns, row->cells, NULL);
         const char *partial = table_partial_reason(row, column_list_bits(&columns));
@@ -218,6 +229,7 @@ static void print_code(struct printer *printer, const struct code_table *table)
         emit_string(out, "scope", printer_scope_name(printer));
         add_site(out, table, entry);
         emit_string(out, "origin", origin_names[table->plan->method.origin]);
+        add_host(printer, table->plan->machine);
         add_number(out, "duration_s", true, table->seconds);
         emit_clean_string(out, "ranked_by", printer->catalog->columns[table->column].numerator);
         text_add(out, ",\"count\":%.0f", entry->count);

@@ -35,12 +35,12 @@ static struct checkpoint nearest_checkpoint(struct index *index, const struct re
     return index->checkpoints[nearest];
 }
 
-bool index_find(struct index *index, const struct recording *recording, int64_t wall_ms, struct bookmark *found,
+bool index_find(struct index *index, const struct recording *recording, int64_t wall_ms, struct checkpoint *found,
                 struct error *error)
 {
     struct checkpoint here = nearest_checkpoint(index, recording, wall_ms);
     struct lines lines = lines_at(recording, here.bookmark.line);
-    *found = here.bookmark;
+    *found = here;
     struct line line;
     enum line_result result;
     while ((result = lines_next(&lines, &line, error)) == LINE_READ) {
@@ -52,11 +52,12 @@ bool index_find(struct index *index, const struct recording *recording, int64_t 
             continue;
         here.bookmark.line = line.position;
         offer_checkpoint(index, &here);
-        *found = here.bookmark;
+        *found = here;
         if (frame_ms >= wall_ms)
             break;
         if (frame_ms > here.latest_before_ms)
             here.latest_before_ms = frame_ms;
+        found->latest_before_ms = here.latest_before_ms;
     }
     lines_free(&lines);
     if (result == LINE_ERROR)

@@ -20,8 +20,9 @@ struct index {
     int64_t spacing_bytes;
 };
 
-/* The first frame at or after a time, or else the last; the end if there is none. */
-bool index_find(struct index *index, const struct recording *recording, int64_t wall_ms, struct bookmark *found,
+/* The first frame at or after a time, or else the last; the end if there is none. Its `latest_before_ms` is that of
+ * all the frames that were passed over. */
+bool index_find(struct index *index, const struct recording *recording, int64_t wall_ms, struct checkpoint *found,
                 struct error *error);
 
 /* The times of the first and the last frame, from the two ends of the file alone; 0 if it has none. */

@@ -28,6 +28,7 @@ static void read_reading(struct field from, struct reading *reading, uint64_t *c
     if (json_is_object(from.json)) {
         reading->status = (uint8_t)read_status(field_member(from, "status"), allowed);
         reading->dead = (uint16_t)field_integer_or(field_member(from, "dead"), 0, (1 << count) - 1, 0);
+        reading->was_unsteady = field_flag(field_member(from, "unsteady"));
         values = field_member(from, "values");
     }
     if (!field_length(values, 2 + count, 2 + count))

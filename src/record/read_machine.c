@@ -48,6 +48,7 @@ struct machine *read_machine(struct field from)
     if (from.check->failed)
         return NULL;
     struct machine *machine = machine_new(cpu_count);
+    field_copy(field_member(from, "host"), machine->host, sizeof machine->host);
     field_copy(field_member(from, "model"), machine->model, sizeof machine->model);
     field_copy(field_member(from, "hypervisor"), machine->hypervisor, sizeof machine->hypervisor);
     machine->lacks_steal = field_flag(field_member(from, "lacks_steal"));

@@ -230,6 +230,8 @@ static void close_feed(struct feed *feed)
         report("the recording is cut short, as the reader of %s took no more of it", recorder->sink.name);
     if (!sink_close(&recorder->sink, &error))
         report("%s", error.text);
+    else if (recorder->settings.reports_ticks && recorder->ticks && !sink_is_standard(recorder->settings.path))
+        report("wrote %ld tick%s to %s", recorder->ticks, recorder->ticks == 1 ? "" : "s", recorder->settings.path);
     for (struct frame *frame; (frame = backlog_take(recorder));)
         frame_release(frame);
     pthread_cond_destroy(&recorder->room);

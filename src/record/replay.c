@@ -2,30 +2,30 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "index.h"
 #include "misstop/alloc.h"
 #include "misstop/record.h"
-#include "reader.h"
 #include "timeline.h"
 
 struct replay {
     struct feed feed;
     struct recording recording;
-    struct cursor cursor;
+    struct excerpt excerpt;
     struct index index;
     struct timeline timeline; /* it starts when it or the span is first wanted */
+    struct plan *first_plan;  /* of a part that was chosen; or NULL */
+    int64_t file_first_ms;
     bool played;
 };
 
 static enum feed_result next(struct feed *feed, struct frame **frame, struct error *error)
 {
     struct replay *replay = (struct replay *)feed;
-    enum feed_result result = cursor_next(&replay->cursor, frame, error);
+    enum feed_result result = excerpt_next(&replay->excerpt, frame, error);
     replay->played = replay->played || result == FEED_FRAME;
     if (result != FEED_END || replay->played)
         return result;
     error_set(error, EXIT_USAGE, "%s holds no complete tick: the run ended before its first", replay->recording.name);
-    replay->cursor.cut_line = 0;
+    replay->excerpt.cursor.cut_line = 0;
     return FEED_ERROR;
 }
 
@@ -33,40 +33,72 @@ static enum feed_result next(struct feed *feed, struct frame **frame, struct err
 static void close_feed(struct feed *feed)
 {
     struct replay *replay = (struct replay *)feed;
-    if (replay->cursor.cut_line)
+    if (replay->excerpt.cursor.cut_line)
         report("%s is cut short in line %" PRId64 "; every tick before that is complete", replay->recording.name,
-               replay->cursor.cut_line);
+               replay->excerpt.cursor.cut_line);
     timeline_free(&replay->timeline);
-    cursor_free(&replay->cursor);
+    excerpt_free(&replay->excerpt);
+    plan_release(replay->first_plan);
     recording_close(&replay->recording);
     free(replay);
+}
+
+static bool is_whole(const struct excerpt_bounds *bounds)
+{
+    return bounds->from_ms == INT64_MIN && bounds->to_ms == INT64_MAX && !bounds->tick_ns;
+}
+
+/* Damage is reported only when it is played. */
+static void narrow_span(struct replay *replay, struct timeline *timeline)
+{
+    struct excerpt excerpt = {.bounds = timeline->bounds};
+    struct checkpoint after;
+    struct frame *first = NULL;
+    struct error ignored;
+    if (excerpt.bounds.to_ms < timeline->last_ms &&
+        index_find(&replay->index, &replay->recording, excerpt.bounds.to_ms + 1, &after, &ignored))
+        timeline->last_ms = after.latest_before_ms;
+    cursor_open(&excerpt.cursor, &replay->recording);
+    if (excerpt_seek(&excerpt, &replay->index, 0, &ignored) && excerpt_next(&excerpt, &first, &ignored) == FEED_FRAME)
+        timeline->first_ms = first->wall_ms;
+    timeline->last_ms = timeline->last_ms > timeline->first_ms ? timeline->last_ms : timeline->first_ms;
+    frame_release(first);
+    excerpt_free(&excerpt);
 }
 
 static struct timeline *timeline_of(struct feed *feed)
 {
     struct replay *replay = (struct replay *)feed;
-    if (!replay->timeline.cursor.recording)
-        timeline_start(&replay->timeline, &replay->recording);
-    return &replay->timeline;
+    struct timeline *timeline = &replay->timeline;
+    if (timeline->recording)
+        return timeline;
+    timeline->recording = &replay->recording;
+    timeline->index = &replay->index;
+    timeline->bounds = replay->excerpt.bounds;
+    index_span(&replay->recording, &timeline->first_ms, &timeline->last_ms);
+    replay->file_first_ms = timeline->first_ms;
+    if (!is_whole(&timeline->bounds))
+        narrow_span(replay, timeline);
+    return timeline;
 }
 
-static void span(struct feed *feed, int64_t *first_ms, int64_t *last_ms)
+static struct playback_span span(struct feed *feed)
 {
-    *first_ms = timeline_of(feed)->first_ms;
-    *last_ms = timeline_of(feed)->last_ms;
+    const struct timeline *timeline = timeline_of(feed);
+    return (struct playback_span){timeline->first_ms, timeline->last_ms, ((struct replay *)feed)->file_first_ms};
 }
 
 static bool seek(struct feed *feed, int64_t wall_ms, struct error *error)
 {
     struct replay *replay = (struct replay *)feed;
-    struct bookmark bookmark;
-    return index_find(&replay->index, &replay->recording, wall_ms, &bookmark, error) &&
-           cursor_seek(&replay->cursor, &bookmark, error);
+    if (!is_whole(&replay->excerpt.bounds) && wall_ms > timeline_of(feed)->last_ms)
+        wall_ms = timeline_of(feed)->last_ms;
+    return excerpt_seek(&replay->excerpt, &replay->index, wall_ms, error);
 }
 
-static bool timeline(struct feed *feed, int column, double peaks[TIMELINE_PARTS])
+static const struct peaks *timeline(struct feed *feed, enum scope scope, int column)
 {
-    return timeline_advance(timeline_of(feed), column, peaks);
+    return timeline_advance(timeline_of(feed), scope, column);
 }
 
 struct feed *replay_feed(const char *path, struct settings *recorded, struct error *error)
@@ -74,7 +106,8 @@ struct feed *replay_feed(const char *path, struct settings *recorded, struct err
     static const struct feed_ops ops = {.next = next, .close = close_feed};
     static const struct playback_ops playback = {span, seek, timeline};
     struct replay *replay = xcalloc(1, sizeof *replay);
-    if (!recording_open(&replay->recording, path, &replay->cursor, recorded, error)) {
+    replay->excerpt.bounds = WHOLE_RECORDING;
+    if (!recording_open(&replay->recording, path, &replay->excerpt.cursor, recorded, error)) {
         close_feed(&replay->feed);
         return NULL;
     }
@@ -84,6 +117,79 @@ struct feed *replay_feed(const char *path, struct settings *recorded, struct err
                                  .plan = replay->recording.plan,
                                  .replayed = true};
     return &replay->feed;
+}
+
+/* Returns FEED_FRAME once the next tick is in `excerpt.ahead`. */
+static enum feed_result wait_for_tick(struct replay *replay, struct error *error)
+{
+    enum feed_result result;
+    while ((result = excerpt_peek(&replay->excerpt, error)) == FEED_WAIT)
+        if (!recording_wait(&replay->recording, error))
+            return FEED_ERROR;
+    return result;
+}
+
+/* A time without a fraction of a second stands for that whole second, as on the screen. */
+static void set_range(struct excerpt_bounds *bounds, const struct replay_part *part, int64_t first_ms, int64_t last_ms)
+{
+    if (part->from.type)
+        bounds->from_ms = moment_resolve(&part->from, first_ms, last_ms);
+    bool of_day = part->to.type == MOMENT_TIME_OF_DAY;
+    if (part->to.type)
+        bounds->to_ms =
+            moment_resolve(&part->to, of_day && bounds->from_ms > first_ms ? bounds->from_ms : first_ms, last_ms);
+    if (part->to.type > MOMENT_SHARE && part->to.milliseconds < 0)
+        bounds->to_ms += 999;
+}
+
+static bool fail_empty(const struct replay *replay, int64_t first_ms, int64_t last_ms, struct error *error)
+{
+    const struct excerpt_bounds *bounds = &replay->excerpt.bounds;
+    char first[ISO_TIME_BYTES], last[ISO_TIME_BYTES];
+    clock_format_local(first_ms, first);
+    clock_format_local(last_ms, last);
+    bool known = replay->recording.seekable;
+    return FAIL(error, EXIT_USAGE, "%s; %s runs from %s%s%s",
+                bounds->to_ms < bounds->from_ms ? "--to is before --from" : "no tick lies within --from and --to",
+                replay->recording.name, first, known ? " to " : "", known ? last : "");
+}
+
+/* The end of a pipe is not known. With this in its place, a time of day up to an hour before its start means that day,
+ * and any other means the next such time. */
+enum { PIPE_SPAN_MS = 22 * 3600 * 1000 };
+
+static bool go_to_range(struct replay *replay, const struct replay_part *part, struct error *error)
+{
+    struct excerpt *excerpt = &replay->excerpt;
+    int64_t first_ms = excerpt->ahead->wall_ms, last_ms = first_ms + PIPE_SPAN_MS;
+    if (replay->recording.seekable)
+        index_span(&replay->recording, &first_ms, &last_ms);
+    set_range(&excerpt->bounds, part, first_ms, last_ms);
+    if (!excerpt_start(excerpt, &replay->index, error))
+        return false;
+    enum feed_result result = wait_for_tick(replay, error);
+    return result == FEED_FRAME || (result == FEED_END && fail_empty(replay, first_ms, last_ms, error));
+}
+
+bool replay_choose_part(struct feed *feed, const struct replay_part *part, struct error *error)
+{
+    struct replay *replay = (struct replay *)feed;
+    struct excerpt *excerpt = &replay->excerpt;
+    bool has_range = part->from.type || part->to.type, seekable = replay->recording.seekable;
+    if (!seekable && (part->from.type == MOMENT_SHARE || part->to.type == MOMENT_SHARE))
+        return FAIL(error, EXIT_USAGE, "%s is a pipe, whose length is not known; give --from and --to as times",
+                    replay->recording.name);
+    if (has_range || (seekable && part->tick_ns)) {
+        enum feed_result result = wait_for_tick(replay, error);
+        if (result != FEED_FRAME)
+            return result == FEED_END; /* `next` says that it holds no tick */
+        if (has_range && !go_to_range(replay, part, error))
+            return false;
+        excerpt->bounds.origin_ms = frame_start_ms(excerpt->ahead);
+        feed->plan = replay->first_plan = plan_hold(excerpt->ahead->plan);
+    }
+    excerpt->bounds.tick_ns = part->tick_ns;
+    return true;
 }
 
 static bool average_frames(struct replay *replay, struct baseline *baseline, struct error *error)

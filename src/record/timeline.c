@@ -1,98 +1,63 @@
 #include "timeline.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "index.h"
-#include "misstop/alloc.h"
 #include "misstop/clock.h"
-#include "misstop/record.h"
 
 #define TIME_SLICE_NS (5 * NS_PER_MS)
 
-void timeline_start(struct timeline *timeline, const struct recording *recording)
+static void free_scan(struct timeline_scan *scan)
 {
-    cursor_open(&timeline->cursor, recording);
-    timeline->column = NO_COLUMN;
-    index_span(recording, &timeline->first_ms, &timeline->last_ms);
+    if (!scan->last_use)
+        return;
+    peaks_free(&scan->peaks);
+    excerpt_free(&scan->excerpt);
 }
 
 void timeline_free(struct timeline *timeline)
 {
-    for (int column = 0; column < MAX_COLUMNS; column++)
-        free(timeline->columns[column].peaks);
-    cursor_free(&timeline->cursor);
+    for (int i = 0; i < KEPT_SCANS; i++)
+        free_scan(&timeline->scans[i]);
 }
 
-double frame_peak(struct frame *frame, int column)
+static struct timeline_scan *find_or_start_scan(struct timeline *timeline, enum scope scope, int column)
 {
-    struct table table = {0};
-    table_build(&table, frame, SCOPE_CPU, bits_of(column));
-    if (isnan(table_highest(&table, column)))
-        table_build(&table, frame, table.row_count ? SCOPE_L3 : SCOPE_THREAD, bits_of(column));
-    double peak = table_highest(&table, column);
-    table_free(&table);
-    return peak;
-}
-
-static int64_t part_of(const struct timeline *timeline, int64_t wall_ms)
-{
-    int64_t span_ms = timeline->last_ms - timeline->first_ms;
-    if (wall_ms <= timeline->first_ms || span_ms <= 0)
-        return 0;
-    if (wall_ms >= timeline->last_ms)
-        return TIMELINE_PARTS - 1;
-    return (wall_ms - timeline->first_ms) * TIMELINE_PARTS / span_ms;
-}
-
-/* A frame fills the whole time that it stands for, so that a short recording has no holes. */
-static void add_frame(struct timeline *timeline, struct frame *frame, double *peaks)
-{
-    double peak = frame_peak(frame, timeline->column);
-    int64_t last = timeline->first_ms == timeline->last_ms ? TIMELINE_PARTS - 1 : part_of(timeline, frame->wall_ms);
-    int64_t first = part_of(timeline, frame->wall_ms - frame->duration_ns / NS_PER_MS + 1);
-    for (int64_t part = first < last ? first : last; part <= last; part++)
-        peaks[part] = fmax(peaks[part], peak);
-}
-
-static void switch_column(struct timeline *timeline, int column)
-{
-    struct timeline_progress *progress = &timeline->columns[column];
-    if (!progress->peaks) {
-        progress->peaks = xcalloc(TIMELINE_PARTS, sizeof *progress->peaks);
-        for (int part = 0; part < TIMELINE_PARTS; part++)
-            progress->peaks[part] = NAN;
-        progress->next.line = timeline->cursor.recording->body;
+    struct timeline_scan *oldest = timeline->scans;
+    for (struct timeline_scan *scan = timeline->scans; scan < timeline->scans + KEPT_SCANS; scan++) {
+        if (scan->last_use && scan->peaks.scope == scope && scan->peaks.column == column)
+            return scan;
+        oldest = scan->last_use < oldest->last_use ? scan : oldest;
     }
-    struct error error;
-    if (!cursor_seek(&timeline->cursor, &progress->next, &error))
-        progress->complete = true;
-    timeline->column = column;
+    free_scan(oldest);
+    *oldest = (struct timeline_scan){
+        .peaks = {.scope = scope, .column = column, .first_ms = timeline->first_ms, .last_ms = timeline->last_ms},
+        .excerpt.bounds = timeline->bounds};
+    struct error ignored;
+    cursor_open(&oldest->excerpt.cursor, timeline->recording);
+    oldest->all_read = !excerpt_seek(&oldest->excerpt, timeline->index, 0, &ignored);
+    return oldest;
 }
 
-static void scan_frames(struct timeline *timeline, struct timeline_progress *progress)
+static void read_one_frame(struct timeline_scan *scan)
 {
-    int64_t deadline_ns = clock_now_ns() + TIME_SLICE_NS;
-    do {
-        struct frame *frame = NULL;
-        struct error error;
-        progress->complete = cursor_next(&timeline->cursor, &frame, &error) != FEED_FRAME;
-        /* The file may have grown since its span was taken. */
-        if (frame && frame->wall_ms <= timeline->last_ms)
-            add_frame(timeline, frame, progress->peaks);
-        frame_release(frame);
-    } while (!progress->complete && clock_now_ns() < deadline_ns);
-    progress->next = (struct bookmark){timeline->cursor.lines.next, timeline->cursor.plan_position};
+    struct frame *frame = NULL;
+    struct error ignored;
+    scan->all_read = excerpt_next(&scan->excerpt, &frame, &ignored) != FEED_FRAME;
+    /* The file may have grown since its span was taken. */
+    if (frame && frame->wall_ms <= scan->peaks.last_ms)
+        peaks_add(&scan->peaks, frame);
+    frame_release(frame);
 }
 
-bool timeline_advance(struct timeline *timeline, int column, double peaks[TIMELINE_PARTS])
+const struct peaks *timeline_advance(struct timeline *timeline, enum scope scope, int column)
 {
-    struct timeline_progress *progress = &timeline->columns[column];
-    if (column != timeline->column)
-        switch_column(timeline, column);
-    if (!progress->complete)
-        scan_frames(timeline, progress);
-    memcpy(peaks, progress->peaks, TIMELINE_PARTS * sizeof *peaks);
-    return progress->complete;
+    struct timeline_scan *scan = find_or_start_scan(timeline, scope, column);
+    scan->last_use = ++timeline->uses;
+    for (int64_t deadline_ns = clock_now_ns() + TIME_SLICE_NS; !scan->peaks.complete;) {
+        if (scan->all_read)
+            peaks_finish(&scan->peaks);
+        else
+            read_one_frame(scan);
+        if (clock_now_ns() >= deadline_ns)
+            break;
+    }
+    return &scan->peaks;
 }

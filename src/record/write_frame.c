@@ -26,13 +26,14 @@ static void emit_reading(struct text *out, const struct reading *reading, const 
 {
     if (is_blank(reading, counts, count)) {
         emit_raw(out, NULL, "null");
-    } else if (reading->status == STATUS_OK && !reading->dead) {
+    } else if (reading->status == STATUS_OK && !reading->dead && !reading->was_unsteady) {
         emit_values(out, NULL, reading, counts, count);
     } else {
         emit_raw(out, NULL, "{");
         emit_string(out, "status", status_names[reading->status]);
         if (reading->dead)
             emit_integer(out, "dead", reading->dead);
+        emit_flag(out, "unsteady", reading->was_unsteady);
         emit_values(out, "values", reading, counts, count);
         emit_close(out, "}");
     }

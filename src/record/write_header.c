@@ -57,6 +57,7 @@ static void emit_cpu(struct text *out, const struct cpu *cpu)
 static void emit_machine(struct text *out, const struct machine *machine)
 {
     emit_raw(out, "machine", "{");
+    emit_string(out, "host", *machine->host ? machine->host : NULL);
     emit_string(out, "model", machine->model);
     emit_string(out, "hypervisor", machine->hypervisor);
     emit_flag(out, "lacks_steal", machine->lacks_steal);

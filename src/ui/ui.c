@@ -106,11 +106,14 @@ static void take_keys(struct ui_loop *loop)
         /* A key acts on the rows and the layout, so they must reflect the key before it. */
         if (loop->stale)
             draw(loop);
+        screen->player.awaits_spike = false;
         screen_input(screen, &loop->canvas, input);
         loop->changed = loop->stale = true;
         loop->empty_reads = 0;
         if (screen->quit)
             return;
+        if (screen->player.awaits_spike) /* it is answered before the next key, if it can be */
+            play_recording(screen, &loop->changed);
     }
     /* After a hang-up, poll on some systems reports POLLIN for ever instead of POLLHUP. */
     screen->quit |= loop->empty_reads > MAX_EMPTY_READS;
@@ -199,7 +202,7 @@ static bool handle_events(struct ui_loop *loop, struct error *error)
     if (screen->quit)
         return true;
     if (screen->player.feed)
-        loop->wake_ns = player_run(&screen->player, screen_columns(screen).focus, screen->now_ns, &loop->changed);
+        loop->wake_ns = play_recording(screen, &loop->changed);
     else if (streams && (loop->feed_ready || waits[WAIT_FEED].revents) && !take_frames(loop, error))
         return false;
     show(loop);

@@ -68,3 +68,11 @@ void clock_format_iso(int64_t wall_ms, char out[ISO_TIME_BYTES])
     size_t length = strftime(out, ISO_TIME_BYTES, "%Y-%m-%dT%H:%M:%S", &parts);
     snprintf(out + length, ISO_TIME_BYTES - length, ".%03dZ", milliseconds);
 }
+
+void clock_format_local(int64_t wall_ms, char out[ISO_TIME_BYTES])
+{
+    time_t seconds = (time_t)(wall_ms / 1000);
+    struct tm moment;
+    if (!localtime_r(&seconds, &moment) || !strftime(out, ISO_TIME_BYTES, "%F %T %Z", &moment))
+        snprintf(out, ISO_TIME_BYTES, "?");
+}

@@ -11,8 +11,11 @@ import subprocess
 import termios
 import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from harness import PATIENCE_S, Bench, Row, Run, Unmeasurable, brief, need, on_rig, side_by_side, spread, versus
+from cost import lengthen
+from harness import (PATIENCE_S, Bench, Row, Run, Unmeasurable, brief, need, on_rig, output_of, side_by_side, spread,
+                     versus)
 
 COLUMNS, LINES = 120, 40
 FULL_SCREEN = "ivybridge --sockets 4"  # 32 CPUs
@@ -157,3 +160,30 @@ def paused_bytes(bench: Bench) -> int:
 def paused(bench: Bench) -> Iterator[Row]:
     sent = side_by_side(paused_bytes, [bench] * bench.repeats)
     yield Row("Bytes sent in 8 s while paused (model)", spread(sent), target="none", met=max(sent) == 0)
+
+
+def timeline_cost(bench: Bench, recording: Path) -> tuple[float, float]:
+    """The CPU time and the memory up to the answer to `p`, which needs the whole timeline."""
+    with terminal(bench, [bench.misstop, "--replay", str(recording)]) as shown:
+        shown.wait_for(MISSTOP_NUMBERS)
+        shown.press(b"p")
+        shown.wait_for(re.compile(rb"Spike\s+\d|no\s+spike"))
+        shown.press(b"q")
+        return shown.run.finish()
+
+
+def night(bench: Bench) -> Iterator[Row]:
+    seed = bench.new_file()
+    output_of([*on_rig("zen4 --sockets 6"), bench.misstop, "-b", "-n", "3", "--record", seed])
+    paths = [lengthen(bench, seed, ticks) for ticks in (1200, 3600)]
+
+    def baseline_cost(bench: Bench, path: Path) -> tuple[float, float]:
+        return bench.cost([bench.misstop, "--replay", str(seed), "--baseline", str(path), "-f", "csv"])
+
+    for what, cost, at_most_s in (("the timeline", timeline_cost, 1.25), ("`--baseline`", baseline_cost, 4)):
+        short, hour = zip(*([cost(bench, path) for path in paths] for _ in range(bench.repeats)))
+        seconds = [cpu_ms / 1000 for cpu_ms, _ in hour]
+        yield Row(f"CPU time for {what}, 1 hour of 192 CPUs (model)", spread(seconds, " s"),
+                  target=f"at most {at_most_s} s", met=statistics.median(seconds) <= at_most_s)
+        yield versus("Peak memory for that", [mib for _, mib in hour],
+                     "20 minutes", [mib for _, mib in short], " MiB", at_most=1.1)

@@ -117,6 +117,7 @@ def test_a_bad_word_is_quoted_as_harmless_text():
     (["--record - -o -", "--record - -f csv"], "takes standard output"),
     (["--record r -o r"], "different files"),
     (["--overwrite"], "goes with --record"),
+    (["--from 03:15", "--demo --to 50%"], "add --replay FILE"),
     (["-G / --by process", "-G / --by cgroup"], "-G has rows by CPU"),
     (["-p 1 --by cgroup", "--by cgroup -- true"], "ranks the whole machine"),
     (["-p 1 -C 0 --by thread", "-C 0 --by process -- true"], "with -C"),
@@ -127,3 +128,44 @@ def test_options_that_contradict_each_other_are_refused_before_anything_is_done(
     for line in lines:
         assert words in refusal(line), line
     assert not list(tmp_path.iterdir())
+
+
+BRIEFLY = "--demo -n 1 -d 0.05"
+
+
+@pytest.mark.parametrize("repeated, joined", [("-c ipc -c l2_miss,ipc", "-c ipc,l2_miss"),
+                                              ("-g l3 -g l1d", "-g l1d,l3")])
+def test_lists_that_are_repeated_add_up(repeated, joined):
+    results = [run(*f"{BRIEFLY} -f csv {line}".split()) for line in (repeated, joined)]
+    assert results[0].stdout.splitlines()[0] == results[1].stdout.splitlines()[0]
+    assert "more than once" not in results[0].stderr
+
+
+@pytest.mark.parametrize("line, warning", [
+    (f"{BRIEFLY} -d 0.06", "--delay is given more than once; only the last one counts"),
+    (f"{BRIEFLY} -C 0 --cpu 1", "--cpu is given more than once; only the last one counts"),
+    (f"{BRIEFLY} -bb", "--batch is given more than once; once is enough"),
+    ("--demo --explain ipc --explain l2_miss", "--explain is given more than once"),
+    (f"{BRIEFLY} --theme light", "--theme has no effect without the screen"),
+    (f"{BRIEFLY} --no-mouse", "--no-mouse has no effect without the screen"),
+    (f"{BRIEFLY} -c ipc -g l3", "--groups has no effect beside --columns"),
+    (f"{BRIEFLY} --by all -s ipc", "--sort has no effect on the one row"),
+    (f"{BRIEFLY} -f prometheus -s ipc", "--sort has no effect on Prometheus output"),
+    ("-g os --by all -- true", "--by has no effect here, as no table is printed"),
+    ("--demo --list-names themes", "--demo has no effect on this list of names"),
+    ("--demo --list-events --user", "--user has no effect with --list-events"),
+])
+def test_an_option_without_effect_is_a_warning(line, warning):
+    assert f"misstop: {warning}" in run(*line.split()).stderr
+
+
+@pytest.mark.parametrize("line", [f"{BRIEFLY} -b -f csv -s ipc --by core --user", f"{BRIEFLY} -c ipc -g l3 --record r",
+                                  "--demo --explain ipc --mux none --user"])
+def test_options_that_have_their_effect_bring_no_warning(line):
+    assert not re.search("no effect|more than once", run(*line.split()).stderr)
+
+
+def test_a_report_names_every_option_that_it_does_not_use():
+    line = "-d 1 -g l3 -c ipc -s ipc --by core --theme x --no-mouse --config x -C 0 -b -f csv -o x -n 1 --baseline x"
+    said = run("--demo", "--list-columns", *line.split()).stderr
+    assert said.count("has no effect with --list-columns") == line.count(" -") + 1

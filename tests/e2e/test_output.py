@@ -115,7 +115,7 @@ def test_json_has_null_with_a_reason_and_always_coverage(replay):
     lines = [header(l2_miss=dict(absent='no "L2"\nhere')), frame(1, cpu(0, 4000, 1000, coverage=0.25), offline(1))]
     online, gone = objects(replay(lines, "-f", "json", "-c", "l3_miss,l2_miss").stdout)
     assert online == dict(time="2023-11-14T22:13:21.000Z", scope="cpu", id=0, origin="measured", duration_s=1,
-                          l3_miss=1000, l2_miss=None, coverage_pct=25, marks={},
+                          host=None, l3_miss=1000, l2_miss=None, coverage_pct=25, marks={},
                           absent=dict(l2_miss=dict(status="unsupported", reason='no "L2" here')))
     assert gone["l3_miss"] is None and gone["absent"]["l3_miss"]["status"] == "offline"
 

@@ -264,3 +264,12 @@ def test_version_1_can_still_be_read(name):
     expected = (FIXTURES / f"{name}.csv").read_text()
     columns = [column for column in expected.split("\n")[0].split(",")[3:] if column != "command"]
     assert run("-f", "csv", "-c", ",".join(columns), "--replay", FIXTURES / f"{name}.jsonl").stdout == expected
+
+
+@pytest.mark.parametrize("name", ["version1-hybrid", "version1-shared", "version1-tasks"])
+def test_other_spacing_gives_the_same_ticks(name, tmp_path):
+    """Rows in the form that misstop writes are read by a quicker path, which must agree with the general one."""
+    compact, spaced = FIXTURES / f"{name}.jsonl", tmp_path / "spaced"
+    spaced.write_text("".join(json.dumps(line) + "\n" for line in lines_of(compact)))
+    copies = [run("--replay", source, "--record", "-").stdout for source in (compact, spaced)]
+    assert '"rows"' in copies[0] and copies[0] == copies[1]

@@ -1,5 +1,6 @@
 /* Reads the input as a recording, and puts what it accepts through all that a replay does. */
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "fuzz.h"
@@ -61,15 +62,18 @@ static void store(const uint8_t *data, size_t size)
 
 static void browse(struct feed *feed, int column)
 {
-    int64_t first_ms = 0;
-    int64_t last_ms = 0;
-    double peaks[TIMELINE_PARTS];
     struct error error;
-    feed->playback->span(feed, &first_ms, &last_ms);
-    while (!feed->playback->timeline(feed, column, peaks))
-        continue;
-    feed->playback->seek(feed, last_ms, &error);
-    feed->playback->seek(feed, first_ms, &error);
+    struct playback_span span = feed->playback->span(feed);
+    const struct peaks *peaks;
+    do
+        peaks = feed->playback->timeline(feed, (enum scope)(column % SCOPE_COUNT), column);
+    while (!peaks->complete);
+    bool *wanted = xcalloc((size_t)peaks->row_count, sizeof *wanted);
+    memset(wanted, true, (size_t)peaks->row_count);
+    peaks_find_spikes(peaks, &feed->plan->catalog->columns[column], wanted, (struct spike[MAX_SPIKES]){0});
+    free(wanted);
+    feed->playback->seek(feed, span.last_ms, &error);
+    feed->playback->seek(feed, span.first_ms, &error);
 }
 
 /* The input's length chooses among formats and scopes, so that the seeds can be plain recordings. */
@@ -113,7 +117,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct baseline *baseline = size % 5 == 0 ? replay_baseline("-", &error) : NULL;
     struct feed *feed = replay_feed("-", &settings, &error);
     struct selection selection;
-    if (feed && settings_select(&settings, feed->plan->catalog, &selection, &error)) {
+    struct replay_part part = {.tick_ns = size % 3 == 0 ? 3 * NS_PER_S : 0};
+    if (size % 4 == 0)
+        REQUIRE(moment_parse("10%", &part.from, &error) && moment_parse("90%", &part.to, &error));
+    if (feed && replay_choose_part(feed, &part, &error) &&
+        settings_select(&settings, feed->plan->catalog, &selection, &error)) {
         print(feed, baseline, size);
         feed->playback->seek(feed, 0, &error);
         copy(feed, &selection);

@@ -103,23 +103,23 @@ static long faults_at(struct feed *feed, int64_t wall_ms)
 
 static void assert_span(struct feed *feed, int64_t first_s, int64_t last_s)
 {
-    int64_t first_ms = 0;
-    int64_t last_ms = 0;
-    feed->playback->span(feed, &first_ms, &last_ms);
-    assert_int_equal(first_ms, first_s * 1000);
-    assert_int_equal(last_ms, last_s * 1000);
+    struct playback_span span = feed->playback->span(feed);
+    assert_int_equal(span.first_ms, first_s * 1000);
+    assert_int_equal(span.last_ms, last_s * 1000);
 }
 
 /* Sets peaks[i] to the highest value in the i-th of `count` equal stretches of the timeline. */
 static void finish_timeline(struct feed *feed, int column, double *peaks, int count)
 {
-    double parts[TIMELINE_PARTS];
-    while (!feed->playback->timeline(feed, column, parts))
-        continue;
+    const struct peaks *read;
+    do
+        read = feed->playback->timeline(feed, SCOPE_CPU, column);
+    while (!read->complete);
     for (int i = 0; i < count; i++)
         peaks[i] = NAN;
-    for (int part = 0; part < TIMELINE_PARTS; part++)
-        peaks[part * count / TIMELINE_PARTS] = fmax(peaks[part * count / TIMELINE_PARTS], parts[part]);
+    for (int part = 0; part < read->row_count * TIMELINE_PARTS; part++)
+        peaks[part * count / TIMELINE_PARTS] =
+            fmax(peaks[part * count / TIMELINE_PARTS], read->rows[0]->parts[part].value);
 }
 
 /* Padded to 80 MB, which is more than the index holds before it thins itself out. */
@@ -195,7 +195,7 @@ static void the_timeline_shows_spikes_and_gaps_and_does_not_move_the_player(void
     }
     struct feed *feed = play(tape);
     double peaks[TIMELINE_PARTS];
-    feed->playback->timeline(feed, COL_PAGE_FAULTS, peaks);
+    feed->playback->timeline(feed, SCOPE_CPU, COL_PAGE_FAULTS);
     finish_timeline(feed, COL_L3_MISS, peaks, 10);
     for (int part = 0; part < 10; part++)
         assert_true(isnan(peaks[part]));
@@ -215,6 +215,26 @@ static void one_frame_fills_the_timeline(void **state)
         assert_int_equal(lround(peaks[part]), 3);
 }
 
+/* Seconds 11 to 95 are replayed, so the merged ticks end at 20, 30 and so on, and the last at 95. */
+static void merged_ticks_are_the_same_wherever_a_seek_lands(void **state)
+{
+    struct tape *tape = *state;
+    for (int second = 1; second <= 200; second++)
+        add_frame(tape, second, 2 * second);
+    struct feed *feed = play(tape);
+    struct replay_part part = {.tick_ns = 10 * NS_PER_S};
+    struct error error;
+    assert_true(moment_parse("00:00:11Z", &part.from, &error) && moment_parse("00:01:35Z", &part.to, &error));
+    assert_true(replay_choose_part(feed, &part, &error));
+    assert_span(feed, 20, 95);
+    for (int second = 90; second > 10; second--) {
+        int end = (second + 9) / 10 * 10;
+        assert_int_equal(faults_at(feed, second * 1000), (end - 9) + end);
+    }
+    assert_int_equal(faults_at(feed, 0), 11 + 20);
+    assert_int_equal(faults_at(feed, INT64_MAX), 91 + 95);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -226,6 +246,7 @@ int main(void)
         TEST(a_seek_does_not_pass_over_a_damaged_plan),
         TEST(the_timeline_shows_spikes_and_gaps_and_does_not_move_the_player),
         TEST(one_frame_fills_the_timeline),
+        TEST(merged_ticks_are_the_same_wherever_a_seek_lands),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -129,6 +129,7 @@ static struct machine *simulated_machine(const struct machine *real, struct geom
 {
     struct machine *machine = machine_new(real->cpu_count);
     memcpy(machine->model, real->model, sizeof machine->model);
+    memcpy(machine->host, real->host, sizeof machine->host);
     machine->kinds[0] = (struct core_kind){.identity = {.vendor = "callgrind"},
                                            .pmu = "callgrind",
                                            .cache_bytes = {[CACHE_L1D] = l1d.bytes, [CACHE_L3] = last_level.bytes}};

@@ -42,4 +42,7 @@ void prompt_key(struct screen *screen, int key);
 action act_theme_step, act_save, act_click_setup;
 bool setup_key(struct screen *screen, int key); /* false if the set-up page does not use the key */
 
+/* Runs the player, and answers `p` once the timeline is complete. Returns when to call again, or INT64_MAX. */
+int64_t play_recording(struct screen *screen, bool *changed);
+
 #endif

@@ -30,7 +30,7 @@ static const struct key_row rows[] = {
     {NULL, "leap through history", "leap by 30 ticks, or a twentieth of a replay",
         {{'{', act_leap, -1}, {'}', act_leap, 1}}},
     {NULL, "replay: jump to a time", NULL, {{'j', act_prompt, PROMPT_JUMP}}},
-    {NULL, "replay: next spike", "replay: go to the next spike", {{'p', act_next_spike, 0}}},
+    {NULL, "replay: next spike", "replay: go to the highest spike, then to the next", {{'p', act_next_spike, 0}}},
     {NULL, "set or clear a baseline", "set a baseline from the last ticks, or clear it", {{'b', act_baseline, 0}}},
     {NULL, "the recorded baseline", "go back to the baseline of --baseline", {{'B', act_given_baseline, 0}}},
 

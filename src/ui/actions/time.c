@@ -1,11 +1,8 @@
 /* Pausing, history, the length of a tick, a recording's controls, and the baseline. */
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-
 #include "actions.h"
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
+#include "misstop/moment.h"
 
 enum { LEAP_FRAMES = 30, LEAPS_IN_RECORDING = 20 };
 
@@ -89,48 +86,16 @@ void act_seek_part(struct screen *screen, int part)
     player_seek(&screen->player, player_time(&screen->player, part, TIMELINE_PARTS));
 }
 
-void act_next_spike(struct screen *screen, int unused)
-{
-    (void)unused;
-    if (screen->player.feed)
-        player_next_spike(&screen->player, screen->columns.focus);
-    else
-        messages_say(&screen->messages, "Spikes are looked for in a recording; see --record and --replay.");
-}
-
-/* HH:MM or HH:MM:SS, in local time: the first such moment that is not before the recording's first minute. */
-static bool parse_time_of_day(const char *typed, int64_t first_ms, int64_t *wall_ms)
-{
-    time_t first = (time_t)(first_ms / 1000);
-    struct tm moment;
-    if (!localtime_r(&first, &moment))
-        return false;
-    moment.tm_sec = 0;
-    const char *rest = strptime(typed, "%H:%M", &moment);
-    if (rest && *rest)
-        rest = strptime(rest, ":%S", &moment);
-    if (!rest || *rest)
-        return false;
-    moment.tm_isdst = -1;
-    if (mktime(&moment) + 60 <= first) {
-        moment.tm_mday++;
-        moment.tm_isdst = -1;
-    }
-    *wall_ms = (int64_t)mktime(&moment) * 1000;
-    return true;
-}
-
 void jump_to_typed_time(struct player *player, const char *typed)
 {
-    char *rest;
-    long percent = strtol(typed, &rest, 10);
-    int64_t wall_ms;
-    if (rest != typed && strcmp(rest, "%") == 0 && percent >= 0 && percent <= 100)
-        player_seek(player, player_time(player, (int)percent, 100));
-    else if (!parse_time_of_day(typed, player->first_ms, &wall_ms))
-        messages_say(player->messages, "'%s' is neither a time such as 03:15 or 03:15:20, nor a share such as 50%%.",
-                     typed);
-    else if (wall_ms > player->last_ms)
+    struct moment moment;
+    struct error error;
+    if (!moment_parse(typed, &moment, &error)) {
+        messages_say(player->messages, "%s.", error.text);
+        return;
+    }
+    int64_t wall_ms = moment_resolve(&moment, player->first_ms, player->last_ms);
+    if (wall_ms > player->last_ms || wall_ms + MINUTE_MS <= player->first_ms)
         messages_say(player->messages, "%s is not in this recording.", typed);
     else
         player_seek(player, wall_ms);

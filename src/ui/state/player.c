@@ -4,11 +4,18 @@
 
 #include "misstop/clock.h"
 #include "misstop/integers.h"
-#include "misstop/record.h"
 
 /* The time to read a frame grows with its rows. ROWS_AT_ONCE therefore limits how much is read between two looks at
  * the keys: at high speed, and to fill the graphs after a seek. */
-enum { ROWS_AT_ONCE = 2048, MAX_FRAMES_AT_ONCE = 120, MIN_REDRAW_MS = 40, MAX_SPIKE_SEARCH = HISTORY_FRAMES };
+enum { ROWS_AT_ONCE = 2048, MAX_FRAMES_AT_ONCE = 120, MIN_REDRAW_MS = 40 };
+
+void player_start(struct player *player)
+{
+    struct playback_span span = player->feed->playback->span(player->feed);
+    player->first_ms = span.first_ms;
+    player->last_ms = span.last_ms;
+    player->file_first_ms = span.file_first_ms;
+}
 
 int player_part(const struct player *player, int64_t wall_ms, int parts)
 {
@@ -86,15 +93,16 @@ static void play(struct player *player, int64_t now_ns)
     }
 }
 
-/* Returns true once the timeline is whole. */
-static bool work_on_timeline(struct player *player, int column)
+/* Returns true once the timeline is complete. */
+static bool work_on_timeline(struct player *player, enum scope scope, int column, bool *changed)
 {
-    player->peak_column = column;
-    player->peaks_done = player->feed->playback->timeline(player->feed, column, player->peaks);
-    return player->peaks_done;
+    bool same = player->peaks && player->peaks->scope == scope && player->peaks->column == column;
+    player->peaks = player->feed->playback->timeline(player->feed, scope, column);
+    *changed |= !same || player->peaks->complete != player->peaks_drawn;
+    return player->peaks_drawn = player->peaks->complete;
 }
 
-int64_t player_run(struct player *player, int column, int64_t now_ns, bool *changed)
+int64_t player_run(struct player *player, enum scope scope, int column, int64_t now_ns, bool *changed)
 {
     if (player->restart_clock)
         player->due_ns = now_ns + showing_ns(player);
@@ -104,10 +112,8 @@ int64_t player_run(struct player *player, int column, int64_t now_ns, bool *chan
         play(player, now_ns);
         *changed = true;
     }
-    bool was_whole = player->peaks_done && player->peak_column == column;
-    if (!work_on_timeline(player, column))
+    if (!work_on_timeline(player, scope, column, changed))
         return now_ns;
-    *changed |= !was_whole;
     if (player->history->paused)
         return INT64_MAX;
     int64_t soonest_ns = now_ns + MIN_REDRAW_MS * NS_PER_MS;
@@ -167,52 +173,4 @@ void player_step(struct player *player, int direction)
         step_forward(player);
     else if (player->history->shown)
         step_back(player);
-}
-
-/* The top of the next run of parts that are nearer to the highest peak than to the mean; -1 if there is none. */
-static int find_spike(const struct player *player, int from)
-{
-    double sum = 0, highest = 0;
-    int count = 0, top = -1;
-    for (int i = 0; i < TIMELINE_PARTS; i++) {
-        count += !isnan(player->peaks[i]);
-        sum += isnan(player->peaks[i]) ? 0 : player->peaks[i];
-        highest = fmax(highest, player->peaks[i]);
-    }
-    double threshold = count ? (sum / count + highest) / 2 : 0;
-    bool left_this_one = false;
-    for (int step = 0; step < 2 * TIMELINE_PARTS; step++) {
-        int i = (from + step) % TIMELINE_PARTS;
-        bool low = player->peaks[i] <= threshold, high = player->peaks[i] > threshold; /* NAN is neither */
-        if (low && top >= 0)
-            break;
-        left_this_one |= low;
-        if (high && left_this_one && (top < 0 || player->peaks[i] > player->peaks[top]))
-            top = i;
-    }
-    return top;
-}
-
-void player_next_spike(struct player *player, int column)
-{
-    if (!player->history->shown || !work_on_timeline(player, column)) {
-        messages_say(player->messages, "The timeline is still being read.");
-        return;
-    }
-    int part = find_spike(player, player_part(player, player->history->shown->wall_ms, TIMELINE_PARTS));
-    if (part < 0) {
-        messages_say(player->messages, "%s has no spike in this recording.",
-                     player->feed->plan->catalog->columns[column].label);
-        return;
-    }
-    player->history->paused = true;
-    player_seek(player, player_time(player, part, TIMELINE_PARTS));
-    /* In a long recording a part of the timeline holds many frames, so step on to the one with the peak. */
-    int64_t end_ms = player_time(player, part + 1, TIMELINE_PARTS);
-    for (int i = 0; i < MAX_SPIKE_SEARCH; i++) {
-        struct frame *frame = player->history->shown;
-        if (frame->wall_ms >= end_ms || frame_peak(frame, column) >= player->peaks[part] * 0.999 ||
-            !step_forward(player))
-            break;
-    }
 }

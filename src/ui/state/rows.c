@@ -115,8 +115,7 @@ static bool mentions(const char *text, const char *word)
     return text && strcasestr(text, word);
 }
 
-static bool passes_filter(const char *filter, const struct catalog *catalog, enum scope scope,
-                          const struct table_row *row)
+bool row_passes_filter(const char *filter, const struct catalog *catalog, enum scope scope, const struct table_row *row)
 {
     if (scope_of_tasks(scope)) {
         char id[16], pid[16];
@@ -138,14 +137,14 @@ static bool passes_filter(const char *filter, const struct catalog *catalog, enu
         if (text_same(filter, kind_label(catalog, kind)))
             return row->kind == kind;
     }
-    return mentions(verdicts[verdict_of(row, scope).kind].word, filter);
+    return row->cells && mentions(verdicts[verdict_of(row, scope).kind].word, filter);
 }
 
 bool row_is_wanted(const struct choices *choices, const struct table *table, const struct table_row *row)
 {
     if (choices->hide_idle && (row->status != STATUS_OK || row_is_idle(row, table->scope)))
         return false;
-    return !choices->filter[0] || passes_filter(choices->filter, table->frame->plan->catalog, table->scope, row);
+    return !choices->filter[0] || row_passes_filter(choices->filter, table->frame->plan->catalog, table->scope, row);
 }
 
 struct listed_row *rows_add(struct rows *rows, const struct table *table, const struct table_row *row)

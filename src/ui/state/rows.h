@@ -44,6 +44,10 @@ void rows_free(struct rows *rows);
 /* For drawing. The table must have been built since rows_begin. */
 const struct table *rows_table(const struct rows *rows, enum scope scope);
 
+/* A row without cells has no verdict, and can pass only by its name, number or kind. The filter is not empty. */
+bool row_passes_filter(const char *filter, const struct catalog *catalog, enum scope scope,
+                       const struct table_row *row);
+
 /* Whether a row passes the filter and is not hidden as idle. */
 bool row_is_wanted(const struct choices *choices, const struct table *table, const struct table_row *row);
 struct listed_row *rows_add(struct rows *rows, const struct table *table, const struct table_row *row);

@@ -81,6 +81,8 @@ void screen_prepare(struct screen *screen, int width, int height)
         list_rows(screen);
         prepare_headline(screen);
     }
+    if (screen->player.feed)
+        prepare_timeline(screen);
     struct canvas nowhere = {.ascii = screen->ascii};
     lay_out_body(screen,
                  divide_screen(screen, (struct box){.canvas = &nowhere, .width = width, .height = height}).body);

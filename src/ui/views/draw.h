@@ -12,7 +12,6 @@ void screen_draw(const struct screen *screen, struct canvas *canvas);
 void draw_title(const struct screen *screen, const struct box *box);
 void draw_groups(const struct screen *screen, const struct box *box);
 void draw_state(const struct screen *screen, const struct box *box);
-void draw_timeline(const struct screen *screen, const struct box *box);
 void draw_more(const struct screen *screen, const struct box *box);
 void draw_key_bar(const struct screen *screen, const struct box *box);
 
@@ -52,5 +51,11 @@ struct setup_item {
 
 /* Lists the lines of the set-up page, and returns their number. */
 int setup_items(const struct plan *plan, struct setup_item items[MAX_SETUP_ITEMS]);
+
+/* timeline.c */
+enum scope timeline_scope(const struct screen *screen, int column); /* the rows that it follows */
+void prepare_timeline(struct screen *screen);                       /* sets `shown_peaks`, after the rows are listed */
+void draw_timeline(const struct screen *screen, const struct box *box);
+void add_peak_row_name(struct text *out, enum scope scope, const struct peak_row *row, bool ascii);
 
 #endif

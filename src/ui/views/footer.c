@@ -1,7 +1,4 @@
-/* The foot of the screen: what is out of sight, a recording's timeline, and the key bar or the prompt. */
-#include <math.h>
-#include <uchar.h>
-
+/* The foot of the screen: what is out of sight, and the key bar or the prompt. */
 #include "code.h"
 #include "draw.h"
 #include "widgets.h"
@@ -24,47 +21,6 @@ void draw_more(const struct screen *screen, const struct box *box)
                    lines->first + lines->shown, lines->count);
     pieces_fit(&pieces, box->width - 2, DOT_GAP);
     pieces_draw(&pieces, 0, pieces.count, box, box->width - 1 - pieces_width(&pieces, 0, pieces.count, DOT_GAP), 0);
-}
-
-/* Finds the highest peak under each cell. */
-static void gather_peaks(const struct player *player, float *values, int width)
-{
-    for (int x = 0; x < width; x++)
-        values[x] = NAN;
-    for (int part = 0; part < TIMELINE_PARTS; part++) {
-        int x = part * width / TIMELINE_PARTS;
-        values[x] = fmaxf(values[x], (float)player->peaks[part]);
-    }
-}
-
-void draw_timeline(const struct screen *screen, const struct box *box)
-{
-    enum { LEFT = 11, RIGHT = 10 };
-    const struct player *player = &screen->player;
-    int width = lesser(box->width - LEFT - RIGHT, TIMELINE_PARTS), column = player->peak_column;
-    if (width < 1)
-        return;
-    char text[NUMBER_BYTES];
-    if (column != NO_COLUMN) {
-        float values[TIMELINE_PARTS];
-        gather_peaks(player, values, width);
-        double highest = highest_of(values, width);
-        struct box graph = box_part(box, LEFT, 0, width, 1);
-        draw_graph(&graph, values, highest > 0 ? highest : 1, column_role(screen, column));
-        draw_column_label(screen, box, 1, 0, ROLE_DIM, column, LEFT - 2);
-        struct cell peak = {.status = isnan(highest) ? STATUS_OFF : STATUS_OK, .value = highest};
-        cell_brief(&peak, screen->catalog->columns[column].unit, text);
-        box_print(box, LEFT + width + 1, 0, ROLE_DIM, "↑ %s", player->peaks_done ? text : "…");
-    }
-    format_wall_time(player->first_ms, false, text);
-    box_text(box, 1, 1, ROLE_DIM, text);
-    format_wall_time(player->last_ms, false, text);
-    box_text(box, LEFT + width + 1, 1, ROLE_DIM, text);
-    int at = screen->history.shown ? player_part(player, screen->history.shown->wall_ms, width) : 0;
-    for (int x = 0; x < width; x++) {
-        box_put(box, LEFT + x, 1, x <= at ? ROLE_KEY : ROLE_RULE, x == at ? U'▲' : U'─');
-        box_hotspot(box, (struct rect){LEFT + x, 0, 1, 2}, CLICK_TIMELINE, x * TIMELINE_PARTS / width);
-    }
 }
 
 /* clang-format off */

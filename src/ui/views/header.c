@@ -8,7 +8,7 @@
 #include "misstop/alloc.h"
 #include "widgets.h"
 
-enum { MAX_NAME_WIDTH = 30, MIN_REASON_WIDTH = 12 };
+enum { MAX_NAME_WIDTH = 30, MAX_HOST_WIDTH = 20, MIN_REASON_WIDTH = 12 };
 
 static void add_outside(struct pieces *pieces, int priority, unsigned style, const struct screen *screen,
                         const char *before, const char *outside)
@@ -53,6 +53,16 @@ static void add_model(struct pieces *pieces, const struct screen *screen, const 
         snprintf(sockets, sizeof sockets, "%d × ", machine->socket_count);
     add_outside(pieces, 5, ROLE_HEADING, screen, sockets, brief.length ? brief.data : machine->model);
     text_free(&brief);
+}
+
+/* A long name loses its domain. In a replay the name matters more than the model, as it may be any machine's. */
+static void add_host(struct pieces *pieces, const struct screen *screen, const struct machine *machine)
+{
+    char host[sizeof machine->host];
+    text_copy(host, sizeof host, machine->host);
+    if (strlen(host) > MAX_HOST_WIDTH)
+        host[strcspn(host, ".")] = '\0';
+    add_outside(pieces, screen->history.replayed ? 2 : 4, ROLE_HEADING, screen, "", host);
 }
 
 static void add_profiles(struct pieces *pieces, const struct screen *screen)
@@ -118,6 +128,7 @@ void draw_title(const struct screen *screen, const struct box *box)
 
     struct pieces pieces = {.count = 0};
     add_outside(&pieces, 1, ROLE_NOTICE, screen, "", plan->method.counted_name);
+    add_host(&pieces, screen, machine);
     add_model(&pieces, screen, machine);
     add_profiles(&pieces, screen);
     pieces_add(&pieces, 7, ROLE_TEXT, "%d CPU%s", machine->cpu_count, machine->cpu_count == 1 ? "" : "s");

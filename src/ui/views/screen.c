@@ -60,10 +60,9 @@ struct screen *screen_new(struct feed *feed, const struct ui_settings *settings,
     screen->player = (struct player){.feed = feed->playback ? feed : NULL,
                                      .history = &screen->history,
                                      .messages = &screen->messages,
-                                     .max_iterations = settings->iterations,
-                                     .peak_column = NO_COLUMN};
+                                     .max_iterations = settings->iterations};
     if (feed->playback)
-        feed->playback->span(feed, &screen->player.first_ms, &screen->player.last_ms);
+        player_start(&screen->player);
     if (!theme_load(&screen->choices.theme, screen->choices.theme_name, error)) {
         if (settings->theme_origin)
             error_prefix(error, "%s: ", settings->theme_origin);

@@ -12,6 +12,7 @@
 #include "ui/state/headline.h"
 #include "ui/state/player.h"
 #include "ui/state/scroll.h"
+#include "ui/state/shown_peaks.h"
 #include "ui/state/source_files.h"
 #include "view.h"
 
@@ -57,6 +58,7 @@ struct screen {
     struct source_files *sources;
     struct graphs graphs;
     struct headline headline;
+    struct shown_peaks shown_peaks;
     struct screen_layout layout;
 };
 

@@ -7,7 +7,7 @@
 
 /* The time to read a frame grows with its rows. ROWS_AT_ONCE therefore limits how much is read between two looks at
  * the keys: at high speed, and to fill the graphs after a seek. */
-enum { ROWS_AT_ONCE = 2048, MAX_FRAMES_AT_ONCE = 120, MIN_REDRAW_MS = 40 };
+enum { ROWS_AT_ONCE = 2048, MAX_FRAMES_AT_ONCE = 120, MIN_REDRAW_MS = 40, CODE_ROWS_AT_ONCE = 8192 };
 
 void player_start(struct player *player)
 {
@@ -33,6 +33,13 @@ static int frames_at_once(const struct player *player)
 {
     int rows = player->history->shown ? player->history->shown->row_count : 1;
     return clamped(ROWS_AT_ONCE / greater(rows, 1), 1, MAX_FRAMES_AT_ONCE);
+}
+
+/* Code rows take time to read too, and a simulator's frame can have tens of thousands. */
+static int frames_to_play(const struct player *player)
+{
+    const struct code *code = player->history->shown ? player->history->shown->code : NULL;
+    return clamped(CODE_ROWS_AT_ONCE / (code ? code->row_count + 1 : 1), 1, frames_at_once(player));
 }
 
 static void report_damage(struct player *player, const struct error *error)
@@ -80,7 +87,7 @@ static void play(struct player *player, int64_t now_ns)
     long limit = player->max_iterations;
     if (!player->history->shown)
         player->due_ns = now_ns;
-    for (int left = frames_at_once(player); player->due_ns <= now_ns; left--) {
+    for (int left = frames_to_play(player); player->due_ns <= now_ns; left--) {
         if (left == 0 || (limit && player->history->iterations >= limit)) {
             player->due_ns = now_ns;
             return;
@@ -148,10 +155,31 @@ static int64_t lead_in_ms(const struct player *player)
     return (frames_at_once(player) + 1) * (tick_ms > 0 ? tick_ms : 1);
 }
 
+/* Reaches a time in or just after the history without reading it all again. That keeps the total of a simulated run. */
+static bool seek_in_history(struct player *player, int64_t wall_ms)
+{
+    struct history *history = player->history;
+    const struct frame *oldest = history_at(history, history->first), *latest = history_at(history, history->end - 1);
+    if (!history->run || !oldest || wall_ms < oldest->wall_ms || wall_ms - lead_in_ms(player) > latest->wall_ms)
+        return false;
+    int64_t number = history->first;
+    while (number < history->end - 1 && history_at(history, number)->wall_ms < wall_ms)
+        number++;
+    history_show(history, number);
+    long taken = history->iterations;
+    while (history->shown->wall_ms < wall_ms && step_forward(player))
+        continue;
+    history->iterations = taken;
+    history->ended = false;
+    player->restart_clock = true;
+    return true;
+}
+
 void player_seek(struct player *player, int64_t wall_ms)
 {
     wall_ms = wall_ms < player->first_ms ? player->first_ms : wall_ms > player->last_ms ? player->last_ms : wall_ms;
-    load(player, wall_ms - lead_in_ms(player), wall_ms);
+    if (!seek_in_history(player, wall_ms))
+        load(player, wall_ms - lead_in_ms(player), wall_ms);
 }
 
 static void step_back(struct player *player)

@@ -58,6 +58,8 @@ def test_a_simulated_command_stays_on_the_screen_with_its_whole_run_and_source(l
         screen.wait_for("PAUSED", lambda text: "590k" not in text)
         screen.keys(*"j100%", "Enter")
         screen.wait_for("for the whole run", re.compile(r"590k .* first"))
+    with Screen("--replay", recording, "--from", "50%", "--by", "function") as screen:
+        screen.wait_for(" END ", re.compile(r"for the last \S+ only"))
 
 
 def test_a_signal_that_ends_the_command_closes_the_view_too(shares):

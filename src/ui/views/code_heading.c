@@ -86,10 +86,10 @@ static void draw_ways_out(const struct screen *screen, const struct box *box, in
     }
 }
 
-/* After a seek, a replay has read only the ticks that lead up to the one shown. */
+/* After a seek or with --from, a replay has read only the ticks that lead up to the one shown. */
 static bool has_whole_run(const struct screen *screen)
 {
-    return !screen->player.feed || screen->history.run_first_ms <= screen->player.first_ms;
+    return !screen->player.feed || screen->history.run_first_ms <= screen->player.file_first_ms;
 }
 
 static void add_method(struct text *out, const struct screen *screen, const struct code_table *table)
@@ -98,7 +98,9 @@ static void add_method(struct text *out, const struct screen *screen, const stru
     int ticks = screen->code.ticks;
     format_duration((int64_t)(table->seconds * 1e9), span);
     if (!table->method.sampled_event) {
-        bool over = screen->history.ended && screen->history.shown_number == screen->history.end - 1;
+        /* A replay may have been cut short by --to. */
+        bool over = screen->history.ended && screen->history.shown_number == screen->history.end - 1 &&
+                    !screen->history.replayed;
         if (has_whole_run(screen))
             text_add(out, "Exact counts of the simulator, for the whole run%s (%s)", over ? "" : " so far", span);
         else

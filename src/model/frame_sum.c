@@ -12,7 +12,7 @@
 #include "misstop/keymap.h"
 #include "misstop/partial.h"
 
-/* Tasks and places in the code come and go, and a tick with many more could not be recorded. */
+/* Tasks come and go, and a tick with many more could not be recorded. */
 enum { MAX_MERGED_ROWS = 100000 };
 
 /* A merged group is unsteady if such ticks make up this share of its time or of one of its counts. */

@@ -69,8 +69,8 @@ def test_the_highest_spike_comes_first_and_the_key_goes_round(hour):
     with Screen("--replay", hour, env=UTC) as screen:
         screen.wait_for("↑ 9.00M", re.compile("─●─+●─"))
         for number, cpu, when in ((1, 3, "22:28:20"), (2, 2, "22:18:20"), (1, 3, "22:28:20")):
-            press(screen, "p", f"Spike {number} of 2: CPU {cpu},", "usually up to 100k", f"PAUSED  2023-11-14 {when}")
-        press(screen, "Enter", re.compile(r"─ CPU 3\b"))
+            press(screen, "p", f"Spike {number} of 2: CPU {cpu},", "usually up to 100k", f"PAUSED  2023-11-14 {when}",
+                  f"── CPU {cpu} ·")
 
 
 def test_the_filter_the_selection_and_the_roll_up_choose_the_rows(hour):
@@ -84,6 +84,7 @@ def test_the_filter_the_selection_and_the_roll_up_choose_the_rows(hour):
         press(screen, "Escape", "↑ 9.00M")
         press(screen, "g", "↑ 9.10M")
         press(screen, "p", "Spike 1 of 2: core 1,", "22:28:20")
+        press(screen, "C p", "Spike 1 of 2: CPU 3,")
 
 
 def test_rows_that_always_swing_or_count_little_have_no_spike(tmp_path):

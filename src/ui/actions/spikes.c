@@ -93,13 +93,14 @@ static void answer_spike_key(struct screen *screen)
     screen->player.awaits_spike = false;
     prepare_timeline(screen);
     const char *label = screen->catalog->columns[screen->player.peaks->column].label;
+    bool all_cpus = screen->player.peaks->scope == SCOPE_CPU && !screen->choices.filter[0];
     if (screen->shown_peaks.spike_count)
         go_to_spike(screen, index_after_last_visit(screen));
     else if (screen->shown_peaks.selected)
         messages_say(&screen->messages, "%s has no spike on the selected row. Esc lets go of the row.", label);
     else
         messages_say(&screen->messages, "%s has no spike %s.", label,
-                     screen->choices.filter[0] ? "on the rows that pass the filter" : "in this recording");
+                     all_cpus ? "in this recording" : "on the rows that are shown");
 }
 
 int64_t play_recording(struct screen *screen, bool *changed)

@@ -15,11 +15,13 @@ static const struct row_key *narrowing_row(const struct screen *screen)
     return cursor->pinned && !by_spike && !screen_shows_code(screen) ? &cursor->key : NULL;
 }
 
-/* A column of an L3 or a socket has no values on smaller rows. */
+/* The Code view lists no rows of its own to follow. A column of an L3 or a socket has no values on smaller rows. */
 enum scope timeline_scope(const struct screen *screen, int column)
 {
     const struct row_key *selected = narrowing_row(screen);
     enum scope scope = selected ? selected->scope : screen_scope(screen);
+    if (screen_shows_code(screen))
+        scope = frame_has_only_tasks(screen->history.shown) ? SCOPE_PROCESS : SCOPE_CPU;
     enum scope least = scope_of_owner(screen->catalog->columns[column].owner);
     return scope > least ? scope : least;
 }

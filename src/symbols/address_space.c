@@ -91,24 +91,20 @@ static bool parse_line(char *line, struct mapping_record *record)
     return record->start < record->end;
 }
 
-static void fill_gaps(struct address_space *space, struct mapping_record record)
+static void fill_gaps(struct address_space *space, struct mapping_record record, int64_t trusted_ns)
 {
     for (uint64_t end = record.end; record.start < end; record.start = record.end) {
         const struct mapping *known = address_space_find(space, record.start);
         int next = count_by(space, record.start);
-        if (known) {
-            record.end = known->record.end;
-        } else {
-            record.end = next < space->count && space->mappings[next].record.start < end
-                             ? space->mappings[next].record.start
-                             : end;
-            insert(space, next, (struct mapping){.record = record});
-        }
+        uint64_t change = known ? known->record.end : next < space->count ? space->mappings[next].record.start : end;
+        record.end = change < end ? change : end;
+        if (!known || known->record.time_ns < trusted_ns)
+            address_space_map(space, &record);
         record.offset += record.end - record.start;
     }
 }
 
-void address_space_read(struct address_space *space, int tid)
+void address_space_read(struct address_space *space, int tid, int64_t trusted_ns)
 {
     char *path = xformat("/proc/%d/maps", tid), *line = NULL;
     FILE *file = fopen(path, "re");
@@ -118,7 +114,7 @@ void address_space_read(struct address_space *space, int tid)
     struct mapping_record record = {.time_ns = clock_now_ns()};
     for (size_t room = 0; space->bytes < MOST_SPACE_BYTES && getline(&line, &room, file) > 0;)
         if (parse_line(line, &record))
-            fill_gaps(space, record);
+            fill_gaps(space, record, trusted_ns);
     free(line);
     fclose(file);
 }

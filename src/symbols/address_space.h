@@ -19,8 +19,9 @@ struct address_space {
 
 void address_space_map(struct address_space *space, const struct mapping_record *record);
 
-/* Adds what /proc lists, where nothing is known yet. What is known is of the time of the sample, and /proc is later. */
-void address_space_read(struct address_space *space, int tid);
+/* Adds what /proc lists, where nothing is known from `trusted_ns` on. What is known is of the time of the sample, and
+ * /proc is later. */
+void address_space_read(struct address_space *space, int tid, int64_t trusted_ns);
 void address_space_copy(struct address_space *to, const struct address_space *from);
 struct mapping *address_space_find(const struct address_space *space, uint64_t address); /* or NULL */
 void address_space_free(struct address_space *space);

@@ -5,8 +5,6 @@
 #include "misstop/integers.h"
 #include "processes.h"
 
-static const char unknown[] = "[unknown]";
-
 /* The loader maps an object's segments side by side, so its code is at most this many mappings from its data. */
 enum { MOST_MAPPINGS_APART = 8, MOST_ALIGNMENT_BYTES = 2 << 20 };
 
@@ -49,7 +47,7 @@ struct code_site symbols_code(struct symbols *symbols, int pid, int tid, uint64_
     struct process *process = processes_get(symbols, pid);
     struct mapping *mapping = process_find_mapping(symbols, process, tid, address);
     if (!mapping)
-        return (struct code_site){.object = unknown};
+        return (struct code_site){0};
     struct code_site site = {.object = is_anonymous(mapping) ? "[jit]" : mapping->record.path};
     struct object *object = object_at(symbols, process, tid, mapping, &address);
     if (object)
@@ -128,7 +126,7 @@ const char *symbols_data(struct symbols *symbols, int pid, int tid, uint64_t add
     struct process *process = processes_get(symbols, pid);
     const struct mapping *mapping = process_find_mapping(symbols, process, tid, address);
     if (!mapping)
-        return is_below_stack(&process->space, address) ? "[stack]" : unknown;
+        return is_below_stack(&process->space, address) ? "[stack]" : NULL;
     const char *global = name_global(symbols, process, tid, mapping, address);
     if (global)
         return global;

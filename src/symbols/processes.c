@@ -28,7 +28,7 @@ static void clear(struct symbols *symbols, struct process *process)
     *process = (struct process){.pid = process->pid, .parent = process->parent};
 }
 
-void symbols_forget_all(struct symbols *symbols)
+static void forget_all(struct symbols *symbols)
 {
     for (int i = 0; i < symbols->pids.count; i++)
         clear(symbols, &symbols->processes[i]);
@@ -37,7 +37,7 @@ void symbols_forget_all(struct symbols *symbols)
 struct process *processes_get(struct symbols *symbols, int pid)
 {
     if (symbols->process_bytes > MOST_PROCESS_BYTES)
-        symbols_forget_all(symbols);
+        forget_all(symbols);
     if (idmap_find(&symbols->pids, pid) < 0)
         symbols->processes = xgrow(symbols->processes, symbols->pids.count, sizeof *symbols->processes);
     struct process *process = &symbols->processes[idmap_add(&symbols->pids, pid)];
@@ -46,21 +46,47 @@ struct process *processes_get(struct symbols *symbols, int pid)
     return process;
 }
 
-/* A file that may have grown is read again only after a pause that keeps the cost under 1% of a CPU. */
-static int64_t next_read_ns(int64_t began_ns)
+static int64_t cpu_time_ns(void)
 {
-    return began_ns + 100 * (clock_now_ns() - began_ns);
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+/* A file that may have grown is read again only after a pause that keeps the cost under 1% of a CPU. */
+static int64_t next_read_ns(int64_t cpu_before_ns)
+{
+    return clock_now_ns() + 100 * (cpu_time_ns() - cpu_before_ns);
 }
 
 static void read_maps(struct symbols *symbols, struct process *process, int tid)
 {
-    int64_t now_ns = clock_now_ns();
-    if (now_ns < process->next_maps_read_ns)
+    if (clock_now_ns() < process->next_maps_read_ns)
         return;
+    int64_t cpu_before_ns = cpu_time_ns();
     symbols->process_bytes -= bytes_of(process);
-    address_space_read(&process->space, tid);
+    address_space_read(&process->space, tid, symbols->gap_end_ns);
     symbols->process_bytes += bytes_of(process);
-    process->next_maps_read_ns = next_read_ns(now_ns);
+    process->next_maps_read_ns = next_read_ns(cpu_before_ns);
+}
+
+void symbols_note_gap(struct symbols *symbols, int64_t until_ns)
+{
+    symbols->gap_end_ns = until_ns;
+    for (int i = 0; i < symbols->pids.count; i++)
+        symbols->processes[i].next_maps_read_ns = 0;
+}
+
+void symbols_expect_new_program(struct symbols *symbols, int pid)
+{
+    processes_get(symbols, pid)->next_maps_read_ns = INT64_MAX;
+}
+
+void symbols_prepare(struct symbols *symbols, int pid, int tid)
+{
+    struct process *process = processes_get(symbols, pid);
+    if (!process->next_maps_read_ns)
+        read_maps(symbols, process, tid);
 }
 
 /* No record tells of what was mapped before sampling began, or of what mremap has moved. */
@@ -73,11 +99,11 @@ struct mapping *process_find_mapping(struct symbols *symbols, struct process *pr
 
 const char *process_find_jit_symbol(struct symbols *symbols, struct process *process, int tid, uint64_t address)
 {
-    int64_t now_ns = clock_now_ns();
     symbols->process_bytes -= bytes_of(process);
-    if (now_ns >= process->next_jit_read_ns) {
+    if (clock_now_ns() >= process->next_jit_read_ns) {
+        int64_t cpu_before_ns = cpu_time_ns();
         read_jit_map(&process->jit, tid);
-        process->next_jit_read_ns = next_read_ns(now_ns);
+        process->next_jit_read_ns = next_read_ns(cpu_before_ns);
     }
     const char *name = symbol_table_find(&process->jit.symbols, address);
     symbols->process_bytes += bytes_of(process);
@@ -93,15 +119,13 @@ void symbols_map(struct symbols *symbols, int pid, const struct mapping_record *
 }
 
 /* The parent's mappings are read now, since /proc may show those of another program for the child. */
-void symbols_fork(struct symbols *symbols, int parent, int child)
+void symbols_fork(struct symbols *symbols, int parent, int parent_tid, int child)
 {
     struct address_space copy = {0};
-    struct process *process = processes_get(symbols, parent);
-    if (!process->next_maps_read_ns)
-        read_maps(symbols, process, parent);
-    address_space_copy(&copy, &process->space);
+    symbols_prepare(symbols, parent, parent_tid);
+    address_space_copy(&copy, &processes_get(symbols, parent)->space);
     symbols_forget(symbols, child);
-    process = processes_get(symbols, child);
+    struct process *process = processes_get(symbols, child);
     process->parent = parent;
     process->space = copy;
     symbols->process_bytes += copy.bytes;
@@ -133,7 +157,7 @@ void symbols_free(struct symbols *symbols)
 {
     if (!symbols)
         return;
-    symbols_forget_all(symbols);
+    forget_all(symbols);
     objects_trim(&symbols->objects, INT64_MAX);
     symbol_table_free(&symbols->kernel);
     idmap_free(&symbols->pids);

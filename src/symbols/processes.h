@@ -11,13 +11,15 @@ struct process {
     struct address_space space;
     struct jit_map jit;
     int64_t used_ns;
-    int64_t next_maps_read_ns, next_jit_read_ns;
+    int64_t next_maps_read_ns; /* 0 while the mappings may not be known in full */
+    int64_t next_jit_read_ns;
 };
 
 struct symbols {
     struct process *processes;
     struct idmap pids;
     size_t process_bytes;
+    int64_t gap_end_ns; /* records before this may be missing */
     struct objects objects;
     struct symbol_table kernel;
     bool kernel_read;

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "misstop/alloc.h"
 #include "symbol_table.h"
@@ -105,6 +106,11 @@ struct source_lines *source_lines_open(struct elf_file file, int root_tid, doubl
     return NULL;
 }
 
+static bool is_below(const char *file, const char *folder)
+{
+    return strncmp(file, folder, strlen(folder)) == 0 && file[strlen(folder)] == '/';
+}
+
 static const char *path_of(Dwarf_Die *unit, Dwarf_Line *line, struct text *path)
 {
     Dwarf_Attribute attribute;
@@ -113,7 +119,8 @@ static const char *path_of(Dwarf_Die *unit, Dwarf_Line *line, struct text *path)
     if (!file)
         return NULL;
     text_clear(path);
-    if (file[0] != '/' && folder && folder[0] == '/')
+    /* libdw has already put the folder before the files that are directly in it. */
+    if (file[0] != '/' && folder && folder[0] && !is_below(file, folder))
         text_add(path, "%.*s/", MOST_PATH_BYTES, folder);
     text_add(path, "%.*s", MOST_PATH_BYTES, file);
     return path->data;

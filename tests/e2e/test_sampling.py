@@ -85,7 +85,7 @@ def test_the_samples_of_many_short_processes_add_up_to_their_count(program):
     counted = int(re.search(r"page_faults +([\d,]+)", result.stderr)[1].replace(",", ""))
     rows = parse_csv(result.stdout)
     assert sum(int(row["count"]) for row in rows) == pytest.approx(counted, rel=0.1)
-    assert sum(int(row["count"]) for row in rows if row["object"] == "[unknown]") < counted / 10
+    assert sum(int(row["count"]) for row in rows if row["id"] == "[unknown]") < counted / 10
 
 
 @pytest.mark.parametrize("already_running", [False, True])

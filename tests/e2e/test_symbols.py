@@ -59,6 +59,66 @@ def test_a_shared_library_in_c_plus_plus(tmp_path):
     assert top(rows)["object_path"] == str(library)
 
 
+PLUGIN = """
+#include <sys/mman.h>
+void NAME(long pages)
+{
+    volatile char *memory = mmap(0, pages << 16, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise((void *)memory, pages << 16, MADV_NOHUGEPAGE);
+    for (long i = 0; i < pages; i++)
+        memory[i << 16] = 1;
+    munmap((void *)memory, pages << 16);
+}
+"""
+LOADER = """
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static void call(const char *path, long pages)
+{
+    void *library = dlopen(path, RTLD_NOW);
+    ((void (*)(long))dlsym(library, strrchr(path, '/') + 1))(pages);
+    dlclose(library);
+}
+static void *work(void *argv)
+{
+    for (int i = 0; i < 20; i++) {
+        call(((char **)argv)[1], 6000);
+        call(((char **)argv)[2], 3000);
+        if (fork() == 0)
+            call(((char **)argv)[3], 1000), _exit(0);
+        wait(0);
+    }
+    return 0;
+}
+int main(int argc, char **argv)
+{
+    pthread_t thread;
+    pthread_create(&thread, 0, work, argv);
+    pthread_exit(0);
+}
+"""
+
+
+def test_libraries_that_share_an_address_in_a_process_that_forks_after_its_main_thread_has_ended(tmp_path):
+    (tmp_path / "plugin.c").write_text(PLUGIN)
+    (tmp_path / "loader.c").write_text(LOADER)
+    plugins = [build(tmp_path / name, f"-DNAME={name}", "-shared", "-fPIC", source=tmp_path / "plugin.c")
+               for name in ("sixty", "thirty", "ten")]
+    rows = rank("--", build(tmp_path / "loader", source=tmp_path / "loader.c"), *plugins)
+    assert_shares(rows)
+    assert sum(row["samples"] for row in rows if row["object"] is None) < 10
+
+
+def test_a_relative_path_starts_with_the_folder_of_the_compilation(tmp_path):
+    os.symlink(PROGRAM.parent, tmp_path / "src")
+    flags = f"-fdebug-prefix-map={os.getcwd()}=./build", f"-fdebug-prefix-map={tmp_path}=.."
+    program = build(tmp_path / "shares", *flags, source=tmp_path / "src/shares.c")
+    assert top(rank("--", program, FEW))["file"] == "./build/../src/shares.c"
+
+
 def test_a_stripped_program_is_one_row(program):
     objcopy("--strip-all", program)
     rows = rank("--", program, ROUNDS)

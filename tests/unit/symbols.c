@@ -1,5 +1,8 @@
-/* The parts of naming an address that need no process: demangling, and the record of what is mapped. */
+/* Demangling, the record of what is mapped, and when /proc is believed. */
+#include <unistd.h>
+
 #include "check.h"
+#include "misstop/alloc.h"
 #include "symbols/address_space.h"
 
 static const char *shown(const char *symbol)
@@ -68,6 +71,43 @@ TEST(a_new_mapping_replaces_just_what_it_overlaps)
     address_space_free(&space);
 }
 
+static struct symbols *symbols_with_old_mapping(int pid, uint64_t address)
+{
+    struct error error;
+    struct symbols *symbols = symbols_new(&error);
+    assert_non_null(symbols);
+    symbols_map(symbols, pid,
+                &(struct mapping_record){.start = address, .end = address + 1, .path = "/old", .time_ns = 1});
+    return symbols;
+}
+
+TEST(after_lost_records_only_a_process_that_has_gone_keeps_its_old_mappings)
+{
+    const int pids[] = {INT32_MAX, getpid()};
+    uint64_t address = (uintptr_t)shown;
+    for (int i = 0; i < COUNT_OF(pids); i++) {
+        struct symbols *symbols = symbols_with_old_mapping(pids[i], address);
+        symbols_prepare(symbols, pids[i], pids[i]);
+        assert_string_equal(symbols_code(symbols, pids[i], pids[i], address).object, "/old");
+        symbols_note_gap(symbols, 2);
+        symbols_prepare(symbols, pids[i], pids[i]);
+        assert_contains(symbols_code(symbols, pids[i], pids[i], address).object, i == 0 ? "/old" : "/symbols");
+        symbols_free(symbols);
+    }
+}
+
+TEST(samples_from_before_an_exec_are_not_given_to_the_new_program)
+{
+    uint64_t address = (uintptr_t)shown;
+    struct symbols *symbols = symbols_with_old_mapping(getpid(), 0);
+    symbols_expect_new_program(symbols, getpid());
+    symbols_prepare(symbols, getpid(), getpid());
+    assert_null(symbols_code(symbols, getpid(), getpid(), address).object);
+    symbols_forget(symbols, getpid());
+    assert_string_equal(symbols_code(symbols, getpid(), getpid(), address).function, "shown");
+    symbols_free(symbols);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -75,6 +115,8 @@ int main(void)
         cmocka_unit_test(a_name_that_doubles_at_each_step_is_cut),
         cmocka_unit_test(an_address_between_symbols_has_no_name),
         cmocka_unit_test(a_new_mapping_replaces_just_what_it_overlaps),
+        cmocka_unit_test(after_lost_records_only_a_process_that_has_gone_keeps_its_old_mappings),
+        cmocka_unit_test(samples_from_before_an_exec_are_not_given_to_the_new_program),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

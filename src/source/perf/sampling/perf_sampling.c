@@ -29,7 +29,7 @@ struct perf_sampling {
     struct code_builder *builder;
     struct sampling_plan plan;
     double unshared_count; /* that no sample has stood for yet */
-    bool missed_records;   /* since the thread last looked, so the mappings that it knows may be wrong */
+    int64_t gap_end_ns;    /* when records were last missed, if that was since the thread last looked; or 0 */
     bool overflowed;       /* in this tick */
     bool late;             /* the last tick ended before its samples were named */
     bool naming;           /* the thread is at work without the lock */
@@ -42,7 +42,8 @@ static void drain(struct perf_sampling *sampling)
 {
     sample_events_drain(&sampling->events, &sampling->records);
     sampling->overflowed |= sampling->records.overflowed;
-    sampling->missed_records |= sampling->records.overflowed;
+    if (sampling->records.overflowed)
+        sampling->gap_end_ns = clock_now_ns();
     sampling->records.overflowed = false;
 }
 
@@ -59,6 +60,7 @@ static void add_sample(struct perf_sampling *sampling, const struct task_record 
 
 static void name_records(struct perf_sampling *sampling, const struct task_records *records, const char *quantity)
 {
+    sample_sites_prepare(&sampling->sites, records);
     for (int i = 0; i < records->count; i++) {
         if (records->items[i].type == TASK_SAMPLE)
             add_sample(sampling, &records->items[i], quantity);
@@ -76,14 +78,14 @@ static void do_round(struct perf_sampling *sampling)
     drain(sampling);
     sample_records_take(&sampling->records, until_ns, &taken);
     const char *quantity = sampling->plan.quantity;
-    bool missed_records = sampling->missed_records;
-    sampling->missed_records = false;
+    int64_t gap_end_ns = sampling->gap_end_ns;
+    sampling->gap_end_ns = 0;
     sampling->naming = true;
     pthread_mutex_unlock(&sampling->lock);
     name_records(sampling, &taken, quantity);
     task_records_free(&taken);
-    if (missed_records)
-        symbols_forget_all(sampling->sites.symbols);
+    if (gap_end_ns)
+        symbols_note_gap(sampling->sites.symbols, gap_end_ns);
     pthread_mutex_lock(&sampling->lock);
     sampling->naming = false;
     sampling->done = asked;
@@ -138,7 +140,6 @@ static struct perf_sampling *create(struct error *error)
 static void close_events(struct perf_sampling *sampling, const char *next_quantity)
 {
     drain(sampling);
-    sampling->missed_records |= sampling->events.event_count > 0;
     sample_events_close(&sampling->events);
     if (next_quantity == sampling->plan.quantity)
         return;
@@ -157,9 +158,12 @@ bool perf_sampling_start(struct perf_sampling **sampling, const struct source *s
         return false;
     struct perf_sampling *own = *sampling;
     pthread_mutex_lock(&own->lock);
+    bool was_open = own->events.event_count > 0;
     close_events(own, plan->quantity);
     own->plan = *plan;
     bool opened = sample_events_open(&own->events, source, plan, places, error);
+    if (was_open)
+        own->gap_end_ns = clock_now_ns();
     pthread_mutex_unlock(&own->lock);
     if (!opened)
         perf_sampling_stop(sampling);

@@ -43,7 +43,25 @@ static void follow_fork(struct sample_sites *sites, struct task_id parent_id, in
     text_copy(child->name, sizeof child->name, parent.name);
     xreplace(&child->cgroup, parent.cgroup);
     child->looked_up = false;
-    symbols_fork(sites->symbols, parent_id.pid, pid);
+    symbols_fork(sites->symbols, parent_id.pid, parent_id.tid, pid);
+}
+
+static bool starts_process(const struct task_record *record)
+{
+    return record->type == TASK_FORK && record->parent.pid != record->task.pid;
+}
+
+void sample_sites_prepare(struct sample_sites *sites, const struct task_records *records)
+{
+    for (int i = 0; i < records->count; i++)
+        if (records->items[i].type == TASK_EXEC || starts_process(&records->items[i]))
+            symbols_expect_new_program(sites->symbols, records->items[i].task.pid);
+    for (int i = 0; i < records->count; i++) {
+        const struct task_record *record = &records->items[i];
+        struct task_id task = starts_process(record) ? record->parent : record->task;
+        if (task.pid > 0 && (record->type == TASK_SAMPLE || starts_process(record)))
+            symbols_prepare(sites->symbols, task.pid, task.tid);
+    }
 }
 
 void sample_sites_follow(struct sample_sites *sites, const struct task_record *record)
@@ -54,7 +72,7 @@ void sample_sites_follow(struct sample_sites *sites, const struct task_record *r
         return;
     if (record->type == TASK_MMAP && record->detail)
         symbols_map(sites->symbols, pid, record->detail);
-    if (record->type == TASK_FORK && record->parent.pid != pid)
+    if (starts_process(record))
         follow_fork(sites, record->parent, pid);
     if (record->type == TASK_EXEC || (record->type == TASK_EXIT && main_thread))
         symbols_forget(sites->symbols, pid);
@@ -69,7 +87,7 @@ static struct code_site name_code(struct symbols *symbols, struct task_id task, 
     if (sample->mode == PERF_RECORD_MISC_GUEST_KERNEL || sample->mode == PERF_RECORD_MISC_GUEST_USER)
         return (struct code_site){.object = "[guest]"};
     if (sample->mode != PERF_RECORD_MISC_USER || task.pid <= 0)
-        return (struct code_site){.object = "[unknown]"};
+        return (struct code_site){0};
     return symbols_code(symbols, task.pid, task.tid, sample->address);
 }
 
@@ -80,8 +98,11 @@ static const char *name_data(struct sample_sites *sites, struct task_id task, co
         return NULL;
     if (sample->data_address >> 63)
         return "[kernel]";
+    const char *name = symbols_data(sites->symbols, task.pid, task.tid, sample->data_address);
+    if (!name)
+        return NULL;
     text_clear(&sites->data);
-    text_add(&sites->data, "%s", symbols_data(sites->symbols, task.pid, task.tid, sample->data_address));
+    text_add(&sites->data, "%s", name);
     return sites->data.data;
 }
 

@@ -14,6 +14,9 @@ struct sample_sites {
     int64_t trim_at_ns;
 };
 
+/* Call it before a batch of records. Reading symbols can take long, and processes may end meanwhile. */
+void sample_sites_prepare(struct sample_sites *sites, const struct task_records *records);
+
 /* For a record that is not a sample. */
 void sample_sites_follow(struct sample_sites *sites, const struct task_record *record);
 

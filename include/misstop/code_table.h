@@ -24,6 +24,7 @@ struct code_sum *code_sum_new(int column, const struct code_filter *filter);
 void code_sum_add(struct code_sum *sum, const struct frame *frame); /* all before the first table is built */
 void code_sum_free(struct code_sum *sum);                           /* NULL does nothing */
 uint64_t code_sum_samples(const struct code_sum *sum);              /* that have passed the filter so far */
+int code_sum_sites(struct code_sum *sum); /* on which the time to build a table depends; it takes no more frames */
 
 /* A running total of the frames that have exact counts. Unlike a sum, it can be read and then changed again. */
 struct code_run;
@@ -56,7 +57,6 @@ struct code_table {
     int column;                 /* that it is ranked by */
     struct code_entry *entries; /* highest count first, then by name */
     int entry_count;
-    int site_count; /* the rows of the sum, on which the time to build a table depends */
     struct code_entry total;
     /* Of all the frames together. If `absent` is set there are no entries, and `plan` may be NULL. */
     struct code_method method;
@@ -76,8 +76,10 @@ void code_table_free(struct code_table *table);
 /* An entry's value in any column, with rates per second. Sampled values are estimates. */
 struct cell code_table_cell(const struct code_table *table, const struct code_entry *entry, int column);
 
-/* Whether the sites, which may be of different frames or sums, are in the same function. */
+/* Whether the sites, which may be of different frames or sums, are in the same function, or in the same source file
+ * of the same object. */
 bool code_same_function(const struct code_site *a, const struct code_site *b);
+bool code_same_file(const struct code_site *a, const struct code_site *b);
 
 /* Adds the entry's name as outside text: the function, FILE:LINE without the folders, or the data. A line that has no
  * number goes by its function, and what has no name at all gets one such as "[no symbol]". */

@@ -41,11 +41,11 @@ void code_add_samples(struct text *out, const struct code_table *table)
 }
 
 /* The bracket that closes a list of arguments which starts here; or NULL. A bracket that follows no name opens no such
- * list, as in "(anonymous namespace)" and Rust's "<T as Trait>". */
+ * list, as in "(anonymous namespace)" and Rust's "<T as Trait>". Rust's own lists follow "::". */
 static const char *end_of_arguments(const char *name, const char *open, const char *brackets)
 {
     bool is_operator = open - name >= 8 && strncmp(open - 8, "operator", 8) == 0;
-    if (*open != brackets[0] || open == name || is_operator || strchr(" :<(,", open[-1]))
+    if (*open != brackets[0] || open == name || is_operator || strchr(*open == '<' ? " <(," : " :<(,", open[-1]))
         return NULL;
     int depth = 0;
     for (const char *at = open; *at; at++) {
@@ -93,6 +93,7 @@ static void drop_all_but_path(struct text *name)
     char *clone = strstr(name->data, " [clone ");
     name->length = clone ? (size_t)(clone - name->data) : name->length;
     name->data[name->length] = '\0';
+    remove_each(name, "::<" ELLIPSIS ">");
     remove_each(name, "<" ELLIPSIS ">");
     remove_each(name, "(" ELLIPSIS ")");
 }

@@ -114,6 +114,11 @@ uint64_t code_sum_samples(const struct code_sum *sum)
     return sum->samples;
 }
 
+int code_sum_sites(struct code_sum *sum)
+{
+    return code_sum_read(sum)->row_count;
+}
+
 const struct code *code_sum_read(struct code_sum *sum)
 {
     if (sum->code)

@@ -54,6 +54,11 @@ bool code_same_function(const struct code_site *a, const struct code_site *b)
            (!a->function || !compare_names(a->function_file, b->function_file));
 }
 
+bool code_same_file(const struct code_site *a, const struct code_site *b)
+{
+    return !compare_names(a->file, b->file) && !compare_names(a->object, b->object);
+}
+
 static int compare_entries(const void *left, const void *right)
 {
     const struct code_entry *a = left, *b = right;
@@ -157,7 +162,6 @@ void code_table_build(struct code_table *table, struct code_sum *sum, enum code_
     code_table_free(table);
     *table = (struct code_table){.ranking = ranking,
                                  .column = column,
-                                 .site_count = code->row_count,
                                  .method = code->method,
                                  .plan = sum->plan,
                                  .wall_ms = sum->wall_ms,

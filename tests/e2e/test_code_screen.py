@@ -9,6 +9,7 @@ import pytest
 import tape
 from support import SOURCE, Screen, require, run
 from test_code import TICK, sampled, site
+from test_symbols import in_container
 
 
 def build(tmp_path_factory, name):
@@ -85,6 +86,19 @@ def test_page_faults_lead_from_a_process_to_its_functions_lines_and_data(shares)
                 screen.wait_for("▸ sixty has", "▸     TOUCH(memory, 6);", re.compile(r"Data .*% \[heap/anon\]"))
                 screen.keys("Escape", "Escape", "Escape")
                 screen.wait_for("[Tasks]", "Its threads")
+        finally:
+            process.kill()
+
+
+def test_a_containers_source_is_shown_and_not_the_file_at_that_path_outside(shares, tmp_path):
+    inside, source = tmp_path / "inside.c", SOURCE / "tests/e2e/shares.c"
+    inside.write_text(source.read_text().replace("TOUCH(memory, 6);", "TOUCH(memory, 6); /* contained */"))
+    script = f'mount --bind {inside} {source} && echo ready && exec "$0" 1000000'
+    with subprocess.Popen([*in_container(script), shares], stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"ready\n"
+            with Screen("-g", "os", "-d", "0.2", "-p", process.pid, "--by", "line", size=(100, 30)) as screen:
+                screen.wait_for("▸     TOUCH(memory, 6); /* contained */")
         finally:
             process.kill()
 

@@ -133,6 +133,7 @@ TEST(a_long_name_loses_its_arguments_before_its_end)
         {"operator<<(out&, list<unsigned long>)", 30, "operator<<(out&, list<...>)"},
         {"<Map<Key, Value> as Drop>::drop", 28, "<Map<...> as Drop>::drop"},
         {"f<\033[2J", 10, "f<?[2J"},
+        {"<raw::Table<(u64, u64)>>::rehash::<map::make_hasher<u64>::{closure#0}>", 24, "<raw::Table>::rehash"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         struct text shown = {0};

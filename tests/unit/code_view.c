@@ -187,6 +187,18 @@ TEST(an_empty_view_says_why)
     stage_close(stage);
 }
 
+TEST(a_function_without_samples_has_no_share)
+{
+    struct stage *stage = open_stage(ORIGIN_MEASURED);
+    press_and_tick(stage, "a/graphwalk_loop\r");
+    stage_type(stage, "\r");
+    stage->chase_share = 0;
+    stage_tick(stage, 6);
+    assert_shown(stage, "▸ graphwalk_loop has no samples of L3 miss/s");
+    assert_not_shown(stage, "% of");
+    stage_close(stage);
+}
+
 TEST(the_os_group_alone_ranks_by_page_faults)
 {
     struct stage *stage = open_stage(ORIGIN_MEASURED);
@@ -258,7 +270,11 @@ TEST(a_long_list_scrolls_to_its_end_and_is_ranked_again_between_keys)
 {
     struct stage *stage = open_stage(ORIGIN_SIMULATED);
     stage->small_functions = 20000;
-    press_and_tick(stage, "a");
+    stage_tick(stage, 1);
+    screen_input(stage->screen, &stage->canvas, (struct input){'a', 0, 0});
+    screen_prepare(stage->screen, stage->width, stage->height);
+    assert_non_null(stage->screen->code.next);
+    assert_shown(stage, "small_0");
     stage_key(stage, INPUT_WHEEL_DOWN);
     assert_shown(stage, "functions 4-");
     stage_key(stage, INPUT_END);
@@ -318,6 +334,11 @@ TEST(source_is_quoted_as_plain_text_with_its_shares)
     expect_in_function(paths[0], paths[2], "~66.7%  2 ▸     next = ?[2Jedge;\n", true);
     expect_in_function(paths[0], paths[2], "~33.3%  4   seen[i]\n", true);
     expect_in_function(paths[0], paths[2], "changed since the build", false);
+    char *built = xformat("%s/build/bin/walk", folder);
+    expect_in_function("./walk.c", paths[2], "4   seen[i]", true);
+    assert_int_equal(chmod(folder, 0755), 0);
+    expect_in_function("./walk.c", built, "4   seen[i]", true);
+    free(built);
     expect_in_function(paths[1], paths[2], "The file has no line 2", true);
     assert_int_equal(utimes(paths[2], (struct timeval[2]){{1, 0}, {1, 0}}), 0);
     expect_in_function(paths[0], paths[2], "changed since the build", true);
@@ -340,7 +361,7 @@ TEST(what_is_no_source_file_is_not_shown)
     expect_in_function(paths[3], paths[4], "larger than 16 MiB", true);
     assert_int_equal(truncate(paths[3], 100), 0);
     expect_in_function(paths[3], paths[4], "is not text", true);
-    expect_in_function("walk.c", paths[4], "in which folder", true);
+    expect_in_function("walk.c", paths[4], "its path is relative", true);
     remove_files(folder, paths, COUNT_OF(paths));
 }
 
@@ -354,6 +375,8 @@ TEST(root_shows_a_private_file_only_for_a_program_of_its_owner)
     if (is_root) {
         expect_in_function(paths[0], paths[1], "secret", false);
         expect_in_function(paths[0], paths[1], "its owner is not the program's", true);
+        assert_int_equal(unlink(paths[1]) || symlink("/bin/sh", paths[1]) || lchown(paths[1], 65534, 65534), 0);
+        expect_in_function(paths[0], paths[1], "secret", false);
         assert_int_equal(chmod(paths[0], 0644), 0);
         expect_in_function(paths[0], paths[1], "secret", false);
         assert_int_equal(chmod(folder, 0755), 0);
@@ -377,6 +400,7 @@ int main(void)
         cmocka_unit_test(samples_are_summed_over_five_ticks_or_until_there_are_enough),
         cmocka_unit_test(imprecise_few_and_lost_samples_are_owned_up_to),
         cmocka_unit_test(an_empty_view_says_why),
+        cmocka_unit_test(a_function_without_samples_has_no_share),
         cmocka_unit_test(the_os_group_alone_ranks_by_page_faults),
         cmocka_unit_test(the_selection_stays_with_its_function_and_clicks_open_it),
         cmocka_unit_test(a_baseline_gives_each_functions_change_but_not_a_parts),

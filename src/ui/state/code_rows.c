@@ -13,13 +13,13 @@
  * samples: with 1,000, a share is within 3 points of the truth 19 times in 20. */
 enum { USUAL_TICKS = 5, USUAL_SECONDS = 5, ENOUGH_SAMPLES = 1000, MOST_TICKS = 30 };
 
-/* Ranking takes about a microsecond for each site. Beyond this many, doing it at every tick would hold up the keys. */
+/* Ranking takes about a microsecond for each site. Beyond this many, doing it on this thread would hold up the keys. */
 enum { MOST_SITES_AT_ONCE = 8192 };
 
 struct ranker {
     pthread_t thread;
+    bool threaded;
     atomic_bool done;
-    enum code_ranking ranking;
     struct code_rows rows; /* the thread's until it is done */
 };
 
@@ -101,7 +101,8 @@ static void take_next(struct code_rows *rows)
     struct ranker *next = rows->next;
     if (!next)
         return;
-    pthread_join(next->thread, NULL);
+    if (next->threaded)
+        pthread_join(next->thread, NULL);
     free_rankings(rows);
     *rows = next->rows;
     free(next);
@@ -118,72 +119,61 @@ bool code_rows_have_next(const struct code_rows *rows)
     return rows->next && rows->next->done;
 }
 
-static void make_sum(struct code_rows *rows, const struct history *history, const struct code_choices *code, int column)
+static void note_choices(struct code_rows *rows, const struct code_choices *code, int column)
 {
-    struct code_filter filter = {code->scope, code->id, code->name};
-    code_rows_free(rows);
-    rows->frame = frame_hold(history->shown);
     rows->column = column;
     rows->scope = code->scope;
     rows->id = code->id;
+    rows->ranking.table.ranking = code->ranking;
+}
+
+static void make_sum(struct code_rows *rows, const struct history *history, const struct code_choices *code, int column)
+{
+    struct code_filter filter = {code->scope, code->id, code->name};
+    note_choices(rows, code, column);
+    rows->frame = frame_hold(history->shown);
     if (history->shown->plan->method.origin == ORIGIN_SIMULATED && history->run)
         rows->sum = code_run_sum(history->run, &filter);
     else
         sum_samples(rows, history, &filter);
 }
 
-static void build_ranking(struct code_rows *rows, enum code_ranking ranking)
-{
-    code_table_build(&rows->ranking.table, rows->sum, ranking, rows->column, NULL);
-    list_entries(&rows->ranking, rows->filter);
-}
-
 static void *run_ranker(void *context)
 {
     struct ranker *ranker = context;
-    build_ranking(&ranker->rows, ranker->ranking);
+    struct code_rows *rows = &ranker->rows;
+    code_table_build(&rows->ranking.table, rows->sum, rows->ranking.table.ranking, rows->column, NULL);
+    list_entries(&rows->ranking, rows->filter);
     ranker->done = true;
     return NULL;
 }
 
-static bool start_ranker(struct code_rows *rows, const struct history *history, const struct code_choices *code)
+/* Ranks the frame that is shown: at once if that is quick, and otherwise on another thread. */
+static void rank_frame(struct code_rows *rows, const struct history *history, const struct code_choices *code)
 {
-    struct ranker *ranker = xcalloc(1, sizeof *ranker);
-    ranker->ranking = code->ranking;
+    struct ranker *ranker = rows->next = xcalloc(1, sizeof *ranker);
     make_sum(&ranker->rows, history, code, rows->column);
     text_copy(ranker->rows.filter, sizeof ranker->rows.filter, rows->filter);
-    if (thread_start(&ranker->thread, run_ranker, ranker) == 0) {
-        rows->next = ranker;
-        return true;
-    }
-    free_rankings(&ranker->rows);
-    free(ranker);
-    return false;
-}
-
-/* Returns false if the frame that is shown has to be ranked here and now. */
-static bool follow_frame(struct code_rows *rows, const struct history *history, const struct code_choices *code)
-{
-    if (code_rows_have_next(rows))
-        take_next(rows);
-    if (rows->next || rows->frame == history->shown)
-        return true;
-    return rows->ranking.table.site_count > MOST_SITES_AT_ONCE && start_ranker(rows, history, code);
+    ranker->threaded =
+        code_sum_sites(ranker->rows.sum) > MOST_SITES_AT_ONCE && thread_start(&ranker->thread, run_ranker, ranker) == 0;
+    if (ranker->threaded)
+        return;
+    run_ranker(ranker);
+    take_next(rows);
 }
 
 void code_rows_rank(struct code_rows *rows, const struct history *history, const struct choices *choices, int column)
 {
     const struct code_choices *code = &choices->code;
-    if (column == NO_COLUMN) {
+    if (code_rows_have_next(rows))
+        take_next(rows);
+    if (rows->column != column || rows->scope != code->scope || rows->id != code->id ||
+        rows->ranking.table.ranking != code->ranking) {
         code_rows_free(rows);
-        return;
+        note_choices(rows, code, column);
     }
-    bool same_choices = rows->column == column && rows->scope == code->scope && rows->id == code->id &&
-                        rows->ranking.table.ranking == code->ranking;
-    if (!same_choices || !follow_frame(rows, history, code)) {
-        make_sum(rows, history, code, column);
-        build_ranking(rows, code->ranking);
-    }
+    if (column != NO_COLUMN && !rows->next && rows->frame != history->shown)
+        rank_frame(rows, history, code);
     if (strcmp(rows->filter, choices->filter) != 0)
         list_entries(&rows->ranking, choices->filter);
     text_copy(rows->filter, sizeof rows->filter, choices->filter);
@@ -216,19 +206,12 @@ void code_keep_site(struct code **kept, const struct code_site *site)
     *kept = copy;
 }
 
-static bool same_name(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 static bool is_chosen(const struct code_cursor *cursor, const struct code_list *list, int index)
 {
     const struct code_site *chosen = &cursor->pinned->rows->site, *site = &code_listed(list, index)->site;
     if (list->table.ranking == RANK_FUNCTIONS)
         return code_same_function(chosen, site);
-    return chosen->line == site->line &&
-           (site->line ? same_name(chosen->file, site->file) && same_name(chosen->object, site->object)
-                       : code_same_function(chosen, site));
+    return chosen->line == site->line && (site->line ? code_same_file(chosen, site) : code_same_function(chosen, site));
 }
 
 void code_cursor_place(struct code_cursor *cursor, const struct code_list *list)

@@ -26,8 +26,8 @@ struct code_rows {
     int column;
     enum scope scope;
     int id;
-    struct code_sum *sum;
-    int ticks; /* that are in a sum of samples */
+    struct code_sum *sum; /* NULL until the first ranking with these choices is built */
+    int ticks;            /* that are in a sum of samples */
     char filter[TYPED_BYTES];
     struct code_list ranking;
     struct code *function; /* its one row is the function that the next two are about; or NULL */
@@ -37,7 +37,8 @@ struct code_rows {
 };
 
 /* Samples are summed over the last few ticks, and a simulator's counts over the whole run. A large ranking
- * stays as it is while that of another frame is being built: call this again once code_rows_have_next says so. */
+ * is built on another thread, and that of the last frame stays meanwhile: call this again once code_rows_have_next says
+ * so. */
 void code_rows_rank(struct code_rows *rows, const struct history *history, const struct choices *choices, int column);
 void code_rows_open(struct code_rows *rows, const struct code_site *function); /* sets `lines` and `data`; or NULL */
 bool code_rows_have_next(const struct code_rows *rows);

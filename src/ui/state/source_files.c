@@ -8,11 +8,12 @@
 #include "misstop/thread.h"
 #include "misstop/wakeup.h"
 
-enum { MOST_FILES = 48, MOST_KEPT_BYTES = 16 << 20, MOST_READERS = 4 };
+enum { MOST_FILES = 48, MOST_KEPT_BYTES = 16 << 20, MOST_READERS = 4, MOST_SEARCHED_FRAMES = 30 };
 
 struct source_file {
     struct source_files *files;
-    char *path, *object;     /* `path` is NULL while the slot is free */
+    char *path, *object; /* `path` is NULL while the slot is free */
+    int pid;
     struct source_text text; /* its thread's until `read` is set */
     atomic_bool read;
     bool taken, wanted;
@@ -21,6 +22,7 @@ struct source_file {
 struct source_files {
     atomic_int references; /* the screen's, and one for each thread */
     struct wakeup wakeup;
+    const struct history *history;
     struct source_file slots[MOST_FILES];
 };
 
@@ -54,7 +56,7 @@ static void *read_file(void *context)
 {
     struct source_file *file = context;
     struct source_files *files = file->files;
-    source_text_read(&file->text, file->path, file->object);
+    source_text_read(&file->text, file->path, file->object, file->pid);
     file->read = true;
     wakeup_send(&files->wakeup);
     source_files_free(files);
@@ -88,8 +90,9 @@ static int find_slot(const struct source_files *files, const struct code_site *s
     return -1;
 }
 
-void source_files_begin(struct source_files *files)
+void source_files_begin(struct source_files *files, const struct history *history)
 {
+    files->history = history;
     size_t bytes = 0;
     int count = 0;
     for (const struct source_file *file = files->slots; file < files->slots + MOST_FILES; file++) {
@@ -115,6 +118,20 @@ static struct source_file *free_slot(struct source_files *files)
     return readers < MOST_READERS ? slot : NULL;
 }
 
+/* A process that lately ran code from the site's file; or 0. The pids of a recording mean nothing here. */
+static int find_pid(const struct history *history, const struct code_site *site)
+{
+    for (int age = 0; !history->replayed && age < MOST_SEARCHED_FRAMES; age++) {
+        const struct frame *frame = history_at(history, history->shown_number - age);
+        for (int i = 0; frame && frame->code && i < frame->code->row_count; i++) {
+            const struct code_site *ran = &frame->code->rows[i].site;
+            if (code_same_file(ran, site))
+                return ran->pid;
+        }
+    }
+    return 0;
+}
+
 void source_files_want(struct source_files *files, const struct code_site *site)
 {
     if (!site->file || !site->line)
@@ -128,6 +145,7 @@ void source_files_want(struct source_files *files, const struct code_site *site)
         return;
     file->path = xstrdup(site->file);
     file->object = xstrdup(site->object ? site->object : "");
+    file->pid = find_pid(files->history, site);
     start_reading(files, file);
 }
 

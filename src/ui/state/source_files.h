@@ -3,7 +3,7 @@
 #ifndef MISSTOP_UI_STATE_SOURCE_FILES_H
 #define MISSTOP_UI_STATE_SOURCE_FILES_H
 
-#include "misstop/code.h"
+#include "history.h"
 #include "misstop/text.h"
 
 struct source_text {
@@ -14,8 +14,9 @@ struct source_text {
     int line_count;
 };
 
-/* source_text.c. Reads the file that the program or library at `object`, which may be NULL, names. It may block. */
-void source_text_read(struct source_text *text, const char *path, const char *object);
+/* source_text.c. Reads the file that the program or library at `object`, which may be empty, names. `pid` is a process
+ * that runs that code, or 0. It may block. */
+void source_text_read(struct source_text *text, const char *path, const char *object, int pid);
 void source_text_free(struct source_text *text);
 
 /* Adds a line, counted from 1, as outside text with spaces for its tabs. False if there is no such line. */
@@ -26,8 +27,9 @@ struct source_files;
 struct source_files *source_files_new(void);
 void source_files_free(struct source_files *files); /* it does not wait for the threads */
 
-/* The files that are wanted after this call are kept until the next. Others are kept while there is room. */
-void source_files_begin(struct source_files *files);
+/* The files that are wanted after this call are kept until the next. Others are kept while there is room. The
+ * history says which process ran the code. */
+void source_files_begin(struct source_files *files, const struct history *history);
 void source_files_want(struct source_files *files, const struct code_site *site);
 
 /* NULL if the site has no line, or its file has not been read yet. */

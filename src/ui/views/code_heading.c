@@ -53,7 +53,10 @@ static int draw_function_title(const struct screen *screen, const struct box *bo
     char share[NUMBER_BYTES];
     if (!site->function && site->object)
         text_add(&rest, " in %s", code_base_name(site->object));
-    if (whole->total.count > 0) {
+    if (whole->method.sampled_event && !whole->method.absent && screen->code.lines.table.total.count <= 0) {
+        text_add(&rest, " has no samples of ");
+        add_code_label(&rest, screen, whole->column);
+    } else if (whole->total.count > 0) {
         struct cell cell =
             cell_of_share(100 * screen->code.lines.table.total.count / whole->total.count, whole->total.share.marks);
         cell_brief(&cell, UNIT_PERCENT, share);
@@ -159,8 +162,11 @@ static const char *why_not_ranked(const struct screen *screen)
 static const char *why_none_listed(const struct screen *screen)
 {
     const struct code_table *table = &screen->code.ranking.table;
+    if (!screen->code.sum)
+        return "Ranking…";
     if (screen->choices.code.function)
-        return "This function had no such event in this time. Esc goes back.";
+        return table->method.sampled_event ? "No sample fell in this function in this time. Esc goes back."
+                                           : "This function had no such event in this time. Esc goes back.";
     if (table->total.count > 0)
         return "No function, file, object or process passes the filter; Esc clears it.";
     return table->method.sampled_event ? "No sample was taken here in this time: the event is rare, or nothing ran. "

@@ -60,7 +60,7 @@ static int lay_out(struct screen *screen, const struct box *box)
     if (cursor->follows)
         cursor->top = clamped(cursor->top, cursor->index - room + 1, cursor->index);
     struct extent lines = screen->layout.lines = scroll_fit(&cursor->top, room, list->count);
-    source_files_begin(screen->sources);
+    source_files_begin(screen->sources, &screen->history);
     lay_out_code_panel(screen, &parts.panel);
     for (int i = 0; screen->choices.code.function && i < lines.shown; i++)
         source_files_want(screen->sources, &code_listed(list, lines.first + i)->site);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "misstop/integers.h"
+#include "process_files.h"
 #include "processes.h"
 
 /* The loader maps an object's segments side by side, so its code is at most this many mappings from its data. */
@@ -34,7 +35,8 @@ static struct object *object_at(struct symbols *symbols, const struct process *p
 {
     uint64_t bias;
     if (!mapping->opened && is_file(mapping))
-        mapping->object = objects_get(&symbols->objects, tid, process->parent, &mapping->record);
+        mapping->object =
+            objects_get(&symbols->objects, living_task(process->pid, tid), process->parent, &mapping->record);
     mapping->opened = true;
     if (!mapping->object || !object_bias(mapping->object, &mapping->record, &bias))
         return NULL;

@@ -15,6 +15,16 @@
 
 enum { PROC_PATH_BYTES = 96 };
 
+int living_task(int pid, int tid)
+{
+    char link[PROC_PATH_BYTES], target;
+    snprintf(link, sizeof link, "/proc/%d/root", tid);
+    if (tid == pid || readlink(link, &target, 1) < 0)
+        return pid;
+    snprintf(link, sizeof link, "/proc/%d/root", pid);
+    return readlink(link, &target, 1) < 0 ? tid : pid;
+}
+
 /* Closes an O_PATH descriptor, and opens its file for reading. The kernel's own files that block, such as /proc/kmsg,
  * are regular but have no size. */
 static int reopen_if_regular(int path_fd, struct stat *status)

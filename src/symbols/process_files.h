@@ -1,5 +1,5 @@
 /* Opens files that other users' processes name. Only regular files are opened, since opening a FIFO can block and
- * opening a device can have effects. Each function returns a descriptor, or -1. */
+ * opening a device can have effects. Each open function returns a descriptor, or -1. */
 #ifndef MISSTOP_SYMBOLS_PROCESS_FILES_H
 #define MISSTOP_SYMBOLS_PROCESS_FILES_H
 
@@ -8,6 +8,9 @@
 #include "misstop/symbols.h"
 
 enum { OWN_ROOT = 0 };
+
+/* The task through which to reach a process in /proc. A sampled thread may have ended, and so may the main one. */
+int living_task(int pid, int tid);
 
 /* For a path that we chose. */
 int open_regular(const char *path, struct stat *status);

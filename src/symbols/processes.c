@@ -4,6 +4,7 @@
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
+#include "process_files.h"
 
 #define KEPT_NS (20 * NS_PER_S)
 
@@ -65,7 +66,7 @@ static void read_maps(struct symbols *symbols, struct process *process, int tid)
         return;
     int64_t cpu_before_ns = cpu_time_ns();
     symbols->process_bytes -= bytes_of(process);
-    address_space_read(&process->space, tid, symbols->gap_end_ns);
+    address_space_read(&process->space, living_task(process->pid, tid), symbols->gap_end_ns);
     symbols->process_bytes += bytes_of(process);
     process->next_maps_read_ns = next_read_ns(cpu_before_ns);
 }
@@ -102,7 +103,7 @@ const char *process_find_jit_symbol(struct symbols *symbols, struct process *pro
     symbols->process_bytes -= bytes_of(process);
     if (clock_now_ns() >= process->next_jit_read_ns) {
         int64_t cpu_before_ns = cpu_time_ns();
-        read_jit_map(&process->jit, tid);
+        read_jit_map(&process->jit, living_task(process->pid, tid));
         process->next_jit_read_ns = next_read_ns(cpu_before_ns);
     }
     const char *name = symbol_table_find(&process->jit.symbols, address);

@@ -108,6 +108,13 @@ TEST(samples_from_before_an_exec_are_not_given_to_the_new_program)
     symbols_free(symbols);
 }
 
+TEST(a_thread_that_has_ended_is_named_through_its_process)
+{
+    struct symbols *symbols = symbols_with_old_mapping(getpid(), 0);
+    assert_string_equal(symbols_code(symbols, getpid(), INT32_MAX, (uintptr_t)shown).function, "shown");
+    symbols_free(symbols);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +124,7 @@ int main(void)
         cmocka_unit_test(a_new_mapping_replaces_just_what_it_overlaps),
         cmocka_unit_test(after_lost_records_only_a_process_that_has_gone_keeps_its_old_mappings),
         cmocka_unit_test(samples_from_before_an_exec_are_not_given_to_the_new_program),
+        cmocka_unit_test(a_thread_that_has_ended_is_named_through_its_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

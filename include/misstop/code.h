@@ -68,6 +68,8 @@ struct code_builder *code_builder_new(int measure_count);
  * MAX_CODE_NAME_BYTES. */
 void code_builder_add(struct code_builder *builder, const struct code_row *row, const uint64_t *counts);
 
+int code_builder_rows(const struct code_builder *builder);
+
 /* Frees the builder. The method has the builder's number of measures, and its strings are copied. */
 struct code *code_builder_finish(struct code_builder *builder, const struct code_method *method);
 

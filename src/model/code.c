@@ -88,6 +88,11 @@ void code_builder_add(struct code_builder *builder, const struct code_row *row, 
         builder->counts[(size_t)index * builder->measure_count + i] += counts[i];
 }
 
+int code_builder_rows(const struct code_builder *builder)
+{
+    return builder->sites.count;
+}
+
 /* Gives the code its own copy of the strings, with the method's among them. Returns a map that points into it. */
 static struct keymap copy_strings(struct code *code, struct keymap *strings)
 {

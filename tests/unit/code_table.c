@@ -114,6 +114,45 @@ TEST(one_functions_lines_and_data_share_its_own_total)
     assert_string_equal(table.entries[1].site.data, "seen");
 }
 
+static struct frame *frame_of_one_process(int pid, int lines)
+{
+    struct code_builder *builder = code_builder_new(1);
+    for (int line = 1; line <= lines; line++)
+        code_builder_add(builder,
+                         &(struct code_row){.site = {.function = "f", .file = "f.c", .line = line, .pid = pid}},
+                         &(uint64_t){1});
+    struct frame *frame = frame_new(frames[0]->plan, 1);
+    frame_add_row(frame, OWNER_TASK, pid, 0)->pid = pid;
+    frame->duration_ns = NS_PER_S;
+    frame->code = code_builder_finish(builder, &(struct code_method){.measures = {"l3_miss"}, .measure_count = 1});
+    return frame;
+}
+
+static void rank_run(struct code_run *run, struct code_filter filter)
+{
+    code_sum_free(sum);
+    sum = code_run_sum(run, &filter);
+    code_table_build(&table, sum, RANK_FUNCTIONS, COL_L3_MISS, NULL);
+}
+
+TEST(a_run_of_many_processes_keeps_its_total_but_not_every_process)
+{
+    enum { PROCESSES = 14, LINES = 10000 };
+    struct code_run *run = code_run_new();
+    for (int pid = 1; pid <= PROCESSES; pid++) {
+        struct frame *frame = frame_of_one_process(pid, LINES);
+        code_run_add(run, frame);
+        frame_release(frame);
+    }
+    rank_run(run, (struct code_filter){.scope = SCOPE_ALL});
+    assert_true(table.total.count == PROCESSES * LINES && code_sum_sites(sum) == 2 * LINES);
+    rank_run(run, (struct code_filter){.scope = SCOPE_PROCESS, .id = PROCESSES});
+    assert_true(table.total.count == LINES);
+    rank_run(run, (struct code_filter){.scope = SCOPE_PROCESS, .id = 1});
+    assert_contains(table.method.absent, "has ended");
+    code_run_free(run);
+}
+
 TEST(a_long_name_loses_its_arguments_before_its_end)
 {
     static const struct {
@@ -150,6 +189,7 @@ int main(void)
         cmocka_unit_test(a_function_has_its_worst_line_and_a_process_only_if_it_has_one),
         cmocka_unit_test(a_filter_keeps_one_cpu_cache_process_or_cgroup),
         cmocka_unit_test(one_functions_lines_and_data_share_its_own_total),
+        cmocka_unit_test(a_run_of_many_processes_keeps_its_total_but_not_every_process),
         cmocka_unit_test(a_long_name_loses_its_arguments_before_its_end),
     };
     return cmocka_run_group_tests(tests, begin, end);

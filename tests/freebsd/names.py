@@ -56,7 +56,7 @@ def events(profile: str) -> dict[str, tuple[int, Terms | None]]:
         for event, definition in section(PROFILES[name], "events"):
             if definition == "none":
                 found.pop(event, None)
-            elif "type=" not in definition:  # not one of Linux's own
+            elif not re.search(r"type=|pmu=(uncore_|amd_df|amd_umc)", definition):  # only Linux has these
                 found[event] = int(definition.split()[0], 0), None
         for event, formula in section(NAME_FILES[name], "events") if name in NAME_FILES else []:
             found[event] = found[event][0], terms(formula)

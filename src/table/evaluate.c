@@ -169,7 +169,8 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
 /* A shortcut for the usual case, in which counted_cell would only add up the parts. False if the case is another. */
 static bool add_plain_parts(const struct frame *frame, const struct members *members, int column, struct cell *cell)
 {
-    double numerator = 0, denominator = 0;
+    double numerator = 0, denominator = 0, busy_ns = 0;
+    struct unsteady_part unsteady = {0};
     unsigned marks = 0;
     for (int i = 0; i < members->count; i++) {
         const struct row *row = members->rows[i];
@@ -179,9 +180,13 @@ static bool add_plain_parts(const struct frame *frame, const struct members *mem
         numerator += part->numerator;
         denominator += part->denominator;
         marks |= part->marks;
+        busy_ns += (double)row->busy_ns;
+        add_unsteady(&unsteady, part, row);
     }
     *cell = (struct cell){.marks = marks, .numerator = numerator, .denominator = denominator};
-    return !(marks & MARK_UNSTEADY);
+    if (marks & MARK_UNSTEADY)
+        weigh_unsteady(cell, &unsteady, busy_ns);
+    return true;
 }
 
 /* The columns for which the shortcut can hold: those that only the CPUs' own counters feed. */

@@ -37,6 +37,9 @@ struct bits catalog_bandwidth_columns(bool with_fills);
 /* The always-on columns and the main columns of these COLUMN_GROUP_BITs, whether or not this machine has them. */
 struct bits catalog_main_columns(const struct catalog *catalog, unsigned column_group_bits);
 
+/* Whether some kind of core has only a proxy for the column that can be far too low. People see it only on request. */
+bool catalog_is_lower_bound(const struct catalog *catalog, int column);
+
 /* Why a kind of core lacks a column, whatever is planned; NULL if it has it. */
 const char *catalog_lacks(const struct catalog *catalog, int kind, int column);
 

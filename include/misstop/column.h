@@ -49,7 +49,8 @@ enum unit {
     UNIT_RATIO,   /* IPC, MPKI and the like */
     UNIT_BYTES,   /* per second */
     UNIT_CYCLES,
-    UNIT_NS, /* its numerator is counted in cycles, and converted to seconds by each CPU's own clock */
+    UNIT_NS,   /* its numerator is counted in cycles, and converted to seconds by each CPU's own clock */
+    UNIT_WORD, /* text: the value only orders the rows */
     UNIT_COUNT
 };
 
@@ -91,6 +92,7 @@ enum column_id {
     COL_STEAL_PCT,
     COL_IPC,
     COL_COVERAGE_PCT,
+    COL_VERDICT,
     COL_L1D_ACCESS,
     COL_L1D_MISS,
     COL_L1D_MISS_PCT,
@@ -165,8 +167,8 @@ enum column_id {
 
 extern const struct column built_in_columns[BUILT_IN_COLUMNS];
 
-/* Whether a profile's own column may take this built-in one's name. Release 1.0 had no memory group, so stored
- * profiles and recordings may use its names. */
+/* Whether a profile's own column may take this built-in one's name. Release 1.0 had no memory group and no
+ * column `verdict`, so stored profiles and recordings may use those names. */
 bool column_name_yields(const char *name);
 
 /* Columns in the order asked for. */

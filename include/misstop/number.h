@@ -22,7 +22,7 @@ char mark_sign(unsigned marks);
 
 /* A cell for people, in at most BRIEF_WIDTH + 1 characters: the value after the sign of its marks, or the
  * sign of its status: "-" nothing to divide by, "?" starved, dead or failed, "off" offline, "iso" isolated,
- * and "n/a" for the rest. */
+ * and "n/a" for the rest. A word is given whole, and can be longer. */
 void cell_brief(const struct cell *cell, enum unit unit, char out[NUMBER_BYTES]);
 
 /* The same with a unit, as "~9.60 GB/s". A sign of its status has none. */

@@ -47,13 +47,14 @@ static inline bool event_on_core(const struct event *event)
 }
 
 enum mark {
-    MARK_ESTIMATE = 1,    /* ~ */
-    MARK_PROXY = 2,       /* * another scope than the column's, or a stand-in */
-    MARK_IMPOSSIBLE = 4,  /* ! such as more misses than accesses */
-    MARK_FEW = 8,         /* a ratio of too few events to judge */
-    MARK_UNSTEADY = 16,   /* the groups that took turns saw different work, so the value may be far off */
-    MARK_PARTIAL = 32,    /* part of the work is known to be missing */
-    MARK_PREFETCHES = 64, /* it stands for demand L3 misses, but counts those of prefetches too */
+    MARK_ESTIMATE = 1,      /* ~ */
+    MARK_PROXY = 2,         /* * another scope than the column's, or a stand-in */
+    MARK_IMPOSSIBLE = 4,    /* ! such as more misses than accesses */
+    MARK_FEW = 8,           /* a ratio of too few events to judge */
+    MARK_UNSTEADY = 16,     /* the groups that took turns saw different work, so the value may be far off */
+    MARK_PARTIAL = 32,      /* part of the work is known to be missing */
+    MARK_PREFETCHES = 64,   /* it stands for demand L3 misses, but counts those of prefetches too */
+    MARK_LOWER_BOUND = 128, /* a proxy for stalls on loads that may see only a small part of them */
 };
 
 /* Something that adds up across CPUs. */

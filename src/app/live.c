@@ -2,6 +2,7 @@
 #include "misstop/doctor.h"
 #include "misstop/platform.h"
 #include "misstop/sampler.h"
+#include "misstop/verdict.h"
 #include "run.h"
 #include "ui/state/columns.h"
 
@@ -54,8 +55,9 @@ static struct bits wanted_columns(const struct run *run)
     if (run->options->record && settings->has_column_groups)
         wanted = bits_union(wanted, catalog_main_columns(run->session.catalog, settings->column_groups));
     if (run->options->record && !selection->named.count)
-        wanted = bits_union(wanted, selection_unseen(selection)); /* for the screen of a replay */
-    return selection->sort == NO_COLUMN ? wanted : bits_with(wanted, selection->sort);
+        wanted = bits_union(wanted, selection_counted(selection, run->session.catalog)); /* for a replay's screen */
+    wanted = selection->sort == NO_COLUMN ? wanted : bits_with(wanted, selection->sort);
+    return verdict_add_counted(wanted, run->session.catalog);
 }
 
 /* Returns why none of the asked columns that need counters can be counted, and sets *example to one of them. Returns

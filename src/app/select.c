@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "misstop/alloc.h"
+#include "misstop/verdict.h"
 #include "run.h"
 
 static bool is_users_event(const struct options *options, const char *column)
@@ -45,7 +46,8 @@ static void choose_printed(struct run *run, const struct catalog *catalog)
         return;
     BITS_EACH (column, catalog_main_columns(catalog, selection->column_groups))
         if (rows_can_show(run, catalog->columns[column].owner) &&
-            !(scope_of_tasks(selection->scope) && column == COL_STEAL_PCT))
+            !(scope_of_tasks(selection->scope) && column == COL_STEAL_PCT) &&
+            !(run->options->format->for_people && catalog_is_lower_bound(catalog, column)))
             column_list_add(&run->printed, column);
 }
 
@@ -103,7 +105,7 @@ bool run_select(struct run *run, const struct catalog *catalog, struct error *er
     add_users_events(run, catalog);
     choose_printed(run, catalog);
     /* IPC is added to every column group, so being able to count IPC does not satisfy a request for a group. */
-    run->asked = column_list_bits(&run->printed);
+    run->asked = verdict_add_counted(column_list_bits(&run->printed), catalog);
     if (!run->selection.named.count && settings->has_column_groups && run->selection.column_groups)
         run->asked = bits_minus(run->asked, bits_of(COL_IPC));
     if (!run->selection.ranking || !run->on_screen)

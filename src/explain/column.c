@@ -6,6 +6,7 @@
 #include "misstop/alloc.h"
 #include "misstop/explain.h"
 #include "misstop/planner.h"
+#include "misstop/verdict.h"
 
 const char why_stall_events[] =
     "Stall events are used: on Intel, STALLS_ events and not CYCLES_ events. A CYCLES_ event ticks whenever a miss "
@@ -44,6 +45,11 @@ static const char *group_background(const struct column *column)
 
 static const char *source_without_counters(int column)
 {
+    if (column == COL_VERDICT)
+        return "It is worked out from the stalls by level. Where the CPU has no events for those, the levels are "
+               "ranked "
+               "by their misses times a typical latency, and the word has a ~. Asking for it counts the events of the "
+               "default groups, l1d, l2, l3 and stall.";
     return column == COL_COVERAGE_PCT
                ? "misstop works it out from the time for which each group of events held the counters. Below 100%, "
                  "groups take turns and their counts are scaled up; switching a group off raises it."
@@ -207,6 +213,14 @@ static void add_paragraph(const struct wrapper *wrapper, const char *text)
     }
 }
 
+static void add_verdict_rules(const struct wrapper *wrapper)
+{
+    text_add(wrapper->out, "\n");
+    for (int kind = 0; kind < VERDICT_COUNT; kind++)
+        if (verdicts[kind].rule)
+            wrap_text(wrapper, verdicts[kind].word, VERDICT_WIDTH + 2, "%s", verdicts[kind].rule);
+}
+
 void explain_column(const struct plan *plan, int column, int width, struct text *out)
 {
     const struct wrapper wrapper = {out, width};
@@ -218,6 +232,8 @@ void explain_column(const struct plan *plan, int column, int width, struct text 
                   column_group_key(about->column_group), column_groups[about->column_group].name);
     if (!about->numerator) {
         add_paragraph(&wrapper, source_without_counters(column));
+        if (column == COL_VERDICT)
+            add_verdict_rules(&wrapper);
         return;
     }
     for (int kind = 0; kind < plan->catalog->kind_count; kind++) {

@@ -142,5 +142,8 @@ void plan_bind(struct plan *plan)
         for (int column = 0; column < plan->catalog->column_count; column++)
             if (plan->catalog->columns[column].numerator)
                 own->recipes[column] = bind_column(plan, kind, column, counted);
+        /* Every verdict weighs something against the cycles. */
+        const struct recipe *ipc = &own->recipes[COL_IPC];
+        own->recipes[COL_VERDICT] = ipc->status == STATUS_UNSUPPORTED ? *ipc : (struct recipe){0};
     }
 }

@@ -127,6 +127,18 @@ const char *catalog_lacks(const struct catalog *catalog, int kind, int column)
     return reason ? reason : lacks_quantity(catalog->profiles[kind], catalog->columns[column].denominator);
 }
 
+bool catalog_is_lower_bound(const struct catalog *catalog, int column)
+{
+    if (column != COL_STALL_MEM_PCT)
+        return false;
+    for (int kind = 0; kind < catalog->kind_count; kind++) {
+        const struct quantity *stalls = profile_find_quantity(catalog->profiles[kind], "stall_mem");
+        if (stalls && !stalls->absent && (stalls->marks & MARK_LOWER_BOUND))
+            return true;
+    }
+    return false;
+}
+
 struct bits catalog_all_columns(const struct catalog *catalog)
 {
     struct bits columns = {{0}};

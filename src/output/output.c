@@ -8,6 +8,7 @@
 
 #include "destination.h"
 #include "misstop/alloc.h"
+#include "misstop/verdict.h"
 #include "notes.h"
 #include "printer.h"
 
@@ -68,7 +69,7 @@ static bool print_frame(struct batch *batch, struct frame *frame, struct error *
         return true;
     if (batch->settings->ranking)
         return print_code(batch, frame, error);
-    table_build(&batch->table, frame, batch->settings->scope, batch->printer.columns);
+    table_build(&batch->table, frame, batch->settings->scope, verdict_add_evaluated(batch->printer.columns));
     notes_on_table(&batch->notes, &batch->table);
     if (batch->settings->sort != NO_COLUMN || batch->settings->scope == SCOPE_CGROUP)
         table_sort(&batch->table, batch->settings->sort, false);

@@ -4,6 +4,7 @@
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
+#include "misstop/verdict.h"
 #include "printer.h"
 
 /* Spreadsheets run a field that starts with one of these as a formula, quoted or not. */
@@ -93,7 +94,10 @@ static void print_row(struct printer *printer, const struct table *table, const 
         text_add(out, "%d", row->id);
     for (int i = 0; i < columns->count; i++) {
         const struct cell *cell = &row->cells[columns->ids[i]];
-        add_number(out, cell->status == STATUS_OK, cell->value);
+        if (columns->ids[i] == COL_VERDICT && cell->status == STATUS_OK)
+            text_add(out, ",%s", verdict_cell_word(cell));
+        else
+            add_number(out, cell->status == STATUS_OK, cell->value);
     }
     if (has_command(table->scope))
         add_text_field(out, printer_row_name(table, row));

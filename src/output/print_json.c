@@ -5,6 +5,7 @@
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 #include "misstop/emit.h"
+#include "misstop/verdict.h"
 #include "printer.h"
 
 /* A number has the same digits as in CSV. */
@@ -75,8 +76,12 @@ static void add_cells(struct printer *printer, const struct column_list *list, c
     struct text *out = &printer->out;
     const struct column *columns = printer->catalog->columns;
     const int *end = list->ids + list->count;
-    for (const int *id = list->ids; id < end; id++)
-        add_number(out, columns[*id].name, cells[*id].status == STATUS_OK, cells[*id].value);
+    for (const int *id = list->ids; id < end; id++) {
+        if (*id == COL_VERDICT && cells[*id].status == STATUS_OK)
+            emit_string(out, columns[*id].name, verdict_cell_word(&cells[*id]));
+        else
+            add_number(out, columns[*id].name, cells[*id].status == STATUS_OK, cells[*id].value);
+    }
     if (share)
         add_number(out, "share_pct", share->status == STATUS_OK, share->value);
     emit_raw(out, "absent", "{");

@@ -4,6 +4,7 @@
 
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
+#include "misstop/verdict.h"
 #include "printer.h"
 #include "series.h"
 
@@ -183,6 +184,8 @@ static void count_row(struct printer *printer, struct series *series, const stru
     const struct cell *coverage = &row->cells[COL_COVERAGE_PCT];
     if (coverage->status == STATUS_OK && (series->coverage < 0 || coverage->value / 100 < series->coverage))
         series->coverage = coverage->value / 100;
+    const struct cell *verdict = &row->cells[COL_VERDICT];
+    series->verdict = verdict->status == STATUS_OK && !series->is_other ? verdict_cell_word(verdict) : NULL;
     series->cpus = row->members;
     series->watched_cpus = row->members - row->unwatched;
 }
@@ -292,6 +295,22 @@ static void print_coverage(struct printer *printer)
         for (int i = 0; i < rows->count; i++)
             if (rows->items[i].coverage >= 0 || rows->items[i].missed_s > 0)
                 add_sample(printer, &missed, rows->items[i].labels, "", rows->items[i].missed_s);
+    }
+}
+
+static void print_verdicts(struct printer *printer)
+{
+    const struct series_set *rows = &((const struct exporter *)printer->state)->sets[ASKED_ROWS].series;
+    struct metric metric = {"verdict", "gauge", "What held the row up in the last tick; ~ marks an estimate.", 0,
+                            false};
+    for (int i = 0; i < rows->count; i++) {
+        const struct series *series = &rows->items[i];
+        if (!series->verdict)
+            continue;
+        struct text label = {0};
+        label_add(&label, "verdict", series->verdict);
+        add_sample(printer, &metric, series->labels, label.data, 1);
+        text_free(&label);
     }
 }
 
@@ -408,6 +427,7 @@ static void print(struct printer *printer, const struct table *table)
     label_add(&by, "by", scope_names[table->scope]);
     print_run(printer, table->frame->plan, table->frame->tick_ns, table->frame->wall_ms, by.data);
     print_families(printer);
+    print_verdicts(printer);
     print_coverage(printer);
     if (scope_of_tasks(table->scope))
         print_task_limits(printer, by.data);

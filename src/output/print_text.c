@@ -6,6 +6,7 @@
 #include "misstop/alloc.h"
 #include "misstop/clock.h"
 #include "misstop/integers.h"
+#include "misstop/verdict.h"
 #include "printer.h"
 
 enum { CELL_WIDTH = BRIEF_WIDTH + 1, TASK_ID_WIDTH = 7, CPU_ID_WIDTH = 4 };
@@ -42,7 +43,7 @@ static void add_column(struct layout *layout, const struct printer *printer, con
         text_add(&shown->heading, "*");
         shown->heading_width++;
     }
-    shown->width = greater(shown->heading_width, CELL_WIDTH);
+    shown->width = greater(shown->heading_width, id == COL_VERDICT ? 1 + VERDICT_WIDTH : CELL_WIDTH);
 }
 
 static void lay_out(struct layout *layout, const struct printer *printer, const struct plan *plan)

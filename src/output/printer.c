@@ -9,9 +9,10 @@ const char *printer_row_name(const struct table *table, const struct table_row *
 
 const char *printer_mark_name(enum mark mark)
 {
-    static const char *const names[] = {
-        [MARK_ESTIMATE] = "estimate", [MARK_PROXY] = "proxy",     [MARK_IMPOSSIBLE] = "impossible", [MARK_FEW] = "few",
-        [MARK_UNSTEADY] = "unsteady", [MARK_PARTIAL] = "partial", [MARK_PREFETCHES] = "prefetches"};
+    static const char *const names[] = {[MARK_ESTIMATE] = "estimate",     [MARK_PROXY] = "proxy",
+                                        [MARK_IMPOSSIBLE] = "impossible", [MARK_FEW] = "few",
+                                        [MARK_UNSTEADY] = "unsteady",     [MARK_PARTIAL] = "partial",
+                                        [MARK_PREFETCHES] = "prefetches", [MARK_LOWER_BOUND] = "lower_bound"};
     return names[mark];
 }
 

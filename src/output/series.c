@@ -224,6 +224,7 @@ void series_age(struct series_set *set, double seconds, double keep_s)
         series.idle_s += seconds;
         series.coverage = -1;
         series.missed = false;
+        series.verdict = NULL;
         series.rows = series.cpus = series.watched_cpus = 0;
         set->items[kept++] = series;
     }

@@ -25,7 +25,8 @@ struct series {
     /* Of the last tick. */
     int rows;
     bool missed;
-    double coverage; /* from 0 to 1; negative if unknown */
+    double coverage;     /* from 0 to 1; negative if unknown */
+    const char *verdict; /* or NULL */
     int cpus, watched_cpus;
 };
 

@@ -27,6 +27,7 @@ const struct unit_info unit_infos[UNIT_COUNT] = {
     [UNIT_BYTES] = {.per_second = true, .symbol = "B/s"},
     [UNIT_CYCLES] = {.mean_wait = true, .decimals = 1, .symbol = " cycles"},
     [UNIT_NS] = {.mean_wait = true, .decimals = 1, .symbol = " ns"},
+    [UNIT_WORD] = {.symbol = ""},
 };
 
 #define MAIN COLUMN_MAIN
@@ -60,6 +61,7 @@ const struct column built_in_columns[BUILT_IN_COLUMNS] = {
     [COL_STEAL_PCT] = FROM_OS("steal_pct", 9, "steal%", "share of the tick that the hypervisor gave to other guests"),
     [COL_IPC] = {"ipc", COLUMN_GROUP_ALWAYS, UNIT_RATIO, MAIN, 3, "IPC", "IPC", "instructions", "cycles", 1, "instructions retired per cycle", OWNER_CPU},
     [COL_COVERAGE_PCT] = FROM_OS("coverage_pct", 9, "cover%", "least share of the tick for which any group was counting; the rest is scaled"),
+    [COL_VERDICT] = {"verdict", COLUMN_GROUP_ALWAYS, UNIT_WORD, 0, 1, "verdict", "verdict", NULL, NULL, 1, "what holds the row up, in a word; in batch mode only on request", OWNER_CPU},
 
     [COL_L1D_ACCESS] = RATE("l1d_access", L1D, MAIN, 2, "acc/s", "L1D acc/s", "demand accesses to the L1 data cache per second"),
     [COL_L1D_MISS] = RATE("l1d_miss", L1D, MAIN, 5, "miss/s", "L1D miss/s", "demand accesses per second that miss L1D and go to L2"),
@@ -142,7 +144,7 @@ const struct column built_in_columns[BUILT_IN_COLUMNS] = {
 bool column_name_yields(const char *name)
 {
     for (const struct column *column = built_in_columns; column < built_in_columns + BUILT_IN_COLUMNS; column++)
-        if (column->column_group == COLUMN_GROUP_MEMORY && text_same(column->name, name))
+        if ((column->column_group == COLUMN_GROUP_MEMORY || column->unit == UNIT_WORD) && text_same(column->name, name))
             return true;
     return false;
 }

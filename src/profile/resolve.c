@@ -60,6 +60,9 @@ static bool take_part(const struct visit *visit, const struct quantity *part, st
     quantity->marks |= part->marks;
     if (text_same(quantity->name, "l3_miss") && text_same(part->name, "l3_all_miss"))
         quantity->marks |= MARK_PREFETCHES;
+    if (text_same(quantity->name, "stall_mem") && text_same(quantity->written, part->name) &&
+        (text_same(part->name, "stall_queues") || text_same(part->name, "stall_l2")))
+        quantity->marks |= MARK_LOWER_BOUND;
     append_words(&quantity->estimate, part->estimate);
     append_words(&quantity->proxy, part->proxy);
     append_words(&quantity->note, part->note);

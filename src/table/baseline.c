@@ -273,7 +273,7 @@ struct cell baseline_cell(const struct baseline *baseline, const struct table *t
 
 bool baseline_change(const struct cell *now, const struct cell *before, enum unit unit, double *change)
 {
-    if (now->status != STATUS_OK || before->status != STATUS_OK)
+    if (now->status != STATUS_OK || before->status != STATUS_OK || unit == UNIT_WORD)
         return false;
     double difference = now->value - before->value;
     /* Averaging equal values leaves an error in the last bits, which is no change. */

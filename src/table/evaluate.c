@@ -289,6 +289,8 @@ static void mark_partial(struct cell *cell, const struct frame *frame, const str
 struct cell evaluate_cell(const struct frame *frame, const struct members *members, int column)
 {
     enum status status = members_status(members);
+    if (column == COL_VERDICT) /* only a table has it, as it comes from the other cells of a row */
+        status = STATUS_OFF;
     if (status == STATUS_OFFLINE || status == STATUS_OFF)
         return (struct cell){.status = status, .reason = status_reasons[status]};
     const struct column *about = &frame->plan->catalog->columns[column];

@@ -11,16 +11,29 @@ static const double LARGE_SHARE = 0.25;       /* of the whole machine's */
 static const double LEAST_STALLED_PCT = 30;   /* of the tick */
 static const double PREVIOUS_ADVANTAGE = 1.5; /* the previous finding's value counts this many times */
 
+/* The column that measures the wait which a row's verdict blames. A lower bound for the loads would rank wrongly. */
+static int stall_column(const struct table_row *row)
+{
+    const struct cell *loads = &row->cells[COL_STALL_MEM_PCT];
+    if (verdict_of(row, SCOPE_CPU).kind == VERDICT_STORE)
+        return COL_BOUND_STORE_PCT;
+    return loads->status == STATUS_OK && !(loads->marks & MARK_PROXY) ? COL_STALL_MEM_PCT : COL_STALL_BACKEND_PCT;
+}
+
 /* Fills in bytes a second, or the stalled share of the tick. It is negative if it is not known well enough. */
 static double measure(const struct table_row *row, enum finding_kind kind)
 {
     const struct cell *busy = &row->cells[COL_BUSY_PCT];
-    const struct cell *cell = &row->cells[kind == FINDING_STALLS ? COL_STALL_MEM_PCT : COL_RAM_FILL_BYTES];
+    int column = kind == FINDING_STALLS ? stall_column(row) : COL_RAM_FILL_BYTES;
+    const struct cell *cell = &row->cells[column];
     if (cell->status != STATUS_OK || (cell->marks & MARK_IMPOSSIBLE))
         return -1;
     if (kind != FINDING_STALLS)
         return cell->value;
-    return busy->status == STATUS_OK && !(cell->marks & MARK_PROXY) ? cell->value * busy->value / 100 : -1;
+    /* The back end also stalls on arithmetic, which is no wait for memory. */
+    if (column == COL_STALL_BACKEND_PCT && verdict_of(row, SCOPE_CPU).kind == VERDICT_COMPUTE)
+        return 0;
+    return busy->status == STATUS_OK ? cell->value * busy->value / 100 : -1;
 }
 
 static bool is_bound(enum verdict_kind verdict)
@@ -144,6 +157,16 @@ void finding_describe(const struct table *cpus, struct finding finding, struct t
         return;
     }
     char share[NUMBER_BYTES];
-    cell_brief(&row->cells[COL_STALL_MEM_PCT], UNIT_PERCENT, share);
-    text_add(out, "CPU %d waits for loads in %s%% of its cycles.", row->id, share);
+    int column = stall_column(row);
+    cell_brief(&row->cells[column], UNIT_PERCENT, share);
+    if (column != COL_STALL_BACKEND_PCT) {
+        text_add(out, "CPU %d waits for %s in %s%% of its cycles.", row->id,
+                 column == COL_BOUND_STORE_PCT ? "stores" : "loads", share);
+        return;
+    }
+    struct cell verdict = verdict_cell(row, SCOPE_CPU);
+    text_add(out, "CPU %d stalls in %s%% of its cycles", row->id, share);
+    if (verdict.status == STATUS_OK)
+        text_add(out, ", and is %s", verdict_cell_word(&verdict));
+    text_add(out, ".");
 }

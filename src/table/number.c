@@ -6,6 +6,7 @@
 
 #include "misstop/alloc.h"
 #include "misstop/text.h"
+#include "misstop/verdict.h"
 
 enum { SIGNIFICANT_DIGITS = 6 };
 
@@ -106,8 +107,8 @@ static void number_briefer(double value, char out[NUMBER_BYTES])
 
 void cell_brief_within(const struct cell *cell, enum unit unit, int room, char out[NUMBER_BYTES])
 {
-    if (cell->status != STATUS_OK) {
-        text_copy(out, NUMBER_BYTES, sign_of(cell->status));
+    if (cell->status != STATUS_OK || unit == UNIT_WORD) {
+        text_copy(out, NUMBER_BYTES, cell->status == STATUS_OK ? verdict_cell_word(cell) : sign_of(cell->status));
         return;
     }
     number_brief(cell->value, unit, out);

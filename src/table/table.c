@@ -6,6 +6,7 @@
 
 #include "gather.h"
 #include "misstop/alloc.h"
+#include "misstop/verdict.h"
 
 const char *const scope_names[SCOPE_COUNT] = {"cpu", "core",    "l3",     "node",  "socket",
                                               "all", "process", "thread", "cgroup"};
@@ -66,17 +67,25 @@ static struct members members_of(const struct table *table, struct gathering *ga
     return members;
 }
 
+static void judge(const struct table *table, struct table_row *row, enum scope scope)
+{
+    if (bits_has(table->columns, COL_VERDICT))
+        row->cells[COL_VERDICT] = verdict_cell(row, scope);
+}
+
 static void build_total(struct table *table, struct bits columns, int cpu)
 {
     if (cpu != NOWHERE) {
         const struct row *row = frame_find(table->frame, OWNER_CPU, cpu);
         evaluate_row(table->frame, &(struct members){.rows = &row, .count = row != NULL}, columns, &table->total);
+        judge(table, &table->total, SCOPE_CPU);
         return;
     }
     struct gathering everything;
     gathering_start(&everything, table->frame, SCOPE_ALL, NOWHERE);
     struct members members = members_of(table, &everything, 0, everything.count);
     evaluate_row(table->frame, &members, columns, &table->total);
+    judge(table, &table->total, members.count && members.rows[0]->owner == OWNER_TASK ? SCOPE_PROCESS : SCOPE_ALL);
     gathering_free(&everything);
 }
 
@@ -100,6 +109,7 @@ static void build_rows(struct table *table, struct frame *frame, enum scope scop
         evaluate_row(frame, &members, columns, &table->rows[i]);
         if (scope_of_tasks(scope))
             name_tasks(&table->rows[i], &gathering, first, end);
+        judge(table, &table->rows[i], scope);
     }
     gathering_free(&gathering);
 }

@@ -110,6 +110,8 @@ void act_click_heading(struct screen *screen, int column)
 void act_sort_step(struct screen *screen, int direction)
 {
     struct column_list list = screen->columns.list;
+    if (!screen_shows_code(screen) && column_is_available(screen_plan(screen), COL_VERDICT))
+        column_list_add(&list, COL_VERDICT);
     /* The last stop is the order by number, which code does not have. */
     int at = list.count, stops = screen_shows_code(screen) ? greater(list.count, 1) : list.count + 1;
     for (int i = 0; i < list.count; i++) {
@@ -126,7 +128,8 @@ static void find_candidates(const struct screen *screen, const int *columns, boo
     list->count = 0;
     for (; *columns != NO_COLUMN; columns++) {
         const struct column *column = &screen->catalog->columns[*columns];
-        bool superseded =
+        bool superseded = catalog_is_lower_bound(screen->catalog, *columns);
+        superseded |=
             (column->flags & COLUMN_STAND_IN) &&
             !bits_has(catalog_main_columns(screen->catalog, COLUMN_GROUP_BIT(column->column_group)), *columns);
         if (column_is_available(screen_plan(screen), *columns) && !superseded &&

@@ -11,7 +11,9 @@ bool column_group_is_on(const struct selection *selection, enum column_group col
 struct bits selection_chosen(const struct selection *selection, const struct catalog *catalog)
 {
     struct bits columns = selection_columns(selection, catalog), always = catalog_main_columns(catalog, 0);
-    struct bits unnamed = bits_minus(always, column_list_bits(&selection->named));
+    struct bits named = column_list_bits(&selection->named), unnamed = bits_minus(always, named);
+    if (!bits_has(named, COL_STALL_MEM_PCT) && catalog_is_lower_bound(catalog, COL_STALL_MEM_PCT))
+        columns = bits_minus(columns, bits_of(COL_STALL_MEM_PCT));
     return bits_equal(unnamed, always) ? columns : bits_minus(columns, unnamed);
 }
 
@@ -33,12 +35,9 @@ struct bits selection_counted(const struct selection *selection, const struct ca
     columns = bits_union(columns, selection_unseen(selection));
     if (bits_has(columns, COL_RAM_FILL_BYTES))
         columns = bits_with(columns, COL_L3_MISS); /* to tell how much of it is prefetched */
-    if (!bits_has(columns, COL_STALL_MEM_PCT))
-        return columns;
-    /* The verdict and the stall bar use differences of stall counts, whose terms must be planned into one group. */
-    for (int i = 0; i < BOUND_LEVELS; i++)
-        columns = bits_with(columns, bound_columns[i]);
-    return columns;
+    if (bits_has(bits_union(columns, selection_columns(selection, catalog)), COL_STALL_MEM_PCT))
+        columns = bits_union(columns, verdict_stall_columns());
+    return verdict_add_counted(columns, catalog);
 }
 
 bool column_is_available(const struct plan *plan, int column)
@@ -94,7 +93,8 @@ static bool suits_scope(const struct plan *plan, int column, enum scope widest)
 static void list_columns(const struct selection *selection, const struct plan *plan, enum scope widest,
                          struct column_list *list)
 {
-    struct bits chosen = chosen_columns(selection, plan->catalog);
+    /* The verdict is no number, and has a field of its own. */
+    struct bits chosen = bits_minus(chosen_columns(selection, plan->catalog), bits_of(COL_VERDICT));
     /* Within a column group, those that the user named come first, in the user's order. */
     struct column_list order = selection->named;
     struct bits unnamed = bits_minus(chosen, column_list_bits(&order));
@@ -137,7 +137,8 @@ static struct bits evaluated_columns(const struct selection *selection, const st
         if (column_group_is_on(selection, catalog->columns[column].column_group))
             columns = bits_with(columns, column);
     }
-    return bits_has(columns, COL_RAM_FILL_BYTES) ? bits_union(columns, streaming_columns()) : columns;
+    columns = bits_has(columns, COL_RAM_FILL_BYTES) ? bits_union(columns, streaming_columns()) : columns;
+    return bits_with(verdict_add_evaluated(columns), COL_VERDICT);
 }
 
 struct shown_columns columns_to_show(const struct choices *choices, const struct plan *plan, enum scope widest)
@@ -146,7 +147,8 @@ struct shown_columns columns_to_show(const struct choices *choices, const struct
     struct shown_columns shown = {.evaluated = evaluated_columns(selection, plan->catalog)};
     list_columns(selection, plan, widest, &shown.list);
     if (selection->sort != NO_COLUMN && column_is_available(plan, selection->sort)) {
-        shown.sort = shown.focus = selection->sort;
+        shown.sort = selection->sort;
+        shown.focus = shown.sort == COL_VERDICT ? likely_focus(plan->catalog, &shown.list) : shown.sort;
     } else {
         shown.sort = scope_of_tasks(widest) && !choices->by_number ? COL_BUSY_PCT : NO_COLUMN;
         shown.focus = likely_focus(plan->catalog, &shown.list);

@@ -62,7 +62,7 @@ static bool has_only_shares(const struct grid *grid, int band)
 }
 
 static const char *const plain_headings[] = {
-    [FIELD_BAR] = "", [FIELD_STALL_BAR] = "by level", [FIELD_VERDICT] = "verdict", [FIELD_CGROUP] = "cgroup"};
+    [FIELD_BAR] = "", [FIELD_STALL_BAR] = "by level", [FIELD_CGROUP] = "cgroup"};
 
 static void draw_field_heading(const struct grid *grid, const struct box *box, const struct grid_field *field)
 {
@@ -71,8 +71,9 @@ static void draw_field_heading(const struct grid *grid, const struct box *box, c
     char span[NAME_BYTES];
     switch (field->kind) {
     case FIELD_COLUMN:
+    case FIELD_VERDICT:
         grid_heading(screen, field->column, &heading);
-        box_right(box, field->x + field->width, 1,
+        box_right(box, field->x + (field->kind == FIELD_COLUMN ? field->width : 1 + cells_wide(heading.data)), 1,
                   field->column == grid->screen->columns.sort ? ROLE_HEADING : ROLE_DIM, text_string(&heading));
         box_hotspot(box, (struct rect){field->x, 0, field->width, HEADING_LINES}, CLICK_HEADING, field->column);
         break;

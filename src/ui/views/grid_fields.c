@@ -4,7 +4,7 @@
 #include "misstop/verdict.h"
 #include "widgets.h"
 
-enum { MAX_HEADING_WIDTH = 18, FRESH_COLUMNS = 3, LEVEL_VERDICT_WIDTH = 10 };
+enum { MAX_HEADING_WIDTH = 18, FRESH_COLUMNS = 3, LEVEL_VERDICT_WIDTH = 11 };
 enum { BAND_VERDICT = COLUMN_GROUP_COUNT, BAND_SPARKLINE, BAND_CGROUP };
 
 /* The column table's priorities, from 1 to 9, are spread out so that other fields can rank between them. */
@@ -81,7 +81,9 @@ static void promote(struct grid_layout *layout, int column_group, int count, int
 static bool has_all_levels(const struct screen *screen)
 {
     for (int kind = 0; kind < screen->catalog->kind_count; kind++) {
-        if (catalog_lacks(screen->catalog, kind, COL_BOUND_DRAM_PCT))
+        if (catalog_lacks(screen->catalog, kind, COL_BOUND_DRAM_PCT) &&
+            (catalog_lacks(screen->catalog, kind, COL_RAM_PCT) || !column_has_values(screen, COL_L3_MPKI) ||
+             !column_has_values(screen, COL_L1D_MPKI)))
             return false;
     }
     return true;
@@ -114,9 +116,12 @@ void grid_offer_fields(const struct screen *screen, struct grid_layout *layout)
                 screen->choices.fresh_column_group > COLUMN_GROUP_STALL ? FRESH_COLUMNS : 1, PRIORITY_FRESH);
 
     int verdict_width = 1 + (has_all_levels(screen) ? LEVEL_VERDICT_WIDTH : VERDICT_WIDTH);
-    if (stalls || column_has_values(screen, COL_HITM_PCT))
-        offer(layout,
-              (struct grid_field){FIELD_VERDICT, NO_COLUMN, BAND_VERDICT, AMONG_COLUMNS(1) + 5, verdict_width, 0, 0});
+    bool misses = column_has_values(screen, COL_L1D_MPKI) && column_has_values(screen, COL_IPC);
+    bool sorted = screen->columns.sort == COL_VERDICT;
+    if (stalls || misses || column_has_values(screen, COL_HITM_PCT) || sorted ||
+        bits_has(column_list_bits(&screen->choices.selection.named), COL_VERDICT))
+        offer(layout, (struct grid_field){FIELD_VERDICT, COL_VERDICT, BAND_VERDICT,
+                                          sorted ? PRIORITY_PINNED : AMONG_COLUMNS(1) + 5, verdict_width, 0, 0});
     int focus = screen->columns.focus, width = 1 + greater(column_label_width(screen, focus, 12), 8);
     offer(layout, (struct grid_field){FIELD_SPARKLINE, focus, BAND_SPARKLINE, AMONG_COLUMNS(5) + 6, width, 41, 0});
     if ((screen_scope(screen) == SCOPE_PROCESS || screen_scope(screen) == SCOPE_THREAD) &&

@@ -20,7 +20,7 @@ const enum role verdict_roles[VERDICT_COUNT] = {
     [VERDICT_IDLE] = ROLE_DIM,       [VERDICT_COMPUTE] = ROLE_TEXT, [VERDICT_MIXED] = ROLE_TEXT,
     [VERDICT_L1] = ROLE_L1,          [VERDICT_L2] = ROLE_L2,        [VERDICT_L3] = ROLE_L3,
     [VERDICT_DRAM] = ROLE_DRAM,      [VERDICT_MEMORY] = ROLE_DRAM,  [VERDICT_SHARING] = ROLE_HOT,
-    [VERDICT_STREAMING] = ROLE_DRAM,
+    [VERDICT_STREAMING] = ROLE_DRAM, [VERDICT_STORE] = ROLE_WARM,
 };
 
 enum role cost_role(const struct table_row *row, int column)
@@ -218,9 +218,10 @@ int draw_verdict(const struct box *box, int x, int y, const struct listed_row *l
     enum role role = verdict_roles[verdict.kind];
     if (verdict.estimate)
         box_put(box, x, y, role, '~');
-    /* A narrow field has room only for the names of the levels, so "memory-bound" is shortened. */
-    return box_text(box, x + 1, y, role,
-                    verdict.kind == VERDICT_MEMORY && width <= VERDICT_WIDTH ? "memory" : verdicts[verdict.kind].word);
+    /* A narrow field has room only for the names of the levels, so a longer word loses its "-bound". */
+    const char *word = verdicts[verdict.kind].word;
+    int length = cells_wide(word) < width ? cells_wide(word) : (int)strcspn(word, "-");
+    return box_print(box, x + 1, y, role, "%.*s", length, word);
 }
 
 double scale_top(enum unit unit, double highest)
@@ -267,9 +268,10 @@ void draw_bar(const struct box *box, int x, int y, int width, double share, unsi
 
 int overall_stall_column(const struct table_row *row)
 {
-    return row->cells[COL_STALL_MEM_PCT].status == STATUS_OK       ? COL_STALL_MEM_PCT
-           : row->cells[COL_STALL_BACKEND_PCT].status == STATUS_OK ? COL_STALL_BACKEND_PCT
-                                                                   : NO_COLUMN;
+    const struct cell *loads = &row->cells[COL_STALL_MEM_PCT];
+    return loads->status == STATUS_OK && !(loads->marks & MARK_LOWER_BOUND) ? COL_STALL_MEM_PCT
+           : row->cells[COL_STALL_BACKEND_PCT].status == STATUS_OK          ? COL_STALL_BACKEND_PCT
+                                                                            : NO_COLUMN;
 }
 
 bool draw_stall_bar(const struct box *box, int x, int y, int width, const struct table_row *row)

@@ -133,6 +133,7 @@ ZEN = {
     "ex_ret_ops:c1 ex_ret_cops:c1": cycles("retiring"),
     "de_dis_dispatch_token_stalls1.load_queue_*": QUEUE_FULL,
     "de_dis_dispatch_token_stalls1.store_queue_*": STALL_ON_STORES,
+    "de_dispatch_stall_cycle_dynamic_tokens_part1.store_queue_*": STALL_ON_STORES,
     "ex_no_retire.load_not_complete": STALL_ON_LOADS,
     # Operations go on retiring while a chain of arithmetic holds up dispatch: see zen4-scalar in test_published.py.
     "ex_no_retire.not_complete": STALL_ON_LOADS | STALL_ON_STORES,

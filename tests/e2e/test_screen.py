@@ -169,10 +169,10 @@ def test_a_hybrid_shows_each_kind_of_core():
 
 def test_without_stalls_by_level_and_with_counters_of_a_whole_l3():
     with Screen(*FAST, rig="zen4", size=(160, 24)) as screen:
-        text = screen.wait_for("memory-bound", re.compile(r"mem%|back%"), re.compile(r"q Quit\n\Z"))
+        text = screen.wait_for("~DRAM-bound", re.compile(r"mem%|back%"), re.compile(r"q Quit\n\Z"))
         assert "L1D%" not in text and "s.mis%" not in text
         screen.keys("g", "g")
-        assert "n/a" not in screen.wait_for("s.mis%", "memory-bound", "── L3#0 ")
+        assert "n/a" not in screen.wait_for("s.mis%", "verdict", "── L3#0 ")
 
 
 def test_an_unknown_cpu_says_so_and_shows_its_gaps():
@@ -184,9 +184,11 @@ def test_an_unknown_cpu_says_so_and_shows_its_gaps():
 
 def test_a_proxy_for_stalls_is_marked_and_claims_nothing_of_the_other_cycles():
     with Screen(*FAST, rig="istanbul", size=(100, 30)) as screen:
-        screen.wait_for("mem%*", "s.miss", in_row(0, " n/a "))
+        assert "mem%" not in screen.wait_for("back%", "s.miss", in_row(0, " n/a "))
+    with Screen(*FAST, rig="neoverse-v3", size=(100, 30)) as screen:
+        screen.wait_for("mem%*")
         screen.keys("s", "Enter")
-        text = screen.wait_for("Where cycles go", "load stall* ", "load stall%*, last", "waiting for loads*",
+        text = screen.wait_for("Where cycles go", "load stall%*, last", "at other levels*",
                                "the rest", "Esc Back")
         assert "not waiting" not in text
 
@@ -206,12 +208,12 @@ def test_an_explanation_scrolls_to_its_end():
         screen.keys("e")
         assert "memory-bound" not in screen.wait_for("column means", "PgDn for more")
         screen.keys("End")
-        screen.wait_for("memory-bound   stalled on loads", "PgUp for more")
+        screen.wait_for("streaming      fills", "PgUp for more")
 
 
 def test_the_second_graph_is_of_a_column_that_has_a_value():
     with Screen("--demo", *FAST, "-c", "l3_miss,ipc,hitm_pct", size=(80, 40)) as screen:
-        assert "L3 miss%" not in screen.wait_for("── IPC, last")
+        screen.wait_for(re.compile(r"── L3 miss%, last .* ~?\d+\.\d ──"))
 
 
 def test_the_titles_of_groups_keep_apart():

@@ -175,7 +175,7 @@ enum {
     GROUPS_1_TO_9 = ALL_COLUMN_GROUPS & ~COLUMN_GROUP_BIT(COLUMN_GROUP_MEMORY),
     EVERY_COLUMN = COLUMN_GROUP_BIT(COLUMN_GROUP_COUNT), /* of groups 1 to 9 */
     SCREEN = EVERY_COLUMN << 1,
-    SCREEN_WITHOUT_FILLS = EVERY_COLUMN << 2
+    SCREEN_WITHOUT_EXTRAS = EVERY_COLUMN << 2
 };
 
 static struct plan *plan_for(const struct sample *sample, bool smt, unsigned column_group_bits)
@@ -190,10 +190,10 @@ static struct plan *plan_for(const struct sample *sample, bool smt, unsigned col
     for (int column = 0; column_group_bits == EVERY_COLUMN && column < COL_DRAM_READ_BYTES; column++)
         wanted = bits_with(wanted, column);
     struct selection selection = {.column_groups = DEFAULT_COLUMN_GROUPS, .sort = NO_COLUMN};
-    if (column_group_bits == SCREEN || column_group_bits == SCREEN_WITHOUT_FILLS)
+    if (column_group_bits >= SCREEN)
         wanted = selection_counted(&selection, catalog);
-    if (column_group_bits == SCREEN_WITHOUT_FILLS)
-        wanted = bits_minus(wanted, selection_unseen(&selection));
+    if (column_group_bits == SCREEN_WITHOUT_EXTRAS)
+        wanted = bits_minus(wanted, bits_with(selection_unseen(&selection), COL_BOUND_STORE_PCT));
     struct plan *plan = plan_on_paper(machine, catalog, &(struct method){0}, wanted);
     catalog_release(catalog);
     machine_release(machine);
@@ -317,23 +317,26 @@ TEST(the_modelled_cpus_get_the_fewest_groups)
     }
 }
 
-/* Without an L3, what misses the L2 goes to RAM. Neoverse has a system cache, whatever the cache list says. */
-TEST(the_screen_counts_fills_from_ram_without_another_group)
+TEST(the_screen_counts_fills_and_store_stalls_without_another_group)
 {
     static const char *const current[] = {
         "icelakex",    "emeraldrapids", "graniterapids", "sierraforest", "alderlake-p", "alderlake-e", "lunarlake-p",
         "lunarlake-e", "zen2",          "zen3",          "zen4",         "zen5",        "neoverse-n1", "neoverse-v2"};
     for (int i = 0; i < COUNT_OF(current); i++) {
         const struct sample *sample = sample_of(current[i]);
-        struct plan *with = plan_for(sample, true, SCREEN), *without = plan_for(sample, true, SCREEN_WITHOUT_FILLS);
+        struct plan *with = plan_for(sample, true, SCREEN), *without = plan_for(sample, true, SCREEN_WITHOUT_EXTRAS);
         assert_int_equal(with->kinds[0].recipes[COL_RAM_FILL_BYTES].status, STATUS_OK);
-        if (plan_hardware_groups(&with->kinds[0], OWNER_CPU) > plan_hardware_groups(&without->kinds[0], OWNER_CPU))
+        int added =
+            plan_hardware_groups(&with->kinds[0], OWNER_CPU) - plan_hardware_groups(&without->kinds[0], OWNER_CPU);
+        /* That core's one group has room for either, but not for both. */
+        if (added > text_same(current[i], "lunarlake-e"))
             fail_msg("%s needs another group", current[i]);
         plan_release(with);
         plan_release(without);
     }
 }
 
+/* Without an L3, what misses the L2 goes to RAM. Neoverse has a system cache, whatever the cache list says. */
 TEST(cores_without_an_l3_claim_none)
 {
     for (int i = 0; i < COUNT_OF(samples); i++) {
@@ -467,7 +470,7 @@ int main(void)
         cmocka_unit_test(every_profile_has_a_sample),
         cmocka_unit_test(groups_fit_the_counters),
         cmocka_unit_test(the_modelled_cpus_get_the_fewest_groups),
-        cmocka_unit_test(the_screen_counts_fills_from_ram_without_another_group),
+        cmocka_unit_test(the_screen_counts_fills_and_store_stalls_without_another_group),
         cmocka_unit_test(cores_without_an_l3_claim_none),
         cmocka_unit_test(every_column_can_be_explained),
         cmocka_unit_test(perf_record_gets_the_best_event_for_misses),

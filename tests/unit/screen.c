@@ -62,6 +62,8 @@ static void the_sorted_column_is_always_in_sight(void **state)
         assert_shown(stage, "▼");
     }
     stage_type(stage, ">");
+    assert_shown(stage, "▼verdict");
+    stage_type(stage, ">");
     assert_not_shown(stage, "▼");
 }
 
@@ -354,7 +356,7 @@ static void colour_follows_cost_and_not_the_ratio(void **state)
     struct stage *stage = *state;
     assert_int_equal(stage_style(stage, "84.0"), ROLE_HOT);
     assert_int_equal(stage_style(stage, "92.0"), ROLE_TEXT); /* its L2 misses that L3 serves take 7% */
-    assert_int_equal(stage_style(stage, "41.0"), ROLE_WARM);
+    assert_int_equal(stage_style(stage, "41.0"), ROLE_TEXT); /* that row is mixed, so no level is blamed */
     assert_int_equal(stage_style(stage, "15.0"), ROLE_TEXT); /* CPU 1's L3 misses stall 1% of its cycles */
     assert_int_equal(stage_style(stage, "idle"), ROLE_DIM);
 }

@@ -18,7 +18,7 @@ struct known {
 struct example {
     enum verdict_kind kind;
     bool estimate;
-    struct known cells[6]; /* a busy share of 100 unless it is given first; the rest are absent */
+    struct known cells[9]; /* a busy share of 100 unless it is given first; the rest are absent */
 };
 
 static struct table_row row_of(const struct known *known, int count, struct cell cells[BUILT_IN_COLUMNS])
@@ -38,8 +38,39 @@ static struct table_row row_of(const struct known *known, int count, struct cell
 #define LEVELS(l1, l2, l3, dram) MEM((l1) + (l2) + (l3) + (dram)), {COL_BOUND_L1_PCT, l1, 0}, BEYOND_L1(l2, l3, dram)
 #define HITM(share, rate) {COL_HITM_PCT, share, 0}, {COL_HITM, rate, 0}
 #define FILLS(gb, demand_pct) {COL_RAM_FILL_BYTES, (gb) * 1e9, MARK_ESTIMATE}, {COL_L3_ALL_MISS, 100, 0}, {COL_L3_MISS, demand_pct, 0}
+#define MISSES(ipc, l1d, l2) {COL_IPC, ipc, 0}, {COL_L1D_MPKI, l1d, 0}, {COL_L2_MPKI, l2, 0}
+#define ALL_MISSES(ipc, l1d, l2, l3) MISSES(ipc, l1d, l2), {COL_L3_MPKI, l3, 0}
+#define STORES(value) {COL_BOUND_STORE_PCT, value, 0}
 
 static const struct example examples[] = {
+    /* Misses cost 14, 50 and 300 cycles. At one instruction a cycle, ten of them per 1,000 take that many per cent. */
+    {VERDICT_L2, true, {MEM(40), ALL_MISSES(1, 50, 2, 0.2)}},
+    {VERDICT_L3, true, {MEM(40), ALL_MISSES(1, 20, 15, 0.2)}},
+    {VERDICT_DRAM, true, {MEM(40), ALL_MISSES(1, 10, 3, 2)}},
+    {VERDICT_MIXED, false, {MEM(40), ALL_MISSES(1, 28, 7, 1)}},
+    {VERDICT_L1, true, {MEM(40), ALL_MISSES(1, 2, 0.1, 0)}},
+    {VERDICT_DRAM, true, {MEM(90), ALL_MISSES(1, 1, 1, 1)}}, /* a busy memory, three times as slow */
+    {VERDICT_COMPUTE, false, {MEM(9), ALL_MISSES(1, 50, 20, 10)}}, /* the core hides them */
+    {VERDICT_DRAM, true, {BACKEND(30), ALL_MISSES(1, 2, 2, 2)}},
+    {VERDICT_MIXED, true, {BACKEND(29), ALL_MISSES(1, 2, 2, 2)}},
+    {VERDICT_COMPUTE, true, {BACKEND(80), ALL_MISSES(1, 14, 0, 0)}},
+    {VERDICT_L2, true, {BACKEND(80), ALL_MISSES(1, 15, 0, 0)}},
+    {VERDICT_L2, true, {ALL_MISSES(1, 15, 0, 0)}},
+    {VERDICT_DRAM, true, {{COL_STALL_MEM_PCT, 4, MARK_PROXY | MARK_LOWER_BOUND}, BACKEND(90), ALL_MISSES(1, 3, 3, 3)}},
+    {VERDICT_DRAM, true, {{COL_STALL_MEM_PCT, 4, MARK_PROXY}, BACKEND(90), ALL_MISSES(1, 3, 3, 3)}},
+    {VERDICT_L3, true, {BACKEND(60), MISSES(1, 20, 20), {COL_L3_MPKI, 10, MARK_PREFETCHES}, {COL_L3_MISS_PCT, 5, 0}}},
+    {VERDICT_L3, true, {{COL_STALL_L2_PCT, 40, 0}, BACKEND(60), ALL_MISSES(1, 20, 15, 0.2)}},
+    {VERDICT_DRAM, true, {BACKEND(60), MISSES(1, 3, 3), {COL_RAM_PCT, 1, 0}}}, /* it has no L3 */
+    {VERDICT_MEMORY, true, {BACKEND(60), MISSES(1, 10, 10)}}, /* its L3 is not counted */
+    {VERDICT_NONE, false, {BACKEND(60), MISSES(1, 1, 1)}},
+    {VERDICT_DRAM, true, {LEVELS(1, 35, 5, 20), ALL_MISSES(1, 20, 10, 9)}}, /* the fill buffers are full */
+    {VERDICT_L2, false, {LEVELS(1, 35, 5, 20), ALL_MISSES(1, 40, 2, 1)}},
+    {VERDICT_STORE, false, {MEM(5), STORES(20)}},
+    {VERDICT_COMPUTE, false, {MEM(5), STORES(19.9)}},
+    {VERDICT_DRAM, false, {LEVELS(1, 1, 1, 60), STORES(50)}},
+    {VERDICT_STORE, false, {MEM(5), STORES(60), FILLS(9, 1)}},
+    {VERDICT_STORE, true, {BACKEND(80), STORES(41), ALL_MISSES(1, 3, 3, 3)}},
+    {VERDICT_DRAM, true, {BACKEND(80), STORES(39), ALL_MISSES(1, 3, 3, 3)}},
     {VERDICT_STREAMING, true, {MEM(5), FILLS(2, 24)}},
     {VERDICT_STREAMING, true, {MEM(60), FILLS(9, 1)}},
     {VERDICT_COMPUTE, false, {MEM(5), FILLS(1.9, 1)}},
@@ -58,13 +89,11 @@ static const struct example examples[] = {
     {VERDICT_DRAM, false, {LEVELS(20, 1, 1, 21)}},
     {VERDICT_DRAM, true, {MEM(90), {COL_BOUND_DRAM_PCT, 80, MARK_ESTIMATE}}},
     {VERDICT_MEMORY, false, {MEM(90), {COL_BOUND_L2_PCT, 25, 0}}},
-    {VERDICT_COMPUTE, true, {{COL_STALL_MEM_PCT, 3, MARK_PROXY}, {COL_L2_MPKI, 4, 0}}},
-    {VERDICT_NONE, false, {{COL_STALL_MEM_PCT, 3, MARK_PROXY}, {COL_L2_MPKI, 5, 0}}},
+    {VERDICT_COMPUTE, true, {{COL_STALL_MEM_PCT, 3, MARK_PROXY}}},
+    {VERDICT_NONE, false, {{COL_STALL_MEM_PCT, 3, MARK_PROXY | MARK_LOWER_BOUND}}},
     {VERDICT_MIXED, false, {MEM(19.9)}},
     {VERDICT_MEMORY, false, {MEM(20)}},
-    {VERDICT_L1, true, {MEM(30), {COL_L1D_MPKI, 0.09, 0}}},
-    {VERDICT_MEMORY, false, {MEM(30), {COL_L1D_MPKI, 0.1, 0}}},
-    {VERDICT_MEMORY, true, {{COL_STALL_MEM_PCT, 30, MARK_PROXY}, {COL_L1D_MPKI, 0, 0}}},
+    {VERDICT_L1, true, {{COL_STALL_MEM_PCT, 30, MARK_PROXY}, ALL_MISSES(1, 0, 0, 0)}},
     {VERDICT_SHARING, true, {MEM(50), {COL_HITM_PCT, 140, MARK_PROXY | MARK_IMPOSSIBLE}, {COL_HITM, 1e7, MARK_PROXY}}},
     {VERDICT_MEMORY, false, {MEM(50), {COL_HITM_PCT, 140, MARK_IMPOSSIBLE}, {COL_HITM, 1e7, 0}}},
     {VERDICT_COMPUTE, true, {BEYOND_L1(1, 1, 1)}},
@@ -72,8 +101,8 @@ static const struct example examples[] = {
     {VERDICT_L3, false, {BEYOND_L1(1, 40, 1)}},
     {VERDICT_COMPUTE, false, {BACKEND(9)}},
     {VERDICT_NONE, false, {BACKEND(80)}},
-    {VERDICT_NONE, false, {BACKEND(80), {COL_L3_MPKI, 0.9, 0}}},
-    {VERDICT_MEMORY, true, {BACKEND(30), {COL_L3_MPKI, 1, 0}}},
+    {VERDICT_NONE, false, {BACKEND(80), {COL_IPC, 1, 0}, {COL_L3_MPKI, 0.6, 0}}},
+    {VERDICT_MEMORY, true, {BACKEND(30), {COL_IPC, 1, 0}, {COL_L3_MPKI, 1, 0}}},
     {VERDICT_SHARING, false, {MEM(50), HITM(10, 1e5)}},
     {VERDICT_SHARING, false, {HITM(60, 1e7)}},
     {VERDICT_MEMORY, false, {MEM(50), HITM(9.9, 1e7)}},
@@ -111,35 +140,31 @@ static void one_busy_cpu_among_many_is_not_idleness(void **state)
     assert_true(row_is_idle(&row, SCOPE_PROCESS));
 }
 
-static enum cost cost_of_l3_misses(struct known other)
-{
-    struct cell cells[BUILT_IN_COLUMNS];
-    struct table_row row = row_of((struct known[]){{COL_L3_MISS_PCT, 99, 0}, other}, 2, cells);
-    return column_cost(&row, COL_L3_MISS_PCT);
-}
-
-static void a_high_ratio_alone_has_no_cost(void **state)
+static void colour_is_only_at_the_level_that_is_blamed(void **state)
 {
     (void)state;
-    assert_int_equal(cost_of_l3_misses((struct known){COL_IPC, 1, 0}), COST_LOW);
-    assert_int_equal(cost_of_l3_misses((struct known){COL_STALL_L3_PCT, 9.9, 0}), COST_LOW);
-    assert_int_equal(cost_of_l3_misses((struct known){COL_STALL_L3_PCT, 10, 0}), COST_NOTABLE);
-    assert_int_equal(cost_of_l3_misses((struct known){COL_STALL_L3_PCT, 30, 0}), COST_HIGH);
-    assert_int_equal(cost_of_l3_misses((struct known){COL_L3_MPKI, 1, 0}), COST_NOTABLE);
-    assert_int_equal(cost_of_l3_misses((struct known){COL_L3_MPKI, 3, 0}), COST_HIGH);
-    assert_int_equal(cost_of_l3_misses((struct known){COL_L3_MPKI, 3, MARK_PREFETCHES}), COST_LOW);
-    assert_int_equal(cost_of_l3_misses((struct known){COL_L3_MPKI, 9.9, MARK_PREFETCHES}), COST_NOTABLE);
-    assert_int_equal(cost_of_l3_misses((struct known){COL_L3_MPKI, 10, MARK_PREFETCHES}), COST_HIGH);
-}
-
-static void a_level_whose_share_was_clamped_is_not_blamed_for_those_beyond_it(void **state)
-{
-    (void)state;
-    static const struct known known[] = {
-        {COL_L1D_MISS_PCT, 45, 0}, {COL_STALL_L1D_PCT, 80, 0}, {COL_BOUND_L2_PCT, 0, MARK_IMPOSSIBLE}};
+    static const struct {
+        enum cost l1d, l2, l3;
+        struct known cells[5];
+    } rows[] = {
+        {COST_LOW, COST_LOW, COST_HIGH, {LEVELS(1, 25, 25, 30)}},
+        {COST_LOW, COST_NOTABLE, COST_LOW, {LEVELS(1, 25, 29, 25)}},
+        {COST_LOW, COST_LOW, COST_LOW, {LEVELS(19, 19, 19, 19)}},
+        {COST_HIGH, COST_LOW, COST_LOW, {MEM(60), ALL_MISSES(1, 100, 6, 1)}},
+        {COST_LOW, COST_HIGH, COST_LOW, {MEM(60), MISSES(1, 3, 3), {COL_RAM_PCT, 1, 0}}},
+    };
     struct cell cells[BUILT_IN_COLUMNS];
-    struct table_row row = row_of(known, COUNT_OF(known), cells);
-    assert_int_equal(column_cost(&row, COL_L1D_MISS_PCT), COST_LOW);
+    for (int i = 0; i < COUNT_OF(rows); i++) {
+        struct table_row row = row_of(rows[i].cells, COUNT_OF(rows[i].cells), cells);
+        cells[COL_L1D_MISS] = cells[COL_L2_MISS] = cells[COL_L3_MISS] = (struct cell){.value = 1e6};
+        if (cells[COL_BOUND_L3_PCT].status == STATUS_OK)
+            cells[COL_L3_MPKI].status = STATUS_OFF;
+        cells[COL_VERDICT] = verdict_cell(&row, SCOPE_CPU);
+        assert_int_equal(column_cost(&row, COL_L1D_MISS), rows[i].l1d);
+        assert_int_equal(column_cost(&row, COL_L2_MISS), rows[i].l2);
+        assert_int_equal(column_cost(&row, COL_L3_MISS), rows[i].l3);
+        assert_int_equal(column_cost(&row, COL_STALL_MEM_PCT), COST_LOW);
+    }
 }
 
 int main(void)
@@ -147,8 +172,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(verdicts_rest_on_what_was_measured),
         cmocka_unit_test(one_busy_cpu_among_many_is_not_idleness),
-        cmocka_unit_test(a_high_ratio_alone_has_no_cost),
-        cmocka_unit_test(a_level_whose_share_was_clamped_is_not_blamed_for_those_beyond_it),
+        cmocka_unit_test(colour_is_only_at_the_level_that_is_blamed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

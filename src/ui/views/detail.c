@@ -166,7 +166,7 @@ static int second_graph_column(const struct screen *screen, int width)
     for (int i = 0; i < COUNT_OF(candidates); i++) {
         int column = candidates[i];
         if (column != screen->columns.focus && column_is_counted(screen_plan(screen), column) &&
-            bits_has(screen->columns.evaluated, column))
+            bits_has(screen->columns.evaluated, column) && !catalog_is_lower_bound(screen->catalog, column))
             return column;
     }
     return NO_COLUMN;

@@ -161,7 +161,7 @@ static void draw_fields(const struct grid *grid, const struct box *line, const s
             draw_number_or_bar(grid, line, field, listed, style);
         else if (field->kind == FIELD_STALL_BAR && style != ROLE_DIM)
             draw_stall_bar(line, field->x + 1, 0, field->width - 1, listed->row);
-        else if (field->kind == FIELD_VERDICT && !total)
+        else if (field->kind == FIELD_VERDICT)
             draw_verdict(line, field->x, 0, listed, field->width);
         else if (field->kind == FIELD_SPARKLINE)
             draw_sparkline(grid, line, field, listed);

@@ -4,7 +4,7 @@
 #include "misstop/verdict.h"
 #include "widgets.h"
 
-enum { MAX_HEADING_WIDTH = 18, FRESH_COLUMNS = 3, LEVEL_VERDICT_WIDTH = 11 };
+enum { MAX_HEADING_WIDTH = 18, FRESH_COLUMNS = 3, LEVEL_VERDICT_WIDTH = 10 };
 enum { BAND_VERDICT = COLUMN_GROUP_COUNT, BAND_SPARKLINE, BAND_CGROUP };
 
 /* The column table's priorities, from 1 to 9, are spread out so that other fields can rank between them. */
@@ -121,7 +121,8 @@ void grid_offer_fields(const struct screen *screen, struct grid_layout *layout)
     if (stalls || misses || column_has_values(screen, COL_HITM_PCT) || sorted ||
         bits_has(column_list_bits(&screen->choices.selection.named), COL_VERDICT))
         offer(layout, (struct grid_field){FIELD_VERDICT, COL_VERDICT, BAND_VERDICT,
-                                          sorted ? PRIORITY_PINNED : AMONG_COLUMNS(1) + 5, verdict_width, 0, 0});
+                                          sorted ? PRIORITY_PINNED : AMONG_COLUMNS(1) + 5, verdict_width,
+                                          1 + VERDICT_WIDTH, 0});
     int focus = screen->columns.focus, width = 1 + greater(column_label_width(screen, focus, 12), 8);
     offer(layout, (struct grid_field){FIELD_SPARKLINE, focus, BAND_SPARKLINE, AMONG_COLUMNS(5) + 6, width, 41, 0});
     if ((screen_scope(screen) == SCOPE_PROCESS || screen_scope(screen) == SCOPE_THREAD) &&

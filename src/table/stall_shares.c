@@ -151,7 +151,7 @@ static void place_rest(struct stall_shares *shares, bool *known, const struct mi
         explained += known[level] ? 0 : costs->of_level[level] * MOST_SLOWDOWN;
     if (!shares->loads_counted) {
         /* The back end may stall for other reasons. */
- rest = fmin(rest, costs->least + costs->of_level[LEVEL_UNKNOWN] * (MOST_SLOWDOWN - 1));
+        rest = fmin(rest, costs->least + costs->of_level[LEVEL_UNKNOWN] * (MOST_SLOWDOWN - 1));
     } else if (!known[LEVEL_L1] && rest > explained) {
         shares->of_level[LEVEL_L1] += rest - explained;
         shares->estimated[LEVEL_L1] = true;
@@ -160,8 +160,8 @@ static void place_rest(struct stall_shares *shares, bool *known, const struct mi
     share_out(shares, known, costs, LEVEL_L2, rest);
 }
 
-/* A load that waits for a fill buffer is counted as waiting for the L2. If lines from RAM are on their way all the time,
- * and hold the buffers ten times as long as those from the L2 do, the wait is for RAM. */
+/* A load that waits for a fill buffer is counted as waiting for the L2. If lines from RAM are on their way all the
+ * time, and hold the buffers ten times as long as those from the L2 do, the wait is for RAM. */
 static void blame_full_buffers_on_ram(struct stall_shares *shares, const struct miss_costs *costs)
 {
     double *of_level = shares->of_level;

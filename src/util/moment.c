@@ -52,14 +52,14 @@ static bool parse_time(const char *text, struct moment *moment)
     return rest && parse_zone(rest, moment);
 }
 
-/* strptime takes the 31st of any month. */
+/* strptime takes the 31st of any month, and would read 01-05-24 as a day in the year 1. */
 static bool parse_date_and_time(const char *text, struct moment *moment)
 {
     const char *rest = strptime(text, "%Y-%m-%d", &moment->fields);
     struct tm normal = moment->fields;
     timegm(&normal);
-    return rest && normal.tm_mday == moment->fields.tm_mday && (*rest == ' ' || text_lower(*rest) == 't') &&
-           parse_time(rest + 1, moment);
+    return rest && strspn(text, digits) == 4 && normal.tm_mday == moment->fields.tm_mday &&
+           (*rest == ' ' || text_lower(*rest) == 't') && parse_time(rest + 1, moment);
 }
 
 bool moment_parse(const char *text, struct moment *moment, struct error *error)

@@ -67,7 +67,8 @@ def test_an_hour_that_comes_twice_is_the_one_in_the_recording(tmp_path):
     (["--to", "23:00"], "no tick lies within"),
     (["--from", "00:01", "--to", "23:59"], "--to is before --from"),
     (["--from", "23:59:00.1", "--to", "23:59:00.9"], "no tick lies within"),
-    *((["--from", time], "is neither a time") for time in ("soon", "24:00", "101%", "2023-02-30 01:00", "3:15pm")),
+    *((["--from", time], "is neither a time")
+      for time in ("soon", "24:00", "101%", "2023-02-30 01:00", "14-11-23 23:59", "3:15pm")),
 ])
 def test_an_empty_or_bad_range_writes_nothing(night, tmp_path, bounds, words):
     result = run("--replay", night, *bounds, "--record", tmp_path / "cut", env=UTC, status=2)

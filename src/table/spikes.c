@@ -8,7 +8,7 @@
 /* A spike's rise above the usual level must pass all of these. */
 static const double LEAST_RISE = 0.5;               /* of that level */
 static const double LEAST_SPREADS = 10;             /* so that a row which always swings has no spikes */
-static const double LEAST_SHARE_OF_HIGHEST = 0.01;  /* of the highest usual level among the rows */
+static const double LEAST_SHARE_OF_HIGHEST = 0.01;  /* of the highest usual level among the rows, if any spike does */
 static const double LEAST_SHARE_OF_SCALE = 0.05;    /* for a percentage */
 static const double LEAST_SHARE_OF_CPU_TIME = 0.25; /* for the busy and the stolen time */
 
@@ -84,11 +84,18 @@ int peaks_find_spikes(const struct peaks *peaks, const struct column *column, co
     struct spike_list list = {spikes, 0};
     double least_rise =
         unit_infos[column->unit].whole * (column->numerator ? LEAST_SHARE_OF_SCALE : LEAST_SHARE_OF_CPU_TIME);
+    double least_large_rise = least_rise;
     for (int i = 0; i < peaks->row_count; i++)
         if (wanted[i])
-            least_rise = fmax(least_rise, LEAST_SHARE_OF_HIGHEST * peaks->rows[i]->usual);
+            least_large_rise = fmax(least_large_rise, LEAST_SHARE_OF_HIGHEST * peaks->rows[i]->usual);
     for (int i = 0; i < peaks->row_count; i++)
         if (wanted[i])
+            offer_spikes_of(&list, peaks->rows[i], least_large_rise);
+    if (list.count)
+        return list.count;
+    /* A hog alone is no reason to say that there is none. A brief task has no level of its own to leave. */
+    for (int i = 0; i < peaks->row_count; i++)
+        if (wanted[i] && peaks->rows[i]->usual > peaks->least_kept)
             offer_spikes_of(&list, peaks->rows[i], least_rise);
     return list.count;
 }

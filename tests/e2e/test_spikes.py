@@ -87,6 +87,19 @@ def test_the_filter_the_selection_and_the_roll_up_choose_the_rows(hour):
         press(screen, "C p", "Spike 1 of 2: CPU 3,")
 
 
+@pytest.mark.parametrize("by, name", [("cpu", "CPU 1"), ("process", "small (8)")])
+def test_a_hog_a_thousand_times_as_high_does_not_hide_the_only_spike(tmp_path, by, name):
+    def tick(second):
+        small = 8e4 if second == 50 else 1e4
+        return tape.frame(second, busy(0, 1e7), busy(1, small), tape.task(7, "hog", 10**7),
+                          tape.task(8, "small", small), tape.task(1000 + second, "cron", 9e4), attributed=True)
+
+    path = tape.save(tmp_path / "hog", header(2), *map(tick, range(1, 101)))
+    with Screen("--replay", path, "--by", by, env=UTC) as screen:
+        screen.wait_for("REPLAY")
+        press(screen, "p", f"Spike 1 of 1: {name},", "22:14:10")
+
+
 def test_rows_that_always_swing_or_count_little_have_no_spike(tmp_path):
     chance = random.Random(2)
     path = tape.save(tmp_path / "noise", header(2), *(
@@ -94,7 +107,13 @@ def test_rows_that_always_swing_or_count_little_have_no_spike(tmp_path):
         for second in range(1, 601)))
     with Screen("--replay", path) as screen:
         screen.wait_for("REPLAY")
-        press(screen, "p", "no spike in this recording")
+        press(screen, "p", "no spike in the ticks that are replayed")
+
+
+def test_a_part_without_a_spike_says_nothing_of_the_rest(hour):
+    with Screen("--replay", hour, "--to", "22:17", env=UTC) as screen:
+        screen.wait_for("REPLAY")
+        press(screen, "p", "no spike in the ticks that are replayed")
 
 
 def test_a_brief_task_is_found_among_thousands(tmp_path):

@@ -100,7 +100,7 @@ static void answer_spike_key(struct screen *screen)
         messages_say(&screen->messages, "%s has no spike on the selected row. Esc lets go of the row.", label);
     else
         messages_say(&screen->messages, "%s has no spike %s.", label,
-                     all_cpus ? "in this recording" : "on the rows that are shown");
+                     all_cpus ? "in the ticks that are replayed" : "on the rows that are shown");
 }
 
 int64_t play_recording(struct screen *screen, bool *changed)

@@ -6,7 +6,7 @@ FAKE_SOURCE = tests/unit/fake_source.c tests/unit/fake_source.h
 TOY = tests/unit/toy.c tests/unit/toy.h $(FAKE_SOURCE)
 UNIT_TESTS = \
 	tests/unit/baseline tests/unit/callgrind tests/unit/code_table tests/unit/code_view tests/unit/cpu_codes \
-	tests/unit/cpus tests/unit/demo tests/unit/file \
+	tests/unit/container tests/unit/cpus tests/unit/demo tests/unit/file \
 	tests/unit/finding tests/unit/formula tests/unit/inifile tests/unit/live_feed tests/unit/machine tests/unit/number \
 	tests/unit/planner tests/unit/playback tests/unit/rollup tests/unit/sampler tests/unit/save \
 	tests/unit/saved_screens tests/unit/scale tests/unit/screen tests/unit/screen_sweep tests/unit/settings \

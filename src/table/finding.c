@@ -7,8 +7,9 @@
 #include "misstop/verdict.h"
 
 static const double TIMES_THE_OTHERS = 3;
-static const double LARGE_SHARE = 0.25;       /* of the whole machine's */
-static const double LEAST_STALLED_PCT = 30;   /* of the tick */
+static const double LARGE_SHARE = 0.25;     /* of the whole machine's */
+static const double LEAST_STALLED_PCT = 30; /* of the tick */
+static const double LEAST_WORST_PCT = 10, WORST_ADVANTAGE = 1.05;
 static const double PREVIOUS_ADVANTAGE = 1.5; /* the previous finding's value counts this many times */
 
 /* The column that measures the wait which a row's verdict blames. A lower bound for the loads would rank wrongly. */
@@ -116,6 +117,24 @@ bool finding_holds(const struct table *cpus, struct finding finding)
     const struct table_row *row = table_find(cpus, finding.cpu);
     double value = measure(row, finding.kind) * PREVIOUS_ADVANTAGE;
     return is_notable(row, finding.kind, value) && stands_out(cpus, row, finding.kind, value);
+}
+
+int finding_most_stalled(const struct table *cpus, int previous)
+{
+    int worst = NOWHERE;
+    double highest = LEAST_WORST_PCT;
+    for (const struct table_row *row = cpus->rows; row < cpus->rows + cpus->row_count; row++) {
+        struct verdict verdict = verdict_of(row, SCOPE_CPU);
+        double value = measure(row, FINDING_STALLS);
+        if (value < 0) /* no event counts the stalls, so the verdict's own estimate ranks the CPUs */
+            value = verdict.share * row->cells[COL_BUSY_PCT].value / 100;
+        value *= row->id == previous ? WORST_ADVANTAGE : 1;
+        if (verdict.kind >= VERDICT_MIXED && (value > highest || (value == highest && row->id < worst))) {
+            worst = row->id;
+            highest = value;
+        }
+    }
+    return worst;
 }
 
 /* What all the online CPUs of an L3 fill; 0 if one of them was not counted. */

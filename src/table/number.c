@@ -112,7 +112,8 @@ void cell_brief_within(const struct cell *cell, enum unit unit, int room, char o
         return;
     }
     number_brief(cell->value, unit, out);
-    if (!mark_sign(cell->marks))
+    /* "<0.1" is no exact figure to begin with, so it does without the sign of an estimate. */
+    if (!mark_sign(cell->marks) || (out[0] == '<' && mark_sign(cell->marks) == '~'))
         return;
     if ((int)strlen(out) >= room)
         number_briefer(cell->value, out);

@@ -73,7 +73,8 @@ def test_the_grid_finds_the_cpu_that_misses():
 # Keys by tmux's names, and what the screen then shows.
 SORTING = [
     ("m", sorted_by("L3 miss%")), ("I", inverted), ("r", ends(3, 5)), ("R", inverted), ("m", sorted_by("L2 miss%")),
-    ("M", sorted_by("L3 miss/s")), ("s", "▼mem%"), (">", "▼L1D%"), ("F6", "▼L2%"), ("<", "▼L1D%"), ("c", ends(0, 7)),
+    ("M", "▼miss/s miss%  MPKI"), ("s", "▼mem%"), (">", "▼past L1%"), ("F6", "Sort by"),
+    ("Down", "stall_l2_pct"), ("Enter", "▼past L2%"), ("<", "▼past L1%"), ("c", ends(0, 7)),
 ]
 COUNTING = [
     ("1", "○1"), ("2", "○2"), ("3", "○3"), ("4", "○4"), ("5", "TRAFFIC"), ("6", "walk/s"), ("7", "hitm/s"),
@@ -82,7 +83,7 @@ COUNTING = [
     ("1 2 3 4 5 6 7 8 m o", re.compile(r"(?s)coverage 100.0%.*counting only L3 miss%.*\n  3 [^\n]* 84\.0 ")),
     ("o", without("counting only")), ("+", "tick 250ms"), ("-", "tick 100ms"), ("d 0 , 2 Enter", "tick 200ms"),
     ("e", re.compile(r"(?s)l3_miss_pct.*MEM_LOAD_UOPS_RETIRED.*DRAM-bound     waiting for L3 misses")),
-    ("Escape", "verdict "),
+    ("Escape", " verdict"),
 ]
 MOVING = [
     ("c Down", "── CPU 1 "), ("End", "── CPU 7 "), ("Up", "── CPU 6 "), ("PPage", "── CPU 0 "), ("NPage", "── CPU 7 "),
@@ -106,7 +107,7 @@ TIME = [
 HELP = re.compile(r"(?s)by miss rate.*an estimate(?!.*h Help)")  # the key bar is the last to change
 OTHER = [
     ("T", "Theme: light"), ("F2", "◂ light ▸"), ("S", without("◂ light ▸")), ("W", "Saved to"), ("n", "Notes on this"),
-    ("h", HELP), ("?", "Enter for more"), ("F1", HELP), ("x C-l", "verdict "),
+    ("h", HELP), ("?", "Enter for more"), ("F1", HELP), ("x C-l", " verdict"),
 ]
 TOURS = dict(sorting=SORTING, counting=COUNTING, moving=MOVING, views=VIEWS, time=TIME, other=OTHER)
 QUITTING = ["q", "F10"]
@@ -170,9 +171,9 @@ def test_a_hybrid_shows_each_kind_of_core():
 def test_without_stalls_by_level_and_with_counters_of_a_whole_l3():
     with Screen(*FAST, rig="zen4", size=(160, 24)) as screen:
         text = screen.wait_for("~DRAM-bound", re.compile(r"mem%|back%"), re.compile(r"q Quit\n\Z"))
-        assert "L1D%" not in text and "s.mis%" not in text
+        assert "past L1%" not in text and "all miss%" not in text
         screen.keys("g", "g")
-        assert "n/a" not in screen.wait_for("s.mis%", "verdict", "── L3#0 ")
+        assert "n/a" not in screen.wait_for("all miss%", "verdict", "── L3#0 ")
 
 
 def test_an_unknown_cpu_says_so_and_shows_its_gaps():
@@ -184,7 +185,7 @@ def test_an_unknown_cpu_says_so_and_shows_its_gaps():
 
 def test_a_proxy_for_stalls_is_marked_and_claims_nothing_of_the_other_cycles():
     with Screen(*FAST, rig="istanbul", size=(100, 30)) as screen:
-        assert "mem%" not in screen.wait_for("back%", "s.miss", in_row(0, " n/a "))
+        assert "mem%" not in screen.wait_for("back%", "all miss", in_row(0, " n/a "))
     with Screen(*FAST, rig="neoverse-v3", size=(100, 30)) as screen:
         screen.wait_for("mem%*")
         screen.keys("s", "Enter")
@@ -196,7 +197,7 @@ def test_a_proxy_for_stalls_is_marked_and_claims_nothing_of_the_other_cycles():
 def test_a_proxy_for_misses_is_marked_wherever_it_is_named():
     with Screen(*FAST, "-s", "l3_miss", rig="unknown", size=(140, 40)) as screen:
         screen.wait_for("▼miss/s*")
-        for key, *expected in [("Tab", "█ ", "<> Column"), ("Enter", "Shares a cache with ─", "Esc Back")]:
+        for key, *expected in [("Tab", "█ ", "F6 Column"), ("Enter", "Shares a cache with ─", "Esc Back")]:
             screen.keys(key)
             text = screen.wait_for(*expected, "[Heat]", "q Quit")
             assert set(re.findall(r"L3 miss/s(.)", text)) == set(re.findall(r"\n past L3(.)", text)) == {"*"}
@@ -326,7 +327,7 @@ def test_a_process_of_this_machine_is_listed_with_its_threads():
     if run("-g", "os", "-n", "1", "-d", "0.05", "-p", os.getpid(), status=None).returncode == 3:
         unavailable("this user may not count its own processes; see kernel.perf_event_paranoid")
     with running("600", program="sleep") as sleeper, Screen("-g", "os", "-p", sleeper.pid, *FAST) as screen:
-        text = screen.wait_for(re.compile(rf"{sleeper.pid} sleep +0\.0 .* 0 +0 +0 "))
+        text = screen.wait_for(re.compile(rf"{sleeper.pid} sleep +0\.0 .* 0 ·+ +0 +0 "))
         assert f"pid {sleeper.pid}" in text.splitlines()[0]
         screen.keys("Enter")
         screen.wait_for("Its threads")
@@ -346,3 +347,22 @@ def test_a_version_1_config_reads_as_it_always_did():
                         re.compile(r"\ncore .* miss/s +▼MPKI +flt/s "))
         assert "\033[38;" not in screen.text(colour=True)
         assert screen.tmux("display", "-p", "#{mouse_any_flag}").strip() == "0"
+
+
+@pytest.mark.parametrize("rig", ["skylakex", "alderlake", "zen2", "zen4", "neoverse-n1"])
+def test_80_columns_hold_each_level_a_bar_and_the_verdict(rig):
+    with Screen(*FAST, rig=rig, size=(80, 24)) as screen:
+        screen.wait_for(re.compile(r"(acc/s\*? +miss%\*? +){3}"), re.compile(r"\n +3 .*[█■]{4}.*DRAM-bound"),
+                        re.compile(r"Most stalled: CPU \d+\b.*DRAM-bound"), re.compile(r"Heat +Tree +Tasks +Code"))
+
+
+def test_a_container_is_named_on_the_screen_and_keeps_its_path_in_csv():
+    cgroups = run_csv("--demo", "--by", "cgroup", "-n", "1", "-d", "0.1")
+    path = next(row["id"] for row in cgroups if "docker" in row["id"])
+    short = re.fullmatch(r"/system.slice/docker-(\w{12})\w{52}.scope", path)[1]
+    with Screen(*FAST, "--demo", "--by", "cgroup", size=(120, 40)) as screen:
+        screen.wait_for(f" docker {short} ")
+        screen.type("/docker 4f\r")
+        screen.wait_gone("nginx")
+        screen.keys("Enter")
+        screen.wait_for(f"── docker {short} ", path)

@@ -100,13 +100,24 @@ def test_plain_ascii(env):
     with Screen(*DEMO, env=env, size=(100, 30)) as screen:
         screen.wait_for("coverage")
         for keys, *expected in [("m", "vmiss%"), ("c Down", "-- CPU 1 "), ("Enter", "Who ran here", "Esc Back"),
-                                ("Tab", "# 75+", "<> Column"), ("Tab", "` ", "<> Fold"),
+                                ("Tab", "# 75+", "F6 Column"), ("Tab", "` ", "<> Fold"),
                                 ("F1", "by miss rate", "Esc Back"), ("End", "Groups", "PgUp for more")]:
             screen.keys(*keys.split())
             text = screen.wait_for(*expected)
             assert text.isascii() and "M-b" not in text.replace("DRAM-b", "") and "??" not in text
         screen.keys("q")
         screen.assert_restored()
+
+
+def test_the_linux_console_gets_only_signs_that_its_fonts_have():
+    # Code page 437 as in the kernel's cp437.uni, less what Lat15-Fixed16 and the others of console-setup lack.
+    font = set(bytes(range(32, 256)).decode("cp437") + "\n•▲▼▶◀←↑→↓×") - set("▓▄▌▐▀")
+    with Screen(*DEMO, env={"TERM": "linux"}, size=(160, 50)) as screen:
+        screen.wait_for("coverage")
+        for keys, expected in [("m", "▼miss%"), ("Enter", "Who ran here"), ("Tab", "█ 75+"),
+                               ("Tab Home Left", "socket 0 ▶"), ("S", "◀ "), ("h", "cycles waiting for DRAM")]:
+            screen.keys(*keys.split())
+            assert not set(screen.wait_for(expected)) - font
 
 
 @pytest.mark.parametrize("term", ["no-such-terminal", None])

@@ -77,7 +77,7 @@ static void scrolling_reaches_every_column(void **state)
         seen |= strstr(stage_text(stage), "MPKI") != NULL;
     }
     assert_true(seen);
-    assert_shown(stage, "L3%");
+    assert_shown(stage, "past L3%");
     for (int i = 0; i < 40; i++)
         stage_key(stage, INPUT_LEFT);
     assert_shown(stage, "busy%");
@@ -237,7 +237,7 @@ static void loads_that_are_counted_for_a_ratio_are_pictured(void **state)
     column_list_add(&stage->screen->choices.selection.named, COL_L1D_MISS_PCT);
     stage_type(stage, "m");
     stage_tick(stage, 1);
-    assert_shown(stage, " loads     112M ");
+    assert_shown(stage, " to L1D    112M ");
     assert_shown(stage, " to L2    50.6M ");
 }
 
@@ -249,7 +249,7 @@ static void what_happened_at_all_is_nowhere_shown_as_zero(void **state)
     stage->chase_share = 1e-5; /* 391 misses a second, of 112M loads and 375M instructions */
     stage_tick(stage, 1);
     stage_type(stage, "/3\r\r");
-    assert_shown(stage, "<0.1 of every 100 loads");
+    assert_shown(stage, "<0.1 of every 100 accesses");
     assert_not_shown(stage, " 0.0%");
     stage_type(stage, "m>");
     assert_shown(stage, "L3 MPKI <.01");
@@ -381,7 +381,7 @@ static void offline_and_isolated_cpus_have_no_numbers(void **state)
     stage->isolated_cpu = 3;
     stage_tick(stage, 1);
     assert_shown(stage, "  2   off  off    off");
-    assert_shown(stage, "iso  isolated");
+    assert_shown(stage, "iso         isolated");
     assert_shown(stage, "1 offline · 1 isolated");
     stage_type(stage, "\t");
     assert_shown(stage, "x offline  i isolated");
@@ -404,14 +404,26 @@ static void a_partial_row_is_marked_in_every_view_with_room_for_its_sign(void **
     }
 }
 
-static void a_heat_tile_with_no_number_shows_its_mark(void **state)
+static void a_heat_tile_with_no_value_shows_its_mark(void **state)
 {
     (void)state;
     struct stage *stage = stage_open((struct shape){1, 1, 64, 2, 0}, ORIGIN_MEASURED);
     stage->partial = "some records were lost";
     stage_tick(stage, 1);
     stage_type(stage, "\t");
-    assert_shown(stage, " ^█");
+    assert_shown(stage, " 3^█");
+    stage_close(stage);
+}
+
+/* The second threads of the 256 cores are numbered from 256. */
+static void small_heat_tiles_have_numbers_at_the_ends_of_their_lines(void **state)
+{
+    (void)state;
+    struct stage *stage = stage_open((struct shape){1, 1, 256, 2, 0}, ORIGIN_MEASURED);
+    stage_tick(stage, 1);
+    stage_type(stage, "\t");
+    assert_shown(stage, "\n   64 ▂▁█▄·");
+    assert_shown(stage, " 127\n  320 ");
     stage_close(stage);
 }
 
@@ -530,6 +542,64 @@ static void no_key_is_bound_twice_and_the_help_has_them_all(void **state)
     }
 }
 
+static void the_menu_sorts_by_a_column_that_it_explains(void **state)
+{
+    struct stage *stage = *state;
+    stage_type(stage, "m");
+    stage_key(stage, INPUT_F(6));
+    assert_shown(stage, "▼L3 miss%");
+    assert_shown(stage, "── l3_miss_pct ");
+    stage_key(stage, INPUT_UP);
+    assert_shown(stage, "demand data accesses per second that miss L3");
+    stage_key(stage, INPUT_ESCAPE);
+    assert_shown(stage, "▼miss%");
+    stage_key(stage, INPUT_F(6));
+    stage_click(stage, "L2 miss%");
+    assert_order(stage, "3 2 4 6 0 7 1 5");
+    stage_key(stage, INPUT_F(6));
+    stage_key(stage, INPUT_HOME);
+    stage_key(stage, INPUT_ENTER);
+    assert_order(stage, "0 1 2 3 4 5 6 7");
+}
+
+static void stolen_time_gets_a_column_once_there_is_some_and_keeps_it(void **state)
+{
+    struct stage *stage = *state;
+    stage->width = 240;
+    assert_not_shown(stage, "steal%");
+    assert_not_shown(stage, "cover%");
+    struct frame *frame = stage_frame(stage);
+    frame->rows[5].steal_ns = frame->rows[5].total_ns / 10;
+    screen_take(stage->screen, frame);
+    frame_release(frame);
+    assert_shown(stage, "steal%");
+    stage_tick(stage, 1);
+    assert_shown(stage, "steal%");
+}
+
+static void the_most_stalled_cpu_is_named_while_it_is_out_of_sight(void **state)
+{
+    (void)state;
+    struct stage *stage = stage_open((struct shape){1, 1, 35, 2, 0}, ORIGIN_MEASURED);
+    stage_tick(stage, 1);
+    stage_key(stage, INPUT_END);
+    assert_not_shown(stage, "\n  3 ");
+    assert_shown(stage, "Most stalled: CPU 3, ~DRAM-bound · like 9 others"); /* every seventh of 70 */
+    stage->offline_cpu = 3;
+    stage_tick(stage, 1);
+    assert_shown(stage, "Most stalled: CPU 10, ~DRAM-bound · like 8 others");
+    stage_close(stage);
+}
+
+static void the_views_keep_their_tabs_and_the_groups_their_names(void **state)
+{
+    struct stage *stage = *state;
+    for (stage->width = 60; stage->width <= 130; stage->width++) {
+        assert_shown(stage, "Tasks");
+        expect_text(stage, "7 sharing", stage->width >= 100);
+    }
+}
+
 #define ON_LAPTOP(test) cmocka_unit_test_setup_teardown(test, open_laptop, close_stage)
 
 int main(void)
@@ -537,6 +607,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_LAPTOP(sorting_acts_at_once_and_puts_idle_last_either_way),
         ON_LAPTOP(the_sorted_column_is_always_in_sight),
+        ON_LAPTOP(the_menu_sorts_by_a_column_that_it_explains),
+        ON_LAPTOP(stolen_time_gets_a_column_once_there_is_some_and_keeps_it),
+        cmocka_unit_test(the_most_stalled_cpu_is_named_while_it_is_out_of_sight),
+        ON_LAPTOP(the_views_keep_their_tabs_and_the_groups_their_names),
         ON_LAPTOP(scrolling_reaches_every_column),
         ON_LAPTOP(the_selection_keeps_its_cpu_and_the_order_holds_a_while),
         ON_LAPTOP(a_group_that_is_off_is_not_counted_and_one_just_on_is_seen),
@@ -560,7 +634,8 @@ int main(void)
         ON_LAPTOP(filters_and_hiding),
         ON_LAPTOP(offline_and_isolated_cpus_have_no_numbers),
         ON_LAPTOP(a_partial_row_is_marked_in_every_view_with_room_for_its_sign),
-        cmocka_unit_test(a_heat_tile_with_no_number_shows_its_mark),
+        cmocka_unit_test(a_heat_tile_with_no_value_shows_its_mark),
+        cmocka_unit_test(small_heat_tiles_have_numbers_at_the_ends_of_their_lines),
         ON_LAPTOP(a_notice_is_shown_once_and_kept),
         ON_LAPTOP(the_tree_sorts_within_levels_and_folds),
         ON_LAPTOP(arrows_cross_the_heat_map),

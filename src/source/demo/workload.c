@@ -61,7 +61,7 @@ struct demo_task {
 #define BATCH "/batch.slice/analytics.service"
 #define DATABASE "/system.slice/postgresql.service"
 #define WEB "/system.slice/nginx.service"
-#define QUEUE "/system.slice/docker-4f1c9a27be03.scope"
+#define QUEUE "/system.slice/docker-4f1c9a27be03d85e6a7c10f2b94d3e8a5c6f07b1d2e9a4c83f5b6d70e1a29c48.scope"
 #define DESKTOP "/user.slice/user-1000.slice/session-2.scope"
 
 /* CPUs n and n + 8 share a core. CPUs 13 and 15 stay idle. The last row is the work that belongs to no task. */

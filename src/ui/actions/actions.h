@@ -39,8 +39,12 @@ action act_prompt;
 void prompt_key(struct screen *screen, int key);
 
 /* setup.c */
-action act_theme_step, act_save, act_click_setup;
-bool setup_key(struct screen *screen, int key); /* false if the set-up page does not use the key */
+action act_theme_step, act_save;
+void change_setup_item(struct screen *screen, int index, int direction);
+
+/* menus.c */
+action act_sort_menu, act_click_menu;
+bool menu_key(struct screen *screen, int key); /* false if the menu that is open does not use the key */
 
 /* Runs the player, and answers `p` once the timeline is complete. Returns when to call again, or INT64_MAX. */
 int64_t play_recording(struct screen *screen, bool *changed);

@@ -26,7 +26,7 @@ static const struct binding *find_binding(int key)
 static bool only_closes_page(enum page page, action *act)
 {
     return (page == PAGE_HELP || page == PAGE_NOTES) && act != act_move && act != act_page && act != act_quit &&
-           act != act_redraw && act != act_theme_step;
+           act != act_redraw && act != act_sort_menu && act != act_theme_step;
 }
 
 static void act_key(struct screen *screen, int key)
@@ -38,8 +38,9 @@ static void act_key(struct screen *screen, int key)
         answer_quit(screen, key);
     else if (screen->choices.prompt != PROMPT_NONE)
         prompt_key(screen, key);
-    else if (page == PAGE_SETUP ? setup_key(screen, key)
-                                : page == PAGE_NONE && screen_shows_code(screen) && code_key(screen, key, act))
+    else if (page == PAGE_SETUP || page == PAGE_SORT
+                 ? menu_key(screen, key)
+                 : page == PAGE_NONE && screen_shows_code(screen) && code_key(screen, key, act))
         return;
     else if (only_closes_page(page, act))
         screen->choices.page = PAGE_NONE;
@@ -56,7 +57,7 @@ static action *const clicks[] = {
     [CLICK_CODE] = act_click_code,
     [CLICK_MEMBER] = act_click_member,
     [CLICK_SELECTION] = act_open,
-    [CLICK_SETUP_ITEM] = act_click_setup,
+    [CLICK_MENU_ITEM] = act_click_menu,
     [CLICK_TIMELINE] = act_seek_part,
     [CLICK_HINT] = act_key,
 };

@@ -102,7 +102,7 @@ void act_next_scope(struct screen *screen, int unused)
 void act_page(struct screen *screen, int page)
 {
     screen->choices.page = screen->choices.page == (enum page)page ? PAGE_NONE : (enum page)page;
-    screen->scroll.page = 0;
+    screen->scroll.page = screen->scroll.menu_index = 0;
 }
 
 void act_open(struct screen *screen, int unused)

@@ -35,8 +35,12 @@ void act_theme_step(struct screen *screen, int direction)
     names_free(&names);
 }
 
-static void change_item(struct screen *screen, struct setup_item item, int direction)
+void change_setup_item(struct screen *screen, int index, int direction)
 {
+    struct setup_item items[MAX_SETUP_ITEMS];
+    if (index >= setup_items(screen_plan(screen), items))
+        return;
+    struct setup_item item = items[index];
     if (item.kind == SETUP_TICK && !screen->takes_requests)
         refuse_tick(&screen->messages);
     else if (item.kind == SETUP_TICK)
@@ -49,23 +53,6 @@ static void change_item(struct screen *screen, struct setup_item item, int direc
         act_toggle_column(screen, item.subject);
     else if (item.subject != COLUMN_GROUP_ALWAYS)
         act_toggle_column_group(screen, item.subject);
-}
-
-bool setup_key(struct screen *screen, int key)
-{
-    struct setup_item items[MAX_SETUP_ITEMS];
-    int count = setup_items(screen_plan(screen), items);
-    screen->scroll.setup_index = moved_to(key, screen->scroll.setup_index, screen->layout.lines.shown, count);
-    bool changes = key == ' ' || key == INPUT_ENTER || key == INPUT_LEFT || key == INPUT_RIGHT;
-    if (changes)
-        change_item(screen, items[screen->scroll.setup_index], key == INPUT_LEFT ? -1 : 1);
-    return changes || (key >= INPUT_UP && key <= INPUT_END) || key == INPUT_WHEEL_UP || key == INPUT_WHEEL_DOWN;
-}
-
-void act_click_setup(struct screen *screen, int index)
-{
-    screen->scroll.setup_index = index;
-    setup_key(screen, ' ');
 }
 
 /* A column from --event or a profile is not saved, since the next run may not know its name. */

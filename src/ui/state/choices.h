@@ -5,7 +5,7 @@
 #include "misstop/settings.h"
 #include "ui/terminal/theme.h"
 
-enum page { PAGE_NONE, PAGE_HELP, PAGE_EXPLAIN, PAGE_NOTES, PAGE_SETUP };
+enum page { PAGE_NONE, PAGE_HELP, PAGE_EXPLAIN, PAGE_NOTES, PAGE_SETUP, PAGE_SORT };
 enum prompt { PROMPT_NONE, PROMPT_FILTER, PROMPT_DELAY, PROMPT_JUMP, PROMPT_QUIT };
 enum { TYPED_BYTES = 64 };
 

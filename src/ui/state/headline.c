@@ -57,5 +57,6 @@ void headline_update(struct headline *headline, const struct history *history, c
         judge_tick(headline, cpus);
     if (!finding_has_value(cpus, headline->finding))
         headline->finding = (struct finding){0};
+    headline->most_stalled = finding_most_stalled(cpus, headline->judged_end ? headline->most_stalled : NOWHERE);
     headline->judged_end = history->shown_number + 1;
 }

@@ -9,6 +9,7 @@
 struct headline {
     struct finding finding, candidate; /* the one that is shown, and the one that may take its place */
     int ticks_failed, ticks_held;      /* in a row, by the first and by the second */
+    int most_stalled;                  /* a CPU or NOWHERE, once `judged_end` is set */
     int64_t judged_end, seen_end;      /* one more than the number of the frame last judged, and last looked at */
     double highest_of_socket, highest_of_all; /* DRAM bytes a second */
 };

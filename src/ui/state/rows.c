@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "misstop/alloc.h"
+#include "misstop/container.h"
 #include "misstop/idmap.h"
 #include "misstop/verdict.h"
 
@@ -115,6 +116,14 @@ static bool mentions(const char *text, const char *word)
     return text && strcasestr(text, word);
 }
 
+static bool container_mentions(const char *cgroup, const char *word)
+{
+    struct text name = {0};
+    bool found = container_name(cgroup, &name) && mentions(name.data, word);
+    text_free(&name);
+    return found;
+}
+
 bool row_passes_filter(const char *filter, const struct catalog *catalog, enum scope scope, const struct table_row *row)
 {
     if (scope_of_tasks(scope)) {
@@ -122,6 +131,7 @@ bool row_passes_filter(const char *filter, const struct catalog *catalog, enum s
         snprintf(id, sizeof id, "%d", row->id);
         snprintf(pid, sizeof pid, "%d", row->pid);
         if (mentions(row->command, filter) || mentions(row->cgroup, filter) ||
+            container_mentions(row->cgroup, filter) ||
             (scope != SCOPE_CGROUP && (strcmp(filter, id) == 0 || strcmp(filter, pid) == 0)))
             return true;
     } else if (filter[0] >= '0' && filter[0] <= '9') {

@@ -17,7 +17,7 @@ struct scroll {
     struct row_cursor other_cursor;     /* among tasks while CPUs are listed, and the other way round */
     int64_t hold_order_until_ns;        /* rows keep their places for a while after the cursor has moved */
     struct code_cursor code, code_line; /* in the ranking, and among the lines of the open function */
-    int columns, page, detail, setup_index;
+    int columns, page, detail, menu_index;
 };
 
 /* The part of a list or a page that is in sight. */

@@ -9,8 +9,8 @@
 #include "misstop/alloc.h"
 
 /* Every non-ASCII character that the screen draws, and under each what replaces it on a terminal without UTF-8. */
-static const char32_t signs[] = U"█▓▒░·▁▂▃▄▅▆▇▏▎▍▌▋▊▉●○▼▲▾▸◂─│├└←↑↓→×…";
-static const char plain_signs[] = "#=+:._..ooOO   ####+-v^-+<-||`<^v>x.";
+static const char32_t signs[] = U"█▓▒░·▁▂▃▄▅▆▇▏▎▍▌▋▊▉●○▼▲▾▸◂─│├└←↑↓→×…■";
+static const char plain_signs[] = "#=+:._..ooOO   ####+-v^-+<-||`<^v>x.|";
 
 _Static_assert(COUNT_OF(signs) == COUNT_OF(plain_signs), "each sign needs its ASCII form");
 

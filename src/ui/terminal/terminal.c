@@ -11,6 +11,7 @@
 #include <sys/ioctl.h>
 #include <term.h>
 #include <termios.h>
+#include <uchar.h>
 #include <unistd.h>
 
 #include "misstop/alloc.h"
@@ -24,7 +25,7 @@ static const char mouse_on[] = "\033[?1000h\033[?1006h", mouse_off[] = "\033[?10
 static struct {
     SCREEN *curses;
     FILE *keys;
-    bool has_keys, ascii, has_mouse, mouse;
+    bool has_keys, ascii, linux_console, has_mouse, mouse;
     int colours;
     cchar_t blanks[STYLE_COUNT];
     struct canvas shown;
@@ -168,6 +169,7 @@ bool terminal_open(struct error *error)
     }
     /* DEC's terminals are older than UTF-8, whatever the locale says. */
     terminal.ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0 || (strncmp(name, "vt", 2) == 0 && name[2] != 'e');
+    terminal.linux_console = strncmp(name, "linux", strlen("linux")) == 0;
     terminal.has_mouse = string_capability("kmous") != NULL;
     terminal.colours = usable_colours();
     guard_against_crashes();
@@ -268,10 +270,24 @@ void terminal_use_mouse(bool on)
     terminal.mouse = on;
 }
 
+/* The Linux console has either the kernel's font, which is code page 437, or one of console-setup's. These are the
+ * screen's signs that one of them lacks, and under each a sign that both have. */
+static uint32_t console_form(uint32_t code)
+{
+    static const char32_t lacking[] = U"▓▁▂▃▄▅▆▇▏▎▍▌▋▊▉●○▾▸◂…";
+    static const char32_t present[] = U"#_░░■▒▒▒░░░▒▒██•o▼▶◀.";
+    _Static_assert(sizeof lacking == sizeof present, "each sign needs its replacement");
+    for (int i = 0; lacking[i]; i++) {
+        if (lacking[i] == code)
+            return present[i];
+    }
+    return code;
+}
+
 static void show_cell(int x, int y, struct canvas_cell cell)
 {
     cchar_t character = terminal.blanks[cell.style];
-    character.chars[0] = (wchar_t)cell.code;
+    character.chars[0] = (wchar_t)(terminal.linux_console ? console_form(cell.code) : cell.code);
     mvadd_wch(y, x, &character);
 }
 

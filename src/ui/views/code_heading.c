@@ -18,7 +18,7 @@ static int draw_subject(const struct screen *screen, const struct box *box)
     if (code->scope == SCOPE_ALL)
         return box_text(box, 1, 0, ROLE_HEADING, everything(screen));
     if (code->scope == SCOPE_CGROUP)
-        return draw_path(box, box_text(box, 1, 0, style, "cgroup "), 0, style, code->name, box->width / 4);
+        return draw_cgroup(box, box_text(box, 1, 0, style, "cgroup "), 0, style, code->name, box->width / 4);
     if (code->scope == SCOPE_PROCESS) {
         int x = box_outside(box, 1, 0, style, code->name, COMMAND_WIDTH);
         return box_print(box, x, 0, style, "%spid %d", code->name ? ", " : "", code->id);

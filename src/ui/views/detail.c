@@ -4,6 +4,7 @@
 
 #include "draw.h"
 #include "misstop/alloc.h"
+#include "misstop/container.h"
 #include "misstop/explain.h"
 #include "misstop/verdict.h"
 #include "widgets.h"
@@ -14,6 +15,7 @@ enum {
     GUTTER = 2,
     AXIS_WIDTH = 8,
     PICTURE_LINES = 4,
+    TITLED_LINES = PICTURE_LINES + 1,
     MAX_GRAPH_LINES = 10,
     MAX_LIST_LINES = 16
 };
@@ -65,7 +67,7 @@ static int draw_identity(const struct screen *screen, const struct listed_row *l
     if (pieces_width(&pieces, 0, pieces.count, DOT_GAP))
         x = pieces_draw(&pieces, 0, pieces.count, box, box_text(box, x, 0, ROLE_RULE, " · "), 0);
     if (scope != SCOPE_CGROUP && row->cgroup && room - x > 16)
-        x = draw_path(box, box_text(box, x, 0, ROLE_RULE, " · "), 0, ROLE_DIM, row->cgroup, room - x - DOT_GAP - 1);
+        x = draw_cgroup(box, box_text(box, x, 0, ROLE_RULE, " · "), 0, ROLE_DIM, row->cgroup, room - x - DOT_GAP - 1);
     return box_put(box, x, 0, ROLE_TEXT, ' ');
 }
 
@@ -102,7 +104,7 @@ static void draw_summary(const struct screen *screen, const struct listed_row *l
     if (in_words && ram->status == STATUS_OK && !(ram->marks & MARK_FEW) && verdict.kind != VERDICT_IDLE) {
         char text[NUMBER_BYTES];
         cell_brief(ram, UNIT_PERCENT, text);
-        pieces_add(&pieces, 2, ROLE_TEXT, "%s of every 100 loads go past L3%s", text,
+        pieces_add(&pieces, 2, ROLE_TEXT, "%s of every 100 accesses go past L3%s", text,
                    column_is_proxy(screen_plan(screen), COL_RAM_PCT) ? "*" : "");
     }
     add_figure(&pieces, in_words ? 6 : 2, screen, row, focus);
@@ -160,7 +162,8 @@ static struct box nth_of(const struct box *box, int n, int count, int y, int hei
 /* The column of the second graph: the stalls, or else whatever says most about cost. NO_COLUMN if there is no room. */
 static int second_graph_column(const struct screen *screen, int width)
 {
-    static const int candidates[] = {COL_STALL_MEM_PCT, COL_STALL_BACKEND_PCT, COL_L3_MISS_PCT, COL_IPC, COL_BUSY_PCT};
+    static const int candidates[] = {COL_STALL_MEM_PCT, COL_STALL_BACKEND_PCT, COL_L3_MISS_PCT, COL_L1D_MISS_PCT,
+                                     COL_IPC,           COL_BUSY_PCT};
     if (width < PAIR_FROM)
         return NO_COLUMN;
     for (int i = 0; i < COUNT_OF(candidates); i++) {
@@ -200,7 +203,7 @@ struct titled_panel {
     const char *title;
 };
 
-static const struct titled_panel loads = {panel_loads, "How far loads go, per second"};
+static const struct titled_panel loads = {panel_loads, "How far accesses go, per second"};
 static const struct titled_panel cycles = {panel_cycles, "Where cycles go"};
 
 static const char *neighbours_title(const struct listed_row *listed)
@@ -208,14 +211,14 @@ static const char *neighbours_title(const struct listed_row *listed)
     return listed->table->scope == SCOPE_CPU ? "Shares a cache with" : "Its CPUs";
 }
 
-enum titles { NO_TITLES, PLAIN_TITLES, RULED_TITLES };
+enum titles { PLAIN_TITLES, RULED_TITLES };
 
 /* Puts those of the panels that have something to show side by side, and returns the lines used. */
 static int draw_side_by_side(const struct screen *screen, const struct listed_row *listed, const struct box *box, int y,
                              const struct titled_panel *panels, int count, int height, enum titles titles)
 {
     struct titled_panel present[3];
-    int shown = 0, used = 0, title_lines = titles != NO_TITLES;
+    int shown = 0, used = 0;
     struct box unseen = {.canvas = box->canvas, .width = box->width / count, .height = height};
     for (int i = 0; i < count; i++) {
         if (count == 1 || panels[i].draw(screen, listed, &unseen))
@@ -223,14 +226,14 @@ static int draw_side_by_side(const struct screen *screen, const struct listed_ro
     }
     for (int i = 0; i < shown; i++) {
         struct box part = nth_of(box, i, greater(shown, lesser(count, 2)), y, TALL);
-        struct box content = box_part(&part, 0, title_lines, part.width, TALL);
+        struct box content = box_part(&part, 0, 1, part.width, TALL);
         content.height = height;
         int lines = present[i].draw(screen, listed, &content);
         if (lines && titles == RULED_TITLES)
             draw_rule_title(&part, 0, present[i].title);
-        else if (lines && titles == PLAIN_TITLES)
+        else if (lines)
             box_text(&part, 1, 0, ROLE_HEADING, present[i].title);
-        used = greater(used, lines ? lines + title_lines : 0);
+        used = greater(used, lines ? lines + 1 : 0);
     }
     return used;
 }
@@ -247,7 +250,7 @@ void draw_selection(const struct screen *screen, const struct box *box)
     const struct listed_row *listed = screen_selected(screen);
     if (!listed || box->height < 2)
         return;
-    int gap = box->height >= 16, y = box->height > 2 && box->height != PICTURE_LINES + 1;
+    int gap = box->height >= 16, y = box->height > 2 && box->height != TITLED_LINES + 1;
     struct box rule = box_part(box, 0, y++, box->width, 1);
     int x = draw_identity(screen, listed, &rule, box->width - 2);
     draw_rule_end(&rule, 0, x, ROLE_DIM, "Enter for more");
@@ -255,10 +258,8 @@ void draw_selection(const struct screen *screen, const struct box *box)
 
     const struct titled_panel panels[] = {loads, cycles, {panel_neighbours, neighbours_title(listed)}};
     int count = box->width >= TRIPLE_FROM ? 3 : box->width >= PAIR_FROM ? 2 : 1, used = 0;
-    if (box->height - y >= PICTURE_LINES) {
-        enum titles titles = box->height - y >= PICTURE_LINES + 4 ? PLAIN_TITLES : NO_TITLES;
-        used = draw_side_by_side(screen, listed, box, y + gap, panels, count, PICTURE_LINES, titles);
-    }
+    if (box->height - y >= TITLED_LINES)
+        used = draw_side_by_side(screen, listed, box, y + gap, panels, count, PICTURE_LINES, PLAIN_TITLES);
     if (used == 0)
         draw_summary(screen, listed, box, y + gap, false);
     y += gap + (used ? greater(used, lesser(PICTURE_LINES + gap, box->height - y)) : 1);
@@ -296,6 +297,16 @@ static int draw_partial_reason(const struct listed_row *listed, const struct box
     return box_wrapped(&text, 0, ROLE_DIM, reason);
 }
 
+/* The rule names a container in place of its cgroup, so the path follows. Returns the lines used. */
+static int draw_container_path(const struct listed_row *listed, const struct box *box, int y)
+{
+    struct text name = {0};
+    struct box text = box_part(box, 1, y, box->width - 2, TALL);
+    bool named = listed->table->scope == SCOPE_CGROUP && container_name(listed->row->cgroup, &name);
+    text_free(&name);
+    return named ? box_wrapped(&text, 0, ROLE_DIM, listed->row->cgroup) : 0;
+}
+
 static int draw_sections(const struct screen *screen, const struct listed_row *listed, const struct box *box,
                          struct detail_spacing spacing)
 {
@@ -308,7 +319,8 @@ static int draw_sections(const struct screen *screen, const struct listed_row *l
                                          {panel_counted, "Counted this tick: coverage, raw counts"}};
     draw_identity(screen, listed, box, box->width - 2);
     draw_summary(screen, listed, box, 1, true);
-    int y = 2 + draw_partial_reason(listed, box, 2) + spacing.gap, used, across = box->width >= PAIR_FROM ? 2 : 1;
+    int y = 2 + draw_container_path(listed, box, 2), used, across = box->width >= PAIR_FROM ? 2 : 1;
+    y += draw_partial_reason(listed, box, y) + spacing.gap;
     for (int i = 0; i < COUNT_OF(pictures); i += across) {
         used = draw_side_by_side(screen, listed, box, y, pictures + i, across, PICTURE_LINES, RULED_TITLES);
         y += used ? used + spacing.gap : 0;

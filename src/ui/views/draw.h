@@ -38,6 +38,12 @@ panel panel_loads, panel_cycles, panel_neighbours, panel_tasks, panel_counted;
 void lay_out_page(struct screen *screen, const struct box *box);
 void draw_page(const struct screen *screen, const struct box *box);
 
+/* sort_menu.c. The items are columns, and NO_COLUMN for the order by number. Returns how many there are. */
+enum { MAX_SORT_ITEMS = MAX_COLUMNS + 1 };
+int sort_menu_items(const struct screen *screen, int items[MAX_SORT_ITEMS]);
+void lay_out_sort_menu(struct screen *screen, const struct box *box);
+void draw_sort_menu(const struct screen *screen, const struct box *box);
+
 enum { TALL = 1 << 16 };       /* a height that nothing fills */
 enum { WIDE_HELP_FROM = 130 }; /* from this width, the help has marks and verdicts beside the keys */
 

@@ -29,7 +29,7 @@ static const struct hint detail_hints[] = {
     HINT_COMMON, HINT_HELP, HINT_QUIT, {0}};
 static const struct hint replay_hints[] = {
     HINT_HELP, {"Space", "Play/pause", ' ', 2}, {"[ ]", "Step", ']', 2}, {"{ }", "Seek", '}', 3}, {"j", "Jump", 'j', 5},
-    {"p", "Spike", 'p', 3}, {"+-", "Speed", '+', 3}, {"m", "Miss rate", 'm', 6}, {"<>", "Sort", '>', 6},
+    {"p", "Spike", 'p', 3}, {"+-", "Speed", '+', 3}, {"m", "Miss rate", 'm', 6}, {"F6", "Sort", INPUT_F(6), 6},
     {"Tab", "View", INPUT_TAB, 4}, {"C", "Code", 'C', 5}, {"b", "Base", 'b', 7}, HINT_QUIT, {0}};
 static const struct hint page_hints[] = {HINT_BACK, {"↑↓", "Scroll", INPUT_PAGE_DOWN, 2}, HINT_QUIT, {0}};
 static const struct hint explain_hints[] = {
@@ -37,6 +37,8 @@ static const struct hint explain_hints[] = {
 static const struct hint setup_hints[] = {
     HINT_BACK, {"↑↓", "Move", INPUT_DOWN, 3}, {"Space", "Switch", ' ', 2}, {"←→", "Change", INPUT_RIGHT, 2},
     {"W", "Save", 'W', 2}, HINT_QUIT, {0}};
+static const struct hint sort_hints[] = {
+    HINT_BACK, {"↑↓", "Move", INPUT_DOWN, 3}, {"Enter", "Sort", INPUT_ENTER, 2}, HINT_QUIT, {0}};
 static const struct hint quit_hints[] = {
     {"l", "Leave it running", 'l', 1}, {"s", "Stop it", 's', 1}, {"Esc", "Cancel", INPUT_ESCAPE, 2}, {0}};
 /* clang-format on */
@@ -47,6 +49,7 @@ static const struct hint *hints_for(const struct screen *screen)
         return quit_hints;
     if (screen->choices.page != PAGE_NONE)
         return screen->choices.page == PAGE_SETUP     ? setup_hints
+               : screen->choices.page == PAGE_SORT    ? sort_hints
                : screen->choices.page == PAGE_EXPLAIN ? explain_hints
                                                       : page_hints;
     if (screen_shows_code(screen))

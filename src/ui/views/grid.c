@@ -8,6 +8,7 @@
 #include "widgets.h"
 
 enum { HEADING_LINES = 2, MAX_KIND_WIDTH = 6, MAX_SPARKLINE = 64 };
+enum { NOTABLE_STEAL_PCT = 1, NOTABLE_COVERAGE_POINTS = 10 };
 
 struct grid {
     const struct screen *screen;
@@ -61,9 +62,6 @@ static bool has_only_shares(const struct grid *grid, int band)
     return true;
 }
 
-static const char *const plain_headings[] = {
-    [FIELD_BAR] = "", [FIELD_STALL_BAR] = "by level", [FIELD_CGROUP] = "cgroup"};
-
 static void draw_field_heading(const struct grid *grid, const struct box *box, const struct grid_field *field)
 {
     const struct screen *screen = grid->screen;
@@ -83,8 +81,12 @@ static void draw_field_heading(const struct grid *grid, const struct box *box, c
         format_duration(history_span_ns(&screen->history, field->width - 1), span);
         box_print(box, field->x + 1, 1, ROLE_DIM, "%s%s", cells_wide(span) + 6 <= field->width ? "last " : "", span);
         break;
+    case FIELD_CGROUP:
+        box_text(box, field->x + 1, 1, ROLE_DIM, "cgroup");
+        break;
     default:
-        box_text(box, field->x + 1, 1, ROLE_DIM, plain_headings[field->kind]);
+        if (field->kind == FIELD_STALL_BAR && counts_stalls_by_level(screen) && field->width > cells_wide("by level"))
+            box_text(box, field->x + 1, 1, ROLE_DIM, "by level");
     }
     text_free(&heading);
 }
@@ -146,9 +148,11 @@ static void draw_number_or_bar(const struct grid *grid, const struct box *line, 
     if (field->kind == FIELD_COLUMN)
         draw_cell(grid->screen, line, field->x + field->width, 0, field->width - 1, listed, field->column,
                   style | weight);
-    else if (field->kind == FIELD_BAR && on_scale && cell->status == STATUS_OK && !(cell->marks & MARK_FEW))
-        draw_bar(line, field->x + 1, 0, field->width - 1, cell->value / grid->bar_top,
-                 style == ROLE_DIM ? ROLE_DIM : column_role(grid->screen, field->column));
+    if (field->kind != FIELD_BAR || !on_scale || cell->status != STATUS_OK || (cell->marks & MARK_FEW))
+        return;
+    box_repeat(line, field->x + 1, 0, ROLE_RULE, U'·', field->width - 1);
+    draw_bar(line, field->x + 1, 0, field->width - 1, cell->value / grid->bar_top,
+             style == ROLE_DIM ? ROLE_DIM : column_role(grid->screen, field->column));
 }
 
 static void draw_fields(const struct grid *grid, const struct box *line, const struct listed_row *listed,
@@ -161,12 +165,15 @@ static void draw_fields(const struct grid *grid, const struct box *line, const s
             draw_number_or_bar(grid, line, field, listed, style);
         else if (field->kind == FIELD_STALL_BAR && style != ROLE_DIM)
             draw_stall_bar(line, field->x + 1, 0, field->width - 1, listed->row);
+        else if (field->kind == FIELD_STALL_BAR &&
+                 listed->row->cells[field->column].status <= STATUS_UNDEFINED) /* idle */
+            box_repeat(line, field->x + 1, 0, ROLE_RULE, U'·', field->width - 1);
         else if (field->kind == FIELD_VERDICT)
             draw_verdict(line, field->x, 0, listed, field->width);
         else if (field->kind == FIELD_SPARKLINE)
             draw_sparkline(grid, line, field, listed);
         else if (field->kind == FIELD_CGROUP && !total)
-            draw_path(line, field->x + 1, 0, ROLE_DIM, listed->row->cgroup, field->width - 1);
+            draw_cgroup(line, field->x + 1, 0, ROLE_DIM, listed->row->cgroup, field->width - 1);
     }
 }
 
@@ -266,6 +273,20 @@ static void prepare_sparklines(struct screen *screen, const struct grid_field *f
     }
 }
 
+/* The stolen time is 0 on most machines, and the coverage is that of the title line on every row. Once either has said
+ * more than that, it stays, so that the layout does not jump back and forth. */
+static void note_constants(struct grid_layout *layout, const struct table *table)
+{
+    const struct cell *whole = &table->total.cells[COL_COVERAGE_PCT];
+    layout->has_steal |= table_highest(table, COL_STEAL_PCT) >= NOTABLE_STEAL_PCT;
+    for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
+        const struct cell *own = &row->cells[COL_COVERAGE_PCT];
+        layout->coverage_differs |= own->status == STATUS_OK && whole->status == STATUS_OK &&
+                                    !row_is_idle(row, table->scope) &&
+                                    fabs(own->value - whole->value) >= NOTABLE_COVERAGE_POINTS;
+    }
+}
+
 int grid_prepare(struct screen *screen, const struct box *box, struct grid_label label)
 {
     struct grid_layout *layout = &screen->layout.grid;
@@ -273,6 +294,7 @@ int grid_prepare(struct screen *screen, const struct box *box, struct grid_label
     int kind_width = scope_of_tasks(table->scope) ? 0 : widest_kind(screen->catalog);
     layout->label = label;
     layout->label.width = label.name_width + (kind_width ? kind_width + 1 : 0);
+    note_constants(layout, table);
     grid_offer_fields(screen, layout);
     grid_lay_out(layout, layout->label.width, box->width, screen->scroll.columns);
     screen->scroll.columns = lesser(screen->scroll.columns, layout->max_scroll);

@@ -10,6 +10,7 @@ void grid_move(struct screen *screen, int key);
 
 /* grid_fields.c */
 void grid_offer_fields(const struct screen *screen, struct grid_layout *layout);
+bool counts_stalls_by_level(const struct screen *screen);
 void grid_heading(const struct screen *screen, int column, struct text *out); /* with its marks, and sanitised */
 
 /* The width of the machine's highest CPU number. Labels go by that and not by the rows in sight, so that nothing

@@ -1,10 +1,13 @@
 /* Lists the fields that the grid would show if it had the room, with a priority for each. */
 #include "grid.h"
 
+#include <string.h>
+
 #include "misstop/verdict.h"
 #include "widgets.h"
 
-enum { MAX_HEADING_WIDTH = 18, FRESH_COLUMNS = 3, LEVEL_VERDICT_WIDTH = 10 };
+enum { MAX_HEADING_WIDTH = 18, FRESH_COLUMNS = 2, LEVEL_VERDICT_WIDTH = 10 };
+enum { BAR_WIDTH = 6, WIDE_BAR_WIDTH = 9, WIDE_BAR_FROM = 100 }; /* with the space before it */
 enum { BAND_VERDICT = COLUMN_GROUP_COUNT, BAND_SPARKLINE, BAND_CGROUP };
 
 /* The column table's priorities, from 1 to 9, are spread out so that other fields can rank between them. */
@@ -48,15 +51,59 @@ static void offer_column(const struct screen *screen, struct grid_layout *layout
     bool marked = (plan_marks(screen_plan(screen), column) & MARK_ESTIMATE) && unit_infos[about->unit].per_second;
     int digits = column == COL_IPC ? BRIEF_WIDTH - 1 : BRIEF_WIDTH + marked;
     int width = greater(screen->comparison.baseline ? CHANGE_WIDTH : digits, cells_wide(text_string(&heading)));
+    /* A heading of two words would run into the one before it. Those of the stalls all end in a sign that parts them.
+     */
+    width += about->column_group != COLUMN_GROUP_STALL && strchr(text_string(&heading), ' ');
     text_free(&heading);
     /* The column may be alone under its group's title, which must then fit with a space before it. */
     width = greater(width, cells_wide(column_groups[about->column_group].title) - 1);
-
-    bool sorted = column == screen->columns.sort;
     offer(layout,
           (struct grid_field){FIELD_COLUMN, column, about->column_group, priority_of(screen, column), width + 1, 0, 0});
-    if (sorted && !screen->comparison.baseline)
-        offer(layout, (struct grid_field){FIELD_BAR, column, about->column_group, AMONG_COLUMNS(6) + 5, 7, 13, 0});
+}
+
+/* Every row has one bar, even on a narrow screen: that of the stalls, or else that of the column which graphs follow.
+ */
+static void offer_bar(const struct screen *screen, struct grid_layout *layout, enum field_kind kind, int column,
+                      bool only_bar)
+{
+    int band = screen->catalog->columns[column].column_group;
+    int width = only_bar && screen->layout.width >= WIDE_BAR_FROM ? WIDE_BAR_WIDTH : BAR_WIDTH;
+    if (!screen->comparison.baseline)
+        offer(layout, (struct grid_field){kind, column, band, only_bar ? AMONG_COLUMNS(1) + 6 : AMONG_COLUMNS(6) + 5,
+                                          width, only_bar ? 21 : 13, 0});
+}
+
+static bool is_constant(const struct screen *screen, const struct grid_layout *layout, int column)
+{
+    return ((column == COL_STEAL_PCT && !layout->has_steal) ||
+            (column == COL_COVERAGE_PCT && !layout->coverage_differs)) &&
+           column != screen->columns.sort && !bits_has(column_list_bits(&screen->choices.selection.named), column);
+}
+
+bool counts_stalls_by_level(const struct screen *screen)
+{
+    return column_has_values(screen, COL_BOUND_DRAM_PCT) || column_has_values(screen, COL_BOUND_L2_PCT);
+}
+
+static void offer_columns(const struct screen *screen, struct grid_layout *layout, bool stalls)
+{
+    const struct column_list *columns = &screen->columns.list;
+    int last_stall = NO_COLUMN;
+    for (int i = 0; i < columns->count; i++) {
+        if (stalls && screen->catalog->columns[columns->ids[i]].column_group == COLUMN_GROUP_STALL)
+            last_stall = columns->ids[i];
+    }
+    for (int i = 0; i < columns->count; i++) {
+        int column = columns->ids[i];
+        bool counted = !screen->choices.only || column == screen->choices.selection.sort ||
+                       column_is_counted(screen_plan(screen), column);
+        if (counted && !is_constant(screen, layout, column))
+            offer_column(screen, layout, column);
+        if (counted && column == (last_stall == NO_COLUMN ? screen->columns.focus : screen->columns.sort))
+            offer_bar(screen, layout, FIELD_BAR, column, last_stall == NO_COLUMN);
+        if (column == last_stall)
+            offer_bar(screen, layout, FIELD_STALL_BAR, column, true);
+    }
 }
 
 /* Raises the `count` most important columns of a column group. */
@@ -91,24 +138,10 @@ static bool has_all_levels(const struct screen *screen)
 
 void grid_offer_fields(const struct screen *screen, struct grid_layout *layout)
 {
-    const struct column_list *columns = &screen->columns.list;
-
-    bool levels = column_has_values(screen, COL_BOUND_DRAM_PCT) || column_has_values(screen, COL_BOUND_L2_PCT);
-    bool stalls =
-        levels || column_has_values(screen, COL_STALL_MEM_PCT) || column_has_values(screen, COL_STALL_BACKEND_PCT);
+    bool stalls = counts_stalls_by_level(screen) || column_has_values(screen, COL_STALL_MEM_PCT) ||
+                  column_has_values(screen, COL_STALL_BACKEND_PCT);
     layout->count = 0;
-    for (int i = 0; i < columns->count; i++) {
-        int column = columns->ids[i];
-        if (!screen->choices.only || column == screen->choices.selection.sort ||
-            column_is_counted(screen_plan(screen), column))
-            offer_column(screen, layout, column);
-        bool ends_stalls = screen->catalog->columns[column].column_group == COLUMN_GROUP_STALL &&
-                           (i + 1 == columns->count ||
-                            screen->catalog->columns[columns->ids[i + 1]].column_group != COLUMN_GROUP_STALL);
-        if (ends_stalls && levels && !screen->comparison.baseline)
-            offer(layout,
-                  (struct grid_field){FIELD_STALL_BAR, NO_COLUMN, COLUMN_GROUP_STALL, AMONG_COLUMNS(5) + 5, 11, 21, 0});
-    }
+    offer_columns(screen, layout, stalls);
     for (int column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++)
         promote(layout, column_group, 1, PRIORITY_FIRST_OF_COLUMN_GROUP);
     if (screen->choices.fresh_column_group != COLUMN_GROUP_ALWAYS)

@@ -37,6 +37,7 @@ struct grid_layout {
     struct grid_label label;
     int heading_lines;
     bool has_total;
+    bool has_steal, coverage_differs; /* in any tick so far; until then, those columns are left out */
     struct grid_field fields[MAX_FIELDS];
     int count;
     int hidden_values; /* numbers that were left out */

@@ -28,7 +28,7 @@ static int lay_out(struct screen *screen, const struct box *box)
 
 /* clang-format off */
 static const struct hint hints[] = {
-    HINT_HELP, HINT_RANKINGS, {"c", "CPU", 'c', 9}, {"<>", "Sort", '>', 3}, {"I", "Invert", 'I', 10}, {"0-9", "Groups", 0, 3},
+    HINT_HELP, HINT_RANKINGS, {"c", "CPU", 'c', 9}, {"F6", "Sort", INPUT_F(6), 3}, {"I", "Invert", 'I', 10}, {"0-9", "Groups", 0, 3},
     {"o", "Only", 'o', 9}, HINT_VIEW, HINT_CODE, {"g", "Roll up", 'g', 6}, HINT_COMMON, HINT_QUIT, {0}};
 /* clang-format on */
 

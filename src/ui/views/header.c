@@ -6,6 +6,7 @@
 #include "code.h"
 #include "draw.h"
 #include "misstop/alloc.h"
+#include "misstop/verdict.h"
 #include "widgets.h"
 
 enum { MAX_NAME_WIDTH = 30, MAX_HOST_WIDTH = 20, MIN_REASON_WIDTH = 12 };
@@ -146,9 +147,18 @@ void draw_title(const struct screen *screen, const struct box *box)
 
 enum switch_names { ALL_NAMES, NAMES_IF_ON, NO_NAMES };
 
-static int draw_switches(const struct screen *screen, const struct box *box, enum switch_names names)
+/* How much room the switches of the groups take, from the most to the least. */
+static const struct switch_form {
+    enum switch_names names;
+    int margin; /* at the ends of the line, and between tabs */
+    int gap;    /* after a name */
+} switch_forms[] = {{ALL_NAMES, 1, 2},   {ALL_NAMES, 1, 1},   {ALL_NAMES, 0, 1}, {NAMES_IF_ON, 1, 2},
+                    {NAMES_IF_ON, 1, 1}, {NAMES_IF_ON, 0, 1}, {NO_NAMES, 0, 1}};
+
+/* Returns the column after the last switch. */
+static int draw_switches(const struct screen *screen, const struct box *box, const struct switch_form *form)
 {
-    int x = 1;
+    int x = form->margin, end = x;
     for (enum column_group column_group = COLUMN_GROUP_L1D; column_group < COLUMN_GROUP_COUNT; column_group++) {
         bool lacking = column_group_lack(screen_plan(screen), column_group) != NULL,
              on = !lacking && column_group_is_on(&screen->choices.selection, column_group);
@@ -160,40 +170,49 @@ static int draw_switches(const struct screen *screen, const struct box *box, enu
         int start = x;
         x = box_put(box, x, 0, style, lacking ? U'×' : on ? U'●' : U'○');
         x = box_put(box, x, 0, style, column_group_key(column_group));
-        bool named = names == ALL_NAMES || (names == NAMES_IF_ON && on);
+        bool named = form->names == ALL_NAMES || (form->names == NAMES_IF_ON && on);
         if (named)
             x = box_print(box, x, 0, style, " %s",
                           column_group <= COLUMN_GROUP_L3 ? column_groups[column_group].title
                                                           : column_groups[column_group].name);
         box_hotspot(box, (struct rect){start, 0, x - start, 1}, CLICK_COLUMN_GROUP, column_group);
-        x += 1 + named;
+        end = x;
+        x += named ? form->gap : 1;
     }
-    return x;
+    return end;
 }
 
-static int draw_tabs(const struct screen *screen, const struct box *box, int x, bool all)
+/* With a gap of 0, neighbours share the cell that holds a bracket of the open one. Returns the column after the last.
+ */
+static int draw_tabs(const struct screen *screen, const struct box *box, int x, int gap, bool all)
 {
     for (int i = 0; views[i]; i++) {
         bool open = views[i] == screen->choices.view;
         if (!open && (!all || !screen_has_view(screen, views[i])))
             continue;
         int start = x;
-        x = box_print(box, x, 0, open ? ROLE_KEY : ROLE_DIM, open ? "[%s]" : " %s ", views[i]->name);
-        box_hotspot(box, (struct rect){start, 0, x - start, 1}, all ? CLICK_TAB : CLICK_HINT, all ? i : INPUT_TAB);
+        x = open ? box_print(box, x, 0, ROLE_KEY, "[%s]", views[i]->name) - 1
+                 : box_text(box, x + 1, 0, ROLE_DIM, views[i]->name);
+        box_hotspot(box, (struct rect){start, 0, x + 1 - start, 1}, all ? CLICK_TAB : CLICK_HINT, all ? i : INPUT_TAB);
+        x += gap;
     }
-    return x;
+    return x + 1 - gap;
 }
 
+/* The groups give up their names before the views give up their tabs. */
 void draw_groups(const struct screen *screen, const struct box *box)
 {
     struct box unseen = box_part(box, 0, 0, 0, 0);
-    int one_tab = draw_tabs(screen, &unseen, 0, false), all_tabs = draw_tabs(screen, &unseen, 0, true);
-    enum switch_names names = ALL_NAMES;
-    while (names < NO_NAMES && draw_switches(screen, &unseen, names) + one_tab >= box->width)
-        names++;
-    int room = box->width - 1 - draw_switches(screen, box, names);
+    const struct switch_form *form = switch_forms;
+    int one_tab = draw_tabs(screen, &unseen, 0, 0, false), all_tabs;
+    for (;; form++) {
+        all_tabs = draw_tabs(screen, &unseen, 0, form->margin, true);
+        if (form->names == NO_NAMES || draw_switches(screen, &unseen, form) + 1 + all_tabs + form->margin <= box->width)
+            break;
+    }
+    int end = box->width - form->margin, room = end - draw_switches(screen, box, form) - 1;
     if (room >= one_tab)
-        draw_tabs(screen, box, box->width - 1 - (room >= all_tabs ? all_tabs : one_tab), room >= all_tabs);
+        draw_tabs(screen, box, end - (room >= all_tabs ? all_tabs : one_tab), form->margin, room >= all_tabs);
 }
 
 static void add_time(struct pieces *pieces, const struct screen *screen)
@@ -252,6 +271,22 @@ static void add_gaps(struct pieces *pieces, const struct screen *screen)
         pieces_add(pieces, 4, ROLE_DIM, "%d isolated, not counted", isolated);
 }
 
+/* The rows are in any order and may not all be in sight, so the worst is named here. */
+static void add_most_stalled(struct pieces *pieces, const struct screen *screen)
+{
+    if (!screen->headline.judged_end || screen->headline.most_stalled == NOWHERE || screen->choices.page != PAGE_NONE)
+        return;
+    const struct table *cpus = rows_table(&screen->rows, SCOPE_CPU);
+    struct verdict verdict = verdict_of(table_find(cpus, screen->headline.most_stalled), SCOPE_CPU);
+    int others = -1;
+    for (const struct table_row *row = cpus->rows; row < cpus->rows + cpus->row_count; row++)
+        others += verdict_of(row, SCOPE_CPU).kind == verdict.kind;
+    pieces_add(pieces, 5, verdict_roles[verdict.kind] | STYLE_BOLD, "Most stalled: CPU %d, %s%s",
+               screen->headline.most_stalled, verdict.estimate ? "~" : "", verdicts[verdict.kind].word);
+    if (others > 0)
+        pieces_add(pieces, 7, verdict_roles[verdict.kind], "like %d other%s", others, others == 1 ? "" : "s");
+}
+
 /* Names the marks that the view's rows have. Returns why some are partial, unless isolated CPUs explain it. */
 static const char *add_legend(struct pieces *pieces, const struct table *table)
 {
@@ -282,12 +317,14 @@ void draw_state(const struct screen *screen, const struct box *box)
         x = box_text(box, x, 0, ROLE_BADGE, screen->history.ended ? " END " : " PAUSED ") + 1;
     struct pieces pieces = {.count = 0};
     add_time(&pieces, screen);
+    bool lists_rows = screen->history.shown && !screen_shows_code(screen);
+    if (lists_rows)
+        add_most_stalled(&pieces, screen);
     add_choices(&pieces, screen);
     if (screen->history.shown)
         add_gaps(&pieces, screen);
     if (screen->messages.notes.length)
         pieces_add(&pieces, 6, ROLE_DIM, "n for notes");
-    bool lists_rows = screen->history.shown && !screen_shows_code(screen);
     const char *reason = lists_rows ? add_legend(&pieces, rows_table(&screen->rows, screen_scope(screen))) : NULL;
     pieces_fit(&pieces, box->width - x - 1, DOT_GAP);
     x = pieces_draw(&pieces, 0, pieces.count, box, x, 0);

@@ -58,8 +58,10 @@ int finding_lines(const struct screen *screen)
 
 void prepare_headline(struct screen *screen)
 {
-    if (!watches_machine(screen))
+    if (!watches_machine(screen)) {
+        screen->headline.most_stalled = NOWHERE;
         return;
+    }
     headline_update(&screen->headline, &screen->history, rows_build(&screen->rows, SCOPE_CPU));
     if (!has_meters(screen))
         return;
@@ -94,7 +96,7 @@ static void draw_meter(const struct screen *screen, const struct box *box, struc
     int bar_width = clamped(spare / 2, 0, MOST_BAR_WIDTH);
     if (bytes->status == STATUS_OK) {
         box_repeat(box, x, 0, ROLE_RULE, U'·', bar_width);
-        draw_bar(box, x, 0, bar_width, bytes->value / highest, ROLE_DRAM);
+        box_repeat(box, x, 0, ROLE_DRAM, U'■', steps_of(bytes->value / highest, bar_width));
     }
     x = draw_bytes(box, x + bar_width, "", bytes);
     if (directions)

@@ -2,28 +2,30 @@
 
 #include <stdlib.h>
 
+#include "grid.h"
 #include "misstop/alloc.h"
-#include "ui/terminal/canvas.h"
 
-enum { MARGIN = 2, BLOCK_GAP = 2, WIDE_BLOCK_GAP = 5, TITLE_WIDTH = 12 };
+enum { MARGIN = 2, BLOCK_GAP = 2, WIDE_BLOCK_GAP = 5, TITLE_WIDTH = 12, EDGES_FROM = 30 };
+enum { NUMBER_AND_SIGN = 3 }; /* the least width of a numbered tile, without the digits */
 
-enum decoration { FLAT = 0, SOCKET_TITLES = 1, L3_TITLES = 2, BLANK_LINES = 4, FULL = 7 };
+enum decoration { FLAT = 0, SOCKET_TITLES = 1, L3_TITLES = 2, BLANK_LINES = 4, FULL = 7, NUMBERED = 8, EDGES = 16 };
 
+/* The first that fits is taken, and its tiles then widen for as long as that takes no more lines. */
 static const struct density {
-    int tile_width, tile_height;
+    int tile_width, widest, tile_height;
     unsigned decorations;
 } densities[] = {
-    {18, 4, FULL},
-    {HEAT_LABELLED_WIDTH, 3, FULL},
-    {HEAT_LABELLED_WIDTH, 1, FULL},
-    {5, 1, FULL},
-    {3, 1, FULL},
-    {2, 1, FULL},
-    {2, 1, SOCKET_TITLES | L3_TITLES},
-    {1, 1, FULL},
-    {1, 1, SOCKET_TITLES | L3_TITLES},
-    {1, 1, SOCKET_TITLES},
-    {1, 1, FLAT},
+    {18, 28, 4, FULL},
+    {HEAT_LABELLED_WIDTH, 17, 3, FULL},
+    {HEAT_LABELLED_WIDTH, 24, 1, FULL},
+    {NUMBER_AND_SIGN, HEAT_LABELLED_WIDTH - 1, 1, FULL | NUMBERED},
+    {NUMBER_AND_SIGN, HEAT_LABELLED_WIDTH - 1, 1, SOCKET_TITLES | L3_TITLES | NUMBERED},
+    {2, 6, 1, FULL | EDGES},
+    {2, 6, 1, SOCKET_TITLES | L3_TITLES | EDGES},
+    {1, 6, 1, FULL | EDGES},
+    {1, 6, 1, SOCKET_TITLES | L3_TITLES | EDGES},
+    {1, 6, 1, SOCKET_TITLES | EDGES},
+    {1, 1, 1, FLAT | EDGES},
 };
 
 /* A run of tiles. */
@@ -87,6 +89,8 @@ static int place_block(struct heat_layout *layout, struct tile_range block, int 
         for (int i = core.first; i < core.end; i++) {
             layout->tiles[i].x = x + column * layout->tile_width;
             layout->tiles[i].y = y + (i - core.first) * layout->tile_height;
+            layout->tiles[i].starts_line = column == 0 || i - core.first >= threads;
+            layout->tiles[i].ends_line = column == across - 1 || core.end == block.end;
         }
         threads = greater(threads, core.end - core.first);
         column++;
@@ -108,8 +112,10 @@ static int place_socket(struct heat_layout *layout, struct tile_range socket, in
         cores = greater(cores, count_cores(layout, block));
     }
     bool titled = blocks > 1 && (decorations & L3_TITLES);
-    int across = evenly(cores, room / layout->tile_width);
-    int block_width = greater(across * layout->tile_width, titled ? TITLE_WIDTH : 0);
+    /* Between two blocks, a number could be taken for that of either. */
+    layout->right_edge = blocks > 1 ? 0 : layout->right_edge;
+    int edges = layout->left_edge + layout->right_edge, across = evenly(cores, (room - edges) / layout->tile_width);
+    int block_width = greater(across * layout->tile_width + edges, titled ? TITLE_WIDTH : 0);
     int per_line = evenly(blocks, (room + BLOCK_GAP) / (block_width + BLOCK_GAP));
     int pitch = clamped(room / per_line, block_width + BLOCK_GAP, block_width + WIDE_BLOCK_GAP);
     int title_width = greater(block_width - heat_tile_gap(layout), TITLE_WIDTH);
@@ -124,19 +130,23 @@ static int place_socket(struct heat_layout *layout, struct tile_range socket, in
         int x = MARGIN + column++ * pitch;
         if (titled)
             add_title(layout, SCOPE_L3, block.first, (struct rect){x, y, title_width, 1});
-        bottom = greater(bottom, place_block(layout, block, x, y + titled, across, decorations & BLANK_LINES));
+        bottom = greater(
+            bottom, place_block(layout, block, x + layout->left_edge, y + titled, across, decorations & BLANK_LINES));
     }
     return bottom;
 }
 
-static void place_all(struct heat_layout *layout, const struct density *density, int width)
+static void place_all(struct heat_layout *layout, const struct density *density, int tile_width, int width)
 {
     struct tile_range all = {0, layout->tile_count};
-    layout->tile_width = density->tile_width;
+    layout->tile_width = tile_width;
+    layout->left_edge = layout->right_edge =
+        density->decorations & EDGES && width >= EDGES_FROM ? layout->digits + 1 : 0;
     layout->tile_height = density->tile_height;
     layout->title_count = layout->height = 0;
-    if (density->decorations == FLAT) {
-        layout->height = place_block(layout, all, 0, 0, greater(width, 1), false);
+    if (!(density->decorations & SOCKET_TITLES)) {
+        layout->right_edge = 0;
+        layout->height = place_block(layout, all, layout->left_edge, 0, greater(width - layout->left_edge, 1), false);
         return;
     }
     for (struct tile_range socket = {0}; next_part(layout, all, SCOPE_SOCKET, &socket);) {
@@ -145,6 +155,15 @@ static void place_all(struct heat_layout *layout, const struct density *density,
     }
     /* Tall tiles end in a blank line, which the last ones can do without. */
     layout->height -= density->tile_height > 1 && layout->height > 0;
+}
+
+/* False if not even one tile fits the width, or the tiles take more lines than `height`. */
+static bool fits(struct heat_layout *layout, const struct density *density, int tile_width, int width, int height)
+{
+    if ((density->decorations & SOCKET_TITLES) && width < 2 * MARGIN + greater(tile_width, TITLE_WIDTH))
+        return false;
+    place_all(layout, density, tile_width, width);
+    return layout->height <= height;
 }
 
 void heat_lay_out(struct heat_layout *layout, const struct machine *machine, const struct cpulist *cpus, int width,
@@ -159,12 +178,17 @@ void heat_lay_out(struct heat_layout *layout, const struct machine *machine, con
             layout->tiles[layout->tile_count++].cpu = machine->cpus[i];
     }
     qsort(layout->tiles, (size_t)layout->tile_count, sizeof *layout->tiles, by_place);
-    for (int i = 0; i < COUNT_OF(densities); i++) {
-        if (densities[i].decorations != FLAT && width < 2 * MARGIN + greater(densities[i].tile_width, TITLE_WIDTH))
+    layout->digits = cpu_digits(machine);
+    for (const struct density *density = densities; density < densities + COUNT_OF(densities); density++) {
+        int tile_width = density->tile_width + (density->decorations & NUMBERED ? layout->digits : 0);
+        if (!fits(layout, density, tile_width, width, height))
             continue;
-        place_all(layout, &densities[i], width);
-        if (layout->height <= height)
-            return;
+        for (int lines = layout->height; tile_width < density->widest; tile_width++) {
+            if (!fits(layout, density, tile_width + 1, width, lines))
+                break;
+        }
+        place_all(layout, density, tile_width, width);
+        return;
     }
 }
 

@@ -11,7 +11,8 @@ enum { HEAT_LABELLED_WIDTH = 13 }; /* tiles this wide have room for a number and
 struct heat_tile {
     struct cpu cpu;
     int x, y;
-    int index; /* of its row in the list, or -1 if it is filtered out; the view sets it */
+    bool starts_line, ends_line; /* of its block */
+    int index;                   /* of its row in the list, or -1 if it is filtered out; the view sets it */
 };
 
 /* A line over a socket or an L3. */
@@ -27,6 +28,8 @@ struct heat_layout {
     struct heat_title *titles;
     int tile_count, title_count;
     int tile_width, tile_height; /* with the space between tiles */
+    int digits;                  /* of the highest CPU number */
+    int left_edge, right_edge;   /* the room for numbers beside each line of tiles that hold none; or 0 */
     int height;
 };
 

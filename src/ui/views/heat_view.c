@@ -72,17 +72,37 @@ static void draw_small_tile(const struct box *tile, struct tile_sign sign)
         box_put(tile, 0, 0, sign.role, (uint32_t)sign.mark);
 }
 
+static bool has_inner_number(const struct heat_layout *layout)
+{
+    return !layout->left_edge && layout->tile_width >= layout->digits + 2 && layout->tile_width < HEAT_LABELLED_WIDTH;
+}
+
+/* A tile with room for its CPU's number has it. Otherwise the ends of each line of tiles do. */
+static void draw_number(const struct heat_layout *layout, const struct box *map, const struct heat_tile *tile)
+{
+    if (layout->left_edge && tile->starts_line)
+        box_print(map, tile->x - layout->left_edge, tile->y, ROLE_DIM, "%*d", layout->digits, tile->cpu.id);
+    if (layout->right_edge && tile->ends_line)
+        box_print(map, tile->x + layout->tile_width + 1 - heat_tile_gap(layout), tile->y, ROLE_DIM, "%d", tile->cpu.id);
+    if (has_inner_number(layout))
+        box_print(map, tile->x, tile->y, ROLE_DIM, "%*d", layout->digits, tile->cpu.id);
+}
+
 static void draw_large_tile(const struct heat *heat, const struct box *tile, const struct listed_row *listed,
                             struct tile_sign sign)
 {
     const struct table_row *row = listed->row;
     unsigned style = sign.role == ROLE_DIM ? ROLE_DIM : ROLE_TEXT;
-    int x = box_print(tile, 0, 0, ROLE_DIM, tile->height > 2 ? "CPU %d" : tile->height > 1 ? "%d" : "%4d", row->id);
-    if (tile->height == 1)
-        box_put(tile, x, 0, sign.role, sign.code);
-    else
-        draw_sign(tile, 1, sign);
-    draw_cell(heat->screen, tile, tile->width, 0, tile->width - x - 1, listed, heat->column, style);
+    int digits = heat->screen->layout.heat.digits;
+    bool named = tile->height > 1 && tile->width >= cells_wide("CPU ") + digits + BRIEF_WIDTH + 1;
+    int x = box_print(tile, 0, 0, ROLE_DIM, "%s%*d", named ? "CPU " : "", tile->height > 1 ? 1 : digits, row->id);
+    /* On one line, the value stays beside the CPU's number, and the sign takes the rest. */
+    int end = tile->height > 1
+                  ? tile->width
+                  : lesser(x + 1 + (heat->screen->comparison.baseline ? CHANGE_WIDTH : BRIEF_WIDTH), tile->width - 1);
+    struct box rest = box_part(tile, lesser(end + 1, tile->width - 1), 0, greater(tile->width - end - 1, 1), 1);
+    draw_sign(tile->height > 1 ? tile : &rest, tile->height > 1, sign);
+    draw_cell(heat->screen, tile, end, 0, end - x - 1, listed, heat->column, style);
     if (tile->height > 2)
         draw_verdict(tile, verdict_of(row, SCOPE_CPU).estimate ? 0 : -1, 2, listed, tile->width);
     if (tile->height > 1)
@@ -100,10 +120,12 @@ static void draw_tile(const struct heat *heat, const struct box *map, const stru
                               greater(layout->tile_height - 1, 1));
     box_hotspot(map, (struct rect){tile->x, tile->y, layout->tile_width, box.height}, CLICK_ROW, tile->index);
     bool labelled = layout->tile_width >= HEAT_LABELLED_WIDTH;
+    int indent = has_inner_number(layout) ? layout->digits : 0;
+    struct box after_number = box_part(&box, indent, 0, box.width - indent, 1);
     if (labelled)
         draw_large_tile(heat, &box, listed, sign);
     else
-        draw_small_tile(&box, sign);
+        draw_small_tile(&after_number, sign);
     if (selected && layout->tile_width > 1) {
         box_put(map, tile->x - 1, tile->y, ROLE_KEY, '[');
         box_put(map, tile->x + box.width, tile->y, ROLE_KEY, ']');
@@ -244,6 +266,7 @@ static void draw(const struct screen *screen, const struct box *box)
     struct box map = box_part(&window, 0, -screen->layout.lines.first, box->width, layout->height);
     draw_titles(&heat, &map);
     for (const struct heat_tile *tile = layout->tiles; tile < layout->tiles + layout->tile_count; tile++) {
+        draw_number(layout, &map, tile);
         if (tile->index >= 0)
             draw_tile(&heat, &map, tile);
     }
@@ -294,7 +317,7 @@ static void move(struct screen *screen, int key)
 
 /* clang-format off */
 static const struct hint hints[] = {
-    HINT_HELP, {"←↑↓→", "Move", 0, 3}, HINT_RANKINGS, {"<>", "Column", '>', 3},
+    HINT_HELP, {"←↑↓→", "Move", 0, 3}, HINT_RANKINGS, {"F6", "Column", INPUT_F(6), 3},
     HINT_VIEW, HINT_CODE, HINT_COMMON, HINT_QUIT, {0}};
 /* clang-format on */
 

@@ -15,9 +15,9 @@ enum click_target {
     CLICK_CODE,         /* the same, in the Code view */
     CLICK_MEMBER,       /* the index of a task in the table of a row's members */
     CLICK_SELECTION,
-    CLICK_SETUP_ITEM, /* the item's index */
-    CLICK_TIMELINE,   /* the part, of TIMELINE_PARTS */
-    CLICK_HINT,       /* the key that it stands for */
+    CLICK_MENU_ITEM, /* the item's index */
+    CLICK_TIMELINE,  /* the part, of TIMELINE_PARTS */
+    CLICK_HINT,      /* the key that it stands for */
 };
 
 struct screen;

@@ -76,7 +76,7 @@ static int draw_marks(const struct box *box, int y)
         {"12.5", ROLE_HOT, "the same at 30% or more"},
         {"+8.0% -3.1pt", ROLE_TEXT, "the change since the baseline, in percent or points"},
         {"new", ROLE_DIM, "the baseline has nothing to hold it against"},
-        {"█ ▓ ▒ ░ ▄", ROLE_TEXT, "cycles waiting for DRAM, L3, L2, L1, and an unknown level"},
+        {"█ ▓ ▒ ░ ■", ROLE_TEXT, "cycles waiting for DRAM, L3, L2, L1, and a level that is not measured"},
         {"● ○ ×", ROLE_TEXT, "a group that is on, off, or not on this machine"},
         {"coverage", ROLE_TEXT,
          "the share of the tick that each group was counting; the rest is scaled. Fewer groups raise it"},
@@ -210,11 +210,8 @@ static void draw_setup(const struct screen *screen, const struct box *box)
     for (int i = 0; i < screen->layout.lines.shown; i++) {
         int index = screen->scroll.page + i;
         struct box line = box_part(box, 0, first + i, box->width, 1);
-        struct rect whole = {0, 0, line.width, 1};
         draw_setup_item(screen, &line, items[index], on);
-        box_hotspot(&line, whole, CLICK_SETUP_ITEM, index);
-        if (index == screen->scroll.setup_index)
-            box_restyle(&line, whole, STYLE_SELECTED);
+        mark_menu_line(screen, &line, index);
     }
 }
 
@@ -229,22 +226,21 @@ static int draw_text_page(const struct screen *screen, const struct box *box, in
 
 void lay_out_page(struct screen *screen, const struct box *box)
 {
-    struct scroll *scroll = &screen->scroll;
-    if (screen->choices.page != PAGE_SETUP) {
-        screen->layout.lines = scroll_fit(&scroll->page, box->height, draw_text_page(screen, box, 0));
-        return;
-    }
     struct setup_item items[MAX_SETUP_ITEMS];
-    int count = setup_items(screen_plan(screen), items), room = greater(box->height - (box->height > 2), 1);
-    scroll->setup_index = clamped(scroll->setup_index, 0, count - 1);
-    scroll->page = clamped(scroll->page, scroll->setup_index - room + 1, scroll->setup_index);
-    screen->layout.lines = scroll_fit(&scroll->page, room, count);
+    if (screen->choices.page == PAGE_SETUP)
+        lay_out_menu(screen, box->height - (box->height > 2), setup_items(screen_plan(screen), items));
+    else if (screen->choices.page == PAGE_SORT)
+        lay_out_sort_menu(screen, box);
+    else
+        screen->layout.lines = scroll_fit(&screen->scroll.page, box->height, draw_text_page(screen, box, 0));
 }
 
 void draw_page(const struct screen *screen, const struct box *box)
 {
     if (screen->choices.page == PAGE_SETUP)
         draw_setup(screen, box);
+    else if (screen->choices.page == PAGE_SORT)
+        draw_sort_menu(screen, box);
     else
         draw_text_page(screen, box, screen->layout.lines.first);
 }

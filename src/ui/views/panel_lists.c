@@ -152,7 +152,7 @@ static void draw_task(const struct screen *screen, const struct box *box, int y,
     if (row->id != UNATTRIBUTED)
         box_print(box, 1, y, ROLE_DIM, "%*d", PID_WIDTH, row->id);
     draw_row_name(box, PID_END + 2, y, row->id == UNATTRIBUTED ? ROLE_DIM : ROLE_TEXT, task, COMMAND_WIDTH);
-    draw_path(box, at->cgroup, y, ROLE_DIM, row->cgroup, at->busy_end - BRIEF_WIDTH - 2 - at->cgroup);
+    draw_cgroup(box, at->cgroup, y, ROLE_DIM, row->cgroup, at->busy_end - BRIEF_WIDTH - 2 - at->cgroup);
     draw_value(screen, box, at->busy_end, y, row, COL_BUSY_PCT, ROLE_TEXT);
     if (at->column == COL_BUSY_PCT)
         return;

@@ -1,4 +1,4 @@
-/* The pictures of one row: how far its loads go, and where its cycles go. */
+/* The pictures of one row: how far its accesses go, and where its cycles go. */
 #include <uchar.h>
 
 #include "draw.h"
@@ -9,9 +9,9 @@ enum { STEP_LABEL_WIDTH = 9, VALUE_WIDTH = BRIEF_WIDTH + 1, SHARE_WIDTH = VALUE_
 
 static const struct load_step {
     const char *label;
-    int rate, share; /* the share of all loads, where a column measures it */
+    int rate, share; /* the share of all accesses, where a column measures it */
 } steps[BOUND_LEVELS] = {
-    {"loads", COL_L1D_ACCESS, NO_COLUMN},
+    {"to L1D", COL_L1D_ACCESS, NO_COLUMN},
     {"to L2", COL_L1D_MISS, COL_L1D_MISS_PCT},
     {"to L3", COL_L2_MISS, NO_COLUMN},
     {"past L3", COL_L3_MISS, COL_RAM_PCT},
@@ -66,7 +66,7 @@ static int draw_level_legend(const struct box *box, const struct table_row *row,
     int shown = 0;
     for (int level = BOUND_LEVELS - 1; level >= 0; level--) {
         const struct cell *cell = &row->cells[bound_columns[level]];
-        if (cell->status != STATUS_OK)
+        if (cell->status != STATUS_OK || overall_stall_column(row) == COL_BOUND_STORE_PCT)
             continue;
         int x = 1 + shown % 2 * LEGEND_WIDTH, y = 1 + shown / 2;
         draw_name(box, box_put(box, x, y, level_roles[level], level_shades[level]) + 1, y, level_roles[level],
@@ -114,9 +114,12 @@ int panel_cycles(const struct screen *screen, const struct listed_row *listed, c
         struct cell unplaced =
             cell_of_share(whole->value - waiting.value, whole->marks | (waiting.marks & INHERITED_MARKS));
         waiting = *whole;
-        const char *name = loads ? "waiting for loads" : "back-end stalls";
+        const char *name = loads                            ? "waiting for loads"
+                           : overall == COL_BOUND_STORE_PCT ? "waiting for stores"
+                                                            : "back-end stalls";
         if (y + 2 <= BOUND_LEVELS)
-            draw_part(box, y++, U'▄', ROLE_GRAPH, levels ? "at other levels" : name, &unplaced);
+            draw_part(box, y++, U'■', levels ? ROLE_GRAPH : overall_stall_role(row), levels ? "at other levels" : name,
+                      &unplaced);
     } else {
         waiting.marks |= MARK_ESTIMATE; /* the levels that are known may not be all */
     }

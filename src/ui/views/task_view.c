@@ -14,7 +14,7 @@ static void draw_label(const struct screen *screen, const struct box *line, int 
     const struct listed_row *listed = &screen->rows.listed[index];
     const struct table_row *row = listed->row;
     if (listed->table->scope == SCOPE_CGROUP) {
-        draw_path(line, 1, 0, style, task_name(SCOPE_CGROUP, row), screen->layout.grid.label.width - 1);
+        draw_row_name(line, 1, 0, style, listed, screen->layout.grid.label.width - 1);
         return;
     }
     if (row->id != UNATTRIBUTED)
@@ -38,7 +38,7 @@ static int lay_out(struct screen *screen, const struct box *box)
 
 /* clang-format off */
 static const struct hint hints[] = {
-    HINT_HELP, HINT_RANKINGS, {"<>", "Sort", '>', 3}, {"g", "Group by", 'g', 2}, {"/", "Filter", '/', 4},
+    HINT_HELP, HINT_RANKINGS, {"F6", "Sort", INPUT_F(6), 3}, {"g", "Group by", 'g', 2}, {"/", "Filter", '/', 4},
     HINT_VIEW, HINT_CODE, HINT_COMMON, HINT_QUIT, {0}};
 /* clang-format on */
 

@@ -55,7 +55,7 @@ static void move(struct screen *screen, int key)
 
 /* clang-format off */
 static const struct hint hints[] = {
-    HINT_HELP, {"←→", "Fold", INPUT_LEFT, 2}, HINT_RANKINGS, {"<>", "Sort", '>', 3},
+    HINT_HELP, {"←→", "Fold", INPUT_LEFT, 2}, HINT_RANKINGS, {"F6", "Sort", INPUT_F(6), 3},
     HINT_VIEW, HINT_CODE, HINT_COMMON, HINT_QUIT, {0}};
 /* clang-format on */
 

@@ -7,6 +7,7 @@
 #include <uchar.h>
 
 #include "misstop/clock.h"
+#include "misstop/container.h"
 #include "misstop/utf8.h"
 #include "misstop/verdict.h"
 
@@ -83,6 +84,8 @@ int draw_row_name(const struct box *box, int x, int y, unsigned style, const str
 {
     char name[NAME_BYTES];
     enum scope scope = listed->table->scope;
+    if (scope == SCOPE_CGROUP)
+        return draw_cgroup(box, x, y, style, task_name(scope, listed->row), width);
     if (scope_of_tasks(scope))
         return box_outside(box, x, y, style, task_name(scope, listed->row), width);
     row_name(scope, listed->row->id, name);
@@ -97,6 +100,15 @@ int draw_path(const struct box *box, int x, int y, unsigned style, const char *p
     for (const char *start = path + length - (size_t)(width - 1); path < start;)
         utf8_next(&path);
     return box_outside(box, box_put(box, x, y, style, U'…'), y, style, path, width - 1);
+}
+
+int draw_cgroup(const struct box *box, int x, int y, unsigned style, const char *path, int width)
+{
+    struct text name = {0};
+    x = container_name(path, &name) ? box_outside(box, x, y, style, name.data, width)
+                                    : draw_path(box, x, y, style, path, width);
+    text_free(&name);
+    return x;
 }
 
 const char *why_no_tasks(const struct screen *screen)
@@ -253,7 +265,7 @@ double highest_of(const float *values, int count)
     return highest;
 }
 
-static int steps_of(double share, int steps)
+int steps_of(double share, int steps)
 {
     return share >= 1 ? steps : share > 0 ? (int)(share * steps + 0.5) : 0;
 }
@@ -266,8 +278,21 @@ void draw_bar(const struct box *box, int x, int y, int width, double share, unsi
         box_put(box, x, y, style, U"▏▎▍▌▋▊▉"[eighths % EIGHTHS - 1]);
 }
 
+static enum verdict_kind verdict_kind_of(const struct table_row *row)
+{
+    const struct cell *verdict = &row->cells[COL_VERDICT];
+    return verdict->status == STATUS_OK ? (enum verdict_kind)verdict->value : VERDICT_NONE;
+}
+
+enum role overall_stall_role(const struct table_row *row)
+{
+    return verdict_kind_of(row) >= VERDICT_L1 ? verdict_roles[verdict_kind_of(row)] : ROLE_GRAPH;
+}
+
 int overall_stall_column(const struct table_row *row)
 {
+    if (verdict_kind_of(row) == VERDICT_STORE)
+        return COL_BOUND_STORE_PCT;
     const struct cell *loads = &row->cells[COL_STALL_MEM_PCT];
     return loads->status == STATUS_OK && !(loads->marks & MARK_LOWER_BOUND) ? COL_STALL_MEM_PCT
            : row->cells[COL_STALL_BACKEND_PCT].status == STATUS_OK          ? COL_STALL_BACKEND_PCT
@@ -280,7 +305,7 @@ bool draw_stall_bar(const struct box *box, int x, int y, int width, const struct
     int drawn = 0, levels = 0, overall = overall_stall_column(row);
     for (int level = BOUND_LEVELS - 1; level >= 0; level--) {
         const struct cell *cell = &row->cells[bound_columns[level]];
-        if (cell->status != STATUS_OK)
+        if (cell->status != STATUS_OK || overall == COL_BOUND_STORE_PCT)
             continue;
         percent += cell->value;
         int end = steps_of(percent / 100, width);
@@ -291,7 +316,7 @@ bool draw_stall_bar(const struct box *box, int x, int y, int width, const struct
         return false;
     if (levels < BOUND_LEVELS && (overall == COL_STALL_MEM_PCT || levels == 0)) {
         int end = steps_of(row->cells[overall].value / 100, width);
-        drawn = box_repeat(box, x + drawn, y, ROLE_GRAPH, U'▄', end - drawn) - x;
+        drawn = box_repeat(box, x + drawn, y, levels ? ROLE_GRAPH : overall_stall_role(row), U'■', end - drawn) - x;
     }
     box_repeat(box, x + drawn, y, ROLE_RULE, U'·', width - drawn);
     return true;
@@ -325,4 +350,21 @@ void draw_rule_end(const struct box *box, int y, int after, unsigned style, cons
     int start = box->width - cells_wide(text) - 4;
     if (start > after)
         box_print(box, start, y, style, " %s ", text);
+}
+
+void lay_out_menu(struct screen *screen, int room, int count)
+{
+    struct scroll *scroll = &screen->scroll;
+    room = greater(room, 1);
+    scroll->menu_index = clamped(scroll->menu_index, 0, count - 1);
+    scroll->page = clamped(scroll->page, scroll->menu_index - room + 1, scroll->menu_index);
+    screen->layout.lines = scroll_fit(&scroll->page, room, count);
+}
+
+void mark_menu_line(const struct screen *screen, const struct box *line, int index)
+{
+    struct rect whole = {0, 0, line->width, 1};
+    box_hotspot(line, whole, CLICK_MENU_ITEM, index);
+    if (index == screen->scroll.menu_index)
+        box_restyle(line, whole, STYLE_SELECTED);
 }

@@ -33,6 +33,8 @@ int draw_row_name(const struct box *box, int x, int y, unsigned style, const str
 
 /* A path that is too long loses its start, since paths differ most at their ends. */
 int draw_path(const struct box *box, int x, int y, unsigned style, const char *path, int width);
+/* A container or a pod by its name, and any other cgroup by its path. */
+int draw_cgroup(const struct box *box, int x, int y, unsigned style, const char *path, int width);
 const char *task_name(enum scope scope, const struct table_row *row);
 
 /* Why the frame that is shown has no rows of tasks. */
@@ -67,13 +69,16 @@ void format_scale(double value, enum unit unit, char out[NUMBER_BYTES]);
 /* NAN if there is no value. */
 double highest_of(const float *values, int count);
 
+int steps_of(double share, int steps); /* rounded, from 0 to `steps` */
 void draw_bar(const struct box *box, int x, int y, int width, double share, unsigned style);
 
 /* Where the cycles go, as shades from DRAM to L1 and dots for the rest. False if the row does not say. */
 bool draw_stall_bar(const struct box *box, int x, int y, int width, const struct table_row *row);
 
-/* The one share that stands for all stalls on a row without levels; or NO_COLUMN. */
+/* The one share that stands for all stalls on a row without levels, or on a store-bound one; or NO_COLUMN. Its
+ * bar has the verdict's colour. */
 int overall_stall_column(const struct table_row *row);
+enum role overall_stall_role(const struct table_row *row);
 extern const uint32_t level_shades[];
 extern const enum role level_roles[];
 
@@ -84,6 +89,10 @@ void draw_graph(const struct box *box, const float *values, double top, unsigned
 void draw_rule(const struct box *box, int y);
 int draw_rule_title(const struct box *box, int y, const char *title);
 void draw_rule_end(const struct box *box, int y, int after, unsigned style, const char *text); /* if it fits */
+
+/* For the set-up and the menu of columns. */
+void lay_out_menu(struct screen *screen, int room, int count); /* keeps the selected item in sight */
+void mark_menu_line(const struct screen *screen, const struct box *line, int index); /* for clicks, and if selected */
 
 /* pieces.c: texts along a line, of which the least important give way when it is short. */
 enum { MAX_PIECES = 32, DOT_GAP = 3 };

@@ -14,7 +14,7 @@ misstop_LDADD = libmisstop.a $(NCURSES_LIBS) $(HWLOC_LIBS) $(INIH_LIBS) $(JANSSO
 # All but main(), so that the tests link what users run. Each folder lists its own sources.
 noinst_LIBRARIES = libmisstop.a
 nodist_libmisstop_a_SOURCES = embedded_callgrind.c embedded_demo.c embedded_profiles.c embedded_themes.c
-libmisstop_a_SOURCES = src/table/stall_shares.c src/table/stall_shares.h
+libmisstop_a_SOURCES =
 include src/app/Makemodule.am
 include src/config/Makemodule.am
 include src/doctor/Makemodule.am

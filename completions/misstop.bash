@@ -47,7 +47,8 @@ _misstop() {
     --list-names) _misstop_offer 'columns groups themes profiles' ;;
     -o | --output | --config | --record | --replay | --baseline) _misstop_files -f ;;
     -G | --cgroup) _misstop_files -d ;;
-    -d | --delay | -n | --iterations | -C | --cpu | -e | --event | -p | --pid | --from | --to) COMPREPLY=() ;;
+    -d | --delay | -n | --iterations | -C | --cpu | -e | --event | -p | --pid | --from | --to | --cache-sizes | \
+        --fail-if | --repeat) COMPREPLY=() ;;
     *) _misstop_offer "$("$program" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+' | sort -u)" ;;
     esac
 }

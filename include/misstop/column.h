@@ -93,6 +93,8 @@ enum column_id {
     COL_IPC,
     COL_COVERAGE_PCT,
     COL_VERDICT,
+    COL_INSTRUCTIONS,
+    COL_CYCLES,
     COL_L1D_ACCESS,
     COL_L1D_MISS,
     COL_L1D_MISS_PCT,
@@ -170,6 +172,9 @@ extern const struct column built_in_columns[BUILT_IN_COLUMNS];
 /* Whether a profile's own column may take this built-in one's name. Release 1.0 had no memory group and no
  * column `verdict`, so stored profiles and recordings may use those names. */
 bool column_name_yields(const char *name);
+
+/* Whether a built-in column has this name and only counts the event of that name. It yields to `-e NAME`. */
+bool column_is_plain_event(const char *name);
 
 /* Columns in the order asked for. */
 struct column_list {

@@ -11,6 +11,7 @@ enum exit_status {
     EXIT_FAILED = 1,      /* failed while running */
     EXIT_USAGE = 2,       /* bad option or file */
     EXIT_UNCOUNTABLE = 3, /* nothing that was asked for can be counted here */
+    EXIT_RULE_BROKEN = 4, /* one of --fail-if */
 };
 
 /* The text names the object, the cause and the remedy. It has no program name and no final newline. */

@@ -71,6 +71,7 @@ struct feed {
     int fd;
     struct plan *plan; /* the first frame's; its catalog is that of every frame */
     bool replayed;
+    bool cut_short; /* once it has ended: the recording stopped in the middle of a tick */
 };
 
 #endif

@@ -63,6 +63,7 @@ struct frame {
     int64_t wall_ms; /* at its end */
     int64_t duration_ns;
     int64_t tick_ns; /* the length that was asked for */
+    int run;         /* which run of a repeated command it is of, from 1; else 0 */
     /* By owner, id and cpu. Where there are rows of CPUs, those of tasks share out the same events again. */
     struct row *rows;
     int row_count, row_room;

@@ -39,6 +39,10 @@ struct output_settings {
     long iterations;                 /* or 0 for no end */
     const struct baseline *baseline; /* or NULL */
     bool silent;                     /* print no table, as when standard output is a recording's or a command's */
+    bool quiet;                      /* make no notes either, as a replay of these frames will */
+    /* If set, the feed adds its frames to these, and one table of the whole run is printed at its end. */
+    struct run_totals *totals;
+    bool counts; /* that table has counts in place of rates, and elapsed_s */
 };
 
 /* Prints every frame until the feed or the iterations end, a signal comes, or the output is lost. *lost says whether

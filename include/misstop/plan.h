@@ -90,6 +90,8 @@ struct method {
     char counted_name[256]; /* what is counted, such as "pid 42", if not the whole machine; outside text */
 };
 
+bool method_counts_command(const struct method *method);
+
 /* `counted_name` as it may be recorded or exported. A recording of the first release has a command's whole line there,
  * whose arguments can hold secrets. The caller frees it. */
 char *method_exported_subject(const struct method *method);

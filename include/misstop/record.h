@@ -12,6 +12,7 @@
 struct record_settings {
     const char *path; /* "-" is standard output */
     bool overwrite;
+    bool appends;                      /* the file holds the earlier runs of the same command, with the header */
     bool on_screen;                    /* so short ticks do not count, and nothing can be said until it closes */
     bool reports_ticks;                /* say at the end how many were written */
     long iterations;                   /* or 0 for no end */

@@ -4,8 +4,20 @@
 
 #include "misstop/source.h"
 
-/* Fails, with what to install, if Valgrind is missing. It copies this machine's cache sizes. */
-struct source *source_open_simulator(const struct machine *machine, char *const *command, struct error *error);
+struct cache_sizes {
+    uint64_t l1d, last_level; /* in bytes */
+};
+
+/* Reads two sizes such as 32K,8M. */
+bool simulator_parse_sizes(const char *text, struct cache_sizes *sizes, struct error *error);
+
+/* This machine's, or common ones where those are unknown. */
+struct cache_sizes simulator_usual_sizes(const struct machine *machine);
+
+/* Fails, with what to install, if Valgrind is missing. The source's machine has the nearest sizes that can be
+ * simulated. */
+struct source *source_open_simulator(const struct machine *machine, struct cache_sizes sizes, char *const *command,
+                                     struct error *error);
 
 /* The command line that runs the command under the simulator; the source keeps it. */
 char *const *simulator_command(struct source *source);

@@ -20,6 +20,7 @@ struct sink {
 enum {
     SINK_OVERWRITE = 1, /* without it, an existing file is refused; a pipe or a terminal is not */
     SINK_PRIVATE = 2,   /* only its owner may read the file */
+    SINK_APPEND = 4,    /* with SINK_OVERWRITE: what the file holds is kept */
 };
 
 /* NULL or "-" is standard output. An existing file is locked against other runs, and stays as it is until the first

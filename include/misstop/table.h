@@ -71,10 +71,6 @@ struct table {
     struct table_row total;
     struct cell *cells;
     size_t cell_room;
-    /* Set this before building many scopes of each frame with table_build_beside, in this same table. Each CPU's
-     * formulas are then worked out once, and kept in `parts`. */
-    bool keeps_parts;
-    struct cell *parts;
 };
 
 /* Rows are in order of id. A scope of CPUs has none if the frame has only tasks, and the other way round. */

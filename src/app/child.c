@@ -111,6 +111,11 @@ void child_print_kept(struct child *child)
     }
 }
 
+int child_exit_status(int status)
+{
+    return WIFSIGNALED(status) ? KILLED_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 int child_reap(struct child *child)
 {
     int status = 0;
@@ -123,5 +128,5 @@ int child_reap(struct child *child)
         fclose(child->kept);
     child->kept = NULL;
     child->pid = -1;
-    return WIFSIGNALED(status) ? KILLED_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+    return child_exit_status(status);
 }

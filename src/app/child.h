@@ -43,6 +43,9 @@ bool child_lacks_input(const struct child *child);
 /* Once the screen is gone: prints what has been kept since the last call. */
 void child_print_kept(struct child *child);
 
+/* A status of waitpid(2) as a shell gives it. */
+int child_exit_status(int status);
+
 /* Ends it if it was never released, reaps it, and prints what was kept. Returns the status as a shell gives it. */
 int child_reap(struct child *child);
 

@@ -4,14 +4,37 @@
 #include "misstop/alloc.h"
 #include "options.h"
 
+struct conflict {
+    bool holds;
+    const char *message;
+};
+
+static bool check(const struct conflict *conflicts, int count, struct error *error)
+{
+    for (int i = 0; i < count; i++)
+        if (conflicts[i].holds)
+            return FAIL(error, EXIT_USAGE, "%s", conflicts[i].message);
+    return true;
+}
+
+static bool check_totals(const struct options *o, struct error *error)
+{
+    const struct conflict conflicts[] = {
+        {o->repeat && !o->command && o->action == ACTION_WATCH,
+         "--repeat needs a command: misstop --repeat 5 -- COMMAND"},
+        {(o->totals || o->repeat) && o->command && o->iterations,
+         "the totals of a command cover its whole run; leave -n out"},
+        {(o->totals || o->repeat) && o->format->exporter,
+         "Prometheus output is for a run that goes on; print totals as text, csv or json"},
+    };
+    return check(conflicts, COUNT_OF(conflicts), error);
+}
+
 bool options_check(const struct options *o, struct error *error)
 {
     enum scope scope = o->settings.has_scope ? o->settings.scope : SCOPE_ALL;
     bool follows = options_count_tasks(o), chooses_events = o->events.count || o->profile;
-    const struct {
-        bool holds;
-        const char *message;
-    } conflicts[] = {
+    const struct conflict conflicts[] = {
         {!!o->command + !!o->pid_count + !!o->cgroup > 1, "give only one of -p, -G and a command"},
         {o->demo + o->simulate + !!o->replay > 1, "give only one of --demo, --simulate and --replay"},
         {o->simulate && !o->command, "--simulate needs a command: misstop --simulate -- COMMAND"},
@@ -45,8 +68,5 @@ bool options_check(const struct options *o, struct error *error)
          "counts cannot be attributed to tasks while the kernel turns the groups; use --mux sampler, or leave "
          "--mux out"},
     };
-    for (int i = 0; i < COUNT_OF(conflicts); i++)
-        if (conflicts[i].holds)
-            return FAIL(error, EXIT_USAGE, "%s", conflicts[i].message);
-    return true;
+    return check(conflicts, COUNT_OF(conflicts), error) && check_totals(o, error);
 }

@@ -1,4 +1,6 @@
-/* Opens the source for -p, -G or a command, and prints a command's summary when it has ended. */
+/* Opens the source for -p, -G or a command. */
+#include <inttypes.h>
+
 #include "misstop/simulator.h"
 #include "misstop/sink.h"
 #include "misstop/tasks.h"
@@ -21,10 +23,13 @@ static void name_what_is_counted(struct text *counted_name, const struct options
     }
 }
 
-static enum task_rows choose_rows(struct options *options)
+static enum task_rows choose_rows(const struct run *run)
 {
+    struct options *options = run->options;
     struct settings *settings = &options->settings;
     bool per_cpu = options->cgroup || options->has_cpus;
+    if (options->simulate && run->on_screen && !settings->has_scope && !settings->ranking)
+        settings->ranking = RANK_FUNCTIONS; /* that view has the totals of the whole run */
     if (!settings->has_scope)
         settings->scope = options->simulate ? SCOPE_THREAD : per_cpu ? SCOPE_CPU : SCOPE_PROCESS;
     settings->has_scope = true;
@@ -53,7 +58,9 @@ static bool fork_command(struct run *run, char *const *arguments, struct error *
 
 static struct source *open_simulator(struct run *run, const struct machine *machine, struct error *error)
 {
-    struct source *source = source_open_simulator(machine, run->options->command, error);
+    struct cache_sizes sizes =
+        run->options->cache_sizes.l1d ? run->options->cache_sizes : simulator_usual_sizes(machine);
+    struct source *source = source_open_simulator(machine, sizes, run->options->command, error);
     if (source && !fork_command(run, simulator_command(source), error)) {
         source->ops->destroy(source);
         return NULL;
@@ -77,7 +84,7 @@ static struct source *open_counters(struct run *run, struct machine *machine, en
 
 bool run_open_tasks(struct run *run, struct error *error)
 {
-    enum task_rows rows = choose_rows(run->options);
+    enum task_rows rows = choose_rows(run);
     name_what_is_counted(&run->counted_name, run->options);
     struct machine *machine = machine_discover(error);
     if (machine)
@@ -91,27 +98,15 @@ void run_announce_tasks(const struct run *run)
 {
     const struct options *options = run->options;
     const struct source *source = run->session.source;
+    const uint64_t *bytes = source->machine->kinds[0].cache_bytes;
+    if (run->repetition > 1)
+        return;
+    if (options->simulate && options->cache_sizes.l1d &&
+        (bytes[CACHE_L1D] != options->cache_sizes.l1d || bytes[CACHE_L3] != options->cache_sizes.last_level))
+        report("--cache-sizes: the nearest that can be simulated are %" PRIu64 " and %" PRIu64 " bytes",
+               bytes[CACHE_L1D], bytes[CACHE_L3]);
     if (source->origin == ORIGIN_MEASURED && source->mode != options->mode)
         report("counting user mode only: the kernel's share needs root, or kernel.perf_event_paranoid at 1 or less");
     if (run->has_child && choose_output(run) == CHILD_TO_STDERR)
         report("the command's standard output goes to standard error, to keep it out of the data; -o FILE avoids that");
-}
-
-int run_conclude_command(struct run *run, int status)
-{
-    int own = child_reap(&run->child);
-    const char *remarks = run->session.source && run->options->simulate ? simulator_remarks(run->session.source) : NULL;
-    struct text text = {0};
-    if (summary_finish(&run->summary)) {
-        if (remarks)
-            report("%s", remarks);
-        summary_describe(&run->summary, run->options->command, run->baseline, &text);
-        /* On the screen, sampling is on for only some of the run. */
-        if (run->options->simulate || !run->on_screen)
-            summary_describe_code(&run->summary, run->selection.sort, run->baseline, &text);
-        report("%s", text_trim(text.data));
-    }
-    text_free(&text);
-    summary_free(&run->summary);
-    return status == EXIT_DONE ? own : status;
 }

@@ -131,12 +131,32 @@ bool run_check_files(const struct run *run, struct error *error)
 bool run_prints_table(const struct run *run)
 {
     const struct options *options = run->options;
-    if (options->output)
+    if (run->repetition)
+        return false;
+    if (options->output || options->totals)
         return true;
     if (run->on_screen || is_standard_stream(options->record))
         return false;
     if (options->batch || options->has_format)
         return true;
+    if (options_want_totals(options))
+        return false;
     /* A redirected standard output is the command's alone, and a cut would only flood a terminal. */
     return isatty(STDOUT_FILENO) ? !options_cut_recording(options) : !options->command;
+}
+
+/* A second of simulator time says nothing about the program, so people get its totals unless they ask for ticks. */
+bool run_prints_counts(const struct run *run)
+{
+    const struct options *options = run->options;
+    return options->totals || options->repeat ||
+           (options->simulate && options->format->for_people && !options->settings.tick_ns && !options->iterations);
+}
+
+/* A command's ticks do not line up with those of its baseline, so only whole runs can be compared. */
+bool run_prints_whole_run(const struct run *run)
+{
+    const struct options *options = run->options;
+    bool compares_command = options->command && options->baseline && !options->iterations && !options->format->exporter;
+    return run_prints_table(run) && (run_prints_counts(run) || compares_command);
 }

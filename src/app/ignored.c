@@ -12,6 +12,7 @@ const char *const situation_phrases[SITUATION_COUNT] = {
     [IN_FIXED_NAMES] = "on this list of names",
     [IN_BATCH] = "without the screen",
     [IN_SIMULATOR] = "with --simulate, which counts all of its events at once",
+    [IN_NO_SIMULATOR] = "without --simulate",
     [IN_NAMED_COLUMNS] = "beside --columns, which alone says what is printed",
     [IN_ONE_ROW] = "on the one row of --by all",
     [IN_EXPORTER] = "on Prometheus output, which has no order",
@@ -38,11 +39,12 @@ unsigned situations_of_run(const struct options *options, bool on_screen, bool p
     const bool holds[SITUATION_COUNT] = {
         [IN_BATCH] = !on_screen,
         [IN_SIMULATOR] = options->simulate,
+        [IN_NO_SIMULATOR] = !options->simulate,
         [IN_NAMED_COLUMNS] = only_printed && settings->columns,
         [IN_ONE_ROW] = of_rows && settings->has_scope && settings->scope == SCOPE_ALL,
         [IN_EXPORTER] = of_rows && options->format->exporter,
         [IN_NO_ROWS] = of_rows && !prints_table,
-        [IN_NO_VALUES] = !on_screen && !prints_table && !options->command,
+        [IN_NO_VALUES] = !on_screen && !prints_table && !options->command && !options->rules.count,
     };
     unsigned situations = 0;
     for (int i = 0; i < SITUATION_COUNT; i++)

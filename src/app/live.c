@@ -50,11 +50,11 @@ static struct bits wanted_columns(const struct run *run)
     const struct settings *settings = &run->options->settings;
     if (run->on_screen)
         return selection_counted(selection, run->session.catalog);
-    struct bits wanted = column_list_bits(&run->printed);
+    struct bits wanted = bits_union(column_list_bits(&run->printed), run->rules.columns);
     /* With both -g and -c, the column groups are counted for the recording, and only the columns are printed. */
     if (run->options->record && settings->has_column_groups)
         wanted = bits_union(wanted, catalog_main_columns(run->session.catalog, settings->column_groups));
-    if (run->options->record && !selection->named.count)
+    if (run->options->record && !run->temporary && !selection->named.count)
         wanted = bits_union(wanted, selection_counted(selection, run->session.catalog)); /* for a replay's screen */
     wanted = selection->sort == NO_COLUMN ? wanted : bits_with(wanted, selection->sort);
     return verdict_add_counted(wanted, run->session.catalog);
@@ -153,7 +153,7 @@ bool run_start_live(struct run *run, struct error *error)
         return false;
     warn_of_profile(run);
     run_announce_tasks(run);
-    run->feed =
-        options_count_tasks(run->options) ? task_feed_start(run, sampler, error) : live_feed_start(sampler, error);
+    run->feed = options_count_tasks(run->options) ? task_feed_start(run, sampler, error)
+                                                  : (run->live = live_feed_start(sampler, error));
     return run->feed;
 }

@@ -26,6 +26,9 @@ enum option_type {
     CPUS,
     EVENT,
     PIDS,
+    RULE,
+    REPEAT,
+    CACHE_SIZES,
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the table's rows */
@@ -65,6 +68,20 @@ static bool set_mux(struct options *options, const char *value, struct error *er
     int mux = text_choose(value, mux_names, MUX_COUNT, "way of taking turns", error);
     options->mux = mux < 0 ? MUX_KERNEL : (enum mux)mux;
     return options->has_mux = mux >= 0;
+}
+
+static bool set_mode(struct options *options, enum mode mode, struct error *error)
+{
+    if (options->mode != MODE_BOTH && options->mode != mode)
+        return FAIL(error, EXIT_USAGE, "give --user or --kernel, or neither to count both");
+    options->mode = mode;
+    return true;
+}
+
+static bool set_cpus(struct options *options, const char *value, struct error *error)
+{
+    options->has_cpus = strpbrk(value, "0123456789") && cpulist_parse(&options->cpus, value);
+    return options->has_cpus || FAIL(error, EXIT_USAGE, "'%s' is no list of CPUs; write it as 0-3,8", value);
 }
 
 static void add_pid(struct options *options, int pid)
@@ -120,10 +137,7 @@ static bool set_option(struct options *options, const struct option *option, con
     case ACTION:
         return set_action(options, (enum action)option->detail, value, error);
     case MODE:
-        if (options->mode != MODE_BOTH && options->mode != option->detail)
-            return FAIL(error, EXIT_USAGE, "give --user or --kernel, or neither to count both");
-        options->mode = (enum mode)option->detail;
-        break;
+        return set_mode(options, (enum mode)option->detail, error);
     case NO_MOUSE:
         return settings_set(&options->settings, "mouse", "no", NULL, error);
     case ITERATIONS:
@@ -134,13 +148,19 @@ static bool set_option(struct options *options, const struct option *option, con
     case MUX:
         return set_mux(options, value, error);
     case CPUS:
-        options->has_cpus = strpbrk(value, "0123456789") && cpulist_parse(&options->cpus, value);
-        return options->has_cpus || FAIL(error, EXIT_USAGE, "'%s' is no list of CPUs; write it as 0-3,8", value);
+        return set_cpus(options, value, error);
     case EVENT:
         names_add(&options->events, value);
         break;
     case PIDS:
         return add_pids(options, value, error);
+    case RULE:
+        names_add(&options->rules, value);
+        break;
+    case REPEAT:
+        return parse_positive(value, "number of runs", &options->repeat, error);
+    case CACHE_SIZES:
+        return simulator_parse_sizes(value, &options->cache_sizes, error);
     }
     return true;
 }
@@ -177,11 +197,17 @@ static const struct option table[] = {
     {0, "profile", "NAME|FILE", TEXT, FIELD(profile), IN(FIXED_NAMES), "use this CPU profile", NULL},
     {0, "demo", NULL, FLAG, FIELD(demo), IN(FIXED_NAMES), "a built-in modelled machine; needs no counters", NULL},
     {0, "simulate", NULL, FLAG, FIELD(simulate), 0, "COMMAND under a cache simulator; needs no counters", NULL},
+    {0, "cache-sizes", "L1D,LAST", CACHE_SIZES, 0, REPORTS | IN(NO_SIMULATOR),
+     "the simulated caches, as in 32K,8M; default this CPU's", NULL},
 
     {'b', "batch", NULL, FLAG, FIELD(batch), REPORTS, "print, do not draw", "Without the screen"},
     {'f', "format", "FORMAT", FORMAT, 0, REPORTS, "text, csv, json or prometheus", NULL},
     {'o', "output", "FILE", TEXT, FIELD(output), REPORTS, "print to FILE", NULL},
     {'n', "iterations", "N", ITERATIONS, 0, REPORTS, "stop after N ticks", NULL},
+    {0, "totals", NULL, FLAG, FIELD(totals), REPORTS, "counts of the whole run, printed at its end", NULL},
+    {0, "fail-if", "RULE", RULE, 0, REPORTS, "exit with 4 if a total breaks a rule: 'l3_miss>2M', or\n"
+     "                       'l1d_miss>+5%' for a change from --baseline", NULL},
+    {0, "repeat", "N", REPEAT, 0, REPORTS, "run COMMAND N times; give the mean and its spread", NULL},
 
     {0, "record", "FILE", TEXT, FIELD(record), 0, "keep the counts in FILE; - is standard output", "Recordings"},
     {0, "overwrite", NULL, FLAG, FIELD(overwrite), 0, "let --record replace an existing file", NULL},
@@ -189,7 +215,7 @@ static const struct option table[] = {
     {0, "from", "TIME", MOMENT, FIELD(from), 0, "replay from 03:15, 2024-05-01T03:15 or 50%", NULL},
     {0, "to", "TIME", MOMENT, FIELD(to), 0, "replay up to TIME; --record keeps that part", NULL},
     {0, "baseline", "FILE", TEXT, FIELD(baseline), REPORTS | IN(NO_VALUES),
-     "show the change from a recording's averages", NULL},
+     "show the change from a recording", NULL},
 
     {0, "doctor", NULL, ACTION, ACTION_DOCTOR, 0, "what can be counted here, and why not more", "Reports"},
     {0, "selftest", NULL, ACTION, ACTION_SELFTEST, 0, "check this CPU's profile against known workloads", NULL},
@@ -206,7 +232,7 @@ _Static_assert(COUNT_OF(table) <= MAX_OPTIONS, "times_given needs a place for ea
 
 static bool adds_up(const struct option *option)
 {
-    return option->type == LIST || option->type == EVENT || option->type == PIDS;
+    return option->type == LIST || option->type == EVENT || option->type == PIDS || option->type == RULE;
 }
 
 void options_warn(const struct options *options, unsigned situations, struct text *warnings)
@@ -236,7 +262,8 @@ void options_print_help(FILE *to)
         fprintf(to, strlen(form) > 22 ? " %s\n                       %s\n" : " %-22s%s\n", form, option->help);
     }
     fputs("\nExit status: 0 done, 1 failed while running, 2 bad option or file, 3 nothing\n"
-          "can be counted here; with COMMAND, its own. On the screen, h lists the keys.\n",
+          "can be counted here, 4 a broken rule; with COMMAND, its own if that fails.\n"
+          "On the screen, h lists the keys.\n",
           to);
 }
 
@@ -325,5 +352,6 @@ void options_free(struct options *options)
 {
     settings_free(&options->settings);
     names_free(&options->events);
+    names_free(&options->rules);
     free(options->pids);
 }

@@ -9,6 +9,7 @@
 #include "misstop/moment.h"
 #include "misstop/output.h"
 #include "misstop/settings.h"
+#include "misstop/simulator.h"
 
 enum action {
     ACTION_WATCH,
@@ -33,6 +34,7 @@ enum situation {
     IN_FIXED_NAMES, /* it lists names that do not depend on the CPU */
     IN_BATCH,
     IN_SIMULATOR,
+    IN_NO_SIMULATOR,
     IN_NAMED_COLUMNS,
     IN_ONE_ROW,
     IN_EXPORTER,
@@ -48,13 +50,14 @@ struct options {
     enum action action;
     const char *word; /* the action's argument; or NULL */
     struct settings settings;
-    int iterations;
-    bool batch, has_format, has_mux, has_cpus, demo, simulate, overwrite;
+    int iterations, repeat; /* or 0 */
+    bool batch, has_format, has_mux, has_cpus, demo, simulate, overwrite, totals;
     const struct format *format;
     enum mux mux;
     enum mode mode;
     struct cpulist cpus;
-    struct names events;
+    struct names events, rules;
+    struct cache_sizes cache_sizes; /* or zeros */
     int *pids;
     int pid_count;
     const char *output, *cgroup, *profile, *config, *record, *replay, *baseline;
@@ -89,6 +92,12 @@ static inline bool is_standard_stream(const char *path)
 static inline bool options_cut_recording(const struct options *options)
 {
     return options->replay && options->record && (options->from.type || options->to.type || options->merged_tick_ns);
+}
+
+/* Whether the result is a table or a judgement of the whole run, which leaves the screen nothing to do. */
+static inline bool options_want_totals(const struct options *options)
+{
+    return options->totals || options->rules.count || options->repeat;
 }
 
 static inline bool options_count_tasks(const struct options *options)

@@ -69,11 +69,28 @@ static bool choose_ranked_column(struct run *run, const struct catalog *catalog,
                 code_ranking_names[selection->ranking], column->name);
 }
 
+/* People get only what describes the program, and no notes on what a simulator never has. With no L2 before it, the
+ * last level's accesses only repeat the L1D's misses, and its miss rate rises when those fall. */
+static struct column_list simulated_columns(const struct run *run)
+{
+    const struct plan *plan = run->feed->plan;
+    bool chose_groups = run->selection.column_groups != DEFAULT_COLUMN_GROUPS;
+    struct column_list columns = {0};
+    for (const int *id = run->printed.ids; id < run->printed.ids + run->printed.count; id++)
+        if (*id != COL_L3_ACCESS && *id != COL_L3_MISS_PCT && plan->catalog->columns[*id].numerator &&
+            (!plan_lacks(plan, *id) || (chose_groups && *id != COL_IPC)))
+            column_list_add(&columns, *id);
+    return columns;
+}
+
 struct column_list run_output_columns(const struct run *run)
 {
     const struct plan *plan = run->feed->plan;
-    if (!run->selection.ranking || run->selection.named.count)
+    if (run->selection.named.count)
         return run->printed;
+    if (!run->selection.ranking)
+        return plan->method.origin == ORIGIN_SIMULATED && run->options->format->for_people ? simulated_columns(run)
+                                                                                           : run->printed;
     struct column_list columns = {0};
     for (const int *id = run->printed.ids; id < run->printed.ids + run->printed.count; id++)
         if (plan->method.origin == ORIGIN_SIMULATED && plan->catalog->columns[*id].numerator && !plan_lacks(plan, *id))
@@ -90,8 +107,12 @@ struct request run_complete_request(const struct run *run, struct request reques
     /* The screen and a replay may turn to the code at any time, and the simulator cannot split its counts afterwards.
      */
     request.code |= options->simulate && (run->on_screen || options->record);
-    if (options->simulate)
-        request.code_column = NO_COLUMN; /* it counts every event, so another sort needs no new plan */
+    if (!options->simulate)
+        return request;
+    request.code_column = NO_COLUMN; /* it counts every event, so another sort needs no new plan */
+    /* These cost nothing, so a baseline has them for whatever rule comes later. */
+    request.columns =
+        bits_union(request.columns, bits_with(bits_with(bits_of(COL_L1D_MISS_PCT), COL_L3_MISS_PCT), COL_INSTRUCTIONS));
     return request;
 }
 
@@ -100,7 +121,8 @@ bool run_select(struct run *run, const struct catalog *catalog, struct error *er
     struct settings *settings = &run->options->settings;
     settings_drop_unknown_columns(settings, catalog);
     report_lines(text_string(&settings->warnings));
-    if (!settings_select(settings, catalog, &run->selection, error))
+    if (!settings_select(settings, catalog, &run->selection, error) ||
+        !rules_parse(&run->rules, &run->options->rules, catalog, run->baseline, error))
         return false;
     add_users_events(run, catalog);
     choose_printed(run, catalog);
@@ -108,11 +130,12 @@ bool run_select(struct run *run, const struct catalog *catalog, struct error *er
     run->asked = verdict_add_counted(column_list_bits(&run->printed), catalog);
     if (!run->selection.named.count && settings->has_column_groups && run->selection.column_groups)
         run->asked = bits_minus(run->asked, bits_of(COL_IPC));
+    run->asked = bits_union(run->asked, run->rules.columns);
     if (!run->selection.ranking || !run->on_screen)
         return !run->selection.ranking || choose_ranked_column(run, catalog, error);
     /* The screen says itself what cannot be ranked. The event is chosen here so that a command is sampled from its
      * start. */
-    if (run->selection.sort == NO_COLUMN && !run->feed)
+    if (run->selection.sort == NO_COLUMN && !run->feed && !run->options->simulate)
         run->selection.sort = code_default_column(catalog, run->session.source->origin, &run->printed);
     return true;
 }

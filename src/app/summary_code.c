@@ -1,9 +1,9 @@
 /* The end of a command's summary: the functions that miss most. */
+#include <math.h>
 #include <string.h>
 
 #include "misstop/alloc.h"
 #include "misstop/integers.h"
-#include "misstop/partial.h"
 #include "summary.h"
 
 enum { LISTED_FUNCTIONS = 5, NAME_WIDTH = 44, PLACE_WIDTH = 32 };
@@ -12,8 +12,7 @@ static const double LARGE_SHARE = 0.1;
 
 struct function_list {
     const struct code_table *table;
-    const struct baseline *baseline;
-    unsigned hidden_marks;
+    const struct summary *summary;
     struct text *out;
     const struct code_entry *entries[2 * LISTED_FUNCTIONS];
     int count;
@@ -33,27 +32,26 @@ static void add_title(const struct function_list *list)
 
 static void add_counts(const struct function_list *list, const struct code_entry *entry)
 {
-    struct cell share = entry->share;
-    share.marks &= ~list->hidden_marks;
     char brief[NUMBER_BYTES];
-    cell_brief(&share, UNIT_PERCENT, brief);
+    cell_brief(&entry->share, UNIT_PERCENT, brief);
     struct text count = {0};
-    summary_add_count(&count, entry->count, share.marks);
+    summary_add_count(&count, entry->count, entry->share.marks);
     text_add(list->out, "  %6s%% %*s", brief, SUMMARY_COUNT_WIDTH, count.data);
     text_free(&count);
 }
 
-/* This compares totals, as the rest of the summary does. */
+static struct cell count_before(const struct function_list *list, const struct code_entry *entry)
+{
+    return baseline_code_total(list->summary->baseline, list->summary->totals, list->table, entry, list->table->column);
+}
+
 static void add_change(const struct function_list *list, const struct code_entry *entry)
 {
-    struct cell now = code_table_cell(list->table, entry, list->table->column);
-    struct cell before = baseline_code_cell(list->baseline, list->table, entry, list->table->column);
-    now.value *= list->table->seconds;
-    before.value *= baseline_seconds(list->baseline);
+    struct cell now = {.value = entry->count, .marks = entry->share.marks}, before = count_before(list, entry);
     char text[NUMBER_BYTES] = "-";
     double change;
     if (baseline_change(&now, &before, UNIT_RATE, &change))
-        baseline_format_change(change, UNIT_RATE, (now.marks & ~list->hidden_marks) | before.marks, text);
+        baseline_format_change(change, UNIT_RATE, now.marks | before.marks, text);
     bool is_new = before.status == STATUS_UNDEFINED || (before.status == STATUS_OK && before.value == 0);
     text_add(list->out, "  %*s", CHANGE_WIDTH, is_new ? "new" : text);
 }
@@ -86,9 +84,7 @@ static void add_place(struct text *out, const struct code_site *site)
 
 static bool mattered_before(const struct function_list *list, const struct code_entry *entry)
 {
-    const struct code_table *table = list->table;
-    double whole = baseline_code_cell(list->baseline, table, &table->total, table->column).value;
-    return baseline_code_cell(list->baseline, table, entry, table->column).value > whole * LARGE_SHARE;
+    return count_before(list, entry).value > count_before(list, &list->table->total).value * LARGE_SHARE;
 }
 
 /* A function that was mended has left the top of the list, and its change is what the user came for. */
@@ -98,7 +94,7 @@ static void choose_functions(struct function_list *list)
         const struct code_entry *entry = &list->table->entries[i];
         if (list->count == COUNT_OF(list->entries))
             break;
-        if ((i < LISTED_FUNCTIONS && entry->count > 0) || (list->baseline && mattered_before(list, entry)))
+        if ((i < LISTED_FUNCTIONS && entry->count > 0) || (list->summary->baseline && mattered_before(list, entry)))
             list->entries[list->count++] = entry;
     }
 }
@@ -113,7 +109,7 @@ static void add_functions(const struct function_list *list)
     for (int i = 0; i < list->count; i++) {
         const struct code_entry *entry = list->entries[i];
         add_counts(list, entry);
-        if (list->baseline)
+        if (list->summary->baseline)
             add_change(list, entry);
         text_add(list->out, "  ");
         int width = add_name(list->out, &entry->site);
@@ -129,33 +125,76 @@ static void add_advice(const struct function_list *list)
     if (top->site.object && top->site.object[0] != '[' && !top->site.line) /* "[kernel]" and the like are no files */
         text_add(list->out, "%s lacks %s; build it with -g, or install its debugging symbols.\n",
                  code_base_name(top->site.object), top->site.function ? "line numbers" : "symbols");
-    if (list->baseline &&
-        baseline_code_cell(list->baseline, list->table, top, list->table->column).status == STATUS_OFF)
-        text_add(list->out, "The baseline has no such counts by function; record it again with --simulate.\n");
+    const struct summary *summary = list->summary;
+    if (summary->baseline && count_before(list, top).status == STATUS_OFF)
+        text_add(list->out, "The baseline has no such counts by function; record it again with %s.\n",
+                 list->table->method.sampled_event ? "--by function" : "--simulate");
 }
 
-void summary_describe_code(const struct summary *summary, int sort, const struct baseline *baseline, struct text *out)
+static bool is_countable_event(const struct catalog *catalog, int column)
 {
-    if (!summary->code)
-        return;
-    const struct catalog *catalog = summary->table.frame->plan->catalog;
-    int column = sort == NO_COLUMN ? COL_L1D_MISS : code_rate_column(catalog, sort);
-    if (!catalog->columns[column].numerator || catalog->columns[column].denominator ||
-        catalog_lacks(catalog, 0, column))
-        column = COL_L1D_MISS;
+    return catalog->columns[column].numerator && !catalog->columns[column].denominator &&
+           !catalog_lacks(catalog, 0, column);
+}
+
+void summary_describe_code(const struct summary *summary, struct text *out)
+{
+    const struct catalog *catalog = run_totals_facts(summary->totals)->plan->catalog;
+    int column = summary->sort == NO_COLUMN ? COL_L1D_MISS : code_rate_column(catalog, summary->sort);
     struct code_table table = {0};
-    code_table_build(&table, summary->code, RANK_FUNCTIONS, column, NULL);
-    /* Work that was only shown in another tick is not missing from the totals. */
-    struct function_list list = {.table = &table,
-                                 .baseline = baseline,
-                                 .hidden_marks =
-                                     summary->partial.count || partial_is_loss(table.method.partial) ? 0 : MARK_PARTIAL,
-                                 .out = out};
+    run_totals_code_table(summary->totals, RANK_FUNCTIONS, is_countable_event(catalog, column) ? column : COL_L1D_MISS,
+                          &table);
+    struct function_list list = {.table = &table, .summary = summary, .out = out};
     choose_functions(&list);
     if (list.count > 0) {
         add_title(&list);
         add_functions(&list);
         add_advice(&list);
+    }
+    code_table_free(&table);
+}
+
+/* How far a function has gone in one direction. One that the baseline lacks had a count of 0. */
+static double movement(const struct function_list *list, const struct code_entry *entry, bool rose)
+{
+    struct cell before = count_before(list, entry);
+    double difference = entry->count - (before.status == STATUS_OK ? before.value : 0);
+    return rose ? difference : -difference;
+}
+
+/* Functions that make up less than a hundredth of the largest change are left out. */
+static void choose_changed(struct function_list *list, bool rose)
+{
+    double movements[LISTED_FUNCTIONS + 1];
+    for (int i = 0; i < list->table->entry_count; i++) {
+        double moved = movement(list, &list->table->entries[i], rose);
+        int place = list->count;
+        for (; place > 0 && movements[place - 1] < moved; place--) {
+            movements[place] = movements[place - 1];
+            list->entries[place] = list->entries[place - 1];
+        }
+        movements[place] = moved;
+        list->entries[place] = &list->table->entries[i];
+        list->count = lesser(list->count + 1, LISTED_FUNCTIONS);
+    }
+    while (list->count > 0 && movements[list->count - 1] < fmax(movements[0] / 100, 0.5))
+        list->count--;
+}
+
+void summary_describe_changed_code(const struct summary *summary, int column, bool rose, struct text *out)
+{
+    const struct catalog *catalog = run_totals_facts(summary->totals)->plan->catalog;
+    column = code_rate_column(catalog, column);
+    if (!is_countable_event(catalog, column))
+        return;
+    struct code_table table = {0};
+    run_totals_code_table(summary->totals, RANK_FUNCTIONS, column, &table);
+    struct function_list list = {.table = &table, .summary = summary, .out = out};
+    if (!table.method.absent && count_before(&list, &table.total).status == STATUS_OK)
+        choose_changed(&list, rose);
+    if (list.count > 0) {
+        text_add(out, "The functions whose %s %s most:\n", catalog->columns[column].name, rose ? "rose" : "fell");
+        add_functions(&list);
     }
     code_table_free(&table);
 }

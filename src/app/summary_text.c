@@ -8,9 +8,11 @@
 
 enum { LABEL_WIDTH = 18, VALUE_WIDTH = SUMMARY_COUNT_WIDTH, SHARE_WIDTH = 8 };
 
+enum { ACCESSES, MISSES, MISS_SHARE, MPKI, LEVEL_COLUMNS };
+
 static const struct level_line {
     const char *name;
-    int columns[4];
+    int columns[LEVEL_COLUMNS];
 } levels[] = {
     {"L1D", {COL_L1D_ACCESS, COL_L1D_MISS, COL_L1D_MISS_PCT, COL_L1D_MPKI}},
     {"L2", {COL_L2_ACCESS, COL_L2_MISS, COL_L2_MISS_PCT, COL_L2_MPKI}},
@@ -19,16 +21,33 @@ static const struct level_line {
 
 struct summary_writer {
     const struct summary *summary;
-    const struct baseline *baseline;
+    const struct run_facts *facts;
     const struct plan *plan;
+    bool simulated;
     struct text *out;
     struct bits written;
-    unsigned marks;
+    unsigned marks, baseline_marks;
+    const char *partial; /* why the first such value is */
 };
+
+struct bits summary_columns(struct bits columns)
+{
+    static const int extras[] = {COL_L1D_MPKI, COL_L2_MPKI, COL_L3_MPKI, COL_RAM_PCT, COL_RAM_ALL_PCT};
+    if (!bits_has(columns, COL_L1D_MISS_PCT) || !bits_has(columns, COL_RAM_PCT))
+        return columns;
+    for (int i = 0; i < COUNT_OF(extras); i++)
+        columns = bits_with(columns, extras[i]);
+    return columns;
+}
+
+static struct total total_of(const struct summary_writer *writer, int column)
+{
+    return run_totals_value(writer->summary->totals, ALL_ROWS, column);
+}
 
 static bool was_counted(const struct summary_writer *writer, int column)
 {
-    enum status status = writer->summary->totals[column].status;
+    enum status status = total_of(writer, column).cell.status;
     return status != STATUS_OFF && status != STATUS_UNSUPPORTED && status != STATUS_SHARED;
 }
 
@@ -41,45 +60,64 @@ void summary_add_count(struct text *text, double count, unsigned marks)
         text_add(text, "%s%c", i && (length - i) % 3 == 0 ? "," : "", digits[i]);
 }
 
-static void add_value(struct summary_writer *writer, int column, int width)
+static void add_cell(const struct summary_writer *writer, const char *prefix, const struct cell *cell, int column,
+                     int width)
 {
-    const struct cell *cell = &writer->summary->totals[column];
     enum unit unit = writer->plan->catalog->columns[column].unit;
     struct text value = {0};
     char brief[NUMBER_BYTES];
     cell_brief(cell, unit, brief);
-    if (cell->status == STATUS_OK && unit_infos[unit].per_second) {
+    text_add(&value, "%s", cell->status == STATUS_OK ? prefix : "");
+    if (cell->status == STATUS_OK && unit_infos[unit].per_second)
         summary_add_count(&value, cell->value, cell->marks);
-    } else {
+    else
         text_add(&value, "%s%s", brief, cell->status == STATUS_OK ? unit_infos[unit].symbol : "");
-    }
     text_add(writer->out, " %*s%c", width, value.data,
              cell->status == STATUS_OK && cell->marks & MARK_PROXY ? '*' : ' ');
     text_free(&value);
+}
+
+static void add_value(struct summary_writer *writer, int column, int width)
+{
+    struct cell cell = total_of(writer, column).cell;
+    if (writer->simulated)
+        cell.marks &= ~(unsigned)MARK_PROXY; /* its last level is named as such */
+    add_cell(writer, "", &cell, column, width);
     writer->written = bits_with(writer->written, column);
-    writer->marks |= cell->status == STATUS_OK ? cell->marks : 0;
+    writer->marks |= cell.status == STATUS_OK ? cell.marks : 0;
+    if (cell.status == STATUS_OK && (cell.marks & MARK_PARTIAL) && !writer->partial)
+        writer->partial = cell.reason;
 }
 
-static void add_change(struct summary_writer *writer, const struct cell *now, const struct cell *before, enum unit unit,
-                       int width)
+static void add_spread(struct summary_writer *writer, int column, int width)
 {
-    char text[NUMBER_BYTES] = "";
-    double change;
-    if (baseline_change(now, before, unit, &change)) {
-        baseline_format_change(change, unit, now->marks | before->marks, text);
-        writer->marks |= before->marks;
-    }
-    text_add(writer->out, " %*s ", width, text);
+    struct total total = total_of(writer, column);
+    double spread = spread_of_mean(&total.variation);
+    add_cell(writer, PLUS_MINUS,
+             &(struct cell){.status = isnan(spread) ? STATUS_UNDEFINED : STATUS_OK, .value = spread}, column, width);
 }
 
-/* This compares totals and not rates, because misses per second can rise when a program gets faster. */
-static void add_column_change(struct summary_writer *writer, int column, int width)
+static void add_change(struct summary_writer *writer, struct total now, struct total before, enum unit unit)
 {
-    const struct table *table = &writer->summary->table;
-    enum unit unit = writer->plan->catalog->columns[column].unit;
-    struct cell before = baseline_cell(writer->baseline, table, &table->total, column);
-    before.value *= unit_infos[unit].per_second ? baseline_seconds(writer->baseline) : 1;
-    add_change(writer, &writer->summary->totals[column], &before, unit, width);
+    struct change change = baseline_compare(&now, &before, unit);
+    char text[NUMBER_BYTES];
+    if (!change.present)
+        return;
+    baseline_format_change(change.value, unit, change.marks, text);
+    text_add(writer->out, " %*s", SHARE_WIDTH, text);
+    baseline_format_spread(change.spread, unit, text);
+    text_add(writer->out, " %s", text);
+    writer->baseline_marks |= before.cell.marks & ~(unsigned)MARK_PROXY;
+}
+
+static void end_line(struct summary_writer *writer, int changed_column)
+{
+    const struct summary *summary = writer->summary;
+    if (summary->baseline && changed_column != COL_COVERAGE_PCT)
+        add_change(writer, total_of(writer, changed_column),
+                   baseline_total(summary->baseline, summary->totals, ALL_ROWS, changed_column),
+                   writer->plan->catalog->columns[changed_column].unit);
+    text_end_line(writer->out);
 }
 
 static void add_label(struct text *out, const char *label)
@@ -91,22 +129,32 @@ static void add_label(struct text *out, const char *label)
 
 static void add_elapsed(struct summary_writer *writer)
 {
+    struct total elapsed = run_totals_elapsed(writer->summary->totals);
     add_label(writer->out, "elapsed");
-    text_add(writer->out, " %*.3f s ", VALUE_WIDTH - 2, writer->summary->seconds);
-    if (writer->baseline)
-        add_change(writer, &(struct cell){.value = writer->summary->seconds},
-                   &(struct cell){.value = baseline_seconds(writer->baseline)}, UNIT_RATE, SHARE_WIDTH);
+    text_add(writer->out, " %*.3f s ", VALUE_WIDTH - 2, elapsed.cell.value);
+    if (writer->facts->runs > 1) {
+        char spread[NUMBER_BYTES];
+        snprintf(spread, sizeof spread, PLUS_MINUS "%.3f s", spread_of_mean(&elapsed.variation));
+        text_add(writer->out, " %*s ", VALUE_WIDTH, spread);
+    }
+    if (writer->summary->baseline)
+        add_change(writer, elapsed, baseline_elapsed(writer->summary->baseline), UNIT_RATE);
     text_end_line(writer->out);
 }
 
+/* Only the misses are compared. A level's miss rate rises when a fix keeps the hits from ever reaching it. */
 static void add_level(struct summary_writer *writer, const struct level_line *level)
 {
-    for (int line = 0; line < (writer->baseline ? 2 : 1); line++) {
-        add_label(writer->out, line ? "  change" : level->name);
-        for (int i = 0; i < COUNT_OF(level->columns); i++)
-            (line ? add_column_change : add_value)(writer, level->columns[i], i < 2 ? VALUE_WIDTH : SHARE_WIDTH);
-        text_end_line(writer->out);
-    }
+    add_label(writer->out, writer->simulated && level->columns[MISSES] == COL_L3_MISS ? "last level" : level->name);
+    for (int i = 0; i < LEVEL_COLUMNS; i++)
+        add_value(writer, level->columns[i], i <= MISSES ? VALUE_WIDTH : SHARE_WIDTH);
+    end_line(writer, level->columns[MISSES]);
+    if (writer->facts->runs == 1)
+        return;
+    add_label(writer->out, "  spread");
+    for (int i = 0; i < LEVEL_COLUMNS; i++)
+        add_spread(writer, level->columns[i], i <= MISSES ? VALUE_WIDTH : SHARE_WIDTH);
+    text_end_line(writer->out);
 }
 
 static void add_levels(struct summary_writer *writer)
@@ -114,11 +162,12 @@ static void add_levels(struct summary_writer *writer)
     bool headed = false;
     for (const struct level_line *level = levels; level < levels + COUNT_OF(levels); level++) {
         bool wanted = false;
-        for (int i = 0; i < COUNT_OF(level->columns); i++)
+        for (int i = 0; i < LEVEL_COLUMNS; i++)
             wanted |= bits_has(writer->plan->wanted, level->columns[i]) && was_counted(writer, level->columns[i]);
         if (wanted && !headed)
-            text_add(writer->out, "  %*s %*s  %*s  %*s  %*s\n", LABEL_WIDTH, "", VALUE_WIDTH, "accesses", VALUE_WIDTH,
-                     "misses", SHARE_WIDTH, "miss%", SHARE_WIDTH, "MPKI");
+            text_add(writer->out, "  %*s %*s  %*s  %*s  %*s%s\n", LABEL_WIDTH, "", VALUE_WIDTH, "accesses", VALUE_WIDTH,
+                     "misses", SHARE_WIDTH, "miss%", SHARE_WIDTH, "MPKI",
+                     writer->summary->baseline ? "  change in misses" : "");
         headed |= wanted;
         if (wanted)
             add_level(writer, level);
@@ -131,20 +180,32 @@ static void add_line(struct summary_writer *writer, int column)
         return;
     add_label(writer->out, writer->plan->catalog->columns[column].name);
     add_value(writer, column, VALUE_WIDTH);
-    if (writer->baseline && column != COL_COVERAGE_PCT)
-        add_column_change(writer, column, SHARE_WIDTH);
-    text_end_line(writer->out);
+    if (writer->facts->runs > 1)
+        add_spread(writer, column, VALUE_WIDTH);
+    end_line(writer, column);
+}
+
+/* The simulator counts more than was asked for, for the screen and for this summary, and always covers the whole run.
+ */
+static void add_other_columns(struct summary_writer *writer)
+{
+    writer->written = bits_with(bits_with(writer->written, COL_BUSY_PCT), COL_STEAL_PCT);
+    if (writer->simulated)
+        add_line(writer, COL_INSTRUCTIONS);
+    BITS_EACH (column,
+               bits_minus(writer->simulated ? writer->summary->asked : writer->plan->wanted, bits_of(COL_COVERAGE_PCT)))
+        add_line(writer, column);
+    if (!writer->simulated)
+        add_line(writer, COL_COVERAGE_PCT);
 }
 
 static void add_switched_off(const struct summary_writer *writer)
 {
     const char *lead = "No total, as they were switched off for part of the run: ";
     bool any = false;
-    if (writer->summary->periods < 2)
-        return;
-    BITS_EACH (column, writer->summary->ever_counted) {
+    BITS_EACH (column, writer->facts->ever_wanted) {
         const struct column *about = &writer->plan->catalog->columns[column];
-        if (about->numerator && writer->summary->totals[column].status == STATUS_OFF) {
+        if (about->numerator && total_of(writer, column).cell.reason == run_switched_off) {
             text_add(writer->out, "%s%s", any ? ", " : lead, about->name);
             any = true;
         }
@@ -154,66 +215,97 @@ static void add_switched_off(const struct summary_writer *writer)
 
 static void add_sentence(const struct summary_writer *writer)
 {
-    bool all = writer->summary->totals[COL_RAM_ALL_PCT].status == STATUS_OK;
-    const struct cell *share = &writer->summary->totals[all ? COL_RAM_ALL_PCT : COL_RAM_PCT];
-    if (share->status != STATUS_OK || share->marks & MARK_IMPOSSIBLE)
+    bool all = total_of(writer, COL_RAM_ALL_PCT).cell.status == STATUS_OK;
+    struct cell share = total_of(writer, all ? COL_RAM_ALL_PCT : COL_RAM_PCT).cell;
+    if (share.status != STATUS_OK || share.marks & MARK_IMPOSSIBLE)
         return;
-    int decimals = share->value >= 1 || share->value == 0 ? 1 : (int)fmin(1 - floor(log10(share->value)), 6);
+    int decimals = share.value >= 1 || share.value == 0 ? 1 : (int)fmin(1 - floor(log10(share.value)), 6);
     text_add(writer->out, "%s%.*f of every 100 %s%s went to RAM.\n",
-             share->marks & (MARK_ESTIMATE | MARK_UNSTEADY) ? "About " : "", decimals, share->value,
-             share->marks & MARK_PARTIAL ? "counted " : "", all ? "loads and stores" : "L1D accesses");
+             share.marks & (MARK_ESTIMATE | MARK_UNSTEADY) ? "About " : "", decimals, share.value,
+             share.marks & MARK_PARTIAL ? "counted " : "", all ? "loads and stores" : "L1D accesses");
 }
 
-static void add_partial_reasons(const struct summary *summary, struct text *out)
+static void add_partial_reasons(const struct summary_writer *writer)
 {
-    int online = cpulist_count(&summary->online), isolated = cpulist_count(&summary->isolated);
-    if (isolated)
-        text_add(out, "  ^ partial: these totals cover %d of %d CPUs; name isolated CPUs with --cpu to count them\n",
-                 online - isolated, online);
-    for (int i = 0; i < summary->partial.count; i++)
-        text_add(out, "  ^ partial: %s\n", summary->partial.items[i]);
-    if (!isolated && !summary->partial.count)
-        text_add(out, "  ^ partial: part of the baseline's work was not counted\n");
+    const struct run_facts *facts = writer->facts;
+    if (facts->isolated_cpus)
+        text_add(writer->out,
+                 "  ^ partial: these totals cover %d of %d CPUs; name isolated CPUs with --cpu to count them\n",
+                 facts->cpus - facts->isolated_cpus, facts->cpus);
+    for (int i = 0; i < facts->losses.count; i++)
+        text_add(writer->out, "  ^ partial: %s\n", facts->losses.items[i]);
+    if (writer->partial && !facts->isolated_cpus && !names_have(&facts->losses, writer->partial))
+        text_add(writer->out, "  ^ partial: %s\n", writer->partial);
+    if (writer->baseline_marks & MARK_PARTIAL)
+        text_add(writer->out, "  ^ partial: part of the baseline's work was not counted\n");
 }
 
 static void add_legend(const struct summary_writer *writer)
 {
-    if (writer->marks & (MARK_ESTIMATE | MARK_PROXY))
+    unsigned marks = writer->marks | writer->baseline_marks;
+    if (marks & (MARK_ESTIMATE | MARK_PROXY))
         text_add(writer->out, "  ~ an estimate, * another scope or a stand-in: see --explain COLUMN\n");
-    if (writer->marks & MARK_IMPOSSIBLE)
+    if (marks & MARK_IMPOSSIBLE)
         text_add(writer->out, "  ! the counts contradict each other, so do not rely on it: see --selftest\n");
-    if (writer->marks & MARK_UNSTEADY)
+    if (marks & MARK_UNSTEADY)
         text_add(writer->out, "  %s\n", UNSTEADY_LEGEND);
-    if (writer->marks & MARK_PARTIAL)
-        add_partial_reasons(writer->summary, writer->out);
+    if (marks & MARK_PARTIAL)
+        add_partial_reasons(writer);
+    if (writer->facts->runs > 1)
+        text_add(writer->out, "  %s\n", SPREAD_LEGEND);
 }
 
-void summary_describe(const struct summary *summary, char *const *command, const struct baseline *baseline,
-                      struct text *out)
+static void add_caveats(const struct summary_writer *writer)
 {
-    struct summary_writer writer = {
-        .summary = summary, .baseline = baseline, .plan = summary->table.frame->plan, .out = out};
-    const struct method *method = &writer.plan->method;
+    const struct run_facts *facts = writer->facts;
+    if (facts->uncounted)
+        text_add(writer->out, "There are no totals, as one CPU was not counted: %s.\n",
+                 status_reasons[facts->uncounted]);
+    if (facts->undersampled_s > facts->seconds * facts->runs / 4)
+        text_add(writer->out,
+                 "The run was too short to multiplex: some groups had few turns or none, so these figures are rough.\n"
+                 "Run it for longer, or count less with -c or -g.\n");
+    if (writer->simulated && facts->threaded)
+        text_add(writer->out, "Its threads took turns on one simulated core, so misses from sharing between cores, "
+                              "true or false, cannot be seen.\n");
+}
+
+static void add_title(const struct summary_writer *writer)
+{
+    const struct method *method = &writer->plan->method;
+    struct text *out = writer->out;
     text_add(out, "summary of");
-    for (char *const *word = command; *word; word++) {
+    for (char *const *word = writer->summary->command; *word; word++) {
         text_add(out, " ");
         text_add_clean(out, *word, -1, false);
     }
-    text_add(out, " (%s, %s mode%s)\n", origin_names[method->origin], mode_names[method->mode],
-             baseline ? ", against the baseline" : "");
-    add_elapsed(&writer);
+    text_add(out, " (%s", origin_names[method->origin]);
+    if (writer->simulated) {
+        text_add(out, " with caches of ");
+        baseline_add_cache_sizes(out, writer->plan);
+    } else {
+        text_add(out, ", %s mode", mode_names[method->mode]);
+    }
+    if (writer->facts->runs > 1)
+        text_add(out, ", mean of %d runs", writer->facts->runs);
+    text_add(out, "%s)\n", writer->summary->baseline ? ", against the baseline" : "");
+}
+
+void summary_describe(const struct summary *summary, struct text *out)
+{
+    const struct run_facts *facts = run_totals_facts(summary->totals);
+    struct summary_writer writer = {.summary = summary,
+                                    .facts = facts,
+                                    .plan = facts->plan,
+                                    .simulated = facts->plan->method.origin == ORIGIN_SIMULATED,
+                                    .out = out};
+    add_title(&writer);
+    if (!writer.simulated)
+        add_elapsed(&writer);
     add_levels(&writer);
-    writer.written = bits_with(bits_with(writer.written, COL_BUSY_PCT), COL_STEAL_PCT);
-    BITS_EACH (column, bits_minus(writer.plan->wanted, bits_of(COL_COVERAGE_PCT)))
-        add_line(&writer, column);
-    add_line(&writer, COL_COVERAGE_PCT);
+    add_other_columns(&writer);
     add_legend(&writer);
     add_switched_off(&writer);
-    if (summary->missing)
-        text_add(out, "There are no totals, as one CPU was not counted: %s.\n", status_reasons[summary->missing]);
-    if (summary->undersampled_s > summary->seconds / 4)
-        text_add(out,
-                 "The run was too short to multiplex: some groups had few turns or none, so these figures are rough.\n"
-                 "Run it for longer, or count less with -c or -g.\n");
+    add_caveats(&writer);
     add_sentence(&writer);
 }

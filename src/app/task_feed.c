@@ -17,7 +17,6 @@ struct task_feed {
     struct sampler *sampler; /* until the live feed runs */
     struct source *source;
     struct child *child;
-    struct summary *summary;
     pthread_t waiter;
     bool awaited, ended, had_rows;
     int64_t gone_ms; /* or 0 */
@@ -76,13 +75,13 @@ static enum feed_result next(struct feed *feed, struct frame **frame, struct err
     }
     enum feed_result result = task_feed->live->ops->next(task_feed->live, frame, error);
     while (result == FEED_FRAME && never_ran(task_feed, *frame)) {
-        summary_add(task_feed->summary, *frame);
+        run_totals_add(task_feed->run->totals, *frame); /* for the summary */
         frame_release(*frame);
         *frame = NULL;
         result = task_feed->live->ops->next(task_feed->live, frame, error);
     }
     if (result == FEED_FRAME && task_feed->child)
-        summary_add(task_feed->summary, *frame);
+        (*frame)->run = task_feed->run->repetition;
     else if (result == FEED_FRAME && !tasks_remain(task_feed->source))
         task_feed->ended = (*frame)->wall_ms >= tasks_gone_ms(task_feed, *frame);
     task_feed->ended |= result == FEED_END;
@@ -125,11 +124,10 @@ struct feed *task_feed_start(struct run *run, struct sampler *sampler, struct er
     struct task_feed *task_feed = xcalloc(1, sizeof *task_feed);
     task_feed->feed = (struct feed){.ops = &ops, .fd = live->fd, .plan = live->plan};
     task_feed->run = run;
-    task_feed->live = live;
+    task_feed->live = run->live = live;
     task_feed->sampler = sampler;
     task_feed->source = run->session.source;
     task_feed->child = child;
-    task_feed->summary = &run->summary;
     if (child) {
         signals_catch(SIGUSR1);
         signals_catch(SIGUSR2);

@@ -13,8 +13,9 @@
 
 static bool wants_screen(const struct options *options)
 {
-    return !options->batch && !options_cut_recording(options) && !options->has_format && !options->output &&
-           !is_standard_stream(options->record) && isatty(STDOUT_FILENO) && terminal_can_draw();
+    return !options->batch && !options_want_totals(options) && !options_cut_recording(options) &&
+           !options->has_format && !options->output && !is_standard_stream(options->record) && isatty(STDOUT_FILENO) &&
+           terminal_can_draw();
 }
 
 static char *config_path(const struct options *options)
@@ -66,7 +67,13 @@ static bool start(struct run *run, struct error *error)
         return false;
     if (options->baseline && !(run->baseline = replay_baseline(options->baseline, error)))
         return false;
-    return options->replay ? run_start_replay(run, error) : run_start_live(run, error);
+    if (options->repeat && !run_repeat(run, error))
+        return false;
+    if (!(options->replay ? run_start_replay(run, error) : run_start_live(run, error)))
+        return false;
+    if (options->command || options_want_totals(options))
+        run_start_totals(run);
+    return true;
 }
 
 static bool print(struct run *run, struct feed *feed, struct error *error)
@@ -83,6 +90,9 @@ static bool print(struct run *run, struct feed *feed, struct error *error)
         .iterations = options->iterations,
         .baseline = run->baseline,
         .silent = !run_prints_table(run),
+        .quiet = run->repetition > 0,
+        .totals = run_prints_whole_run(run) ? run->totals : NULL,
+        .counts = run_prints_whole_run(run) && run_prints_counts(run),
     };
     return output_run(feed, &output, &run->output_lost, error);
 }
@@ -124,6 +134,7 @@ static bool start_recording(struct run *run, struct error *error)
         return true;
     struct record_settings settings = {.path = options->record,
                                        .overwrite = options->overwrite,
+                                       .appends = run->repetition > 1,
                                        .on_screen = run->on_screen,
                                        .reports_ticks = options_cut_recording(options) && !run_prints_table(run),
                                        .iterations = options->iterations,
@@ -145,8 +156,10 @@ int app_watch(struct options *options, struct error *error)
     if (options->cgroup && run->feed && !tasks_remain(run->session.source))
         report("the cgroup '%s' was removed, so counting has ended; a service gets a new one when it restarts",
                options->cgroup);
-    if (run->has_child)
-        status = run_conclude_command(run, status);
+    status = run_conclude(run, status);
+    run_end_repeat(run);
+    run_totals_free(run->totals);
+    free(run->rules.items);
     text_free(&run->counted_name);
     session_close(&run->session);
     baseline_free(run->baseline);

@@ -51,7 +51,8 @@ struct bits selection_columns(const struct selection *selection, const struct ca
     struct bits columns =
         catalog_main_columns(catalog, selection->column_groups & ~column_groups_of(&selection->named, catalog));
     for (int i = 0; i < selection->named.count; i++)
-        if (selection->column_groups & COLUMN_GROUP_BIT(catalog->columns[selection->named.ids[i]].column_group))
+        if ((selection->column_groups | COLUMN_GROUP_BIT(COLUMN_GROUP_ALWAYS)) &
+            COLUMN_GROUP_BIT(catalog->columns[selection->named.ids[i]].column_group))
             columns = bits_with(columns, selection->named.ids[i]);
     return columns;
 }

@@ -92,7 +92,7 @@ static bool name_taken(const struct custom_event *custom, struct error *error)
 static bool has_column(const struct profile *profile, const char *name)
 {
     for (int i = 0; i < BUILT_IN_COLUMNS; i++)
-        if (text_same(built_in_columns[i].name, name))
+        if (text_same(built_in_columns[i].name, name) && !column_is_plain_event(name))
             return true;
     for (int i = 0; i < profile->column_count; i++)
         if (text_same(profile->columns[i].name, name))

@@ -63,7 +63,7 @@ static int rows_before_tasks(const struct frame *frame)
 static bool same_targets(const struct frame *a, const struct frame *b)
 {
     int count = rows_before_tasks(a);
-    if (a->plan != b->plan || a->attributed != b->attributed || count != rows_before_tasks(b))
+    if (a->plan != b->plan || a->run != b->run || a->attributed != b->attributed || count != rows_before_tasks(b))
         return false;
     for (int i = 0; i < count; i++)
         if (!same_state(&a->rows[i], &b->rows[i], a->plan))
@@ -177,6 +177,7 @@ static void add_frame(struct frame_sum *sum, struct frame *frame)
 {
     sum->frame->wall_ms = frame->wall_ms;
     sum->frame->duration_ns += frame->duration_ns;
+    sum->frame->run = frame->run;
     sum->frame->attributed = frame->attributed;
     sum->frame->lost_records += frame->lost_records;
     keymap_add_string(&sum->notices, frame->notice);

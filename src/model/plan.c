@@ -127,11 +127,17 @@ unsigned plan_marks(const struct plan *plan, int column)
     return marks;
 }
 
+bool method_counts_command(const struct method *method)
+{
+    const char *name = method->counted_name;
+    return *name && strncmp(name, "pid ", strlen("pid ")) != 0 && strncmp(name, "cgroup ", strlen("cgroup ")) != 0;
+}
+
 char *method_exported_subject(const struct method *method)
 {
     static const char ON_CPUS[] = ", on CPUs ";
     const char *counted_name = method->counted_name;
-    if (strncmp(counted_name, "pid ", strlen("pid ")) == 0 || strncmp(counted_name, "cgroup ", strlen("cgroup ")) == 0)
+    if (!method_counts_command(method))
         return xstrdup(counted_name);
     const char *cpus = strstr(counted_name, ON_CPUS);
     if (!cpus || strspn(cpus + strlen(ON_CPUS), "0123456789,-") < strlen(cpus + strlen(ON_CPUS)))

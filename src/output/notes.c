@@ -16,9 +16,11 @@ void notes_begin(const struct notes *notes, const struct plan *plan)
         report("demo: these numbers come from a model, not from a real machine");
     if (plan->method.origin == ORIGIN_SIMULATED)
         report("simulated: these numbers come from a cache simulator, not from counters");
-    const char *caveat = notes->settings->baseline ? baseline_caveat(notes->settings->baseline, plan) : NULL;
-    if (caveat)
-        report("%s", caveat);
+    struct text caveats = {0};
+    if (notes->settings->baseline)
+        baseline_add_caveats(notes->settings->baseline, plan, &caveats);
+    report_lines(text_string(&caveats));
+    text_free(&caveats);
 }
 
 void notes_on_frame(struct notes *notes, const struct frame *frame)
@@ -99,7 +101,7 @@ static void explain_absences(struct notes *notes, const struct table *table, con
 {
     const struct column_list *columns = &notes->settings->columns;
     /* The last tick of a command can be too short for every group to be scheduled, which needs no note. */
-    bool very_short = table->frame->duration_ns < MIN_TICK_NS / 2;
+    bool very_short = !notes->settings->totals && table->frame->duration_ns < MIN_TICK_NS / 2;
     for (int i = 0; i < columns->count; i++) {
         enum status status = row->cells[columns->ids[i]].status;
         if (very_short && status == STATUS_STARVED)
@@ -109,12 +111,22 @@ static void explain_absences(struct notes *notes, const struct table *table, con
     }
 }
 
-/* With a baseline, it looks at the baseline's cells and not at the table's. */
-static bool column_has_mark(const struct table *table, const struct baseline *baseline, int column, enum mark mark)
+static struct cell cell_before(const struct output_settings *settings, const struct table *table,
+                               const struct table_row *row, int column)
+{
+    return settings->totals ? baseline_total(settings->baseline, settings->totals,
+                                             printer_compared_rows(settings, table, row), column)
+                                  .cell
+                            : baseline_cell(settings->baseline, table, row, column);
+}
+
+/* With settings, it looks at the cells of their baseline and not at the table's. */
+static bool column_has_mark(const struct table *table, const struct output_settings *settings, int column,
+                            enum mark mark)
 {
     for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
-        struct cell cell = baseline ? baseline_cell(baseline, table, row, column) : row->cells[column];
-        if ((baseline || cell.status == STATUS_OK) && (cell.marks & mark))
+        struct cell cell = settings ? cell_before(settings, table, row, column) : row->cells[column];
+        if ((settings || cell.status == STATUS_OK) && (cell.marks & mark))
             return true;
     }
     return false;
@@ -143,7 +155,8 @@ static void explain_marks(struct notes *notes, const struct table *table)
             continue;
         struct text names = {0};
         for (const int *column = columns->ids; column < columns->ids + columns->count; column++) {
-            if (!bits_has(notes->marked[i], *column) && column_has_mark(table, baseline, *column, meanings[i].mark)) {
+            if (!bits_has(notes->marked[i], *column) &&
+                column_has_mark(table, baseline ? notes->settings : NULL, *column, meanings[i].mark)) {
                 add_name(&names, table, *column);
                 notes->marked[i] = bits_with(notes->marked[i], *column);
             }
@@ -193,7 +206,8 @@ static void explain_watched_cpus(struct notes *notes, const struct table *table)
 
 void notes_on_table(struct notes *notes, const struct table *table)
 {
-    if (table->row_count == 0 && table->frame->row_count > 0 && !table->frame->attributed && !notes->said_no_rows) {
+    bool has_other_rows = notes->settings->totals || (table->frame->row_count > 0 && !table->frame->attributed);
+    if (table->row_count == 0 && has_other_rows && !notes->said_no_rows) {
         report("there are no rows by %s, as only %s were counted; try another --by", scope_names[table->scope],
                scope_of_tasks(table->scope) ? "CPUs" : "tasks");
         notes->said_no_rows = true;

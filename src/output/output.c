@@ -20,6 +20,7 @@ struct batch {
     struct notes notes;
     struct table table;
     bool signalled, lost;
+    bool ended; /* the feed or the iterations did */
     bool had_code;
     char *why_no_code; /* in the last frame that had none */
 };
@@ -62,19 +63,60 @@ static bool print_code(struct batch *batch, const struct frame *frame, struct er
     return batch->had_code ? flush(batch, error) : batch->feed->replayed || fail_without_code(batch, error);
 }
 
-static bool print_frame(struct batch *batch, struct frame *frame, struct error *error)
+static bool print_table(struct batch *batch, struct error *error)
 {
-    notes_on_frame(&batch->notes, frame);
-    if (batch->settings->silent)
-        return true;
-    if (batch->settings->ranking)
-        return print_code(batch, frame, error);
-    table_build(&batch->table, frame, batch->settings->scope, verdict_add_evaluated(batch->printer.columns));
     notes_on_table(&batch->notes, &batch->table);
     if (batch->settings->sort != NO_COLUMN || batch->settings->scope == SCOPE_CGROUP)
         table_sort(&batch->table, batch->settings->sort, false);
     batch->settings->format->print(&batch->printer, &batch->table);
     return flush(batch, error);
+}
+
+static bool print_frame(struct batch *batch, struct frame *frame, struct error *error)
+{
+    if (!batch->settings->quiet)
+        notes_on_frame(&batch->notes, frame);
+    if (batch->settings->silent || batch->settings->totals)
+        return true;
+    if (batch->settings->ranking)
+        return print_code(batch, frame, error);
+    table_build(&batch->table, frame, batch->settings->scope, verdict_add_evaluated(batch->printer.columns));
+    return print_table(batch, error);
+}
+
+static bool print_code_totals(struct batch *batch, struct error *error)
+{
+    const struct output_settings *settings = batch->settings;
+    struct code_table table = {0};
+    run_totals_code_table(settings->totals, settings->ranking, settings->sort, &table);
+    batch->had_code = !table.method.absent;
+    if (batch->had_code) {
+        notes_on_code(&batch->notes, &table);
+        settings->format->print_code(&batch->printer, &table);
+    } else if (run_totals_facts(settings->totals)->had_code) {
+        xreplace(&batch->why_no_code, table.method.absent);
+    }
+    code_table_free(&table);
+    return batch->had_code ? flush(batch, error) : fail_without_code(batch, error);
+}
+
+/* Until the feed has ended, another thread may be adding to the totals. */
+static bool print_totals(struct batch *batch, struct error *error)
+{
+    const struct output_settings *settings = batch->settings;
+    if (!batch->ended || !run_totals_facts(settings->totals)->plan)
+        return FAIL(error, EXIT_FAILED, "there are no totals, as the run was interrupted");
+    if (!run_totals_facts(settings->totals)->had_rows)
+        return true; /* the command never started, and an output file stays as it was */
+    /* The header depends on how many runs there were, which is known only now. */
+    batch->printer.repeated = run_totals_facts(settings->totals)->runs > 1;
+    text_clear(&batch->printer.out);
+    if (!settings->format->begin(&batch->printer, batch->feed->plan, error))
+        return false;
+    if (settings->ranking)
+        return print_code_totals(batch, error);
+    run_totals_table(settings->totals, settings->scope, &batch->table);
+    return print_table(batch, error);
 }
 
 /* Returns true if a signal has come that the feed does not pass on to a command. */
@@ -101,17 +143,20 @@ static bool print_frames(struct batch *batch, struct error *error)
     long limit = batch->settings->iterations;
     for (long printed = 0; limit == 0 || printed < limit;) {
         if (batch->destination.sink.gone || must_stop(batch))
-            break;
+            return true;
         struct frame *frame = NULL;
         enum feed_result result = batch->feed->ops->next(batch->feed, &frame, error);
-        if (result == FEED_END || result == FEED_ERROR)
-            return result == FEED_END;
+        if (result == FEED_ERROR)
+            return false;
+        if (result == FEED_END)
+            break;
         bool fine = result == FEED_FRAME ? print_frame(batch, frame, error) : wait_for_frame(batch->feed, error);
         frame_release(frame);
         if (!fine)
             return false;
         printed += result == FEED_FRAME;
     }
+    batch->ended = true;
     return true;
 }
 
@@ -119,10 +164,13 @@ static bool print_to_destination(struct batch *batch, struct error *error)
 {
     if (!destination_open(&batch->destination, batch->settings, error))
         return false;
-    notes_begin(&batch->notes, batch->feed->plan);
+    if (!batch->settings->quiet)
+        notes_begin(&batch->notes, batch->feed->plan);
     /* A header waits for the first tick, so that a run which fails to start writes nothing. */
     bool fine = print_frames(batch, error);
-    if (fine && batch->settings->ranking && !batch->settings->silent && batch->feed->replayed && !batch->had_code)
+    if (fine && batch->settings->totals)
+        fine = print_totals(batch, error);
+    else if (fine && batch->settings->ranking && !batch->settings->silent && batch->feed->replayed && !batch->had_code)
         fine = fail_without_code(batch, error);
     notes_end(&batch->notes);
     return destination_close(&batch->destination, batch->signalled || !fine, fine ? error : NULL) && fine;

@@ -1,4 +1,5 @@
 /* -f csv: a header, and then one line for each row and tick. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,24 +65,63 @@ static int code_field_count(enum code_ranking ranking)
     return ranking ? COUNT_OF(code_fields) - (ranking == RANK_FUNCTIONS) : 0;
 }
 
+static void add_headings(struct printer *printer, const char *suffix)
+{
+    const struct column_list *list = &printer->settings->columns;
+    for (int i = 0; i < list->count; i++)
+        add_heading(&printer->out, printer->catalog->columns[list->ids[i]].name, suffix);
+}
+
+/* Functions and lines have only means. */
+static bool has_spreads(const struct printer *printer)
+{
+    return printer->repeated && !printer->settings->ranking;
+}
+
 static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
 {
     static const char *const fields[] = {"time", "scope", "id", "command"};
     const struct output_settings *settings = printer->settings;
-    const struct column *columns = plan->catalog->columns;
+    (void)plan;
     text_add(&printer->out, "time,scope,id");
-    for (int i = 0; i < settings->columns.count; i++)
-        add_heading(&printer->out, columns[settings->columns.ids[i]].name, "");
+    add_headings(printer, "");
     for (int i = 0; i < code_field_count(settings->ranking); i++)
         add_heading(&printer->out, code_fields[i], "");
     if (!settings->ranking && has_command(settings->scope))
         text_add(&printer->out, ",command");
     if (settings->baseline)
-        for (int i = 0; i < settings->columns.count; i++)
-            add_heading(&printer->out, columns[settings->columns.ids[i]].name, "_change");
+        add_headings(printer, "_change");
+    if (settings->counts)
+        text_add(&printer->out, ",elapsed_s%s", printer->repeated ? ",runs" : "");
+    if (has_spreads(printer))
+        add_headings(printer, "_spread");
+    if (has_spreads(printer) && settings->baseline)
+        add_headings(printer, "_change_spread");
     text_add(&printer->out, "\n");
-    return printer_check_names(printer, fields, COUNT_OF(fields), error) &&
+    return printer_check_names(printer, fields, COUNT_OF(fields), error) && printer_check_total_names(printer, error) &&
            printer_check_names(printer, code_fields, code_field_count(settings->ranking), error);
+}
+
+static void add_elapsed(struct printer *printer)
+{
+    if (!printer->settings->counts)
+        return;
+    const struct run_facts *facts = run_totals_facts(printer->settings->totals);
+    add_number(&printer->out, true, facts->seconds);
+    if (printer->repeated)
+        text_add(&printer->out, ",%d", facts->runs);
+}
+
+static void add_spreads(struct printer *printer, const struct table *table, const struct table_row *row)
+{
+    const struct column_list *columns = &printer->settings->columns;
+    for (int of_change = 0; of_change <= (printer->settings->baseline != NULL); of_change++) {
+        for (const int *id = columns->ids; id < columns->ids + columns->count; id++) {
+            double spread =
+                of_change ? printer_change(printer, table, row, *id).spread : printer_spread(printer, table, row, *id);
+            add_number(&printer->out, isfinite(spread), spread);
+        }
+    }
 }
 
 static void print_row(struct printer *printer, const struct table *table, const struct table_row *row)
@@ -93,20 +133,23 @@ static void print_row(struct printer *printer, const struct table *table, const 
     else if (row->id != NOWHERE)
         text_add(out, "%d", row->id);
     for (int i = 0; i < columns->count; i++) {
-        const struct cell *cell = &row->cells[columns->ids[i]];
-        if (columns->ids[i] == COL_VERDICT && cell->status == STATUS_OK)
-            text_add(out, ",%s", verdict_cell_word(cell));
+        struct cell cell = printer_cell(printer, row, columns->ids[i]);
+        if (columns->ids[i] == COL_VERDICT && cell.status == STATUS_OK)
+            text_add(out, ",%s", verdict_cell_word(&cell));
         else
-            add_number(out, cell->status == STATUS_OK, cell->value);
+            add_number(out, cell.status == STATUS_OK, cell.value);
     }
     if (has_command(table->scope))
         add_text_field(out, printer_row_name(table, row));
     if (printer->settings->baseline) {
         for (int i = 0; i < columns->count; i++) {
-            struct change change = printer_change(printer->settings->baseline, table, row, columns->ids[i]);
+            struct change change = printer_change(printer, table, row, columns->ids[i]);
             add_number(out, change.present, change.value);
         }
     }
+    add_elapsed(printer);
+    if (has_spreads(printer))
+        add_spreads(printer, table, row);
     text_add_bytes(out, "\n", 1);
 }
 
@@ -148,16 +191,17 @@ static void print_entry(struct printer *printer, const struct code_table *table,
     add_text_field(out, name);
     free(name);
     for (int i = 0; i < columns->count; i++) {
-        struct cell cell = code_table_cell(table, entry, columns->ids[i]);
+        struct cell cell = printer_code_cell(printer, table, entry, columns->ids[i]);
         add_number(out, cell.status == STATUS_OK, cell.value);
     }
     add_code_fields(out, table, entry);
     if (printer->settings->baseline) {
         for (int i = 0; i < columns->count; i++) {
-            struct change change = printer_code_change(printer->settings->baseline, table, entry, columns->ids[i]);
+            struct change change = printer_code_change(printer, table, entry, columns->ids[i]);
             add_number(out, change.present, change.value);
         }
     }
+    add_elapsed(printer);
     text_add_bytes(out, "\n", 1);
 }
 

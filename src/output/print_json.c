@@ -1,4 +1,5 @@
 /* -f json: one object for each row and tick, on a line of its own. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -133,8 +134,51 @@ static void add_row_changes(struct printer *printer, const struct table *table, 
     const struct output_settings *settings = printer->settings;
     struct change changes[MAX_COLUMNS] = {0};
     for (int i = 0; i < settings->columns.count; i++)
-        changes[i] = printer_change(settings->baseline, table, row, settings->columns.ids[i]);
+        changes[i] = printer_change(printer, table, row, settings->columns.ids[i]);
     add_changes(printer, changes);
+}
+
+static void add_spreads(struct printer *printer, const struct table *table, const struct table_row *row, bool of_change)
+{
+    const struct column_list *list = &printer->settings->columns;
+    emit_raw(&printer->out, of_change ? "change_spread" : "spread", "{");
+    for (const int *id = list->ids; id < list->ids + list->count; id++) {
+        double spread =
+            of_change ? printer_change(printer, table, row, *id).spread : printer_spread(printer, table, row, *id);
+        add_number(&printer->out, printer->catalog->columns[*id].name, isfinite(spread), spread);
+    }
+    emit_close(&printer->out, "}");
+}
+
+/* Rates are over `duration_s`. Counts have `elapsed_s` in its place, so that they cannot be taken for rates. */
+static void add_time_span(struct printer *printer, double seconds)
+{
+    const struct output_settings *settings = printer->settings;
+    if (settings->counts)
+        add_number(&printer->out, "elapsed_s", true, run_totals_facts(settings->totals)->seconds);
+    else
+        add_number(&printer->out, "duration_s", true, seconds);
+    if (printer->repeated)
+        emit_integer(&printer->out, "runs", run_totals_facts(settings->totals)->runs);
+}
+
+static void add_row_values(struct printer *printer, const struct table *table, const struct table_row *row)
+{
+    struct column_list columns = printer->settings->columns;
+    struct cell cells[MAX_COLUMNS];
+    column_list_add(&columns, COL_COVERAGE_PCT);
+    for (int i = 0; i < columns.count; i++)
+        cells[columns.ids[i]] = printer_cell(printer, row, columns.ids[i]);
+    add_cells(printer, &columns, cells, NULL);
+    const char *partial = table_partial_reason(row, column_list_bits(&columns));
+    if (partial)
+        add_partial(&printer->out, row, partial);
+    if (printer->repeated)
+        add_spreads(printer, table, row, false);
+    if (printer->settings->baseline)
+        add_row_changes(printer, table, row);
+    if (printer->settings->baseline && printer->repeated)
+        add_spreads(printer, table, row, true);
 }
 
 static bool begin(struct printer *printer, const struct plan *plan, struct error *error)
@@ -145,7 +189,7 @@ static bool begin(struct printer *printer, const struct plan *plan, struct error
                                               "count",  "samples",     "imprecise", "sampling", "share_pct"};
     (void)plan;
     printer->columns = bits_with(printer->columns, COL_COVERAGE_PCT);
-    return printer_check_names(printer, fields, COUNT_OF(fields), error) &&
+    return printer_check_names(printer, fields, COUNT_OF(fields), error) && printer_check_total_names(printer, error) &&
            (!printer->settings->ranking || printer_check_names(printer, code_fields, COUNT_OF(code_fields), error));
 }
 
@@ -153,8 +197,6 @@ static void print(struct printer *printer, const struct table *table)
 {
     struct text *out = &printer->out;
     const struct frame *frame = table->frame;
-    struct column_list columns = printer->settings->columns;
-    column_list_add(&columns, COL_COVERAGE_PCT);
     char time[ISO_TIME_BYTES];
     clock_format_iso(frame->wall_ms, time);
     for (int i = 0; i < table->row_count; i++) {
@@ -165,13 +207,8 @@ static void print(struct printer *printer, const struct table *table)
         add_identity(out, table, row);
         emit_string(out, "origin", origin_names[frame->plan->method.origin]);
         add_host(printer, frame->plan->machine);
-        add_number(out, "duration_s", true, (double)frame->duration_ns / NS_PER_S);
-        add_cells(printer, &columns, row->cells, NULL);
-        const char *partial = table_partial_reason(row, column_list_bits(&columns));
-        if (partial)
-            add_partial(out, row, partial);
-        if (printer->settings->baseline)
-            add_row_changes(printer, table, row);
+        add_time_span(printer, (double)frame->duration_ns / NS_PER_S);
+        add_row_values(printer, table, row);
         emit_close(out, "}\n");
     }
 }
@@ -212,9 +249,9 @@ static void add_entry_values(struct printer *printer, const struct code_table *t
     struct change changes[MAX_COLUMNS] = {0};
     for (int i = 0; i < settings->columns.count; i++) {
         int column = settings->columns.ids[i];
-        cells[column] = code_table_cell(table, entry, column);
+        cells[column] = printer_code_cell(printer, table, entry, column);
         if (settings->baseline)
-            changes[i] = printer_code_change(settings->baseline, table, entry, column);
+            changes[i] = printer_code_change(printer, table, entry, column);
     }
     add_cells(printer, &settings->columns, cells, &entry->share);
     if (table->method.partial)
@@ -235,7 +272,7 @@ static void print_code(struct printer *printer, const struct code_table *table)
         add_site(out, table, entry);
         emit_string(out, "origin", origin_names[table->plan->method.origin]);
         add_host(printer, table->plan->machine);
-        add_number(out, "duration_s", true, table->seconds);
+        add_time_span(printer, printer_code_seconds(printer, table));
         emit_clean_string(out, "ranked_by", printer->catalog->columns[table->column].numerator);
         text_add(out, ",\"count\":%.0f", entry->count);
         if (table->method.sampled_event)

@@ -1,5 +1,7 @@
 /* -f text: a table for people, with the screen's numbers and marks. */
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +11,7 @@
 #include "misstop/verdict.h"
 #include "printer.h"
 
-enum { CELL_WIDTH = BRIEF_WIDTH + 1, TASK_ID_WIDTH = 7, CPU_ID_WIDTH = 4 };
+enum { CELL_WIDTH = BRIEF_WIDTH + 1, TASK_ID_WIDTH = 7, CPU_ID_WIDTH = 4, COUNT_WIDTH = 16 };
 
 /* A program has thousands of lines. The formats for machines give them all. */
 enum { LISTED_ENTRIES = 20, NAME_WIDTH = 56 };
@@ -21,6 +23,7 @@ struct text_column {
     int column;
     struct text heading;
     int heading_width, width;
+    bool whole_count; /* it is given with all its digits */
 };
 
 struct layout {
@@ -39,11 +42,19 @@ static void add_column(struct layout *layout, const struct printer *printer, con
     *shown = (struct text_column){.column = id};
     shown->heading_width =
         text_add_clean(&shown->heading, printer->settings->columns_named ? column->name : column->heading, -1, false);
+    bool is_count = printer->settings->counts && unit_infos[column->unit].per_second;
+    if (is_count && shown->heading.length > 2 && strcmp(shown->heading.data + shown->heading.length - 2, "/s") == 0) {
+        shown->heading.data[shown->heading.length -= 2] = '\0';
+        shown->heading_width -= 2;
+    }
+    shown->whole_count = is_count && printer->settings->columns_named;
     if (plan_marks(plan, id) & MARK_PROXY) {
         text_add(&shown->heading, "*");
         shown->heading_width++;
     }
-    shown->width = greater(shown->heading_width, id == COL_VERDICT ? 1 + VERDICT_WIDTH : CELL_WIDTH);
+    shown->width = greater(shown->heading_width, id == COL_VERDICT    ? 1 + VERDICT_WIDTH
+                                                 : shown->whole_count ? COUNT_WIDTH
+                                                                      : CELL_WIDTH + printer->repeated);
 }
 
 static void lay_out(struct layout *layout, const struct printer *printer, const struct plan *plan)
@@ -127,6 +138,15 @@ static void add_id(struct text *out, const struct layout *layout, const struct t
         text_add(out, "%*d", layout->id_width, row->id);
 }
 
+static void format_cell(const struct text_column *shown, const struct cell *cell, enum unit unit,
+                        char out[NUMBER_BYTES])
+{
+    if (shown->whole_count && cell->status == STATUS_OK)
+        snprintf(out, NUMBER_BYTES, "%s%.0f", (char[]){mark_sign(cell->marks), '\0'}, fmin(cell->value, 1e40));
+    else
+        cell_brief(cell, unit, out);
+}
+
 /* Returns the marks that it shows. */
 static unsigned add_value(struct printer *printer, const struct text_column *shown, const struct cell *cell,
                           struct change change)
@@ -134,7 +154,7 @@ static unsigned add_value(struct printer *printer, const struct text_column *sho
     enum unit unit = printer->catalog->columns[shown->column].unit;
     unsigned marks = cell->status == STATUS_OK ? cell->marks : 0;
     char brief[NUMBER_BYTES];
-    cell_brief(cell, unit, brief);
+    format_cell(shown, cell, unit, brief);
     text_add(&printer->out, " %*s", shown->width, brief);
     if (!printer->settings->baseline)
         return marks;
@@ -142,6 +162,25 @@ static unsigned add_value(struct printer *printer, const struct text_column *sho
         baseline_format_change(change.value, unit, change.marks, brief);
     text_add(&printer->out, " %*s", CHANGE_WIDTH, change.present ? brief : "-");
     return marks | change.marks;
+}
+
+static void print_spreads(struct printer *printer, const struct layout *layout, const struct table *table,
+                          const struct table_row *row)
+{
+    text_add(&printer->out, "%*s", layout->id_width, "");
+    for (const struct text_column *shown = layout->shown; shown < layout->shown + layout->count; shown++) {
+        enum unit unit = printer->catalog->columns[shown->column].unit;
+        double spread = printer_spread(printer, table, row, shown->column);
+        char text[NUMBER_BYTES + sizeof PLUS_MINUS] = PLUS_MINUS;
+        if (isfinite(spread))
+            format_cell(shown, &(struct cell){.value = spread}, unit, text + strlen(PLUS_MINUS));
+        text_add(&printer->out, " %*s", shown->width, isfinite(spread) ? text : "");
+        if (!printer->settings->baseline)
+            continue;
+        baseline_format_spread(printer_change(printer, table, row, shown->column).spread, unit, text);
+        text_add(&printer->out, " %*s", CHANGE_WIDTH, text);
+    }
+    text_end_line(&printer->out);
 }
 
 /* Returns the marks that it shows. */
@@ -152,9 +191,11 @@ static unsigned print_row(struct printer *printer, const struct layout *layout, 
     unsigned marks = 0;
     add_id(out, layout, table, row);
     const struct baseline *baseline = printer->settings->baseline;
-    for (const struct text_column *shown = layout->shown; shown < layout->shown + layout->count; shown++)
-        marks |= add_value(printer, shown, &row->cells[shown->column],
-                           baseline ? printer_change(baseline, table, row, shown->column) : (struct change){0});
+    for (const struct text_column *shown = layout->shown; shown < layout->shown + layout->count; shown++) {
+        struct cell cell = printer_cell(printer, row, shown->column);
+        marks |= add_value(printer, shown, &cell,
+                           baseline ? printer_change(printer, table, row, shown->column) : (struct change){0});
+    }
     if (scope_of_tasks(table->scope) && row != &table->total) {
         const char *name = printer_row_name(table, row);
         text_add(out, "  ");
@@ -166,6 +207,8 @@ static unsigned print_row(struct printer *printer, const struct layout *layout, 
     if (printer_row_lacks_cpus(row))
         text_add(out, "  (%d of %d CPUs)", row->members - row->unwatched, row->members);
     text_end_line(out);
+    if (printer->repeated)
+        print_spreads(printer, layout, table, row);
     return marks;
 }
 
@@ -193,6 +236,10 @@ static void begin_table(struct printer *printer, struct layout *layout, const st
     char time[ISO_TIME_BYTES];
     clock_format_iso(wall_ms, time);
     text_add(&printer->out, "\n%s  %s%.2f s", time, seconds < 0.01 ? "<" : "", seconds < 0.01 ? 0.01 : seconds);
+    if (printer->repeated)
+        text_add(&printer->out, "  totals, mean of %d runs", run_totals_facts(printer->settings->totals)->runs);
+    else if (printer->settings->totals)
+        text_add(&printer->out, "  %s", printer->settings->counts ? "totals" : "whole run; changes are of totals");
     if (plan->method.origin != ORIGIN_MEASURED)
         text_add(&printer->out, "  %s", origin_names[plan->method.origin]);
     if (printer->settings->ranking) {
@@ -271,9 +318,9 @@ static unsigned add_entry_values(struct printer *printer, const struct layout *l
     cell_brief(&entry->share, UNIT_PERCENT, brief);
     text_add(&printer->out, "%*s", layout->id_width, brief);
     for (const struct text_column *shown = layout->shown; shown < layout->shown + layout->count; shown++) {
-        struct cell cell = code_table_cell(table, entry, shown->column);
+        struct cell cell = printer_code_cell(printer, table, entry, shown->column);
         marks |= add_value(printer, shown, &cell,
-                           baseline ? printer_code_change(baseline, table, entry, shown->column) : (struct change){0});
+                           baseline ? printer_code_change(printer, table, entry, shown->column) : (struct change){0});
     }
     if (table->method.sampled_event)
         text_add(&printer->out, " %7" PRIu64, entry->samples);
@@ -310,7 +357,7 @@ static void print_code(struct printer *printer, const struct code_table *table)
     text_free(&scratch);
 
     struct layout layout;
-    begin_table(printer, &layout, table->plan, table->wall_ms, table->seconds);
+    begin_table(printer, &layout, table->plan, table->wall_ms, printer_code_seconds(printer, table));
     add_headings(out, &layout, "share%");
     text_add(out, "%s", table->method.sampled_event ? " samples" : "");
     add_labels(out, table, NULL, widths);

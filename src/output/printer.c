@@ -1,5 +1,7 @@
 #include "printer.h"
 
+#include "misstop/alloc.h"
+
 const char *printer_row_name(const struct table *table, const struct table_row *row)
 {
     if (row->id == UNATTRIBUTED)
@@ -21,26 +23,75 @@ bool printer_row_lacks_cpus(const struct table_row *row)
     return row->unwatched > 0 && row->unwatched < row->members;
 }
 
-static struct change change_between(struct cell now, struct cell before, enum unit unit)
+struct cell printer_cell(const struct printer *printer, const struct table_row *row, int column)
 {
-    struct change change = {0};
-    change.present = baseline_change(&now, &before, unit, &change.value);
-    change.marks = change.present ? now.marks | before.marks : 0;
-    return change;
+    struct run_totals *totals = printer->settings->totals;
+    return printer->settings->counts
+               ? run_totals_count(totals, row->cells[column], column, run_totals_facts(totals)->seconds)
+               : row->cells[column];
 }
 
-struct change printer_change(const struct baseline *baseline, const struct table *table, const struct table_row *row,
+double printer_code_seconds(const struct printer *printer, const struct code_table *table)
+{
+    struct run_totals *totals = printer->settings->totals;
+    return table->seconds / (totals ? run_totals_facts(totals)->runs : 1);
+}
+
+static struct cell code_count(const struct printer *printer, const struct code_table *table,
+                              const struct code_entry *entry, int column)
+{
+    return run_totals_count(printer->settings->totals, code_table_cell(table, entry, column), column,
+                            printer_code_seconds(printer, table));
+}
+
+struct cell printer_code_cell(const struct printer *printer, const struct code_table *table,
+                              const struct code_entry *entry, int column)
+{
+    return printer->settings->counts ? code_count(printer, table, entry, column)
+                                     : code_table_cell(table, entry, column);
+}
+
+double printer_spread(const struct printer *printer, const struct table *table, const struct table_row *row, int column)
+{
+    struct total total = run_totals_value(printer->settings->totals, row_choice_of(table, row, false), column);
+    return spread_of_mean(&total.variation);
+}
+
+struct row_choice printer_compared_rows(const struct output_settings *settings, const struct table *table,
+                                        const struct table_row *row)
+{
+    bool is_whole_command = table->row_count == 1 && scope_of_tasks(table->scope) &&
+                            baseline_compares_counts(settings->baseline, settings->totals);
+    return is_whole_command ? ALL_ROWS : row_choice_of(table, row, true);
+}
+
+struct change printer_change(const struct printer *printer, const struct table *table, const struct table_row *row,
                              int column)
 {
-    return change_between(row->cells[column], baseline_cell(baseline, table, row, column),
-                          table->frame->plan->catalog->columns[column].unit);
+    const struct output_settings *settings = printer->settings;
+    struct total now = {.cell = row->cells[column]}, before = {0};
+    if (settings->totals) {
+        struct row_choice choice = printer_compared_rows(settings, table, row);
+        now = run_totals_value(settings->totals, choice, column);
+        before = baseline_total(settings->baseline, settings->totals, choice, column);
+    } else {
+        before.cell = baseline_cell(settings->baseline, table, row, column);
+    }
+    return baseline_compare(&now, &before, printer->catalog->columns[column].unit);
 }
 
-struct change printer_code_change(const struct baseline *baseline, const struct code_table *table,
+struct change printer_code_change(const struct printer *printer, const struct code_table *table,
                                   const struct code_entry *entry, int column)
 {
-    return change_between(code_table_cell(table, entry, column), baseline_code_cell(baseline, table, entry, column),
-                          table->plan->catalog->columns[column].unit);
+    const struct output_settings *settings = printer->settings;
+    struct total now = {.cell = code_table_cell(table, entry, column)}, before = {0};
+    if (settings->totals) {
+        now.cell = code_count(printer, table, entry, column);
+        before.cell = baseline_code_total(settings->baseline, settings->totals, table, entry, column);
+    } else {
+        before.cell = baseline_code_cell(settings->baseline, table, entry, column);
+    }
+    return baseline_compare(&now, &before, printer->catalog->columns[column].unit);
 }
 
 const char *printer_scope_name(const struct printer *printer)
@@ -88,4 +139,10 @@ const char *printer_row_kind(const struct table *table, const struct table_row *
         return NULL;
     const struct profile *profile = catalog->profiles[row->kind];
     return profile->label ? profile->label : profile->name;
+}
+
+bool printer_check_total_names(const struct printer *printer, struct error *error)
+{
+    static const char *const fields[] = {"elapsed_s", "runs", "spread", "change_spread"};
+    return !printer->settings->counts || printer_check_names(printer, fields, COUNT_OF(fields), error);
 }

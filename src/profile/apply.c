@@ -177,7 +177,7 @@ static bool check_column_name(const char *name, struct error *error)
     bool taken = profile_standard_quantity(name);
     for (int i = 0; i < BUILT_IN_COLUMNS; i++)
         taken |= text_same(built_in_columns[i].name, name);
-    if (taken && !column_name_yields(name))
+    if ((taken && !column_name_yields(name)) || column_is_plain_event(name))
         return FAIL(error, EXIT_USAGE, "'%s' is a built-in column or quantity; choose another name", name);
     return check_name(name, error);
 }

@@ -62,6 +62,8 @@ const struct column built_in_columns[BUILT_IN_COLUMNS] = {
     [COL_IPC] = {"ipc", COLUMN_GROUP_ALWAYS, UNIT_RATIO, MAIN, 3, "IPC", "IPC", "instructions", "cycles", 1, "instructions retired per cycle", OWNER_CPU},
     [COL_COVERAGE_PCT] = FROM_OS("coverage_pct", 9, "cover%", "least share of the tick for which any group was counting; the rest is scaled"),
     [COL_VERDICT] = {"verdict", COLUMN_GROUP_ALWAYS, UNIT_WORD, 0, 1, "verdict", "verdict", NULL, NULL, 1, "what holds the row up, in a word; in batch mode only on request", OWNER_CPU},
+    [COL_INSTRUCTIONS] = RATE("instructions", ALWAYS, 0, 6, "inst/s", "instructions/s", "instructions retired per second"),
+    [COL_CYCLES] = RATE("cycles", ALWAYS, 0, 6, "cyc/s", "cycles/s", "cycles per second in which the core was not halted"),
 
     [COL_L1D_ACCESS] = RATE("l1d_access", L1D, MAIN, 2, "acc/s", "L1D acc/s", "demand accesses to the L1 data cache per second"),
     [COL_L1D_MISS] = RATE("l1d_miss", L1D, MAIN, 5, "miss/s", "L1D miss/s", "demand accesses per second that miss L1D and go to L2"),
@@ -146,7 +148,13 @@ bool column_name_yields(const char *name)
     for (const struct column *column = built_in_columns; column < built_in_columns + BUILT_IN_COLUMNS; column++)
         if ((column->column_group == COLUMN_GROUP_MEMORY || column->unit == UNIT_WORD) && text_same(column->name, name))
             return true;
-    return false;
+    return column_is_plain_event(name);
+}
+
+bool column_is_plain_event(const char *name)
+{
+    return text_same(name, built_in_columns[COL_INSTRUCTIONS].name) ||
+           text_same(name, built_in_columns[COL_CYCLES].name);
 }
 
 void column_list_add(struct column_list *list, int column)

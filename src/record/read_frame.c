@@ -137,6 +137,7 @@ struct frame *read_frame(struct field from, struct plan *plan, struct frame *sca
     frame->wall_ms = field_integer(field_member(from, TIME_KEY), 0, MAX_WALL_MS);
     frame->duration_ns = field_integer(field_member(from, "duration_ns"), 1, MAX_DURATION_NS);
     frame->tick_ns = field_integer(field_member(from, "tick_ns"), MIN_TICK_NS, MAX_TICK_NS);
+    frame->run = field_integer_or(field_member(from, "run"), 0, INT_MAX, 0);
     frame->attributed = field_flag(field_member(from, "attributed"));
     frame->lost_records = lost.json ? field_count(lost) : 0;
     frame->notice = move_to_frame(frame, field_prose(field_member(from, "notice")));

@@ -263,9 +263,12 @@ static bool interrupt(struct feed *feed, const struct caught_signal *caught)
 static bool open_recording(struct recorder *recorder, struct error *error)
 {
     const struct record_settings *settings = &recorder->settings;
-    write_header(&recorder->lines, recorder->plan, settings->selection);
-    return sink_open(&recorder->sink, settings->path, SINK_PRIVATE | (settings->overwrite ? SINK_OVERWRITE : 0),
-                     error) &&
+    if (settings->appends)
+        write_plan(&recorder->lines, recorder->plan, NULL);
+    else
+        write_header(&recorder->lines, recorder->plan, settings->selection);
+    unsigned flags = settings->appends ? SINK_OVERWRITE | SINK_APPEND : settings->overwrite ? SINK_OVERWRITE : 0;
+    return sink_open(&recorder->sink, settings->path, SINK_PRIVATE | flags, error) &&
            (recorder->sink.regular || write_lines(recorder, error));
 }
 

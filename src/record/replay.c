@@ -22,6 +22,7 @@ static enum feed_result next(struct feed *feed, struct frame **frame, struct err
     struct replay *replay = (struct replay *)feed;
     enum feed_result result = excerpt_next(&replay->excerpt, frame, error);
     replay->played = replay->played || result == FEED_FRAME;
+    feed->cut_short = replay->excerpt.cursor.cut_line;
     if (result != FEED_END || replay->played)
         return result;
     error_set(error, EXIT_USAGE, "%s holds no complete tick: the run ended before its first", replay->recording.name);
@@ -216,6 +217,8 @@ struct baseline *replay_baseline(const char *path, struct error *error)
         return NULL;
     struct baseline *baseline = baseline_new();
     bool complete = average_frames((struct replay *)feed, baseline, error);
+    if (feed->cut_short)
+        baseline_note_cut(baseline);
     close_feed(feed);
     if (complete)
         return baseline;

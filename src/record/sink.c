@@ -95,6 +95,7 @@ bool sink_open(struct sink *sink, const char *path, unsigned flags, struct error
         sink_close(sink, NULL);
         return fail_opening(path, failure, error);
     }
+    sink->written = (flags & SINK_APPEND) && lseek(sink->fd, 0, SEEK_END) > 0;
     sink->name = xstrdup(sink_is_standard(path) ? "standard output" : path);
     return true;
 }

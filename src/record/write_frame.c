@@ -81,6 +81,8 @@ void write_frame(struct text *out, const struct frame *frame)
     emit_integer(out, TIME_KEY, frame->wall_ms); /* first, where a seek looks for it */
     emit_integer(out, "duration_ns", frame->duration_ns);
     emit_integer(out, "tick_ns", frame->tick_ns);
+    if (frame->run)
+        emit_integer(out, "run", frame->run);
     emit_flag(out, "attributed", frame->attributed);
     if (frame->lost_records)
         emit_count(out, "lost_records", frame->lost_records);

@@ -1,5 +1,7 @@
+/* Finds a baseline's values for the rows and columns of another run, and says how far the two can be compared. */
 #include "misstop/baseline.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,51 +9,20 @@
 
 #include "code_baseline.h"
 #include "misstop/alloc.h"
-#include "misstop/clock.h"
-#include "misstop/partial.h"
-
-/* Commands and cgroups come and go without end. Those that appear after this many have no baseline. */
-enum { MAX_NAMED_ENTRIES = 4096 };
-
-/* An average is unsteady if such ticks make up this share of its time or of its count. */
-static const double UNSTEADY_SHARE = 0.1;
-
-enum key_type { KEY_TOTAL, KEY_NUMBERED, KEY_NAMED };
-
-struct key {
-    enum scope scope;
-    enum key_type type;
-    int id;
-    const char *name;
-};
-
-/* Integrals over the time for which the cell had sums. */
-struct sum {
-    double numerator, denominator, seconds;
-    double unsteady_numerator, unsteady_seconds; /* the parts of those from ticks that were so marked */
-    unsigned marks;
-};
-
-struct row_sums {
-    struct key key;
-    char *name; /* what the key points to */
-    struct sum *sums;
-};
 
 struct baseline {
-    struct plan *plan;        /* the first frame's */
-    struct row_sums *entries; /* in order of key */
-    int entry_count, named_count;
-    double seconds;
-    struct table table;
+    struct run_totals *totals;
     struct code_baseline *code;
 };
 
 struct baseline *baseline_new(void)
 {
+    struct run_totals_settings settings = {.scopes = (1U << SCOPE_COUNT) - 1, .code_column = NO_COLUMN};
+    for (int column = 0; column < MAX_COLUMNS; column++)
+        settings.columns = bits_with(settings.columns, column);
     struct baseline *baseline = xcalloc(1, sizeof *baseline);
-    baseline->code = code_baseline_new();
-    baseline->table.keeps_parts = true;
+    baseline->totals = run_totals_new(&settings);
+    baseline->code = code_baseline_new(baseline->totals);
     return baseline;
 }
 
@@ -59,27 +30,35 @@ void baseline_free(struct baseline *baseline)
 {
     if (!baseline)
         return;
-    for (int i = 0; i < baseline->entry_count; i++) {
-        free(baseline->entries[i].name);
-        free(baseline->entries[i].sums);
-    }
-    free(baseline->entries);
-    table_free(&baseline->table);
     code_baseline_free(baseline->code);
-    if (baseline->plan)
-        plan_release(baseline->plan);
+    run_totals_free(baseline->totals);
     free(baseline);
+}
+
+void baseline_add(struct baseline *baseline, struct frame *frame)
+{
+    run_totals_add(baseline->totals, frame);
+}
+
+void baseline_note_cut(struct baseline *baseline)
+{
+    run_totals_note_cut(baseline->totals);
 }
 
 double baseline_seconds(const struct baseline *baseline)
 {
-    return baseline->seconds;
+    return run_totals_facts(baseline->totals)->seconds;
+}
+
+static const struct plan *plan_of(const struct baseline *baseline)
+{
+    return run_totals_facts(baseline->totals)->plan;
 }
 
 /* By what decides the counts. A model's name may be spelt otherwise by another release or kernel. */
-static bool same_cpus(const struct machine *a, const struct machine *b)
+static bool same_kinds(const struct machine *a, const struct machine *b)
 {
-    if (a->kind_count != b->kind_count || a->cpu_count != b->cpu_count)
+    if (a->kind_count != b->kind_count)
         return false;
     for (int kind = 0; kind < a->kind_count; kind++) {
         const struct identity *x = &a->kinds[kind].identity, *y = &b->kinds[kind].identity;
@@ -90,185 +69,177 @@ static bool same_cpus(const struct machine *a, const struct machine *b)
     return true;
 }
 
-const char *baseline_caveat(const struct baseline *baseline, const struct plan *plan)
+static int event_count(const struct plan *plan, const char *name)
 {
-    const struct plan *before = baseline->plan;
-    if (!before)
-        return NULL;
-    if (before->method.origin != plan->method.origin)
+    const struct quantity *quantity = name ? profile_find_quantity(plan->catalog->profiles[0], name) : NULL;
+    return quantity && !quantity->absent ? bits_count(formula_events(&quantity->formula)) : 0;
+}
+
+/* In release 1.0, the simulator's L1D and L3 columns left out the events of stores. */
+static bool differs_in_stores(const struct plan *a, const struct plan *b, int column)
+{
+    if (a->method.origin != ORIGIN_SIMULATED || b->method.origin != ORIGIN_SIMULATED || column >= BUILT_IN_COLUMNS)
+        return false;
+    const struct column *about = &built_in_columns[column];
+    return event_count(a, about->numerator) != event_count(b, about->numerator) ||
+           event_count(a, about->denominator) != event_count(b, about->denominator);
+}
+
+#define OTHER_STORES                                                                                                \
+    "misstop 1.0 simulated only loads in the L1D and L3 columns, which now count stores too; record the older run " \
+    "again to compare them"
+
+const char *baseline_other_method(const struct baseline *baseline, const struct plan *plan)
+{
+    const struct plan *before = plan_of(baseline);
+    if (before && before->method.origin != plan->method.origin)
         return "the baseline and this run are not both measured, both demos or both simulated";
-    if (before->method.mode != plan->method.mode)
+    if (before && before->method.mode != plan->method.mode)
         return "the baseline and this run differ in --user or --kernel";
-    if (!same_cpus(before->machine, plan->machine))
-        return "the baseline is from a machine with other CPUs, whose events may mean other things";
     return NULL;
 }
 
-static struct key key_of(const struct table *table, const struct table_row *row)
+static void add_size(struct text *out, uint64_t bytes)
 {
-    /* The total is the same in every scope, and is the one row of SCOPE_ALL. */
-    if (row == &table->total || table->scope == SCOPE_ALL)
-        return (struct key){SCOPE_ALL, KEY_TOTAL, 0, ""};
-    if (!scope_of_tasks(table->scope) || row->id == UNATTRIBUTED)
-        return (struct key){table->scope, KEY_NUMBERED, row->id, ""};
-    const char *name = table->scope == SCOPE_CGROUP ? row->cgroup : row->command;
-    return (struct key){table->scope, KEY_NAMED, 0, name ? name : ""};
+    int power = bytes % (1 << 20) == 0 ? 2 : bytes % (1 << 10) == 0;
+    text_add(out, "%" PRIu64 "%s", bytes >> 10 * power, (const char *[]){"", "K", "M"}[power]);
 }
 
-static int compare_keys(const struct key *a, const struct key *b)
+void baseline_add_cache_sizes(struct text *out, const struct plan *plan)
 {
-    if (a->scope != b->scope)
-        return a->scope < b->scope ? -1 : 1;
-    if (a->type != b->type)
-        return a->type < b->type ? -1 : 1;
-    if (a->id != b->id)
-        return a->id < b->id ? -1 : 1;
-    return strcmp(a->name, b->name);
+    add_size(out, plan->machine->kinds[0].cache_bytes[CACHE_L1D]);
+    text_add(out, ",");
+    add_size(out, plan->machine->kinds[0].cache_bytes[CACHE_L3]);
 }
 
-/* The key's entry; or NULL, and in *place where it belongs. */
-static struct row_sums *find_row_sums(const struct baseline *baseline, const struct key *key, int *place)
+static void add_simulator_caveats(const struct plan *before, const struct plan *plan, struct text *out)
 {
-    int low = 0;
-    int high = baseline->entry_count;
-    while (low < high) {
-        int middle = low + (high - low) / 2;
-        int order = compare_keys(&baseline->entries[middle].key, key);
-        if (order == 0)
-            return &baseline->entries[middle];
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    *place = low;
-    return NULL;
-}
-
-static struct row_sums *find_or_add_row_sums(struct baseline *baseline, struct key key)
-{
-    int place = 0;
-    struct row_sums *entry = find_row_sums(baseline, &key, &place);
-    if (entry || (key.type == KEY_NAMED && baseline->named_count == MAX_NAMED_ENTRIES))
-        return entry;
-    baseline->named_count += key.type == KEY_NAMED;
-    baseline->entries = xgrow(baseline->entries, baseline->entry_count, sizeof *entry);
-    entry = &baseline->entries[place];
-    memmove(entry + 1, entry, (size_t)(baseline->entry_count++ - place) * sizeof *entry);
-    *entry =
-        (struct row_sums){key, xstrdup(key.name), xcalloc(baseline->plan->catalog->column_count, sizeof(struct sum))};
-    entry->key.name = entry->name;
-    return entry;
-}
-
-/* A ratio with nothing to divide by still has its sums. */
-static void add_cell(struct sum *sum, const struct cell *cell, const struct column *column, double seconds,
-                     unsigned kept_marks)
-{
-    if (cell->status != STATUS_OK && !(cell->status == STATUS_UNDEFINED && column->denominator))
+    if (differs_in_stores(before, plan, COL_L1D_MISS))
+        text_add(out, "%s\n", OTHER_STORES);
+    if (same_kinds(before->machine, plan->machine))
         return;
-    sum->numerator += cell->numerator * seconds;
-    sum->denominator += cell->denominator * seconds;
-    sum->seconds += seconds;
-    sum->marks |= cell->marks & kept_marks;
-    if (cell->marks & MARK_UNSTEADY) {
-        sum->unsteady_numerator += cell->numerator * seconds;
-        sum->unsteady_seconds += seconds;
-    }
+    text_add(out, "the baseline was simulated with other cache sizes than this run's ");
+    baseline_add_cache_sizes(out, plan);
+    text_add(out, ", so its misses differ for that alone; simulate with --cache-sizes ");
+    baseline_add_cache_sizes(out, before);
+    text_add(out, "\n");
 }
 
-/* Work that is only shown in another tick is not missing from an average. */
-static bool lacks_work(const struct frame *frame)
+void baseline_add_caveats(const struct baseline *baseline, const struct plan *plan, struct text *out)
 {
-    for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++)
-        if (partial_is_loss(row->partial) || row->status == STATUS_ISOLATED)
-            return true;
-    return false;
-}
-
-static void add_row(struct baseline *baseline, const struct table_row *row, double seconds, unsigned kept_marks)
-{
-    const struct catalog *catalog = baseline->plan->catalog;
-    struct row_sums *entry = find_or_add_row_sums(baseline, key_of(&baseline->table, row));
-    if (!entry)
+    const struct plan *before = plan_of(baseline);
+    if (!before)
         return;
-    BITS_EACH (column, baseline->table.columns)
-        add_cell(&entry->sums[column], &row->cells[column], &catalog->columns[column], seconds, kept_marks);
-}
-
-static struct bits columns_with_values(const struct plan *plan)
-{
-    struct bits columns = {0};
-    for (int column = 0; column < plan->catalog->column_count; column++)
-        for (int kind = 0; kind < plan->catalog->kind_count; kind++)
-            if (!plan->catalog->columns[column].numerator || plan->kinds[kind].recipes[column].status == STATUS_OK)
-                columns = bits_with(columns, column);
-    return columns;
-}
-
-void baseline_add(struct baseline *baseline, struct frame *frame)
-{
-    if (!baseline->plan)
-        baseline->plan = plan_hold(frame->plan);
-    double seconds = (double)frame->duration_ns / NS_PER_S;
-    unsigned kept_marks = MARK_ESTIMATE | MARK_PROXY | (lacks_work(frame) ? MARK_PARTIAL : 0);
-    baseline->seconds += seconds;
-    code_baseline_add(baseline->code, frame);
-    table_build(&baseline->table, frame, SCOPE_CPU, columns_with_values(frame->plan));
-    add_row(baseline, &baseline->table.total, seconds, kept_marks);
-    for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-        if (scope == SCOPE_ALL)
-            continue;
-        if (scope != SCOPE_CPU)
-            table_build_beside(&baseline->table, &baseline->table, (enum scope)scope);
-        for (int i = 0; i < baseline->table.row_count; i++)
-            add_row(baseline, &baseline->table.rows[i], seconds, kept_marks);
-    }
-}
-
-/* A custom column counts as the same one if it has the same name and the same unit. */
-static int own_column(const struct catalog *own, const struct catalog *other, int column)
-{
-    if (column < BUILT_IN_COLUMNS)
-        return column;
-    const struct column *wanted = &other->columns[column];
-    for (int i = BUILT_IN_COLUMNS; i < own->column_count; i++)
-        if (text_same(own->columns[i].name, wanted->name) && own->columns[i].unit == wanted->unit)
-            return i;
-    return NO_COLUMN;
+    if (baseline_other_method(baseline, plan))
+        text_add(out, "%s\n", baseline_other_method(baseline, plan));
+    else if (plan->method.origin == ORIGIN_SIMULATED)
+        add_simulator_caveats(before, plan, out);
+    else if (!same_kinds(before->machine, plan->machine) || before->machine->cpu_count != plan->machine->cpu_count)
+        text_add(out, "the baseline is from a machine with other CPUs, whose events may mean other things\n");
 }
 
 static const struct cell no_value = {.status = STATUS_OFF, .reason = "the baseline has no such value"};
 
-struct cell baseline_code_cell(const struct baseline *baseline, const struct code_table *table,
-                               const struct code_entry *entry, int column)
+/* The baseline's id of a column of another plan; else NO_COLUMN, and why in *absent. A custom column counts as the same
+ * one if it has the same name and the same unit. */
+static int own_column(const struct baseline *baseline, const struct plan *other, int column, struct cell *absent)
 {
-    int own = baseline->plan ? own_column(baseline->plan->catalog, table->plan->catalog, column) : NO_COLUMN;
-    return own == NO_COLUMN ? no_value : code_baseline_cell(baseline->code, table, entry, own);
+    const struct plan *plan = plan_of(baseline);
+    *absent = no_value;
+    if (!plan)
+        return NO_COLUMN;
+    if (differs_in_stores(plan, other, column)) {
+        absent->reason = OTHER_STORES;
+        return NO_COLUMN;
+    }
+    const struct column *wanted = &other->catalog->columns[column];
+    if (column < BUILT_IN_COLUMNS && !column_is_plain_event(wanted->name))
+        return column;
+    int least = column_is_plain_event(wanted->name) ? 0 : BUILT_IN_COLUMNS;
+    for (int i = plan->catalog->column_count - 1; i >= least; i--)
+        if (text_same(plan->catalog->columns[i].name, wanted->name) && plan->catalog->columns[i].unit == wanted->unit)
+            return i;
+    return NO_COLUMN;
 }
 
 struct cell baseline_cell(const struct baseline *baseline, const struct table *table, const struct table_row *row,
                           int column)
 {
-    struct key key = key_of(table, row);
-    int place = 0;
-    const struct row_sums *entry = find_row_sums(baseline, &key, &place);
-    if (!entry)
-        return no_value;
-    const struct catalog *catalog = baseline->plan->catalog;
-    int own = own_column(catalog, table->frame->plan->catalog, column);
-    if (own == NO_COLUMN || entry->sums[own].seconds <= 0)
-        return no_value;
+    struct cell absent;
+    int own = own_column(baseline, table->frame->plan, column, &absent);
+    return own == NO_COLUMN ? absent : run_totals_average(baseline->totals, row_choice_of(table, row, true), own);
+}
 
-    const struct sum *sum = &entry->sums[own];
-    struct cell cell = {.marks = sum->marks,
-                        .numerator = sum->numerator / sum->seconds,
-                        .denominator = sum->denominator / sum->seconds};
-    if (sum->unsteady_seconds > UNSTEADY_SHARE * sum->seconds ||
-        fabs(sum->unsteady_numerator) > UNSTEADY_SHARE * fabs(sum->numerator))
-        cell.marks |= MARK_UNSTEADY;
-    cell_settle(&cell, &catalog->columns[own], sum->seconds);
+static struct cell code_cell(const struct baseline *baseline, const struct code_table *table,
+                             const struct code_entry *entry, int column, double *seconds)
+{
+    struct cell absent;
+    int own = own_column(baseline, table->plan, column, &absent);
+    return own == NO_COLUMN ? absent : code_baseline_cell(baseline->code, table, entry, own, seconds);
+}
+
+struct cell baseline_code_cell(const struct baseline *baseline, const struct code_table *table,
+                               const struct code_entry *entry, int column)
+{
+    double seconds = 0;
+    return code_cell(baseline, table, entry, column, &seconds);
+}
+
+bool baseline_compares_counts(const struct baseline *baseline, struct run_totals *now)
+{
+    return plan_of(baseline) && method_counts_command(&plan_of(baseline)->method) &&
+           method_counts_command(&run_totals_facts(now)->plan->method);
+}
+
+/* What one of the baseline's counts is multiplied by. */
+static double scale_of(const struct baseline *baseline, struct run_totals *now, int column)
+{
+    const struct run_facts *facts = run_totals_facts(now);
+    bool is_count = unit_infos[facts->plan->catalog->columns[column].unit].per_second;
+    return is_count && !baseline_compares_counts(baseline, now) ? facts->seconds / baseline_seconds(baseline) : 1;
+}
+
+struct total baseline_total(const struct baseline *baseline, struct run_totals *now, struct row_choice choice,
+                            int column)
+{
+    struct total total = {0};
+    int own = own_column(baseline, run_totals_facts(now)->plan, column, &total.cell);
+    if (own == NO_COLUMN)
+        return total;
+    choice.by_name = true;
+    total = run_totals_value(baseline->totals, choice, own);
+    double scale = scale_of(baseline, now, column);
+    total.cell.value *= scale;
+    total.variation.squares *= scale * scale;
+    return total;
+}
+
+struct cell baseline_code_total(const struct baseline *baseline, struct run_totals *now, const struct code_table *table,
+                                const struct code_entry *entry, int column)
+{
+    double seconds = 0;
+    struct cell cell = code_cell(baseline, table, entry, column, &seconds);
+    if (cell.status == STATUS_OK && unit_infos[table->plan->catalog->columns[column].unit].per_second)
+        cell.value *= seconds * scale_of(baseline, now, column);
     return cell;
+}
+
+struct total baseline_elapsed(const struct baseline *baseline)
+{
+    return run_totals_elapsed(baseline->totals);
+}
+
+struct change baseline_compare(const struct total *now, const struct total *before, enum unit unit)
+{
+    struct change change = {.spread = NAN};
+    change.present = baseline_change(&now->cell, &before->cell, unit, &change.value);
+    if (!change.present)
+        return change;
+    change.marks = now->cell.marks | before->cell.marks;
+    change.spread = spread_of_difference(&now->variation, &before->variation);
+    if (unit_infos[unit].whole == 0 && change.spread > 0)
+        change.spread *= 100 / before->cell.value;
+    return change;
 }
 
 bool baseline_change(const struct cell *now, const struct cell *before, enum unit unit, double *change)
@@ -298,4 +269,12 @@ void baseline_format_change(double change, enum unit unit, unsigned marks, char 
         return;
     int nines = CHANGE_WIDTH - (int)(strlen(sign) + strlen(">+") + strlen(suffix));
     snprintf(out, NUMBER_BYTES, "%s%s%.*s%s", sign, change > 0 ? ">+" : "<-", nines, "9999", suffix);
+}
+
+void baseline_format_spread(double spread, enum unit unit, char out[NUMBER_BYTES])
+{
+    *out = '\0';
+    if (isfinite(spread))
+        snprintf(out, NUMBER_BYTES, PLUS_MINUS "%.*f%s",
+                 spread<100, fmin(spread, 9999), unit_infos[unit].whole> 0 ? "pt" : "%");
 }

@@ -3,10 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "code_sum.h"
 #include "misstop/alloc.h"
 #include "misstop/keymap.h"
-#include "misstop/partial.h"
 
 enum { AMBIGUOUS = -1, NO_ENTRY = -2 };
 
@@ -18,23 +16,18 @@ struct indexed_table {
 };
 
 struct code_baseline {
-    struct code_sum *sum;
+    struct run_totals *totals;
     struct indexed_table tables[CODE_RANKINGS];
 };
 
 /* How much of a site a key holds. */
 enum detail { OBJECT_ONLY, NAME_ONLY, NAME_AND_OBJECT, NAME_OBJECT_AND_FILE, DETAILS };
 
-struct code_baseline *code_baseline_new(void)
+struct code_baseline *code_baseline_new(struct run_totals *totals)
 {
     struct code_baseline *baseline = xcalloc(1, sizeof *baseline);
-    baseline->sum = code_sum_new(NO_COLUMN, NULL);
+    baseline->totals = totals;
     return baseline;
-}
-
-void code_baseline_add(struct code_baseline *baseline, const struct frame *frame)
-{
-    code_sum_add(baseline->sum, frame);
 }
 
 void code_baseline_free(struct code_baseline *baseline)
@@ -44,7 +37,6 @@ void code_baseline_free(struct code_baseline *baseline)
         keymap_free(&baseline->tables[i].keys);
         free(baseline->tables[i].entries);
     }
-    code_sum_free(baseline->sum);
     free(baseline);
 }
 
@@ -93,10 +85,7 @@ static const struct indexed_table *table_for(struct code_baseline *baseline, enu
     struct indexed_table *indexed = &baseline->tables[ranking];
     if (indexed->table.terms)
         return indexed;
-    code_table_build(&indexed->table, baseline->sum, ranking, column, NULL);
-    /* Work that was only shown in another tick is not missing from the whole. */
-    if (!partial_is_loss(indexed->table.method.partial))
-        indexed->table.method.partial = NULL;
+    run_totals_code_table(baseline->totals, ranking, column, &indexed->table);
     for (int entry = 0; entry < indexed->table.entry_count; entry++)
         for (int detail = 0; detail < DETAILS; detail++)
             add_key(indexed, entry, (enum detail)detail);
@@ -104,10 +93,11 @@ static const struct indexed_table *table_for(struct code_baseline *baseline, enu
 }
 
 struct cell code_baseline_cell(struct code_baseline *baseline, const struct code_table *table,
-                               const struct code_entry *entry, int column)
+                               const struct code_entry *entry, int column, double *seconds)
 {
     const struct indexed_table *indexed = table_for(baseline, table->ranking, column);
     const struct code_table *own = &indexed->table;
+    *seconds = own->seconds / run_totals_facts(baseline->totals)->runs;
     if (own->method.absent || entry == &table->total)
         return code_table_cell(own, &own->total, column);
     int found = find_entry(indexed, &entry->site);

@@ -134,8 +134,7 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
         const struct row *row = members->rows[i];
         if (is_offline(row) || row->status == STATUS_ISOLATED)
             continue;
-        struct cell part =
-            members->parts ? members->parts[part_index(frame, row, column)] : row_part(frame, row, column);
+        struct cell part = row_part(frame, row, column);
         /* A kind of core on which the tasks never ran adds nothing, whatever it lacks. */
         if (part.status == STATUS_UNSUPPORTED && row->per_task && !row->busy_ns) {
             unvisited = part;
@@ -164,40 +163,6 @@ static struct cell counted_cell(const struct frame *frame, const struct members 
         if (recipe_with[owner])
             add_shared(frame, members, recipe_with[owner], owner, column, &cell);
     return any ? cell : unvisited;
-}
-
-/* A shortcut for the usual case, in which counted_cell would only add up the parts. False if the case is another. */
-static bool add_plain_parts(const struct frame *frame, const struct members *members, int column, struct cell *cell)
-{
-    double numerator = 0, denominator = 0, busy_ns = 0;
-    struct unsteady_part unsteady = {0};
-    unsigned marks = 0;
-    for (int i = 0; i < members->count; i++) {
-        const struct row *row = members->rows[i];
-        const struct cell *part = &members->parts[part_index(frame, row, column)];
-        if (part->status != STATUS_OK || row->status != STATUS_OK || row->partial)
-            return false;
-        numerator += part->numerator;
-        denominator += part->denominator;
-        marks |= part->marks;
-        busy_ns += (double)row->busy_ns;
-        add_unsteady(&unsteady, part, row);
-    }
-    *cell = (struct cell){.marks = marks, .numerator = numerator, .denominator = denominator};
-    if (marks & MARK_UNSTEADY)
-        weigh_unsteady(cell, &unsteady, busy_ns);
-    return true;
-}
-
-/* The columns for which the shortcut can hold: those that only the CPUs' own counters feed. */
-static bool is_counted_by_cpus(const struct plan *plan, int column)
-{
-    for (int kind = 0; kind < plan->catalog->kind_count; kind++) {
-        const struct recipe *recipe = &plan->kinds[kind].recipes[column];
-        if (recipe->numerator.owner != OWNER_CPU || recipe->denominator.owner != OWNER_CPU)
-            return false;
-    }
-    return plan->catalog->columns[column].numerator;
 }
 
 static struct cell time_cell(const struct frame *frame, const struct members *members, int column)
@@ -317,15 +282,6 @@ void evaluate_row(const struct frame *frame, const struct members *members, stru
     }
     const struct cell off = {.status = STATUS_OFF, .reason = status_reasons[STATUS_OFF]};
     const struct catalog *catalog = frame->plan->catalog;
-    double seconds = (double)frame->duration_ns / (double)NS_PER_S;
-    for (int column = 0; column < catalog->column_count; column++) {
-        struct cell *cell = &row->cells[column];
-        if (!bits_has(columns, column))
-            *cell = off;
-        else if (members->parts && is_counted_by_cpus(frame->plan, column) &&
-                 add_plain_parts(frame, members, column, cell))
-            cell_settle(cell, &catalog->columns[column], seconds);
-        else
-            *cell = evaluate_cell(frame, members, column);
-    }
+    for (int column = 0; column < catalog->column_count; column++)
+        row->cells[column] = bits_has(columns, column) ? evaluate_cell(frame, members, column) : off;
 }

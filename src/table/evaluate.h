@@ -21,14 +21,7 @@ struct members {
     const struct row *const *rows; /* of CPUs, or of tasks with one for each kind of core */
     int count;
     struct shared_members shared[OWNER_COUNT];
-    const struct cell *parts; /* the table's; or NULL */
 };
-
-/* The place, among a table's parts, of what a row of the frame adds to a column. */
-static inline size_t part_index(const struct frame *frame, const struct row *row, int column)
-{
-    return (size_t)column * (size_t)frame->row_count + (size_t)(row - frame->rows);
-}
 
 struct cell evaluate_cell(const struct frame *frame, const struct members *members, int column);
 

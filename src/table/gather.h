@@ -22,6 +22,9 @@ void gathering_free(struct gathering *gathering);
 /* The end of the run of rows with the same id that starts at `first`. */
 int gathering_run_end(const struct gathering *gathering, int first);
 
+/* Gives a table that has its frame so many rows, with cells that are not yet set. */
+void table_make_room(struct table *table, int row_count);
+
 /* Lasts until the next call. */
 struct members gathering_members(struct gathering *gathering, int first, int end);
 

@@ -11,8 +11,9 @@
 const char *const scope_names[SCOPE_COUNT] = {"cpu", "core",    "l3",     "node",  "socket",
                                               "all", "process", "thread", "cgroup"};
 
-static void make_room(struct table *table, int row_count, int column_count)
+void table_make_room(struct table *table, int row_count)
 {
+    int column_count = table->frame->plan->catalog->column_count;
     size_t cells = (size_t)(row_count + 1) * (size_t)column_count;
     if (cells > table->cell_room) {
         table->cells = xrealloc(table->cells, cells, sizeof *table->cells);
@@ -45,28 +46,6 @@ static void name_tasks(struct table_row *row, const struct gathering *gathering,
     row->command = own ? own : task->names.thread ? task->names.thread : task->names.process;
 }
 
-static void keep_parts(struct table *table, const struct frame *frame, struct bits columns)
-{
-    const struct catalog *catalog = frame->plan->catalog;
-    table->parts =
-        xrealloc(table->parts, (size_t)catalog->column_count * (size_t)frame->row_count, sizeof(struct cell));
-    for (const struct row *row = frame->rows; row < frame->rows + frame->row_count; row++) {
-        if (row->owner != OWNER_CPU)
-            break;
-        BITS_EACH (column, columns)
-            if (catalog->columns[column].numerator)
-                table->parts[part_index(frame, row, column)] = row_part(frame, row, column);
-    }
-}
-
-static struct members members_of(const struct table *table, struct gathering *gathering, int first, int end)
-{
-    struct members members = gathering_members(gathering, first, end);
-    if (members.count && members.rows[0]->owner == OWNER_CPU)
-        members.parts = table->parts;
-    return members;
-}
-
 static void judge(const struct table *table, struct table_row *row, enum scope scope)
 {
     if (bits_has(table->columns, COL_VERDICT))
@@ -83,7 +62,7 @@ static void build_total(struct table *table, struct bits columns, int cpu)
     }
     struct gathering everything;
     gathering_start(&everything, table->frame, SCOPE_ALL, NOWHERE);
-    struct members members = members_of(table, &everything, 0, everything.count);
+    struct members members = gathering_members(&everything, 0, everything.count);
     evaluate_row(table->frame, &members, columns, &table->total);
     judge(table, &table->total, members.count && members.rows[0]->owner == OWNER_TASK ? SCOPE_PROCESS : SCOPE_ALL);
     gathering_free(&everything);
@@ -101,10 +80,10 @@ static void build_rows(struct table *table, struct frame *frame, enum scope scop
     int row_count = 0;
     for (int first = 0; first < gathering.count; first = gathering_run_end(&gathering, first))
         row_count++;
-    make_room(table, row_count, frame->plan->catalog->column_count);
+    table_make_room(table, row_count);
     for (int i = 0, first = 0, end; i < row_count; i++, first = end) {
         end = gathering_run_end(&gathering, first);
-        struct members members = members_of(table, &gathering, first, end);
+        struct members members = gathering_members(&gathering, first, end);
         table->rows[i].id = gathering.ids[first];
         evaluate_row(frame, &members, columns, &table->rows[i]);
         if (scope_of_tasks(scope))
@@ -116,8 +95,6 @@ static void build_rows(struct table *table, struct frame *frame, enum scope scop
 
 void table_build_on_cpu(struct table *table, struct frame *frame, enum scope scope, struct bits columns, int cpu)
 {
-    if (table->keeps_parts)
-        keep_parts(table, frame, columns);
     build_rows(table, frame, scope, columns, cpu);
     build_total(table, columns, cpu);
 }
@@ -142,7 +119,6 @@ void table_free(struct table *table)
     frame_release(table->frame);
     free(table->rows);
     free(table->cells);
-    free(table->parts);
     *table = (struct table){0};
 }
 

@@ -82,6 +82,33 @@ static void every_change_fits_its_width(void **state)
     }
 }
 
+/* The values alternate between 1e12 - deviation and 1e12 + deviation. The count must be even. */
+static struct variation alternating(int count, double deviation)
+{
+    struct variation variation = {0};
+    for (int i = 0; i < count; i++)
+        variation_add(&variation, 1e12 + (i % 2 ? deviation : -deviation));
+    return variation;
+}
+
+static void spreads_follow_the_published_values_of_t(void **state)
+{
+    (void)state;
+    static const struct {
+        int degrees;
+        double t;
+    } published[] = {{1, 12.706}, {9, 2.262}, {13, 2.160}, {29, 2.045}, {99, 1.984}};
+    for (int i = 0; i < COUNT_OF(published); i++) {
+        struct variation variation = alternating(published[i].degrees + 1, 100);
+        assert_true(fabs(spread_of_mean(&variation) / (100 / sqrt(published[i].degrees)) - published[i].t) < 0.002);
+    }
+    /* Where one side does not vary, Welch's degrees of freedom are those of the other. */
+    struct variation steady = alternating(50, 0), noisy = alternating(10, 300), single = {.count = 1};
+    assert_true(fabs(spread_of_difference(&steady, &noisy) - 226.2) < 0.01);
+    assert_true(spread_of_difference(&steady, &steady) == 0);
+    assert_true(isnan(spread_of_difference(&single, &single)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -90,6 +117,7 @@ int main(void)
         cmocka_unit_test(changes_are_spelt_with_sign_and_unit),
         cmocka_unit_test(a_change_keeps_its_mark_within_its_width),
         cmocka_unit_test(every_change_fits_its_width),
+        cmocka_unit_test(spreads_follow_the_published_values_of_t),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -147,7 +147,15 @@ static uint64_t known_or(uint64_t bytes, uint64_t otherwise)
     return bytes ? bytes : otherwise;
 }
 
-struct source *source_open_simulator(const struct machine *machine, char *const *command, struct error *error)
+struct cache_sizes simulator_usual_sizes(const struct machine *machine)
+{
+    const uint64_t *bytes = machine->kinds[0].cache_bytes;
+    return (struct cache_sizes){known_or(bytes[CACHE_L1D], USUAL_L1D_BYTES),
+                                known_or(bytes[CACHE_L3], known_or(bytes[CACHE_L2], USUAL_LAST_LEVEL_BYTES))};
+}
+
+struct source *source_open_simulator(const struct machine *machine, struct cache_sizes sizes, char *const *command,
+                                     struct error *error)
 {
     static const struct source_ops ops = {.open = simulator_open,
                                           .start = simulator_start,
@@ -158,10 +166,8 @@ struct source *source_open_simulator(const struct machine *machine, char *const 
                                           .tasks = simulator_tasks,
                                           .want_code = simulator_want_code,
                                           .collect_code = simulator_collect_code};
-    const uint64_t *bytes = machine->kinds[0].cache_bytes;
-    struct geometry l1d = callgrind_geometry(known_or(bytes[CACHE_L1D], USUAL_L1D_BYTES), L1D_WAYS);
-    struct geometry last_level = callgrind_geometry(
-        known_or(bytes[CACHE_L3], known_or(bytes[CACHE_L2], USUAL_LAST_LEVEL_BYTES)), LAST_LEVEL_WAYS);
+    struct geometry l1d = callgrind_geometry(sizes.l1d, L1D_WAYS);
+    struct geometry last_level = callgrind_geometry(sizes.last_level, LAST_LEVEL_WAYS);
 
     struct simulator *simulator = xcalloc(1, sizeof *simulator);
     simulator->source = (struct source){.ops = &ops,

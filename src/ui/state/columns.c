@@ -90,11 +90,25 @@ static bool suits_scope(const struct plan *plan, int column, enum scope widest)
     return !shared || widest >= scope_of_owner(owner) || !column_is_available(plan, COL_L3_MISS);
 }
 
+/* A second of simulator time says nothing about the program, so its rates are shown only by name. */
+static struct bits without_simulated_rates(struct bits columns, const struct selection *selection,
+                                           const struct plan *plan)
+{
+    if (plan->method.origin != ORIGIN_SIMULATED)
+        return columns;
+    BITS_EACH (column, bits_minus(columns, column_list_bits(&selection->named)))
+        if (unit_infos[plan->catalog->columns[column].unit].per_second && column != selection->sort &&
+            (DEFAULT_COLUMN_GROUPS & COLUMN_GROUP_BIT(plan->catalog->columns[column].column_group)))
+            columns = bits_minus(columns, bits_of(column));
+    return columns;
+}
+
 static void list_columns(const struct selection *selection, const struct plan *plan, enum scope widest,
                          struct column_list *list)
 {
     /* The verdict is no number, and has a field of its own. */
     struct bits chosen = bits_minus(chosen_columns(selection, plan->catalog), bits_of(COL_VERDICT));
+    chosen = without_simulated_rates(chosen, selection, plan);
     /* Within a column group, those that the user named come first, in the user's order. */
     struct column_list order = selection->named;
     struct bits unnamed = bits_minus(chosen, column_list_bits(&order));
@@ -111,15 +125,18 @@ static void list_columns(const struct selection *selection, const struct plan *p
     }
 }
 
-static int likely_focus(const struct catalog *catalog, const struct column_list *list)
+static int likely_focus(const struct plan *plan, const struct column_list *list)
 {
     static const int likely[] = {COL_L3_MISS_PCT, COL_L2_MISS_PCT, COL_L1D_MISS_PCT};
+    /* The simulator's last level often holds a whole program, so it is the L1D that misses. */
+    if (plan->method.origin == ORIGIN_SIMULATED && bits_has(column_list_bits(list), COL_L1D_MISS_PCT))
+        return COL_L1D_MISS_PCT;
     for (int i = 0; i < COUNT_OF(likely); i++) {
         if (bits_has(column_list_bits(list), likely[i]))
             return likely[i];
     }
     for (int i = 0; i < list->count; i++) {
-        if (catalog->columns[list->ids[i]].column_group != COLUMN_GROUP_ALWAYS)
+        if (plan->catalog->columns[list->ids[i]].column_group != COLUMN_GROUP_ALWAYS)
             return list->ids[i];
     }
     return COL_BUSY_PCT;
@@ -148,10 +165,10 @@ struct shown_columns columns_to_show(const struct choices *choices, const struct
     list_columns(selection, plan, widest, &shown.list);
     if (selection->sort != NO_COLUMN && column_is_available(plan, selection->sort)) {
         shown.sort = selection->sort;
-        shown.focus = shown.sort == COL_VERDICT ? likely_focus(plan->catalog, &shown.list) : shown.sort;
+        shown.focus = shown.sort == COL_VERDICT ? likely_focus(plan, &shown.list) : shown.sort;
     } else {
         shown.sort = scope_of_tasks(widest) && !choices->by_number ? COL_BUSY_PCT : NO_COLUMN;
-        shown.focus = likely_focus(plan->catalog, &shown.list);
+        shown.focus = likely_focus(plan, &shown.list);
     }
     return shown;
 }

@@ -6,6 +6,14 @@
 
 const struct view *const views[] = {&grid_view, &heat_view, &tree_view, &task_view, &code_view, NULL};
 
+static void note_baseline(struct screen *screen, const struct baseline *baseline, const struct plan *plan)
+{
+    struct text caveats = {0};
+    baseline_add_caveats(baseline, plan, &caveats);
+    messages_note(&screen->messages, caveats.data);
+    text_free(&caveats);
+}
+
 static void note_fallbacks(struct screen *screen)
 {
     for (int kind = 0; kind < screen->catalog->kind_count; kind++) {
@@ -72,7 +80,7 @@ struct screen *screen_new(struct feed *feed, const struct ui_settings *settings,
     note_command_input(screen);
     note_fallbacks(screen);
     if (settings->baseline)
-        messages_note(&screen->messages, baseline_caveat(settings->baseline, feed->plan));
+        note_baseline(screen, settings->baseline, feed->plan);
     if (settings->warnings && *settings->warnings)
         messages_note(&screen->messages, settings->warnings);
     return screen;

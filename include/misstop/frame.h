@@ -29,6 +29,13 @@ static inline double reading_coverage(const struct reading *reading)
     return reading->running_ns >= reading->window_ns ? 1 : (double)reading->running_ns / (double)reading->window_ns;
 }
 
+/* Whether the group counted the event by which it is scaled. */
+static inline bool reading_has_reference(const struct reading *reading, const struct group *group)
+{
+    return group->reference != NO_REFERENCE && reading->status == STATUS_OK && reading->running_ns > 0 &&
+           !(reading->dead & 1U << group->reference);
+}
+
 /* Whose events a row or target of this owner counts: a task is counted with a CPU's. */
 static inline enum owner counters_owner(enum owner owner)
 {

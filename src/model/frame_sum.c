@@ -25,7 +25,8 @@ struct amount {
 struct row_totals {
     struct amount *counts;  /* scaled to whole ticks, in the order of the row's counts */
     struct amount *seen_ns; /* for each group, the time that those counts stand for */
-    bool untimed;
+    double activity;        /* the reference event's count, as all groups saw it between them */
+    bool untimed, left_out; /* whether some tick had no CPU times, and whether a group has left one out */
 };
 
 struct frame_sum {
@@ -114,7 +115,7 @@ static int find_or_add_row(struct frame_sum *sum, const struct row *row, const s
     added->names.cgroup = frame_keep(sum->frame, row->names.cgroup);
     struct amount *amounts = xcalloc((size_t)plan->counts_per_row + (size_t)plan->group_count, sizeof *amounts);
     sum->totals = xgrow(sum->totals, index, sizeof *sum->totals);
-    sum->totals[index] = (struct row_totals){amounts, amounts + plan->counts_per_row, false};
+    sum->totals[index] = (struct row_totals){.counts = amounts, .seen_ns = amounts + plan->counts_per_row};
     return index;
 }
 
@@ -124,12 +125,14 @@ static void add_amount(struct amount *amount, double value, bool unsteady)
     amount->unsteady += unsteady ? value : 0;
 }
 
-/* A tick in which a group had no turn is left out, so the group's other ticks stand for it. */
+/* A tick in which a group saw none of the work is left out, so the group's other ticks stand for it. */
 static void add_scaled(struct row_totals *totals, const struct row *row, const struct kind_plan *plan,
                        int64_t duration_ns)
 {
+    double activity = 0;
     for (int i = 0; i < plan->group_count; i++) {
         const struct reading *reading = &row->readings[i];
+        totals->left_out |= reading->status == STATUS_OK && reading->exposure_s <= 0;
         if (reading->exposure_s <= 0)
             continue;
         double factor = (double)duration_ns / NS_PER_S / reading->exposure_s;
@@ -138,7 +141,10 @@ static void add_scaled(struct row_totals *totals, const struct row *row, const s
         int first = plan->groups[i].counts_offset;
         for (int slot = first; slot < first + plan->groups[i].event_count; slot++)
             add_amount(&totals->counts[slot], (double)row->counts[slot] * factor, reading->unsteady);
+        if (reading_has_reference(reading, &plan->groups[i]))
+            activity = fmax(activity, (double)row->counts[first + plan->groups[i].reference] * factor);
     }
+    totals->activity += activity;
 }
 
 static const struct kind_plan *plan_of(const struct frame *frame, const struct row *row)
@@ -212,14 +218,39 @@ static bool is_unsteady(const struct amount *amount)
     return amount->unsteady > UNSTEADY_SHARE * amount->all;
 }
 
+static double share_running(const struct row *row, const struct row_totals *totals, int index)
+{
+    const struct reading *reading = &row->readings[index];
+    if (row->per_task && reading->running_ns >= reading->window_ns)
+        return 1;
+    return totals->seen_ns[index].all > 0 ? (double)reading->running_ns / totals->seen_ns[index].all : 0;
+}
+
+/* row_scale takes a row's activity from all of its groups, so those that left out a burst would thin it out. This
+ * factor on their counts brings the activity back to the sum of the ticks'. */
+static double activity_factor(const struct row *row, const struct row_totals *totals, const struct kind_plan *plan,
+                              int64_t duration_ns)
+{
+    double expected = 0, counted = 0;
+    for (int i = 0; i < plan->group_count; i++) {
+        const struct group *group = &plan->groups[i];
+        const struct reading *reading = &row->readings[i];
+        if (!reading_has_reference(reading, group))
+            continue;
+        double whole_ns = row->per_task ? (double)reading->window_ns : (double)duration_ns;
+        expected += totals->activity * fmin((double)reading->running_ns / whole_ns, 1);
+        counted += totals->counts[group->counts_offset + group->reference].all * share_running(row, totals, i);
+    }
+    return totals->left_out && counted > 0 ? expected / counted : 1;
+}
+
 /* Gives a group the counts that row_scale will turn back into its totals. */
-static void scale_down(struct row *row, const struct row_totals *totals, const struct group *group, int index)
+static void scale_down(struct row *row, const struct row_totals *totals, const struct group *group, int index,
+                       double factor)
 {
     struct reading *reading = &row->readings[index];
-    const struct amount *seen_ns = &totals->seen_ns[index];
-    bool covered = row->per_task && reading->running_ns >= reading->window_ns;
-    double share = covered ? 1 : seen_ns->all > 0 ? (double)reading->running_ns / seen_ns->all : 0;
-    reading->was_unsteady = is_unsteady(seen_ns);
+    double share = share_running(row, totals, index) * (reading_has_reference(reading, group) ? factor : 1);
+    reading->was_unsteady = is_unsteady(&totals->seen_ns[index]);
     for (int slot = group->counts_offset; slot < group->counts_offset + group->event_count; slot++) {
         row->counts[slot] = (uint64_t)fmin(round(totals->counts[slot].all * share), 0x1p62);
         reading->was_unsteady |= is_unsteady(&totals->counts[slot]);
@@ -229,8 +260,9 @@ static void scale_down(struct row *row, const struct row_totals *totals, const s
 static void finish_row(const struct frame *frame, struct row *row, struct row_totals *totals)
 {
     const struct kind_plan *plan = plan_of(frame, row);
+    double factor = activity_factor(row, totals, plan, frame->duration_ns);
     for (int i = 0; i < plan->group_count; i++)
-        scale_down(row, totals, &plan->groups[i], i);
+        scale_down(row, totals, &plan->groups[i], i, factor);
     row->total_ns = totals->untimed ? 0 : row->total_ns;
     free(totals->counts);
 }

@@ -12,19 +12,13 @@ static const double FULL_COVERAGE = 0.999;
  * as large. Below the least count, chance alone gives such a difference. */
 static const double STEADY_WITHIN = 0.07, LEAST_COUNT = 1e4;
 
-static bool has_reference(const struct group *group, const struct reading *reading)
-{
-    return group->reference != NO_REFERENCE && reading->status == STATUS_OK && reading->running_ns > 0 &&
-           !(reading->dead & 1U << group->reference);
-}
-
 /* The CPU's activity per nanosecond, as all the groups saw it between them. */
 static double reference_per_ns(const struct row *row, const struct kind_plan *plan)
 {
     double activity = 0, running_ns = 0;
     for (int i = 0; i < plan->group_count; i++) {
         const struct group *group = &plan->groups[i];
-        if (has_reference(group, &row->readings[i])) {
+        if (reading_has_reference(&row->readings[i], group)) {
             activity += (double)row->counts[group->counts_offset + group->reference];
             running_ns += (double)row->readings[i].running_ns;
         }
@@ -45,7 +39,7 @@ static bool counted_anything(const struct row *row, const struct group *group)
 static double effective_ns(const struct row *row, const struct group *group, struct reading *reading, double reference)
 {
     bool covered = (double)reading->running_ns >= FULL_COVERAGE * (double)reading->window_ns;
-    if (covered || reference <= 0 || !has_reference(group, reading))
+    if (covered || reference <= 0 || !reading_has_reference(reading, group))
         return (double)reading->running_ns;
     uint64_t activity = row->counts[group->counts_offset + group->reference];
     if (!activity && counted_anything(row, group))

@@ -129,6 +129,27 @@ def test_merged_ticks_of_groups_that_take_turns_are_the_means_of_the_recorded_on
     assert merged(tmp_path / "fine", "--by", "all", "-d", "1h", keys=columns) == [pytest.approx(means, rel=1e-3)]
 
 
+@pytest.mark.parametrize("owner", [dict(cpu=0), dict(tid=7, pid=7, follows_tasks=True)], ids=["cpu", "thread"])
+@pytest.mark.parametrize("missed", [tape.SECOND // 2, 0], ids=["saw no work", "had no turn"])
+def test_a_burst_that_only_one_group_saw_is_not_thinned_out_by_a_merge(tmp_path, owner, missed):
+    """Every cycle has one miss. The second group sees the quiet ticks and nothing of the burst."""
+    header = tape.header()
+    header["plan"]["kinds"][0]["groups"] = [dict(events=["cycles", event], pace="cycles")
+                                            for event in ("misses", "accesses")]
+    half, whole = tape.SECOND // 2, tape.SECOND
+    quiet, burst = [[half, whole, 500, 500]] * 2, [[half, whole, 10**7, 10**7], [missed, whole, 0, 0]]
+    path = tape.save(tmp_path / "burst", header, *(
+        tape.frame(second, owner | dict(times=[half, 0, whole], groups=burst if second == 3 else quiet))
+        for second in range(1, 11)))
+    by = ("--by", "cpu" if "cpu" in owner else "thread")
+    mean = sum(row["l3_miss"] for row in objects("--replay", path, *by)) / 10
+    for args in ([path, "-d", 10, "--record", tmp_path / "cut"], [tmp_path / "cut"]):
+        (row,) = objects("--replay", *args, *by)
+        assert (row["l3_miss"], row["l3_access"]) == pytest.approx((mean, mean), rel=1e-3)
+        assert "unsteady" in row["marks"]["l3_access"]
+    assert objects("--replay", path, "--totals", *by)[-1]["l3_miss"] == pytest.approx(10 * mean, rel=1e-3)
+
+
 def test_a_merged_tick_ends_early_at_a_new_plan_and_the_next_keeps_its_place(replanned):
     expected = [(4, 2.5), (1, 5), (3, 7), (4, 10.5)]
     assert merged(replanned, "--by", "all", "-d", 4) == expected

@@ -36,6 +36,10 @@ struct cell baseline_cell(const struct baseline *baseline, const struct table *t
 struct cell baseline_code_cell(const struct baseline *baseline, const struct code_table *table,
                                const struct code_entry *entry, int column);
 
+/* Adds to a table of functions those of the baseline whose names it lacks. They have a count of 0 and no share, and
+ * point into the baseline. */
+void baseline_add_gone_functions(const struct baseline *baseline, struct code_table *table);
+
 /* Whether both runs are of a command. The length of any other run is a matter of choice, so the counts that the next
  * two functions give are then scaled to the length of `now`. */
 bool baseline_compares_counts(const struct baseline *baseline, struct run_totals *now);

@@ -45,6 +45,12 @@ static struct cell count_before(const struct function_list *list, const struct c
     return baseline_code_total(list->summary->baseline, list->summary->totals, list->table, entry, list->table->column);
 }
 
+/* It may have been inlined or renamed, or have had no sample, so it gets no count of zero. */
+static void add_gone(const struct function_list *list)
+{
+    text_add(list->out, "  %7s %*s  %*s", "-", SUMMARY_COUNT_WIDTH, "-", CHANGE_WIDTH, "gone");
+}
+
 static void add_change(const struct function_list *list, const struct code_entry *entry)
 {
     struct cell now = {.value = entry->count, .marks = entry->share.marks}, before = count_before(list, entry);
@@ -108,8 +114,12 @@ static void add_functions(const struct function_list *list)
     text_free(&scratch);
     for (int i = 0; i < list->count; i++) {
         const struct code_entry *entry = list->entries[i];
-        add_counts(list, entry);
-        if (list->summary->baseline)
+        bool gone = entry->share.status == STATUS_OFF;
+        if (gone)
+            add_gone(list);
+        else
+            add_counts(list, entry);
+        if (list->summary->baseline && !gone)
             add_change(list, entry);
         text_add(list->out, "  ");
         int width = add_name(list->out, &entry->site);
@@ -137,13 +147,19 @@ static bool is_countable_event(const struct catalog *catalog, int column)
            !catalog_lacks(catalog, 0, column);
 }
 
+static void rank_functions(const struct summary *summary, int column, struct code_table *table)
+{
+    run_totals_code_table(summary->totals, RANK_FUNCTIONS, column, table);
+    if (summary->baseline && table->total.count > 0)
+        baseline_add_gone_functions(summary->baseline, table);
+}
+
 void summary_describe_code(const struct summary *summary, struct text *out)
 {
     const struct catalog *catalog = run_totals_facts(summary->totals)->plan->catalog;
     int column = summary->sort == NO_COLUMN ? COL_L1D_MISS : code_rate_column(catalog, summary->sort);
     struct code_table table = {0};
-    run_totals_code_table(summary->totals, RANK_FUNCTIONS, is_countable_event(catalog, column) ? column : COL_L1D_MISS,
-                          &table);
+    rank_functions(summary, is_countable_event(catalog, column) ? column : COL_L1D_MISS, &table);
     struct function_list list = {.table = &table, .summary = summary, .out = out};
     choose_functions(&list);
     if (list.count > 0) {
@@ -188,7 +204,7 @@ void summary_describe_changed_code(const struct summary *summary, int column, bo
     if (!is_countable_event(catalog, column))
         return;
     struct code_table table = {0};
-    run_totals_code_table(summary->totals, RANK_FUNCTIONS, column, &table);
+    rank_functions(summary, column, &table);
     struct function_list list = {.table = &table, .summary = summary, .out = out};
     if (!table.method.absent && count_before(&list, &table.total).status == STATUS_OK)
         choose_changed(&list, rose);

@@ -185,6 +185,14 @@ struct cell baseline_code_cell(const struct baseline *baseline, const struct cod
     return code_cell(baseline, table, entry, column, &seconds);
 }
 
+void baseline_add_gone_functions(const struct baseline *baseline, struct code_table *table)
+{
+    struct cell absent;
+    int own = table->method.absent ? NO_COLUMN : own_column(baseline, table->plan, table->column, &absent);
+    if (own != NO_COLUMN)
+        code_baseline_add_gone(baseline->code, table, own);
+}
+
 bool baseline_compares_counts(const struct baseline *baseline, struct run_totals *now)
 {
     return plan_of(baseline) && method_counts_command(&plan_of(baseline)->method) &&

@@ -105,3 +105,19 @@ struct cell code_baseline_cell(struct code_baseline *baseline, const struct code
         return code_table_cell(own, &own->entries[found], column);
     return (struct cell){.status = STATUS_UNDEFINED, .reason = "the baseline has no such place, or several"};
 }
+
+void code_baseline_add_gone(struct code_baseline *baseline, struct code_table *table, int column)
+{
+    const struct code_table *own = &table_for(baseline, RANK_FUNCTIONS, column)->table;
+    struct keymap names = {0};
+    for (int i = 0; i < table->entry_count; i++)
+        keymap_add_string(&names, table->entries[i].site.function);
+    table->entries =
+        xrealloc(table->entries, (size_t)table->entry_count + (size_t)own->entry_count, sizeof *table->entries);
+    for (int i = 0; i < own->entry_count; i++) {
+        const struct code_site *site = &own->entries[i].site;
+        if (site->function && keymap_find_string(&names, site->function) < 0)
+            table->entries[table->entry_count++] = (struct code_entry){.site = *site, .share.status = STATUS_OFF};
+    }
+    keymap_free(&names);
+}

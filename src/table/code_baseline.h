@@ -14,4 +14,7 @@ void code_baseline_free(struct code_baseline *baseline);
 struct cell code_baseline_cell(struct code_baseline *baseline, const struct code_table *table,
                                const struct code_entry *entry, int column, double *seconds);
 
+/* See baseline_add_gone_functions. */
+void code_baseline_add_gone(struct code_baseline *baseline, struct code_table *table, int column);
+
 #endif

@@ -201,6 +201,14 @@ def test_a_summary_gives_each_functions_change_even_if_it_has_left_the_top(progr
     assert (changes["second"], changes["third"], changes["first"]) == ("+0.0%", "+0.0%", "-100.0%")
 
 
+def test_a_summary_lists_a_large_function_of_the_baseline_that_no_longer_runs(program, tmp_path):
+    run("--simulate", "--record", tmp_path / "before", "--", program)
+    run("--redefine-sym", "first=renamed", program, tmp_path / "loops", program="objcopy")
+    stderr = run("--simulate", "--baseline", tmp_path / "before", "--", tmp_path / "loops").stderr
+    figures = {words[3]: words[:3] for words in listed(stderr)}
+    assert (figures["first"], figures["renamed"][2]) == (["-", "-", "gone"], "new")
+
+
 @pytest.mark.threaded
 def test_rows_come_live_and_add_up_to_the_threads_rows(program, tmp_path):
     recording = tmp_path / "recording"

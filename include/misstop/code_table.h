@@ -96,6 +96,9 @@ const char *code_base_name(const char *path);
  * name is outside text. */
 void code_add_samples(struct text *out, const struct code_table *table);
 
+/* Words to put after the number of samples if it is too small; else "". */
+const char *code_too_few(const struct code_table *table);
+
 /* The column that gives the rate of this one's numerator, such as l3_miss for l3_miss_pct; else this one. */
 int code_rate_column(const struct catalog *catalog, int column);
 

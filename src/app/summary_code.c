@@ -26,7 +26,7 @@ static void add_title(const struct function_list *list)
                                                       : table->plan->catalog->columns[table->column].numerator;
     text_add(list->out, "Most %s, by function and its worst line", what);
     if (table->method.sampled_event)
-        text_add(list->out, ", from %llu samples", (unsigned long long)table->total.samples);
+        text_add(list->out, ", from %llu samples%s", (unsigned long long)table->total.samples, code_too_few(table));
     text_add(list->out, ":\n");
 }
 

@@ -24,6 +24,12 @@ void code_add_name(struct text *out, enum code_ranking ranking, const struct cod
         text_add(out, "%s", site->function ? site->function : site->object ? "[no symbol]" : "[unknown]");
 }
 
+const char *code_too_few(const struct code_table *table)
+{
+    enum { FEW_SAMPLES = 100 };
+    return table->total.samples > 0 && table->total.samples < FEW_SAMPLES ? "; too few to trust" : "";
+}
+
 void code_add_samples(struct text *out, const struct code_table *table)
 {
     const struct code_method *method = &table->method;
@@ -38,6 +44,7 @@ void code_add_samples(struct text *out, const struct code_table *table)
         text_add(out, ", %" PRIu64 " lost", method->lost);
     if (method->throttled)
         text_add(out, ", throttled %" PRIu64 " time%s", method->throttled, method->throttled == 1 ? "" : "s");
+    text_add(out, "%s", code_too_few(table));
 }
 
 /* The bracket that closes a list of arguments which starts here; or NULL. A bracket that follows no name opens no such

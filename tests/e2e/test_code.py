@@ -117,6 +117,11 @@ def test_a_copy_of_a_recording_keeps_its_rows_and_what_it_showed(tmp_path):
     assert objects(run("--replay", tmp_path / "copy", "-f", "json", "--by", "cpu").stdout)[0]["scope"] == "cpu"
 
 
+def test_a_ranking_from_few_samples_says_so():
+    assert "too few to trust" in replay([sampled(2, site("visit", 88, 99))], "-b", "--by", "function").stdout
+    assert "too few" not in replay([sampled(2, site("visit", 88, 100))], "-b", "--by", "function").stdout
+
+
 def test_ticks_without_code_are_passed_over():
     assert len(replay([*tape.steady(1), TICK], "-f", "json", "--by", "function").stdout.splitlines()) == 3
 

@@ -2,7 +2,7 @@
 #include "code.h"
 #include "widgets.h"
 
-enum { FEW_SAMPLES = 100, LEAST_NAME_WIDTH = 24 };
+enum { LEAST_NAME_WIDTH = 24 };
 
 static const char *everything(const struct screen *screen)
 {
@@ -112,8 +112,6 @@ static void add_method(struct text *out, const struct screen *screen, const stru
     }
     text_add(out, "Last %d tick%s (%s): ", ticks, ticks == 1 ? "" : "s", span);
     code_add_samples(out, table);
-    if (table->total.samples > 0 && table->total.samples < FEW_SAMPLES)
-        text_add(out, "; too few to trust");
     /* The kernel's own events are never flagged as precise, but no interrupt makes them late. */
     bool from_counter = screen->catalog->columns[table->column].column_group != COLUMN_GROUP_OS;
     if (table->total.imprecise && from_counter && table->ranking == RANK_LINES)

@@ -56,6 +56,9 @@ void names_sort(struct names *names);
 bool names_have(const struct names *names, const char *name); /* in any case */
 void names_free(struct names *names);
 
+/* The path of a program on the PATH, which the caller frees; or NULL. */
+char *file_find_program(const char *name);
+
 /* A file built into the program by embed.sh, named without folder or extension. Arrays end with a NULL name. */
 struct embedded {
     const char *name;

@@ -49,6 +49,9 @@ bool text_check_base(const char *text, struct error *error);
  * are passed (-1: no limit) and returns the cells used. */
 int text_add_clean(struct text *text, const char *outside, int max_width, bool ascii);
 
+/* Adds a word as a shell needs it. One with characters that cannot be shown is written as $'...', in octal. */
+void text_add_shell_word(struct text *text, const char *word);
+
 /* Finds the nearest right spelling. Start from {.wrong = word}, offer every name, then read `best`. */
 struct speller {
     const char *wrong;

@@ -119,8 +119,9 @@ static struct sampler *make_sampler(struct run *run, struct error *error)
     sampler_free(sampler);
     struct error diagnosis;
     if (session->source->origin == ORIGIN_MEASURED &&
-        doctor_diagnose(session->source, session->catalog, run->asked, &diagnosis))
+        doctor_diagnose(session->source, session->catalog, run->asked, &run->options->obstacle, &diagnosis))
         *error = diagnosis;
+    run->options->obstacle_on_screen = run->on_screen;
     return NULL;
 }
 

@@ -354,4 +354,6 @@ void options_free(struct options *options)
     names_free(&options->events);
     names_free(&options->rules);
     free(options->pids);
+    text_free(&options->obstacle.cause);
+    text_free(&options->obstacle.remedy);
 }

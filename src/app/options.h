@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "misstop/doctor.h"
 #include "misstop/file.h"
 #include "misstop/moment.h"
 #include "misstop/output.h"
@@ -65,6 +66,10 @@ struct options {
     int64_t merged_tick_ns;       /* that of -d under --replay, and never a config file's; or 0 */
     char **command;               /* or NULL */
     int times_given[MAX_OPTIONS]; /* by the rows of the table of options */
+
+    /* These are set by a run that finds that it can count nothing. */
+    struct obstacle obstacle;
+    bool obstacle_on_screen;
 };
 
 /* Starts from {0}, and must be freed even after a failure. */

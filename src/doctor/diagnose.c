@@ -15,9 +15,14 @@ static void add_alternative(struct text *out, const char *arguments, const char 
     text_add(out, "  misstop %-23s%s\n", arguments, effect);
 }
 
+static bool counts_only_own_tasks(const struct open_probes *probes)
+{
+    return !probes->source->per_task && probes->self_hardware.opened && !probes->cpu_hardware.opened;
+}
+
 static void add_task_alternatives(const struct open_probes *probes, struct text *out)
 {
-    if (!probes->source->per_task && probes->self_hardware.opened && !probes->cpu_hardware.opened) {
+    if (counts_only_own_tasks(probes)) {
         add_alternative(out, "-- COMMAND", "count a command of your own, in user mode");
         add_alternative(out, "-p PID", "the same for a running process");
     }
@@ -72,7 +77,18 @@ static bool explains(const struct examination *exam, struct bits wanted, enum di
     }
 }
 
-bool doctor_diagnose(struct source *source, struct catalog *catalog, struct bits wanted, struct error *error)
+static void add_to_obstacle(struct obstacle *obstacle, const struct problem *problem, const struct open_probes *probes)
+{
+    text_add(&obstacle->cause, "%s\n", text_string(&problem->cause));
+    if (problem->remedy.length)
+        text_add(&obstacle->remedy, "%s\n", problem->remedy.data);
+    obstacle->has_simulator = doctor_os_has_tasks;
+    obstacle->counts_os = doctor_os_has_tasks && probes->cpu_software.opened;
+    obstacle->counts_own_tasks = doctor_os_has_tasks && counts_only_own_tasks(probes);
+}
+
+bool doctor_diagnose(struct source *source, struct catalog *catalog, struct bits wanted, struct obstacle *obstacle,
+                     struct error *error)
 {
     if (source->origin != ORIGIN_MEASURED)
         return false;
@@ -84,6 +100,8 @@ bool doctor_diagnose(struct source *source, struct catalog *catalog, struct bits
         if (examination_found(&exam, diagnosis) && explains(&exam, wanted, diagnosis)) {
             problem_format(&exam.problems[diagnosis], &message);
             text_add(&message, "\n");
+            if (obstacle)
+                add_to_obstacle(obstacle, &exam.problems[diagnosis], &exam.probes);
         }
     }
     bool at_fault = message.length > 0;

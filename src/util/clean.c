@@ -1,4 +1,6 @@
 /* Makes outside text, such as the name of a task or a file, safe to print. */
+#include <string.h>
+
 #include "misstop/text.h"
 #include "misstop/utf8.h"
 
@@ -26,4 +28,27 @@ int text_add_clean(struct text *text, const char *outside, int max_width, bool a
         width += cells;
     }
     return width;
+}
+
+void text_add_shell_word(struct text *text, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+    if (*word && *word != '=' && !word[strspn(word, plain)]) {
+        text_add(text, "%s", word);
+        return;
+    }
+    struct text clean = {0};
+    text_add_clean(&clean, word, -1, false);
+    bool printable = strcmp(text_string(&clean), word) == 0;
+    text_free(&clean);
+    text_add(text, printable ? "'" : "$'");
+    for (const unsigned char *at = (const unsigned char *)word; *at; at++) {
+        if (!printable && (*at < ' ' || *at > '~' || *at == '\'' || *at == '\\'))
+            text_add(text, "\\%03o", *at);
+        else if (*at == '\'')
+            text_add(text, "'\\''");
+        else
+            text_add(text, "%c", *at);
+    }
+    text_add(text, "'");
 }

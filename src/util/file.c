@@ -6,9 +6,11 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "misstop/alloc.h"
+#include "misstop/text.h"
 #include "misstop/wakeup.h"
 
 enum { KERNEL_FILE_BYTES = 1 << 20 };
@@ -178,4 +180,19 @@ const struct embedded *embedded_find(const struct embedded *files, const char *n
         if (text_same(files->name, name))
             return files;
     return NULL;
+}
+
+char *file_find_program(const char *name)
+{
+    const char *path = getenv("PATH");
+    char *folders = xstrdup(path ? path : "/usr/bin:/usr/local/bin"), *rest = folders, *found = NULL;
+    for (const char *folder; (folder = text_next_word(&rest, ":"));) {
+        struct stat status;
+        found = xformat("%s/%s", folder, name);
+        if (stat(found, &status) == 0 && S_ISREG(status.st_mode) && access(found, X_OK) == 0)
+            break;
+        xreplace(&found, NULL);
+    }
+    free(folders);
+    return found;
 }

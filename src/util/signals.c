@@ -36,7 +36,7 @@ void signals_catch(int number)
 bool signals_open(struct error *error)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    if (!wakeup_open(&signal_pipe, error))
+    if (signal_pipe.read_fd < 0 && !wakeup_open(&signal_pipe, error))
         return false;
     for (int i = 0; i < COUNT_OF(endings); i++) {
         struct sigaction old;

@@ -128,6 +128,13 @@ def test_with_no_pmu_it_gives_the_reason_and_then_the_demo(clone):
     assert parse_csv(result.stdout) and not clone.calls("sudo")
 
 
+def test_on_a_terminal_it_reaches_the_demo_without_a_key(clone):
+    with clone.screen(rig="ivybridge --fault no-pmu") as screen:
+        screen.wait_for("DEMO", "q Quit")
+        screen.keys("q")
+        assert screen.wait_exit() == 0
+
+
 @pytest.mark.parametrize("args", [["-g", "os"], ["--demo"]])
 def test_what_works_without_a_pmu_just_runs(clone, args):
     result = clone.run(*BATCH, *args, rig="ivybridge --fault no-pmu")

@@ -132,7 +132,7 @@ int selftest_run(struct source *source, struct catalog *catalog)
 {
     struct error error = {0};
     if (!open_probes_run(source, catalog).self_hardware.opened &&
-        doctor_diagnose(source, catalog, catalog_main_columns(catalog, DEFAULT_COLUMN_GROUPS), &error)) {
+        doctor_diagnose(source, catalog, catalog_main_columns(catalog, DEFAULT_COLUMN_GROUPS), NULL, &error)) {
         report("%s", error.text);
         return error.status;
     }

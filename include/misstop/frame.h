@@ -23,6 +23,10 @@ struct reading {
     double exposure_s; /* a count over this is a rate per second */
 };
 
+/* A lightly loaded CPU or tick is often unsteady. A sum is marked only if such parts hold this share of its time or of
+ * its count. */
+#define UNSTEADY_SHARE 0.1
+
 /* The share of its window in which the group ran. */
 static inline double reading_coverage(const struct reading *reading)
 {

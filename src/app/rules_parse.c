@@ -46,6 +46,8 @@ static bool parse_column(struct rule *rule, const char *name, const struct catal
     if (text_same(name, "elapsed_s"))
         return true;
     rule->column = catalog_find_column(catalog, name, error);
+    if (rule->column == COL_VERDICT)
+        return FAIL(error, EXIT_USAGE, "the verdict is a word, and a rule needs a number, such as stall_mem_pct");
     return rule->column != NO_COLUMN;
 }
 

@@ -15,9 +15,6 @@
 /* Tasks come and go, and a tick with many more could not be recorded. */
 enum { MAX_MERGED_ROWS = 100000 };
 
-/* A merged group is unsteady if such ticks make up this share of its time or of one of its counts. */
-static const double UNSTEADY_SHARE = 0.1;
-
 struct amount {
     double all, unsteady;
 };

@@ -6,9 +6,6 @@
 
 static const double BRIEF_SHARE = 0.1; /* of the tasks' time, or of the misses */
 
-/* A lightly loaded CPU is often unsteady. That marks a roll-up only where such CPUs hold this share of it. */
-static const double UNSTEADY_SHARE = 0.1;
-
 #define SHARED_REASONS(owner, by)                                                                         \
     {                                                                                                     \
         .too_small = "it belongs to a whole " owner "; see it with --by " by,                             \

@@ -10,9 +10,6 @@
 #include "misstop/verdict.h"
 #include "run_totals.h"
 
-/* A sum is unsteady if such periods make up this share of its time or of its count. */
-static const double UNSTEADY_SHARE = 0.1;
-
 const char run_switched_off[] = "it was switched off for part of the run";
 
 static const struct cell no_row = {.status = STATUS_OFF, .reason = "no tick had this row"};

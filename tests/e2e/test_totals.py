@@ -98,6 +98,7 @@ def test_a_rule_on_a_value(save, rules, status):
 @pytest.mark.parametrize("rule, words", [
     ("l3_miss", "in quotes"), ("l3_mis>1", "did you mean 'l3_miss'"), ("l3_miss>1,000", "is no limit"),
     ("l3_miss>=1", "is no limit"), ("l3_miss>nan", "is no limit"), ("l3_miss>5%", "as in +5%"),
+    ("verdict>3", "needs a number"),
     ("l3_miss>+5", "its unit"), ("l3_miss>+5pt", "only a percentage"), ("l3_miss>+5%", "needs --baseline"),
 ])
 def test_a_bad_rule_is_refused(rule, words):

@@ -23,7 +23,7 @@ bool finding_holds(const struct table *cpus, struct finding finding);
 bool finding_has_value(const struct table *cpus, struct finding finding);
 
 /* The CPU that loses the largest share of the tick to memory, whether or not it stands out; NOWHERE if none loses a
- * tenth. `previous` is kept while it is within 5% of that, so that CPUs which are alike do not take turns. */
+ * tenth. `previous` is kept while it is within 10% of that, so that CPUs which are alike do not take turns. */
 int finding_most_stalled(const struct table *cpus, int previous);
 
 /* Adds the sentence, with this table's values. It is ASCII, and fits in 66 columns as a rule. */

@@ -9,7 +9,7 @@
 static const double TIMES_THE_OTHERS = 3;
 static const double LARGE_SHARE = 0.25;     /* of the whole machine's */
 static const double LEAST_STALLED_PCT = 30; /* of the tick */
-static const double LEAST_WORST_PCT = 10, WORST_ADVANTAGE = 1.05;
+static const double LEAST_WORST_PCT = 10, WORST_ADVANTAGE = 1.1;
 static const double PREVIOUS_ADVANTAGE = 1.5; /* the previous finding's value counts this many times */
 
 /* The column that measures the wait which a row's verdict blames. A lower bound for the loads would rank wrongly. */

@@ -275,7 +275,7 @@ void terminal_use_mouse(bool on)
 static uint32_t console_form(uint32_t code)
 {
     static const char32_t lacking[] = U"▓▁▂▃▄▅▆▇▏▎▍▌▋▊▉●○▾▸◂…";
-    static const char32_t present[] = U"#_░░■▒▒▒░░░▒▒██•o▼▶◀.";
+    static const char32_t present[] = U"#_--■▒▒▒░░░▒▒██•o▼▶◀.";
     _Static_assert(sizeof lacking == sizeof present, "each sign needs its replacement");
     for (int i = 0; lacking[i]; i++) {
         if (lacking[i] == code)

@@ -192,6 +192,11 @@ static struct look role_look(const struct theme *theme, int role, int colours)
     return (struct look){colour_to_256(look.foreground), colour_to_256(look.background), look.attributes};
 }
 
+static bool is_on_basic_colour(struct look look)
+{
+    return look.background >= 0 && look.background < COUNT_OF(colour_names);
+}
+
 /* Text on the selected row keeps its colour only if the row's background is a tint. On one of the 16 basic colours
  * some text would be unreadable, and in reverse video each colour would become a background. */
 static struct look selected_look(struct look look, struct look selected, struct look text)
@@ -200,8 +205,7 @@ static struct look selected_look(struct look look, struct look selected, struct 
         selected.attributes |= look.attributes & (LOOK_BOLD | LOOK_UNDERLINE);
         return selected;
     }
-    bool on_basic_colour = selected.background >= 0 && selected.background < COUNT_OF(colour_names);
-    if (!on_basic_colour && look.foreground != text.foreground && look.background == text.background)
+    if (!is_on_basic_colour(selected) && look.foreground != text.foreground && look.background == text.background)
         selected.foreground = look.foreground;
     selected.attributes |= look.attributes & ~(unsigned)LOOK_REVERSE;
     return selected;
@@ -226,7 +230,8 @@ void theme_looks(const struct theme *theme, int colours, struct look looks[STYLE
         looks[role | STYLE_BOLD] = look;
         looks[role | STYLE_BOLD | STYLE_SELECTED] = selected_look(look, selected, text);
     }
-    /* In reverse video a full bar would look empty. */
+    /* In reverse video, or in black on a colour, a full bar would look empty. */
+    bool inverts = (selected.attributes & LOOK_REVERSE) || is_on_basic_colour(selected);
     for (int style = 0; style < STYLE_PICTURE; style++)
-        looks[style | STYLE_PICTURE] = looks[selected.attributes & LOOK_REVERSE ? style & ~STYLE_SELECTED : style];
+        looks[style | STYLE_PICTURE] = looks[inverts ? style & ~STYLE_SELECTED : style];
 }

@@ -12,7 +12,7 @@ static const struct key_row rows[] = {
     {NULL, "by misses per second", "by misses per second, likewise", {{'M', act_sort_next, BY_MISSES}}},
     {NULL, "by stalls", "by stalls: any load, then each level", {{'s', act_sort_next, BY_STALLS}}},
     {NULL, "by CPU number", NULL, {{'c', act_sort_by, NO_COLUMN}}},
-    {NULL, "by another column; menu", "by the previous or the next column",
+    {NULL, "by another column; menu", "by the previous or the next column; F6 opens a menu of them",
         {{'<', act_sort_step, -1}, {'>', act_sort_step, 1}, {INPUT_F(6), act_sort_menu, 0}}},
     {NULL, "invert the order", NULL, {{'I', act_invert, 0}, {'r', act_invert, 0}, {'R', act_invert, 0}}},
 

@@ -22,8 +22,8 @@ bool finding_holds(const struct table *cpus, struct finding finding);
 /* Whether the table has the value that the sentence needs. */
 bool finding_has_value(const struct table *cpus, struct finding finding);
 
-/* The CPU that loses the largest share of the tick to memory, whether or not it stands out; NOWHERE if none loses a
- * tenth. `previous` is kept while it is within 10% of that, so that CPUs which are alike do not take turns. */
+/* The CPU that loses the largest share of the tick to memory; NOWHERE if none loses a tenth, or if the load is even.
+ * `previous` is kept while it is within 10% of that, so that CPUs which are alike do not take turns. */
 int finding_most_stalled(const struct table *cpus, int previous);
 
 /* Adds the sentence, with this table's values. It is ASCII, and fits in 66 columns as a rule. */

@@ -9,7 +9,7 @@
 static const double TIMES_THE_OTHERS = 3;
 static const double LARGE_SHARE = 0.25;     /* of the whole machine's */
 static const double LEAST_STALLED_PCT = 30; /* of the tick */
-static const double LEAST_WORST_PCT = 10, WORST_ADVANTAGE = 1.1;
+static const double LEAST_WORST_PCT = 10, WORST_ADVANTAGE = 1.1, WORST_TIMES_THE_OTHERS = 1.5;
 static const double PREVIOUS_ADVANTAGE = 1.5; /* the previous finding's value counts this many times */
 
 /* The column that measures the wait which a row's verdict blames. A lower bound for the loads would rank wrongly. */
@@ -119,6 +119,26 @@ bool finding_holds(const struct table *cpus, struct finding finding)
     return is_notable(row, finding.kind, value) && stands_out(cpus, row, finding.kind, value);
 }
 
+static double stalled_pct(const struct table_row *row)
+{
+    const struct cell *cell = &row->cells[stall_column(row)];
+    return cell->status == STATUS_OK ? cell->value : verdict_of(row, SCOPE_CPU).share;
+}
+
+/* Whether most other busy CPUs stall for nearly as large a share of their cycles. */
+static bool is_typical(const struct table *cpus, const struct table_row *row)
+{
+    int alike = 0, busy = 0;
+    double share = stalled_pct(row);
+    for (const struct table_row *other = cpus->rows; other < cpus->rows + cpus->row_count; other++) {
+        if (other == row || other->status != STATUS_OK || row_is_idle(other, SCOPE_CPU))
+            continue;
+        busy++;
+        alike += stalled_pct(other) * WORST_TIMES_THE_OTHERS > share;
+    }
+    return 2 * alike > busy;
+}
+
 int finding_most_stalled(const struct table *cpus, int previous)
 {
     int worst = NOWHERE;
@@ -134,7 +154,7 @@ int finding_most_stalled(const struct table *cpus, int previous)
             highest = value;
         }
     }
-    return worst;
+    return worst == NOWHERE || is_typical(cpus, table_find(cpus, worst)) ? NOWHERE : worst;
 }
 
 /* What all the online CPUs of an L3 fill; 0 if one of them was not counted. */

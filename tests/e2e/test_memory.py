@@ -136,7 +136,7 @@ def test_the_group_alone_tells_a_stream():
 def test_an_even_load_names_no_one(machine):
     with Screen("-d", 60, rig=machine + SERVER) as screen:
         text = screen.wait_for("\nall ")
-        assert not re.search(r"CPU \d+ (streams|fetches|waits)|streaming", text)
+        assert not re.search(r"CPU \d+[ ,](?!·)|streaming", text)
         screen.keys("f")
         screen.wait_for("No CPU stands out")
 

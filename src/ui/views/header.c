@@ -190,13 +190,14 @@ static int draw_tabs(const struct screen *screen, const struct box *box, int x, 
         bool open = views[i] == screen->choices.view;
         if (!open && (!all || !screen_has_view(screen, views[i])))
             continue;
-        int start = x;
-        x = open ? box_print(box, x, 0, ROLE_KEY, "[%s]", views[i]->name) - 1
-                 : box_text(box, x + 1, 0, ROLE_DIM, views[i]->name);
+        /* With a gap, the brackets take the place of spaces, so that the names do not move. */
+        int start = x + (gap ? !open : all && i > 0);
+        x = open ? box_print(box, start, 0, ROLE_KEY, "[%s]", views[i]->name) - gap
+                 : box_text(box, start, 0, ROLE_DIM, views[i]->name);
         box_hotspot(box, (struct rect){start, 0, x + 1 - start, 1}, all ? CLICK_TAB : CLICK_HINT, all ? i : INPUT_TAB);
         x += gap;
     }
-    return x + 1 - gap;
+    return x;
 }
 
 /* The groups give up their names before the views give up their tabs. */

@@ -23,6 +23,10 @@ void baseline_add_caveats(const struct baseline *baseline, const struct plan *pl
 /* The gravest of those, which is that the two were not counted in the same way; or NULL. */
 const char *baseline_other_method(const struct baseline *baseline, const struct plan *plan);
 
+/* Why a change in this column's total would say nothing about the program, although it can be shown; or NULL. The
+ * column may be NO_COLUMN. */
+const char *baseline_why_unlike(const struct baseline *baseline, struct run_totals *now, int column);
+
 /* Adds the sizes of a simulated run's caches as --cache-sizes takes them, such as 32K,8M. */
 void baseline_add_cache_sizes(struct text *out, const struct plan *plan);
 

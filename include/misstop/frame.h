@@ -73,8 +73,10 @@ struct frame {
     struct plan *plan;
     int64_t wall_ms; /* at its end */
     int64_t duration_ns;
-    int64_t tick_ns; /* the length that was asked for */
-    int run;         /* which run of a repeated command it is of, from 1; else 0 */
+    int64_t tick_ns;             /* the length that was asked for */
+    int run;                     /* which run of a repeated command it is of, from 1; else 0 */
+    bool has_earlier, has_later; /* ticks of the same run of a command */
+    bool is_final;               /* a live feed was told to finish, and this is its last frame; it is not recorded */
     /* By owner, id and cpu. Where there are rows of CPUs, those of tasks share out the same events again. */
     struct row *rows;
     int row_count, row_room;

@@ -92,6 +92,9 @@ struct method {
 
 bool method_counts_command(const struct method *method);
 
+/* The list of CPUs to which -C limits the counted tasks; or "". */
+const char *method_cpu_limit(const struct method *method);
+
 /* `counted_name` as it may be recorded or exported. A recording of the first release has a command's whole line there,
  * whose arguments can hold secrets. The caller frees it. */
 char *method_exported_subject(const struct method *method);

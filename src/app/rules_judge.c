@@ -56,7 +56,7 @@ static bool breaks(const struct rule *rule, double value)
 static int judge_value(struct judgement *judgement)
 {
     bool broken = breaks(judgement->rule, judgement->now.cell.value);
-    text_add(&judgement->out, "%s: it is ", broken ? "is broken" : "holds");
+    text_add(&judgement->out, "%s: it is ", broken ? "is broken" : "passes");
     add_total(judgement, &judgement->now);
     text_add(&judgement->out, "\n");
     return broken ? EXIT_RULE_BROKEN : EXIT_DONE;
@@ -91,9 +91,9 @@ static int judge_change(struct judgement *judgement)
     bool beyond = breaks(rule, round(change * 1e9) / 1e9);
     bool is_noise = beyond && !breaks(rule, 0) && fabs(difference) <= spread;
     text_add(&judgement->out, "%s",
-             is_noise ? "holds, as the change is within the noise"
+             is_noise ? "passes, as the change is within the noise"
              : beyond ? "is broken"
-                      : "holds");
+                      : "passes");
     add_change(judgement, change, spread * scale);
     if (!beyond || is_noise)
         return EXIT_DONE;
@@ -114,7 +114,7 @@ static int judge(struct judgement *judgement)
         return EXIT_UNCOUNTABLE;
     if (judgement->rule->type == LIMIT_VALUE)
         return judge_value(judgement);
-    const char *unlike = baseline_other_method(summary->baseline, plan);
+    const char *unlike = baseline_why_unlike(summary->baseline, summary->totals, column);
     if (unlike) {
         text_add(&judgement->out, "cannot be judged, as %s\n", unlike);
         return EXIT_UNCOUNTABLE;

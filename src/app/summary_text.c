@@ -213,10 +213,12 @@ static void add_switched_off(const struct summary_writer *writer)
     text_add(writer->out, "%s", any ? ".\n" : "");
 }
 
+/* The simulator's ram_pct has the stores already, and its ram_all_pct would add the misses of instruction fetches. */
 static void add_sentence(const struct summary_writer *writer)
 {
+    bool simulated = run_totals_facts(writer->summary->totals)->plan->method.origin == ORIGIN_SIMULATED;
     bool all = total_of(writer, COL_RAM_ALL_PCT).cell.status == STATUS_OK;
-    struct cell share = total_of(writer, all ? COL_RAM_ALL_PCT : COL_RAM_PCT).cell;
+    struct cell share = total_of(writer, all && !simulated ? COL_RAM_ALL_PCT : COL_RAM_PCT).cell;
     if (share.status != STATUS_OK || share.marks & MARK_IMPOSSIBLE)
         return;
     int decimals = share.value >= 1 || share.value == 0 ? 1 : (int)fmin(1 - floor(log10(share.value)), 6);

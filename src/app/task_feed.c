@@ -18,7 +18,7 @@ struct task_feed {
     struct source *source;
     struct child *child;
     pthread_t waiter;
-    bool awaited, ended, had_rows;
+    bool awaited, ended, had_rows, had_frame;
     int64_t gone_ms; /* or 0 */
 };
 
@@ -64,6 +64,15 @@ static bool never_ran(struct task_feed *task_feed, const struct frame *frame)
            !task_feed->had_rows;
 }
 
+/* With this, a recording shows whether it holds all of its command, however it was narrowed or stopped. */
+static void place_in_run(struct task_feed *task_feed, struct frame *frame)
+{
+    frame->run = task_feed->run->repetition;
+    frame->has_earlier = task_feed->had_frame;
+    frame->has_later = !frame->is_final;
+    task_feed->had_frame = true;
+}
+
 static enum feed_result next(struct feed *feed, struct frame **frame, struct error *error)
 {
     struct task_feed *task_feed = (struct task_feed *)feed;
@@ -81,7 +90,7 @@ static enum feed_result next(struct feed *feed, struct frame **frame, struct err
         result = task_feed->live->ops->next(task_feed->live, frame, error);
     }
     if (result == FEED_FRAME && task_feed->child)
-        (*frame)->run = task_feed->run->repetition;
+        place_in_run(task_feed, *frame);
     else if (result == FEED_FRAME && !tasks_remain(task_feed->source))
         task_feed->ended = (*frame)->wall_ms >= tasks_gone_ms(task_feed, *frame);
     task_feed->ended |= result == FEED_END;

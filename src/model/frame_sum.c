@@ -181,6 +181,7 @@ static void add_frame(struct frame_sum *sum, struct frame *frame)
     sum->frame->wall_ms = frame->wall_ms;
     sum->frame->duration_ns += frame->duration_ns;
     sum->frame->run = frame->run;
+    sum->frame->has_later = frame->has_later;
     sum->frame->attributed = frame->attributed;
     sum->frame->lost_records += frame->lost_records;
     keymap_add_string(&sum->notices, frame->notice);
@@ -197,6 +198,7 @@ struct frame_sum *frame_sum_new(struct frame *first)
     struct frame_sum *sum = xcalloc(1, sizeof *sum);
     sum->frame = frame_new(first->plan, first->row_count);
     sum->code = first->code ? code_builder_new(first->code->method.measure_count) : NULL;
+    sum->frame->has_earlier = first->has_earlier;
     add_frame(sum, first);
     return sum;
 }

@@ -133,9 +133,16 @@ bool method_counts_command(const struct method *method)
     return *name && strncmp(name, "pid ", strlen("pid ")) != 0 && strncmp(name, "cgroup ", strlen("cgroup ")) != 0;
 }
 
+static const char ON_CPUS[] = ", on CPUs ";
+
+const char *method_cpu_limit(const struct method *method)
+{
+    const char *cpus = strstr(method->counted_name, ON_CPUS);
+    return cpus ? cpus + strlen(ON_CPUS) : "";
+}
+
 char *method_exported_subject(const struct method *method)
 {
-    static const char ON_CPUS[] = ", on CPUs ";
     const char *counted_name = method->counted_name;
     if (!method_counts_command(method))
         return xstrdup(counted_name);

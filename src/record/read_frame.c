@@ -138,6 +138,8 @@ struct frame *read_frame(struct field from, struct plan *plan, struct frame *sca
     frame->duration_ns = field_integer(field_member(from, "duration_ns"), 1, MAX_DURATION_NS);
     frame->tick_ns = field_integer(field_member(from, "tick_ns"), MIN_TICK_NS, MAX_TICK_NS);
     frame->run = field_integer_or(field_member(from, "run"), 0, INT_MAX, 0);
+    frame->has_earlier = field_flag(field_member(from, "has_earlier"));
+    frame->has_later = field_flag(field_member(from, "has_later"));
     frame->attributed = field_flag(field_member(from, "attributed"));
     frame->lost_records = lost.json ? field_count(lost) : 0;
     frame->notice = move_to_frame(frame, field_prose(field_member(from, "notice")));

@@ -83,6 +83,8 @@ void write_frame(struct text *out, const struct frame *frame)
     emit_integer(out, "tick_ns", frame->tick_ns);
     if (frame->run)
         emit_integer(out, "run", frame->run);
+    emit_flag(out, "has_earlier", frame->has_earlier);
+    emit_flag(out, "has_later", frame->has_later);
     emit_flag(out, "attributed", frame->attributed);
     if (frame->lost_records)
         emit_count(out, "lost_records", frame->lost_records);

@@ -52,8 +52,10 @@ static int64_t work(struct live_feed *live)
     else
         deadline_ns = sampler_step(live->sampler, &frame);
     pthread_mutex_lock(&live->lock);
-    if (frame)
+    if (frame) {
+        frame->is_final = last;
         publish(live, frame);
+    }
     live->ended = last;
     return deadline_ns;
 }

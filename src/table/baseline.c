@@ -96,6 +96,27 @@ const char *baseline_other_method(const struct baseline *baseline, const struct 
         return "the baseline and this run are not both measured, both demos or both simulated";
     if (before && before->method.mode != plan->method.mode)
         return "the baseline and this run differ in --user or --kernel";
+    if (before && ((!*before->method.counted_name && method_counts_command(&plan->method)) ||
+                   (!*plan->method.counted_name && method_counts_command(&before->method))))
+        return "of the baseline and this run, one counts a command and the other the whole machine";
+    if (before && strcmp(method_cpu_limit(&before->method), method_cpu_limit(&plan->method)) != 0)
+        return "the baseline and this run differ in -C";
+    return NULL;
+}
+
+const char *baseline_why_unlike(const struct baseline *baseline, struct run_totals *now, int column)
+{
+    const struct run_facts *facts = run_totals_facts(now), *before = run_totals_facts(baseline->totals);
+    const struct plan *plan = facts->plan;
+    const char *method = baseline_other_method(baseline, plan);
+    if (method || !before->plan || column == NO_COLUMN)
+        return method;
+    if (plan->method.origin == ORIGIN_SIMULATED && !same_kinds(before->plan->machine, plan->machine) &&
+        column != COL_INSTRUCTIONS && column != COL_L1D_ACCESS && !differs_in_stores(before->plan, plan, column))
+        return "the baseline was simulated with other cache sizes; give both runs the same --cache-sizes";
+    if (!*plan->method.counted_name && !*before->plan->method.counted_name && facts->cpus != before->cpus &&
+        unit_infos[plan->catalog->columns[column].unit].per_second)
+        return "the baseline and this run add up different numbers of CPUs; give both the same -C";
     return NULL;
 }
 

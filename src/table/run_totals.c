@@ -304,6 +304,8 @@ static void end_run_of_row(struct run_totals *totals, struct row_sums *row)
 
 static void end_run(struct run_totals *totals)
 {
+    if (totals->has_later)
+        run_totals_note_loss(totals, "the ticks stop before the end of the command, as after -n or --to");
     end_period(totals);
     end_run_of_row(totals, &totals->total);
     for (int i = 0; i < totals->keys.count; i++)
@@ -395,6 +397,8 @@ static void add_to_period(struct run_totals *totals, struct frame *frame)
 
 void run_totals_add(struct run_totals *totals, struct frame *frame)
 {
+    if (frame->has_earlier && (!totals->facts.plan || frame->run != totals->run))
+        run_totals_note_loss(totals, "the ticks begin after the start of the command, as after --from");
     if (!totals->facts.plan)
         place_columns(totals, frame->plan->catalog);
     else if (frame->run != totals->run)
@@ -411,6 +415,7 @@ void run_totals_add(struct run_totals *totals, struct frame *frame)
     plan_release(totals->facts.plan);
     totals->facts.plan = plan_hold(frame->plan);
     totals->run = frame->run;
+    totals->has_later = frame->has_later;
     totals->wall_ms = frame->wall_ms;
     totals->tick_ns = frame->tick_ns;
 }

@@ -49,6 +49,7 @@ struct run_totals {
     struct code_sum *code;
 
     int run;                                   /* the latest frame's */
+    bool has_later;                            /* the same */
     int64_t wall_ms, tick_ns;                  /* the same */
     double seconds, run_seconds, replanning_s; /* of all runs, of the latest, and between two plans */
     struct variation elapsed;

@@ -87,6 +87,18 @@ def test_a_better_program_shows_no_rise_and_other_caches_are_pointed_out(program
     assert len(re.findall(r" -9\.\d% ", result.stdout)) >= 2, "the thread's row has its change, though renamed"
     shown = result.stdout + result.stderr.split("Most")[0]
     assert not re.search(r"(acc|miss)/s|no value|busy|elapsed|ram_|sharing", shown)
+    rules = "--fail-if", "l1d_miss>+5%", "--fail-if", "instructions>+5%"
+    stderr = run("--simulate", "--cache-sizes", "64K,8M", "--baseline", tmp_path / "before", *rules, "--",
+                 programs / "same", status=3).stderr
+    assert "'l1d_miss>+5%' cannot be judged" in stderr and "'instructions>+5%' passes" in stderr
+
+
+def test_the_share_that_went_to_ram_leaves_instruction_fetches_out():
+    require("valgrind")
+    stderr = run(*SIZES, "--", "true").stderr
+    accesses, misses = (int(re.search(pattern, stderr)[1].replace(",", ""))
+                        for pattern in (r"  L1D +(\S+)", r"  last level +\S+ +(\S+)"))
+    assert f"\n{100 * misses / accesses:.1f} of every 100 loads and stores went to RAM" in stderr
 
 
 def test_a_threaded_program_is_told_that_sharing_cannot_be_seen(programs):
@@ -98,6 +110,8 @@ def test_the_screen_opens_on_functions_and_graphs_the_l1d(programs):
         screen.wait_for("functions by L1D misses", "whole run so far")
         screen.keys("Tab")
         assert "acc/s" not in screen.wait_for("L1D miss%, last", "MPKI")
+        screen.keys("Enter")
+        assert "go, per second" not in screen.wait_for("How far accesses go")
         screen.keys("q", "s")
         screen.wait_for("summary of")
 

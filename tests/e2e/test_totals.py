@@ -116,13 +116,24 @@ def test_options_that_cannot_give_totals_are_refused(args, words):
 def test_a_command_is_compared_by_its_totals_and_a_machine_by_its_rates(save):
     slow, quick = save("slow", *of_command(1000, seconds=4)), save("quick", *of_command(1100))
     args = "--replay", quick, "--baseline", slow, "--fail-if"
-    run(*args, "l3_miss>+10%")
+    assert "the rule 'l3_miss>+10%' passes" in run(*args, "l3_miss>+10%").stderr
     stderr = run(*args, "l3_miss>+9.9%", status=4).stderr
     assert "it is 1,100, and the baseline has 1,000; the change is +10.00%" in stderr
     short, long = save("short", header(), *tape.steady(2)), save("long", header(), *tape.steady(9))
     assert totals(short, "--baseline", long)[0]["change"]["l3_miss"] == 0
     unlike = save("demo", header("demo"), *tape.steady(2))
     run("--replay", short, "--baseline", unlike, "--fail-if", "l3_miss>+5%", status=3)
+
+
+def test_a_baseline_that_counted_something_else_passes_no_rule(save):
+    lines = of_command(10)
+    job, machine = save("job", *lines), save("machine", header(), *tape.steady(2))
+    lines[0]["plan"]["subject"] = "job, on CPUs 0"
+    limited = save("limited", *lines)
+    one_cpu = save("one", header(), frame(1, cpu(0, 10, 1)))
+    for now, before, words in (limited, job, "in -C"), (job, machine, "whole machine"), (one_cpu, machine, "of CPUs"):
+        assert words in run("--replay", now, "--baseline", before, "--fail-if", "l3_miss>+5%", status=3).stderr
+    run("--replay", limited, "--baseline", limited, "--fail-if", "l3_miss>+5%")
 
 
 def test_a_commands_recording_that_is_cut_short_has_no_whole_total(save):
@@ -188,6 +199,23 @@ class TestCommands:
         run("--fail-if", "page_faults>1", "--", "sh", "-c", "exit 7", status=7)
         stderr = run("-g", "os", "--repeat", 3, "--", "sh", "-c", "echo ran >&2; exit 7", status=7).stderr
         assert stderr.count("ran\n") == 1 and "run 1 of 3 failed" in stderr
+
+    @pytest.mark.threaded
+    def test_a_part_of_its_recording_is_no_whole_total_or_baseline(self, tmp_path):
+        whole, part = tmp_path / "whole", tmp_path / "part"
+        command = "--", "sh", "-c", 'until [ "$(grep -cs ^..time_ms "$FILE")" -ge 3 ] 2>&-; do sleep 0.05; done'
+        common = "-c", "page_faults", "-d", 0.05, "--overwrite", "--record"
+        run(*common, whole, *command, env=dict(FILE=str(whole)))
+        rule = "--fail-if", "page_faults>+5%"
+        run("--replay", whole, "-d", 0.1, "-n", 10**6, "--baseline", whole, *rule)
+        for narrowing in ("-n", 1), ("--to", "0%"), ("--from", "100%"):
+            assert "partial" in run("--replay", whole, *narrowing, "--baseline", whole, *rule, status=3).stderr
+            run("--replay", whole, *narrowing, "--overwrite", "--record", part)
+            assert "baseline's value is partial" in run("--replay", whole, "--baseline", part, *rule, status=3).stderr
+        part.unlink()
+        wait = "--", "sh", "-c", 'until grep -qs ^..time_ms "$FILE"; do sleep 0.05; done'
+        run("-n", 1, "--fail-if", "page_faults>1G", *common, part, *wait, env=dict(FILE=str(part)))
+        run("--replay", part, "--fail-if", "page_faults>1G", status=3)
 
     def test_the_same_work_at_another_speed_is_no_change_in_any_format(self, tmp_path):
         common = "-c", "page_faults", "-d", 0.1

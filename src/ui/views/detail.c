@@ -203,8 +203,13 @@ struct titled_panel {
     const char *title;
 };
 
-static const struct titled_panel loads = {panel_loads, "How far accesses go, per second"};
 static const struct titled_panel cycles = {panel_cycles, "Where cycles go"};
+
+static struct titled_panel loads_panel(const struct screen *screen)
+{
+    bool simulated = screen_plan(screen)->method.origin == ORIGIN_SIMULATED;
+    return (struct titled_panel){panel_loads, simulated ? "How far accesses go" : "How far accesses go, per second"};
+}
 
 static const char *neighbours_title(const struct listed_row *listed)
 {
@@ -256,7 +261,7 @@ void draw_selection(const struct screen *screen, const struct box *box)
     draw_rule_end(&rule, 0, x, ROLE_DIM, "Enter for more");
     box_hotspot(&rule, (struct rect){0, 0, rule.width, 1}, CLICK_SELECTION, 0);
 
-    const struct titled_panel panels[] = {loads, cycles, {panel_neighbours, neighbours_title(listed)}};
+    const struct titled_panel panels[] = {loads_panel(screen), cycles, {panel_neighbours, neighbours_title(listed)}};
     int count = box->width >= TRIPLE_FROM ? 3 : box->width >= PAIR_FROM ? 2 : 1, used = 0;
     if (box->height - y >= TITLED_LINES)
         used = draw_side_by_side(screen, listed, box, y + gap, panels, count, PICTURE_LINES, PLAIN_TITLES);
@@ -311,7 +316,7 @@ static int draw_sections(const struct screen *screen, const struct listed_row *l
                          struct detail_spacing spacing)
 {
     enum scope scope = listed->table->scope;
-    const struct titled_panel pictures[] = {loads, cycles};
+    const struct titled_panel pictures[] = {loads_panel(screen), cycles};
     const struct titled_panel tasks = {panel_tasks, scope == SCOPE_CPU       ? "Who ran here"
                                                     : scope == SCOPE_PROCESS ? "Its threads"
                                                                              : "Its processes"};

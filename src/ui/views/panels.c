@@ -52,7 +52,8 @@ int panel_loads(const struct screen *screen, const struct listed_row *listed, co
         const char *name = has_next ? step->label : level == 1 ? "past L1" : "past L2";
         draw_name(box, 1, y, level_roles[level], name,
                   column_is_proxy(screen_plan(screen), step->rate) || (share.marks & MARK_PROXY));
-        draw_value(screen, box, bar - 1, y, listed->row, step->rate, ROLE_TEXT);
+        if (screen_plan(screen)->method.origin != ORIGIN_SIMULATED) /* whose seconds say nothing about the program */
+            draw_value(screen, box, bar - 1, y, listed->row, step->rate, ROLE_TEXT);
         if (share.status == STATUS_OK)
             draw_bar(box, bar, y, box->width - bar - SHARE_WIDTH - 1, share.value / 100, level_roles[level]);
         draw_percent(box, box->width - 1, y++, share.status == STATUS_OK ? ROLE_TEXT : ROLE_DIM, &share);

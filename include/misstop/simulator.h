@@ -32,4 +32,7 @@ void simulator_exited(struct source *source);
  * The source keeps them. Destroying it removes its temporary folder, so do that on every way out. */
 const char *simulator_remarks(struct source *source);
 
+/* The profile of what the simulator can count. */
+extern const struct embedded embedded_callgrind[];
+
 #endif

@@ -3,10 +3,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "await_key.h"
 #include "misstop/alloc.h"
+#include "session.h"
 
 enum { MOST_COMMAND_WIDTH = 40 };
 
@@ -18,20 +20,64 @@ static void add_words(struct text *out, char *const *words)
     }
 }
 
-/* Some options, such as -C, do not go with the simulator. */
-static bool suits_simulator(char **arguments)
+static bool simulates_a_chosen_column(const struct settings *settings)
 {
-    struct options options = {.simulate = true};
     struct error error;
-    bool suits = options_parse(&options, arguments, &error) && options_check(&options, &error);
-    options_free(&options);
-    return suits;
+    struct selection selection;
+    struct plan *plan = session_plan_simulator(&error);
+    bool any = false;
+    if (plan && settings_select(settings, plan->catalog, &selection, &error)) {
+        struct bits chosen = settings->columns ? column_list_bits(&selection.named)
+                                               : catalog_main_columns(plan->catalog, selection.column_groups);
+        BITS_EACH (column, chosen)
+            any |= plan->catalog->columns[column].numerator && !plan_lacks(plan, column);
+    }
+    plan_release(plan);
+    return any;
 }
 
-/* The arguments to put after --simulate: the user's own, or if those do not suit it, only "--" and the command. */
+static bool is_accepted(char **arguments, bool simulate)
+{
+    struct options options = {.simulate = simulate};
+    struct error error;
+    bool accepted = options_parse(&options, arguments, &error) && options_check(&options, &error);
+    if (accepted && simulate && (options.settings.columns || options.settings.has_column_groups))
+        accepted = simulates_a_chosen_column(&options.settings);
+    options_free(&options);
+    return accepted;
+}
+
+/* The number of words in the first option: two if the next word is its value. */
+static int option_length(char **arguments)
+{
+    struct options options = {0};
+    struct error error;
+    bool whole = options_parse(&options, (char *[]){arguments[0], NULL}, &error);
+    options_free(&options);
+    return whole ? 1 : 2;
+}
+
+static bool hinders_simulator(char **option, int length)
+{
+    char dashes[] = "--", command[] = "true";
+    char *words[] = {option[0], option[length - 1], dashes, command, NULL}, **alone = words + 2 - length;
+    return is_accepted(alone, false) && !is_accepted(alone, true);
+}
+
+/* The arguments to put after --simulate. Options that do not go with it, such as -C, are removed in place, by moving
+ * the others towards the command. */
 static char **simulated_arguments(const struct options *options, char **arguments)
 {
-    return suits_simulator(arguments) ? arguments : options->command - 1;
+    char **dashes = options->command - 1;
+    for (char **option = arguments; option < dashes;) {
+        int length = option_length(option);
+        if (hinders_simulator(option, length)) {
+            memmove(arguments + length, arguments, (size_t)(option - arguments) * sizeof *arguments);
+            arguments += length;
+        }
+        option += length;
+    }
+    return is_accepted(arguments, true) ? arguments : dashes;
 }
 
 static bool can_simulate(const struct options *options)
@@ -59,9 +105,11 @@ void no_counters_advise(const struct options *options, char **argv)
     text_free(&line);
 }
 
+/* A run with -n is meant to end by itself, and a job in the background would be stopped if it read a key. */
 bool no_counters_can_ask(const struct options *options)
 {
-    return options->obstacle.cause.length && options->obstacle_on_screen && isatty(STDIN_FILENO);
+    return options->obstacle.cause.length && options->obstacle_on_screen && !options->iterations &&
+           tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
 static void add_choice(struct text *menu, struct text *keys, char key, const char *action, const char *remark)

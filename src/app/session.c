@@ -6,6 +6,7 @@
 #include "misstop/encode.h"
 #include "misstop/planner.h"
 #include "misstop/profile_check.h"
+#include "misstop/simulator.h"
 
 bool session_open_whole(struct session *session, const struct options *options, enum mode mode, struct error *error)
 {
@@ -96,11 +97,17 @@ bool session_load_catalog(struct session *session, const struct options *options
     return make_catalog(session, options, machine, profiles, !session->source->profile, error);
 }
 
-static void load_absent_cpu(struct session *session, const struct options *options, struct error *error)
+static struct machine *machine_of_one_cpu(void)
 {
-    struct machine *machine = session->absent_machine = machine_new(1);
+    struct machine *machine = machine_new(1);
     machine->cpus[0] = (struct cpu){0};
     machine->kind_count = machine->core_count = machine->l3_count = machine->socket_count = 1;
+    return machine;
+}
+
+static void load_absent_cpu(struct session *session, const struct options *options, struct error *error)
+{
+    struct machine *machine = session->absent_machine = machine_of_one_cpu();
     struct profile *profile = profile_load(options->profile, &(struct profile_setting){0}, error);
     session->present = false;
     make_catalog(session, options, machine, &profile, false, error);
@@ -128,6 +135,22 @@ struct plan *session_plan_unopened(const struct session *session, const struct o
         .mux = session_mux(session, options), .mode = options->mode, .origin = session->source->origin};
     return plan_on_paper(session->absent_machine ? session->absent_machine : session->source->machine, session->catalog,
                          &method, catalog_all_columns(session->catalog));
+}
+
+struct plan *session_plan_simulator(struct error *error)
+{
+    const struct embedded *file = embedded_callgrind;
+    struct profile *profile =
+        profile_parse(file->name, file->text, strlen(file->text), &(struct profile_setting){0}, error);
+    struct catalog *catalog = profile ? catalog_new(&profile, 1, error) : NULL;
+    if (!catalog)
+        return NULL;
+    struct machine *machine = machine_of_one_cpu();
+    struct method method = {.mode = MODE_USER, .origin = ORIGIN_SIMULATED};
+    struct plan *plan = plan_on_paper(machine, catalog, &method, catalog_all_columns(catalog));
+    machine_release(machine);
+    catalog_release(catalog);
+    return plan;
 }
 
 void session_close(struct session *session)

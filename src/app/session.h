@@ -28,6 +28,9 @@ enum mux session_mux(const struct session *session, const struct options *option
 /* Plans every column from the profiles alone, without opening a counter. */
 struct plan *session_plan_unopened(const struct session *session, const struct options *options);
 
+/* The same for the simulator, without starting it. NULL on failure. */
+struct plan *session_plan_simulator(struct error *error);
+
 void session_close(struct session *session);
 
 #endif

@@ -51,7 +51,7 @@ def test_a_choice_opens_its_screen(key, shown):
         screen.assert_restored()
 
 
-@pytest.mark.parametrize("options", [[], ["-C", "0"]])
+@pytest.mark.parametrize("options", [[], ["-C", "0", "-c", "ipc"]])
 def test_the_first_choice_simulates_the_command_once(tmp_path, options):
     require("valgrind")
     with Screen(*options, "--", *counting_runs(tmp_path / "log"), rig=NO_PMU, size=(100, 50)) as screen:
@@ -85,6 +85,23 @@ def test_batch_mode_gives_the_users_own_command_line():
     assert words.split("\0")[:-1] == [str(MISSTOP), "--simulate", *arguments]
 
 
-def test_options_that_the_simulator_refuses_are_left_out_of_that_line():
-    line = run("-b", "-C", "0", "--", "true", rig=NO_PMU, status=3).stderr.splitlines()[-1]
-    assert shlex.split(line)[1:] == ["--simulate", "--", "true"]
+@pytest.mark.parametrize("given, kept", [
+    ("-b -C 0", "-b"),
+    ("-C0 -f csv --by core -d 0.5 --kernel", "-f csv -d 0.5"),
+    ("--totals -C 0 --fail-if l1d_mpki>900", "--totals --fail-if l1d_mpki>900"),
+    ("-b -c ipc,verdict", "-b"),
+    ("-g stall -b", "-b"),
+    ("-b -e mine=r1234 -c mine", "-b"),
+    ("-b -c ipc,l3_miss", "-b -c ipc,l3_miss"),
+    ("-b -g l1d,stall", "-b -g l1d,stall"),
+])
+def test_only_options_that_the_simulator_refuses_are_left_out_of_that_line(given, kept):
+    line = run(*given.split(), "--", "true", rig=NO_PMU, status=3).stderr.splitlines()[-1]
+    assert shlex.split(line)[1:] == ["--simulate", *kept.split(), "--", "true"]
+
+
+@pytest.mark.parametrize("words", [[MISSTOP, "-n", "1"], ["timeout", "600", MISSTOP]], ids=["-n", "background"])
+def test_a_run_that_nobody_attends_does_not_wait_for_a_key(words):
+    with Screen(*words, program="env", rig=NO_PMU) as screen:
+        assert screen.wait_exit() == 3
+        assert PROMPT not in screen.wait_for("misstop --doctor")

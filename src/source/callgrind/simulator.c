@@ -10,8 +10,6 @@
 
 enum { L1D_WAYS = 8, LAST_LEVEL_WAYS = 16, USUAL_L1D_BYTES = 32 << 10, USUAL_LAST_LEVEL_BYTES = 8 << 20 };
 
-extern const struct embedded embedded_callgrind[];
-
 struct simulator {
     struct source source;
     struct valgrind valgrind;

@@ -10,6 +10,9 @@ static const double latency_cycles[BOUND_LEVELS] = {[LEVEL_L2] = 14, [LEVEL_L3] 
 /* TLB misses and a busy memory make a miss slower. Stalls beyond this many times the cost are put down to L1D hits. */
 static const double MOST_SLOWDOWN = 2;
 
+/* Work that misses no cache, such as a chain of divisions, seldom averages more cycles an instruction than this. */
+static const double MOST_OTHER_CPI = 20;
+
 const int bound_columns[BOUND_LEVELS] = {COL_BOUND_L1_PCT, COL_BOUND_L2_PCT, COL_BOUND_L3_PCT, COL_BOUND_DRAM_PCT};
 
 const struct cell *reliable_cell(const struct table_row *row, int column)
@@ -144,14 +147,16 @@ static void find_total(const struct table_row *row, double most, double placed, 
 }
 
 /* Places the part of the wait that no event ties to a level. */
-static void place_rest(struct stall_shares *shares, bool *known, const struct miss_costs *costs, double rest)
+static void place_rest(struct stall_shares *shares, bool *known, const struct miss_costs *costs, double rest,
+                       double ipc)
 {
     double explained = known[LEVEL_DRAM] ? 0 : costs->of_level[LEVEL_UNKNOWN] + costs->most - costs->least;
     for (int level = LEVEL_L2; level <= LEVEL_DRAM; level++)
         explained += known[level] ? 0 : costs->of_level[level] * MOST_SLOWDOWN;
     if (!shares->loads_counted) {
-        /* The back end may stall for other reasons. */
-        rest = fmin(rest, costs->least + costs->of_level[LEVEL_UNKNOWN] * (MOST_SLOWDOWN - 1));
+        /* The back end may stall for other reasons, but only for so long. */
+        double likely = costs->least + costs->of_level[LEVEL_UNKNOWN] * (MOST_SLOWDOWN - 1);
+        rest = fmin(rest, isinf(costs->most) ? likely : fmax(likely, rest - 100 * MOST_OTHER_CPI * ipc));
     } else if (!known[LEVEL_L1] && rest > explained) {
         shares->of_level[LEVEL_L1] += rest - explained;
         shares->estimated[LEVEL_L1] = true;
@@ -184,7 +189,7 @@ struct stall_shares stall_shares_of(const struct table_row *row)
     shares.loads_counted |= all_misses;
     shares.estimated[LEVEL_UNKNOWN] |= shares.loads_estimated;
     if (shares.loads > placed && !(all_misses && known[LEVEL_L1]))
-        place_rest(&shares, known, &costs, shares.loads - placed);
+        place_rest(&shares, known, &costs, shares.loads - placed, value_of(row, COL_IPC));
     blame_full_buffers_on_ram(&shares, &costs);
     return shares;
 }

@@ -35,6 +35,7 @@ def test_each_working_set_is_named_by_its_level(machine):
     ("zen2", {"random-stores": "~store-bound", "l1-chain": "~compute", "stream": "~streaming"}),
     ("neoverse-n1", {"stream": "~streaming", "full-buffers": "~DRAM-bound"}),
     ("cortex-a72", {"compute": "~compute", "in-l2": "~L2-bound", "in-l3": "~DRAM-bound"}),
+    ("apple-m1", {"ram-chase": "~memory-bound", "l1-chain": "~compute"}),
     ("istanbul", {"in-l2": "~L2-bound", "chase": "~memory-bound"}),
 ])
 def test_other_work_and_cores_with_fewer_levels(machine, expected):

@@ -135,7 +135,7 @@ static void grid_columns_fit_and_keep_the_sorted_one(void **state)
     (void)state;
     struct stage *stage = open_at(laptop, "8M");
     stage_text(stage);
-    struct grid_layout layout;
+    struct grid_layout layout = {0};
     for (int width = 12; width <= 260; width++) {
         for (int scroll = 0; scroll < 30; scroll += 1 + scroll) {
             grid_offer_fields(stage->screen, &layout);

@@ -264,7 +264,13 @@ static void send_queries(struct collector *collector, bool everyone)
     scan_folder(collector, false);
     close_ended_processes(collector);
     for (struct process *process = collector->processes; process; process = process->next) {
-        if (process->query.pid || !(everyone || overdue(collector, process)) || !process_can_answer(process))
+        if (!process->query.pid && !everyone && !overdue(collector, process))
+            continue;
+        bool can_answer = process_can_answer(process);
+        /* If it changed its user with a query under way, Valgrind gives up with an error once the query has gone. */
+        if (process->query.pid && !can_answer)
+            kill(process->query.pid, SIGKILL);
+        if (process->query.pid || !can_answer)
             continue;
         account_begin_query(&process->account);
         if (query_start(&process->query, collector->valgrind, process->account.pid, collector->wants_lines))

@@ -16,7 +16,8 @@ static bool *rows_passing(const struct peaks *peaks, const struct catalog *catal
             .id = row->id, .kind = row->kind, .pid = row->pid, .command = row->command, .cgroup = row->cgroup};
         wanted[i] = !*filter || row_passes_filter(filter, catalog, peaks->scope, &named);
     }
-    for (const struct listed_row *listed = rows->listed; listed < rows->listed + rows->count; listed++) {
+    for (int i = 0; i < rows->count; i++) {
+        const struct listed_row *listed = &rows->listed[i];
         int index = listed->table->scope == peaks->scope ? idmap_find(&peaks->ids, listed->row->id) : -1;
         if (index >= 0)
             wanted[index] = true;

@@ -200,7 +200,7 @@ def test_a_program_that_becomes_another_user_runs_on_and_is_partial(spawner):
         unavailable("only root can change its user: run `sudo make check`")
     # Valgrind ends the program if a query was under way at the change. Such a run must end too, and is repeated.
     runs = (run("--simulate", "-d", 0.1, "--", spawner(), "setuid", status=None) for _ in range(10))
-    result = next(result for result in runs if result.returncode == 0)
+    result = next(result for result in runs if "vgdb FIFO cannot be opened" not in result.stderr)
     assert result.stdout == "done\n" and "left no final totals" in result.stderr
 
 

@@ -106,9 +106,24 @@ void rotation_hurry(struct sampler *sampler, int64_t now_ns)
             rotation_at(sampler, index)->until_ns = now_ns + LEAST_SLICE_NS;
 }
 
+/* Some events leak into the sibling thread's counters. Linux keeps such groups apart itself, but hwpmc does not, so no
+ * CPU may start its next group while its sibling still runs the last one. */
+static bool leaks_into_siblings(const struct sampler *sampler, int kind)
+{
+    const struct profile *profile = sampler->catalog->profiles[kind];
+    bool leaks = false;
+    for (int i = 0; i < profile->event_count; i++)
+        leaks |= profile->events[i].halves;
+    return leaks && profile->smt && !sampler->source->multiplexes && !sampler->source->per_task;
+}
+
 static void switch_targets(struct sampler *sampler, struct rotation *rotation, int kind, int from, int to)
 {
     int64_t began_ns = sampler->clock->now_ns(sampler->clock);
+    if (leaks_into_siblings(sampler, kind))
+        for (int i = 0; i < sampler->target_count; i++)
+            if (sampler->targets[i].spec.kind == kind)
+                target_switch(sampler, &sampler->targets[i], from, false);
     for (int i = 0; i < sampler->target_count; i++) {
         if (sampler->targets[i].spec.kind == kind) {
             target_switch(sampler, &sampler->targets[i], from, false);

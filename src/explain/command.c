@@ -112,7 +112,8 @@ static void add_with_continuations(const struct wrapper *wrapper, char *command)
     for (const char *part = text_next_word(&command, "\t"); part; part = text_next_word(&command, "\t")) {
         int length = (int)strlen(part), ending = command && *command ? 2 : 0;
         if (used > FIELD_INDENT && used + 1 + length + ending > wrapper->width) {
-            text_add(wrapper->out, " \\\n%*s", FIELD_INDENT, "");
+            int room = wrapper->width - length - ending; /* a long name is indented less, if that makes it fit */
+            text_add(wrapper->out, " \\\n%*s", room > 0 && room < FIELD_INDENT ? room : FIELD_INDENT, "");
             used = FIELD_INDENT;
         }
         text_add(wrapper->out, "%s%s", used > FIELD_INDENT ? " " : "", part);
